@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LINKS := $(addprefix tatemae/,agents configs envs eval train)
+
+.PHONY: demo test quick lint install
+
+demo: .venv/.installed
+	rm -rf runs/demo
+	$(BIN)/tatemae train sit_near_you --players 4 --minutes 2.5 --out runs/demo
+	$(BIN)/python examples/against_baselines.py sit_near_you runs/demo
+
+test: lint
+	$(BIN)/pytest -n 2
+
+quick: lint
+	$(BIN)/pytest -n 2 -m "not slow"
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.installed
+
+# torch goes in first, at the version that the published figures were measured with.
+.venv/.installed: pyproject.toml | $(LINKS)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet torch==2.13.0
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.dev-installed: .venv/.installed
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@
+
+# mypy and editors cannot follow the package-dir mapping in pyproject.toml, but they follow links.
+$(LINKS):
+	ln -s ../$(notdir $@) $@

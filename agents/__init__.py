@@ -1,0 +1,6 @@
+"""Whatever chooses a move. A bot is given a seat's view and nothing else."""
+
+from tatemae.agents._bot import Bot
+from tatemae.agents._names import load
+
+__all__ = ["Bot", "load"]

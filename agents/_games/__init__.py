@@ -1,0 +1,1 @@
+"""Each game's own bots, in a folder named after the game."""

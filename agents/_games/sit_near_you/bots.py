@@ -1,0 +1,9 @@
+"""The bots that Sit Near You knows by name."""
+
+from functools import partial
+
+from tatemae.agents._bot import ScriptedBot
+from tatemae.agents._games.sit_near_you.heuristic import heuristic
+from tatemae.agents._games.sit_near_you.timid import TimidBot
+
+BOTS = {"timid": TimidBot, "heuristic": partial(ScriptedBot, heuristic)}

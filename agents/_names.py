@@ -1,0 +1,87 @@
+"""Turning a bot's name into the bot."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from tatemae.agents._bot import Bot, OutsideBot, RandomBot
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._games import game_class
+
+BotSource = Any  # a name, a path, or an object with choose(view)
+CHAMPIONS = Path(__file__).parent / "weights"
+
+
+def game_module(game: str, part: str) -> ModuleType | None:
+    """The module `part` in a game's own folder of bots, if there is one."""
+    package = f"tatemae.agents._games.{game}"
+    return (
+        import_module(f"{package}.{part}") if find_spec(package) and find_spec(f"{package}.{part}") else None
+    )
+
+
+def built_in(game: str) -> dict[str, Callable[[], Bot]]:
+    """The bots that this game knows by name."""
+    game_class(game)
+    bots: dict[str, Callable[[], Bot]] = {"random": RandomBot}
+    if own := game_module(game, "bots"):
+        bots |= own.BOTS
+    if (champion := CHAMPIONS / f"{game}.safetensors").exists():
+        bots["champion"] = lambda: _from_path(champion, game)
+    return bots
+
+
+def load(name: BotSource, game: str, seed: int = 0) -> Bot:
+    """The bot with this name: a built-in one, a run folder, a checkpoint, or `my_module:MyBot`.
+
+    An object with `choose(view)` is accepted in place of a name. The seed drives `choose`.
+    """
+    bots = built_in(game)
+    if not isinstance(name, str | os.PathLike):
+        return name if isinstance(name, Bot) else OutsideBot(name)
+    text = str(name).strip()
+    if isinstance(name, str) and text.lower() in bots:
+        bot = bots[text.lower()]()
+    elif text and os.path.exists(text):  # noqa: PTH110 (unlike Path.exists, it accepts any text)
+        bot = _from_path(Path(text), game)
+    elif re.fullmatch(r"[\w.]+:\w+", text):
+        bot = _from_class(text)
+    else:
+        raise InputError(
+            f'unknown bot "{text:.200}" for {game}, and no such file '
+            f"(use {', '.join(bots)}, a run folder, a checkpoint, or my_module:MyBot)"
+        )
+    bot._prepare(game, seed)
+    return bot
+
+
+def import_class(name: str) -> Any:
+    """What `my_module:MyClass` names. The working folder is searched too, as `python -m` does."""
+    module_name, _, class_name = name.partition(":")
+    if (here := str(Path.cwd())) not in sys.path:
+        sys.path.append(here)
+    try:
+        return getattr(import_module(module_name), class_name)
+    except Exception as error:
+        raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from error
+
+
+def _from_class(name: str) -> Bot:
+    kind = import_class(name)
+    try:
+        made = kind()
+    except Exception as error:
+        raise InputError(f"cannot make {name} with no arguments: {type(error).__name__}: {error}") from error
+    return made if isinstance(made, Bot) else OutsideBot(made)
+
+
+def _from_path(path: Path, game: str) -> Bot:
+    from tatemae.agents._checkpoint import load_bot  # torch loads only when a network is wanted
+
+    return load_bot(path, game)

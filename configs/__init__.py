@@ -1,0 +1,1 @@
+"""Training presets and decks, as TOML files."""

@@ -1,0 +1,24 @@
+"""The games, and the standard interfaces onto them. Importing this never loads torch."""
+
+from tatemae.envs import sasanqua_v0, sit_near_you_v0
+from tatemae.envs._core.batch import Batch, Step, make_batch
+from tatemae.envs._core.errors import IllegalMove, InputError
+from tatemae.envs._core.position import Position
+from tatemae.envs._core.records import read_records, replay
+from tatemae.envs._core.view import View, Views, encode
+
+__all__ = [
+    "Batch",
+    "IllegalMove",
+    "InputError",
+    "Position",
+    "Step",
+    "View",
+    "Views",
+    "encode",
+    "make_batch",
+    "read_records",
+    "replay",
+    "sasanqua_v0",
+    "sit_near_you_v0",
+]

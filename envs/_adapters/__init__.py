@@ -1,0 +1,1 @@
+"""Other libraries' interfaces, each a thin layer over the engine."""

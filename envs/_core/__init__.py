@@ -1,0 +1,1 @@
+"""What every game shares: the compiler, the engine, records and views."""

@@ -1,0 +1,225 @@
+"""Many games stepped together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tatemae.envs._core.errors import IllegalMove, InputError, one_of, whole_number
+from tatemae.envs._core.game import Game
+from tatemae.envs._core.moves import refusal
+from tatemae.envs._core.position import Position, deal_keys, state_tensor
+from tatemae.envs._core.state import NONE, OVER, Array, copy_records, put_records
+from tatemae.envs._core.threads import run_together
+from tatemae.envs._core.view import Views, views_of
+from tatemae.envs._games import make_game
+
+MAX_SIZE = 1 << 22
+
+
+class Step(NamedTuple):
+    """What a batch returns. The next call overwrites these same arrays, so copy what you keep."""
+
+    observation: Array  # float32 [games, size], for the seat to move
+    action_mask: Array  # int8 [games, actions]
+    player: Array  # int64 [games]; -1 in a game that is over and does not restart
+    rewards: Array  # float32 [games, seats]
+    done: Array  # bool [games]
+
+
+class Snapshot(NamedTuple):
+    """A copy of some of a batch's games, for `Batch.restore`."""
+
+    game: Game
+    states: Array
+
+
+class Batch:
+    """Games of one kind, each in a slot of its own. `make_batch` describes the options.
+
+    `final_scores` and `win_shares` are `[games, seats]`, and describe the last game to end in each slot.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        size: int,
+        *,
+        seed: int | None = None,
+        illegal: str = "raise",
+        restart: bool = True,
+        observe: bool = True,
+        threads: int = 1,
+    ) -> None:
+        one_of("illegal", illegal, ("raise", "forfeit"))
+        self.game = game
+        self.size = size = whole_number("size", size, 1, MAX_SIZE)
+        self.final_scores = np.zeros((size, game.players), np.int64)
+        self.win_shares = np.zeros((size, game.players), np.float64)
+        self._seed = None if seed is None else whole_number("seed", seed, 0)
+        self._illegal, self._restart = illegal, bool(restart)
+        self._states = game.fresh_states(size)
+        self._started = False
+        self._step = Step(
+            np.zeros((size, game.layout.size if observe else 0), np.float32),
+            np.zeros((size, game.actions), np.int8),
+            np.zeros(size, np.int64),
+            np.zeros((size, game.players), np.float32),
+            np.zeros(size, np.bool_),
+        )
+        self._everyone = np.ones(size, np.bool_)
+        edges = np.linspace(0, size, min(whole_number("threads", threads, 1, 1024), size) + 1).astype(int)
+        self._parts = [(slice(low, high), game.scratch()) for low, high in pairwise(edges.tolist())]
+
+    def reset(self, *, seed: int | None = None, deals: ArrayLike | None = None) -> Step:
+        """Start every game afresh. Slot `i` gets the seed's deal number `deals[i]`, by default `i`."""
+        numbers = np.arange(self.size) if deals is None else self._integers("deals", deals)
+        if (numbers < 0).any():
+            raise InputError("deals are numbered from 0")
+        keys = deal_keys(self._seed if seed is None else seed, numbers)
+        self._seed = self._seed if seed is None else int(seed)
+        self._states = self.game.fresh_states(self.size)
+        self.game.engine.deal(self._states, self.game.tables, self.game.scratch(), keys)
+        self._started = True
+        return self._describe()
+
+    def step(self, actions: ArrayLike, *, active: ArrayLike | None = None) -> Step:
+        """Play one action in each game, or only where the booleans `active` are true."""
+        self._check_started()
+        moves = self._integers("actions", actions)
+        moving = self._everyone if active is None else np.ascontiguousarray(active, np.bool_)
+        if moving.shape != (self.size,):
+            raise InputError(f"active must have shape ({self.size},), not {moving.shape}")
+        if not self._restart and (self._states["player"] == OVER).all():
+            raise IllegalMove("no move can be made: every game is over")
+        if self._illegal == "raise":
+            slot = self.game.engine.first_illegal(self._states, self.game.tables, moves, moving)
+            if slot != NONE:
+                try:
+                    raise refusal(self.game, self._states[slot], int(moves[slot]))
+                except IllegalMove as error:
+                    raise IllegalMove(f"game {slot}: {error}") from None
+        return self._advance(moves, moving)
+
+    def views(self, slots: ArrayLike | None = None, seats: ArrayLike | None = None) -> Views:
+        """What `seats[i]` knows in `slots[i]`: by default every slot, and the seat that is to move."""
+        rows = self._slots(slots)
+        viewers = np.maximum(self._states["player"][rows], 0) if seats is None else np.asarray(seats)
+        if viewers.shape != rows.shape or not _within(viewers, self.game.players):
+            raise InputError(f"seats must hold a seat from 0 to {self.game.players - 1} for each slot")
+        return views_of(self.game, self._states, rows, viewers)
+
+    def scores(self) -> Array:
+        """int64 `[games, seats]`: the scores in the games now being played."""
+        self._check_started()
+        scores = np.empty((self.size, self.game.players), np.int64)
+        self.game.engine.scores(self._states, scores)
+        return scores
+
+    def state(self) -> Array:
+        """float32 `[games, size]`, secrets included, for centralised critics."""
+        self._check_started()
+        return state_tensor(self.game, self._states)
+
+    def position(self, slot: int) -> Position:
+        """A copy of one game."""
+        return Position(self.game, self.snapshot([slot]).states)
+
+    def record(self, slot: int, names: Sequence[str] | None = None) -> dict[str, Any]:
+        """The record of the game now in a slot. Use `restart=False` to keep finished games."""
+        return self.position(slot).record(names)
+
+    def snapshot(self, slots: ArrayLike | None = None) -> Snapshot:
+        return Snapshot(self.game, copy_records(self._states, self._slots(slots)))
+
+    def restore(self, snapshot: Snapshot, slots: ArrayLike | None = None) -> Step:
+        """Put a snapshot's games into the slots given, or into all. They continue as they would have."""
+        self.game.check_same(snapshot.game, "the snapshot")
+        rows = np.arange(self.size) if slots is None else self._slots(slots)
+        if len(snapshot.states) != len(rows):
+            raise InputError(f"the snapshot holds {len(snapshot.states)} games, for {len(rows)} slots")
+        put_records(self._states, rows, snapshot.states)
+        self._started = True
+        return self._describe()
+
+    def _describe(self) -> Step:
+        return self._advance(np.zeros(self.size, np.int64), ~self._everyone)
+
+    def _advance(self, actions: Array, active: Array) -> Step:
+        states, tables, outputs = (
+            self._states,
+            self.game.tables,
+            (*self._step, self.final_scores, self.win_shares),
+        )
+        if len(self._parts) == 1:
+            self.game.engine.step(states, tables, self._parts[0][1], actions, active, self._restart, *outputs)
+        else:
+            calls = [
+                (
+                    states[part],
+                    tables,
+                    scratch,
+                    actions[part],
+                    active[part],
+                    self._restart,
+                    *(out[part] for out in outputs),
+                )
+                for part, scratch in self._parts
+            ]
+            run_together(self.game.engine.step, calls)
+        return self._step
+
+    def _check_started(self) -> None:
+        if not self._started:
+            raise RuntimeError("call reset() before using the batch")
+
+    def _integers(self, what: str, values: ArrayLike) -> Array:
+        array = np.asarray(values)
+        if array.shape != (self.size,):
+            raise InputError(f"{what} must have shape ({self.size},), one for each game, not {array.shape}")
+        if array.dtype.kind not in "iu":
+            raise InputError(f"{what} must be integers, not {array.dtype}")
+        return np.ascontiguousarray(array, np.int64)
+
+    def _slots(self, slots: ArrayLike | None) -> Array:
+        self._check_started()
+        rows = np.arange(self.size) if slots is None else np.asarray(slots)
+        if rows.ndim != 1 or not _within(rows, self.size):
+            raise InputError(f"slots must be a list of whole numbers from 0 to {self.size - 1}")
+        return rows.astype(np.int64, copy=False)
+
+
+def _within(values: Array, limit: int) -> bool:
+    return not values.size or bool(values.dtype.kind in "iu" and values.min() >= 0 and values.max() < limit)
+
+
+def make_batch(
+    game: str,
+    size: int = 1024,
+    *,
+    seed: int | None = None,
+    illegal: str = "raise",
+    restart: bool = True,
+    observe: bool = True,
+    threads: int = 1,
+    **options: Any,
+) -> Batch:
+    """`size` games of the named kind. `options` are the game's own: `players`, `reward`, `deck`.
+
+    A slot's games depend only on the seed and the slot's number. With `restart=False` a finished game
+    stays in its slot, `done`, and its action is ignored. `observe=False` skips the tensor, for code that
+    works from views. `threads` splits each step over that many threads, with the same results.
+    """
+    return Batch(
+        make_game(game, **options),
+        size,
+        seed=seed,
+        illegal=illegal,
+        restart=restart,
+        observe=observe,
+        threads=threads,
+    )

@@ -1,0 +1,96 @@
+"""Compiling with numba, with a cache that never goes stale.
+
+numba's own cache notices a change only in the file that defines a function, and ignores
+NUMBA_BOUNDSCHECK. So each module's cache folder is named after a hash of that flag, of its source, and
+of the source of every module of this package that it imports.
+"""
+
+import hashlib
+import importlib.util
+import os
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_IMPORT = re.compile(rb"^from (tatemae[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_config: Any = numba.config
+BOUNDS_CHECKED = bool(_config.BOUNDSCHECK)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function on first use. It releases the GIL, so threads can run it side by side."""
+    return _compile(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that cannot allocate arrays, and in return counts no references: for hot outer loops."""
+    return _compile(function, _nrt=False)
+
+
+def specialise(template: str, **modules: ModuleType) -> Any:
+    """A copy of the module `template` in which each keyword is a global that names the module given.
+
+    This is how one loop serves every game. A closure, or a kernel passed as an argument, would miss
+    the cache in every process.
+    """
+    name = "_".join([template, *(module.__name__.replace(".", "_") for module in modules.values())])
+    if name not in sys.modules:
+        found = importlib.util.find_spec(template)
+        assert found is not None
+        spec = importlib.util.spec_from_file_location(name, found.origin)
+        assert spec is not None and spec.loader is not None
+        copy = sys.modules[name] = importlib.util.module_from_spec(spec)
+        vars(copy).update(modules, _SPECIALISED_FOR=tuple(module.__name__ for module in modules.values()))
+        spec.loader.exec_module(copy)
+    return sys.modules[name]
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    folder = _cache_folder(function.__module__)
+    if folder and not _config.DISABLE_JIT:
+        users_folder, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
+        try:
+            compiled.enable_caching()
+        finally:
+            _config.CACHE_DIR = users_folder
+    return cast(Function, compiled)
+
+
+@cache
+def _cache_folder(module: str) -> Path | None:
+    """Where this module's compiled code is kept, or None if nowhere can be written."""
+    sources: dict[str, bytes] = {}
+    pending = [module, *getattr(sys.modules[module], "_SPECIALISED_FOR", ())]
+    while pending:
+        name = pending.pop()
+        if name not in sources and getattr(sys.modules.get(name), "__file__", None):
+            sources[name], imported = _read_module(name)
+            pending += imported
+    digest = hashlib.sha256(repr((BOUNDS_CHECKED, sorted(sources.items()))).encode()).hexdigest()
+    folder = Path(_config.CACHE_DIR or platformdirs.user_cache_dir("tatemae")) / digest[:20]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return None
+    return folder if os.access(folder, os.W_OK) else None
+
+
+@cache
+def _read_module(name: str) -> tuple[bytes, list[str]]:
+    """A hash of a loaded module's source, and the names of what it imports from this package."""
+    source = Path(str(sys.modules[name].__file__)).read_bytes()
+    imported = []
+    for package, members in _IMPORT.findall(source):
+        imported += [package.decode()]
+        imported += [f"{package.decode()}.{member}" for member in re.findall(r"\w+", members.decode())]
+    return hashlib.sha256(source).digest(), imported

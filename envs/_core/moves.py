@@ -1,0 +1,45 @@
+"""Turning whatever a caller offers as a move into an action, or into the reason why it is not one."""
+
+import operator
+from typing import Any
+
+from tatemae.envs._core.errors import IllegalMove, InputError
+from tatemae.envs._core.game import Game
+from tatemae.envs._core.state import CHANCE, OVER
+
+
+def tidy(text: str) -> str:
+    """Text as it is compared: without letter case or stray spaces."""
+    return " ".join(text.casefold().split())
+
+
+def to_action(game: Game, state: Any, move: Any) -> int:
+    """The action, legal or not, that an integer of any kind or a move's text names."""
+    if state.player in (OVER, CHANCE):
+        raise refusal(game, state, move)
+    if isinstance(move, str):
+        try:
+            return game.parse_move(state, tidy(move))
+        except InputError as error:
+            raise IllegalMove(f'player_{state.player} cannot "{move[:80]}": {error}') from None
+    try:
+        action = -1 if isinstance(move, bool) else operator.index(move)
+    except TypeError:
+        action = -1
+    if not 0 <= action < game.actions:
+        raise IllegalMove(
+            f"player_{state.player} cannot play {move!r:.80}: "
+            f"an action is a whole number from 0 to {game.actions - 1}"
+        )
+    return action
+
+
+def refusal(game: Game, state: Any, move: Any) -> IllegalMove:
+    """The error for a move that the engine did not accept."""
+    if state.player == OVER:
+        return IllegalMove("no move can be made: the game is over")
+    if state.player == CHANCE:
+        return IllegalMove("no move can be made: cards must be dealt or drawn first")
+    action = to_action(game, state, move)
+    text = game.move_text(state, action)
+    return IllegalMove(f'player_{state.player} cannot "{text}": {game.why_illegal(state, action)}')

@@ -1,0 +1,145 @@
+"""Reading game records, and checking them by playing them."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.files import Model, Whole, Word, file_error, tidy_keys, validate
+from tatemae.envs._core.game import Event, Game
+from tatemae.envs._core.position import RECORD_FORMAT, Position
+from tatemae.envs._games import make_game
+
+MAX_RECORD_CHARACTERS = 1 << 20
+MAX_EVENTS = 5000
+
+
+class _Result(Model):
+    scores: list[Whole]
+    winners: list[Whole]
+
+
+class Record(Model):
+    format: Whole
+    game: Word
+    version: Whole = 0
+    players: Whole
+    names: list[Annotated[str, Field(max_length=1000)]] | None = None
+    deck: dict[str, Any] | None = None
+    events: Annotated[list[dict[str, Any]], Field(max_length=MAX_EVENTS)]
+    result: _Result | None = None
+
+
+class _Move(Model):
+    player: Whole
+    move: str
+
+
+class _Forfeit(Model):
+    forfeit: Whole
+
+
+def parse_record(data: Any) -> tuple[Record, Game]:
+    """A record whose shape has been checked, and the game that it is for."""
+    stated = tidy_keys(data).get("format") if isinstance(data, Mapping) else None
+    if isinstance(stated, int) and stated != RECORD_FORMAT:
+        raise InputError(f"the record has format {stated}, and this version of Tatemae reads {RECORD_FORMAT}")
+    record = validate(Record, data)
+    game = make_game(record.game, players=record.players, deck=record.deck)
+    if record.version != game.version:
+        raise InputError(f"the record is for {game.name}_v{record.version}, not {game.name}_v{game.version}")
+    if record.names is not None and len(record.names) != game.players:
+        raise InputError(f"the record has {len(record.names)} names for {game.players} players")
+    return record, game
+
+
+def positions(data: Any, game: Game | None = None) -> Iterator[Position]:
+    """Play a record: yield the one position before any event, and again after each.
+
+    If `game` is given, the record must be for it.
+    """
+    record, own_game = parse_record(data)
+    if game is not None:
+        game.check_same(own_game, "the record")
+    position = Position(game or own_game)
+    yield position
+    for index, event in enumerate(record.events):
+        try:
+            _apply(position, tidy_keys(event))
+        except InputError as error:
+            raise InputError(f"event {index}: {error}") from None
+        yield position
+    if record.result is not None:
+        _check_result(position, record.result)
+
+
+def replay(record: Mapping[str, Any]) -> Position:
+    """The position at the end of a record. An impossible record raises ValueError, naming the event."""
+    *_, position = positions(record)
+    return position
+
+
+def _apply(position: Position, event: Event) -> None:
+    if "forfeit" in event:
+        position._forfeit(validate(_Forfeit, event).forfeit)
+    elif "move" in event or "player" in event:
+        move = validate(_Move, event)
+        if position.player not in (move.player, None):
+            raise InputError(
+                f'player_{move.player} cannot "{move.move:.80}": it is player_{position.player}\'s turn'
+            )
+        position._play(move.move, roll=False)
+    else:
+        position._apply_chance(event)
+
+
+def _check_result(position: Position, result: _Result) -> None:
+    if position.winners is None:
+        raise InputError("the record has a result, but its game is not over")
+    if tuple(result.scores) != position.scores or tuple(sorted(result.winners)) != position.winners:
+        raise InputError(
+            f"the result says scores {result.scores} and winners {result.winners}, "
+            f"but the events give scores {list(position.scores)} and winners {list(position.winners)}"
+        )
+
+
+def numbered_records(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in a file, with the line that it starts on, holding about two records in memory."""
+    decoder = json.JSONDecoder()
+    text, at, line = "", 0, 1
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            while True:
+                if len(text) - at <= MAX_RECORD_CHARACTERS and (more := file.read(2 * MAX_RECORD_CHARACTERS)):
+                    text, at = text[at:] + more, 0
+                if at == len(text):
+                    return
+                if text[at].isspace():
+                    line += text[at] == "\n"
+                    at += 1
+                    continue
+                try:
+                    value, end = decoder.raw_decode(text, at)
+                except json.JSONDecodeError as error:
+                    end = len(text) if error.msg.startswith("Unterminated") else error.pos
+                    if end - at <= MAX_RECORD_CHARACTERS:
+                        line += text.count("\n", at, error.pos)
+                        raise InputError(f"line {line}: not valid JSON: {error.msg}") from None
+                if end - at > MAX_RECORD_CHARACTERS:
+                    raise InputError(
+                        f"line {line}: the record is longer than {MAX_RECORD_CHARACTERS:,} characters"
+                    )
+                yield line, value
+                line += text.count("\n", at, end)
+                at = end
+    except (OSError, ValueError, RecursionError) as error:
+        raise file_error(path, error) from None
+
+
+def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
+    """The records in a `.json` or `.jsonl` file, one at a time. `replay` checks each."""
+    return (record for _, record in numbered_records(path))

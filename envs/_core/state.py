@@ -1,0 +1,50 @@
+"""The fields that every game's state starts with, and the helpers that declare flat records."""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+MAX_SEATS = 6
+NONE = -1
+# Values of `player` when no seat is to move.
+CHANCE = -1
+OVER = -2
+
+
+class Header(Protocol):
+    key: int  # every chance event comes from it; 0 in a view
+    players: int
+    player: int  # the seat to move, CHANCE or OVER
+    seat: int  # whose view this is; NONE in a full state
+    forfeiter: int
+    winners: int  # one bit a seat, once the game is over
+
+
+HEADER = {"key": "u8", "players": "i1", "player": "i1", "seat": "i1", "forfeiter": "i1", "winners": "u1"}
+
+
+def record_type(**fields: Any) -> np.dtype[Any]:
+    """A structured dtype whose fields read as attributes, with the compiler on or off."""
+    assert not fields.keys() & dir(np.record), "a field must not share a name with a method of np.record"
+    # np.record forgets a structure's alignment, so nested ones go first, where their sizes keep them aligned.
+    nested_first = sorted(fields.items(), key=lambda field: not isinstance(field[1], np.dtype))
+    return np.dtype((np.record, np.dtype(nested_first, align=True)))
+
+
+def blank(dtype: np.dtype[Any], size: int = 1) -> Array:
+    """`size` records of zeros."""
+    return np.zeros(size, dtype)
+
+
+def copy_records(records: Array, rows: Array | slice = slice(None)) -> Array:
+    """A copy of some records. Moving them as bytes is ten times faster than numpy's field by field."""
+    raw = records.view(f"V{records.itemsize}")
+    return (raw[rows].copy() if isinstance(rows, slice) else raw[rows]).view(records.dtype)
+
+
+def put_records(records: Array, rows: Array | slice, values: Array) -> None:
+    """`records[rows] = values`, as bytes."""
+    records.view(f"V{records.itemsize}")[rows] = values.view(f"V{records.itemsize}")

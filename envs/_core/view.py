@@ -1,0 +1,164 @@
+"""What one seat knows. A view is a copy of the state with the secrets erased."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tatemae.envs._core.dice import derive
+from tatemae.envs._core.errors import IllegalMove, whole_number
+from tatemae.envs._core.game import Game
+from tatemae.envs._core.moves import refusal, to_action
+from tatemae.envs._core.state import OVER, Array, blank, copy_records
+
+if TYPE_CHECKING:
+    from tatemae.envs._core.position import Position
+
+
+class Views:
+    """The views of many seats in one game's batch. `views[i]` is a `View`.
+
+    `action_mask` is int8 `[views, actions]`, and `seat` is `[views]`.
+    """
+
+    def __init__(self, game: Game, data: Array, action_mask: Array) -> None:
+        self.game = game
+        self.action_mask = action_mask
+        self._data = data
+
+    @property
+    def seat(self) -> Array:
+        return self._data["seat"].astype(np.int64)
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def __getitem__(self, row: int) -> View:
+        return self.game.view_class(self.select(np.array([row])))
+
+    def __iter__(self) -> Iterator[View]:
+        return (self[row] for row in range(len(self)))
+
+    def select(self, rows: Array) -> Views:
+        """Some of the views, by index or by a boolean mask."""
+        return Views(self.game, copy_records(self._data, rows), self.action_mask[rows])
+
+
+def views_of(game: Game, states: Array, slots: Array, seats: Array) -> Views:
+    """What `seats[i]` knows of `states[slots[i]]`. Both must be in range."""
+    data = np.empty(len(slots), game.state_type)
+    mask = np.empty((len(slots), game.actions), np.int8)
+    game.engine.views(states, game.tables, slots.astype(np.int64), seats.astype(np.int64), data, mask)
+    return Views(game, data, mask)
+
+
+def sample_states(views: Views, keys: Array) -> Array:
+    """For each view and uint64 key, a full state that fits the view."""
+    game = views.game
+    states = blank(game.state_type, len(views))
+    game.engine.sample(views._data, game.tables, game.scratch(), keys, states)
+    return states
+
+
+def encode(views: View | Views) -> Array:
+    """The observation tensor: float32 `[size]` for one view, `[views, size]` for many."""
+    if isinstance(views, View):
+        return np.asarray(encode(views._views)[0])
+    out = np.empty((len(views), views.game.layout.size), np.float32)
+    views.game.engine.encode(views._data, views.game.tables, out)
+    return out
+
+
+class View:
+    """The whole game so far, as one seat saw it. Each game adds its own fields."""
+
+    def __init__(self, views: Views) -> None:
+        self.game = views.game
+        self._views = views
+
+    @property
+    def _state(self) -> Any:
+        return self._views._data[0]
+
+    @property
+    def seat(self) -> int:
+        """Whose view this is."""
+        return int(self._state.seat)
+
+    @property
+    def players(self) -> int:
+        return self.game.players
+
+    @property
+    def player(self) -> int | None:
+        """The seat to move, or None if nobody is."""
+        return int(self._state.player) if self._state.player >= 0 else None
+
+    @property
+    def scores(self) -> tuple[int, ...]:
+        """Each seat's score so far."""
+        return scores_of(self.game, self._views._data)
+
+    @property
+    def winners(self) -> tuple[int, ...] | None:
+        """The seats that share the win, or None before the end."""
+        return winners_of(self._state)
+
+    @property
+    def action_mask(self) -> Array:
+        """int8 `[actions]`, all zeros unless this seat is to move."""
+        return np.asarray(self._views.action_mask[0])
+
+    @property
+    def legal_actions(self) -> list[int]:
+        return [int(action) for action in np.flatnonzero(self.action_mask)]
+
+    @property
+    def legal_moves(self) -> list[str]:
+        """The text of each of `legal_actions`."""
+        state = self._state
+        return [self.game.move_text(state, action) for action in self.legal_actions]
+
+    def action(self, move: str | int) -> int:
+        """The action for a legal move's text. Raises IllegalMove, with the cause, for any other."""
+        if self.player not in (self.seat, None):
+            raise IllegalMove(f"player_{self.seat} cannot move: it is player_{self.player}'s turn")
+        action = to_action(self.game, self._state, move)
+        if not self.action_mask[action]:
+            raise refusal(self.game, self._state, action)
+        return action
+
+    def move(self, action: int) -> str:
+        """The text of a legal action."""
+        return self.game.move_text(self._state, self.action(action))
+
+    def sample(self, seed: int) -> Position:
+        """A full position that fits everything this seat knows, drawn with the deal's own probabilities."""
+        from tatemae.envs._core.position import Position
+
+        return Position(self.game, sample_states(self._views, derive(whole_number("seed", seed, 0))))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, View)
+            and self.game.spec() == other.game.spec()
+            and bool(self._state == other._state)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self._views._data.tobytes())
+
+
+def scores_of(game: Game, states: Array) -> tuple[int, ...]:
+    """The scores in the one state of an array."""
+    scores = np.empty((1, game.players), np.int64)
+    game.engine.scores(states, scores)
+    return tuple(scores[0].tolist())
+
+
+def winners_of(state: Any) -> tuple[int, ...] | None:
+    if state.player != OVER:
+        return None
+    return tuple(seat for seat in range(state.players) if state.winners >> seat & 1)

@@ -1,0 +1,94 @@
+"""Sasanqua's observation tensor. The field is seen from the observer's side, who is seat 0."""
+
+from tatemae.envs._core.kernel import kernel
+from tatemae.envs._core.planes import Layout, write_bits, write_scaled
+from tatemae.envs._core.state import NONE, Array
+from tatemae.envs._games.sasanqua.rules import is_withered
+from tatemae.envs._games.sasanqua.state import CELLS, FRONT, SEATS, TAKE, Setup, State
+
+POINT_SCALE = 0.2
+SCORE_SCALE = 0.05
+# The columns of the part "seats".
+PRESENT, DEALER, TO_MOVE, SCORE, HAND_SIZE, HAUL = range(6)
+SEAT_FEATURES = 6
+
+
+def layout(entries: int, playable: int) -> Layout:
+    return Layout(
+        field=(CELLS, entries),
+        field_points=CELLS,
+        field_takes=CELLS,
+        hand=playable,
+        pick=playable,
+        outlook=playable,  # the points that a take would bring after each card in hand alone
+        owned=(SEATS, entries),
+        unplayed=(SEATS, playable),
+        known=(SEATS, playable),
+        last_round=(SEATS, 2),  # each seat's last pick: whether it was a take, and its scaled number
+        seats=(SEATS, SEAT_FEATURES),
+        supply=2,  # the share of the supply that is left, and the rounds played
+    )
+
+
+def secrets_layout(entries: int, playable: int, supply: int) -> Layout:
+    return Layout(hands=(SEATS, playable), picks=(SEATS, playable), supply=(supply - CELLS, entries))
+
+
+@kernel
+def haul_points(field: Array, source: Array, setup: Setup, seat: int) -> int:
+    """The points that the seat's take would bring, after the field is moved by `source`."""
+    withered = penalty = 0
+    for place in range(setup.withered_count):
+        card = field[source[setup.withered_cells[seat, place]]]
+        withered |= is_withered(setup, card)
+        penalty += is_withered(setup, card) * setup.points[card]
+    front = field[source[setup.cells[seat, FRONT]]]
+    return penalty if withered else int((front != NONE) * setup.points[front])
+
+
+@kernel
+def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
+    at, entries, playable = setup.at, setup.entries, setup.actions
+    out[:] = 0
+    for cell in range(CELLS):
+        card = state.field[setup.cells[seat, cell]]
+        if card != NONE:
+            out[at.field + cell * entries + card] = 1
+            out[at.field_points + cell] = setup.points[card] * POINT_SCALE
+            out[at.field_takes + cell] = setup.kind[card] == TAKE
+    write_scaled(out, at.hand, state.hand[seat], playable, 1.0)
+    if state.pick[seat] != NONE:
+        out[at.pick + state.pick[seat]] = 1
+    for card in range(playable):
+        if state.hand[seat, card]:
+            out[at.outlook + card] = (
+                haul_points(state.field, setup.source[seat, card], setup, seat) * POINT_SCALE
+            )
+    for place in range(state.players):
+        other = seat + place if seat + place < state.players else seat + place - state.players
+        write_scaled(out, at.owned + place * entries, state.owned[other], entries, 1.0)
+        write_scaled(out, at.unplayed + place * playable, state.unplayed[other], playable, 1.0)
+        write_scaled(out, at.known + place * playable, state.known[other], playable, 1.0)
+        if state.rounds:
+            last = state.picks[(state.rounds - 1) * state.players + other]
+            out[at.last_round + place * 2] = setup.kind[last] == TAKE
+            out[at.last_round + place * 2 + 1] = (last + 1) * SCORE_SCALE
+        row = at.seats + place * SEAT_FEATURES
+        write_bits(out, row, 1 << PRESENT | (other == 0) << DEALER | (other == state.player) << TO_MOVE, 3)
+        out[row + SCORE] = state.points[other] * SCORE_SCALE
+        out[row + HAND_SIZE] = state.hand_size[other] * POINT_SCALE
+        out[row + HAUL] = haul_points(state.field, setup.cells[0], setup, other) * POINT_SCALE
+    out[at.supply] = 1 - state.dealt / setup.supply_size
+    out[at.supply + 1] = state.rounds * 0.02
+
+
+@kernel
+def encode_secrets(state: State, setup: Setup, out: Array) -> None:
+    playable = setup.actions
+    for seat in range(state.players):
+        write_scaled(out, seat * playable, state.hand[seat], playable, 1.0)
+        if state.pick[seat] != NONE:
+            out[(SEATS + seat) * playable + state.pick[seat]] = 1
+    if state.dealt:
+        for ahead in range(setup.supply_size - state.dealt):
+            out[2 * SEATS * playable + ahead * setup.entries + state.supply[state.dealt + ahead]] = 1

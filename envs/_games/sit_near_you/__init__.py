@@ -1,0 +1,1 @@
+"""Sit Near You."""

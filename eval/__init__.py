@@ -1,0 +1,5 @@
+"""Measuring bots."""
+
+from tatemae.eval._match import MatchResult, match
+
+__all__ = ["MatchResult", "match"]

@@ -1,0 +1,29 @@
+"""The `tatemae` command. Each command imports what is slow to load only when it runs."""
+
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+import typer
+
+from tatemae._cli import commands
+from tatemae._cli.common import err
+from tatemae.envs._core.errors import InputError
+
+app = typer.Typer(
+    help="Train, measure and study bots for Sit Near You and Sasanqua (whose deck is a reconstruction).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for _module in iter_modules(commands.__path__):
+    app.command()(getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        err.print(f"tatemae: {error}", soft_wrap=True)
+        sys.exit(2)
