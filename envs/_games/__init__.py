@@ -9,6 +9,7 @@ from tatemae.envs._core.game import Game
 _CLASSES = {
     "sit_near_you": "SitNearYou",
     "sasanqua": "Sasanqua",
+    "kuhn_poker": "KuhnPoker",
 }
 GAMES = tuple(_CLASSES)
 

@@ -1,0 +1,17 @@
+"""Kuhn poker, for 2 or 3 players: small enough to solve exactly, and the template for a new game."""
+
+from tatemae.envs._adapters.aec import TurnEnv
+from tatemae.envs._games.kuhn_poker.game import KuhnPoker
+from tatemae.envs._games.kuhn_poker.view import KuhnPokerView as View
+
+__all__ = ["View", "env", "raw_env"]
+
+
+def env(
+    *, players: int = 2, reward: str = "win", illegal: str = "raise", render_mode: str | None = None
+) -> TurnEnv:
+    """The PettingZoo AEC environment. With `reward="score"`, a seat's return is its net chips."""
+    return TurnEnv(KuhnPoker(players, reward), illegal, render_mode)
+
+
+raw_env = env
