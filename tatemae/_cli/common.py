@@ -1,11 +1,17 @@
 """The options and the output that the commands share."""
 
 import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich import box
 from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column, Table
 
 from tatemae.envs._games import GAMES
 
@@ -17,6 +23,14 @@ Deck = Annotated[Path | None, typer.Option(help="A Sasanqua deck file, in place 
 Reward = Annotated[str, typer.Option(help='"win" or "score".')]
 Seed = Annotated[int, typer.Option(help="Fixes the deals and the bots' randomness.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else on standard output.")]
+Workers = Annotated[int, typer.Option(help="Processes on this machine. The results do not depend on it.")]
+Ray = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help='Run on the Ray cluster at HOST:PORT, or "auto".')
+]
+Device = Annotated[str, typer.Option(help='Where networks run: "auto", "cpu" or "cuda".')]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Your own bots forfeit if a decision takes longer.")
+]
 
 # Bots' names and cards' ids are users' text, so rich must never read markup or emoji codes in them.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -25,3 +39,19 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
+
+
+def table(label: str, *figures: str) -> Table:
+    """A column of names and columns of figures. Text that is too long wraps, and is never cut."""
+    columns = [Column(heading, justify="right", overflow="fold") for heading in figures]
+    return Table(Column(label, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
+
+
+@contextmanager
+def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
+    """A `progress(done, total)` that draws on a terminal. Meanwhile, what bots print goes to stderr."""
+    columns = BarColumn(), MofNCompleteColumn(), TextColumn(unit), TimeRemainingColumn()
+    bar = Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
+    with redirect_stdout(sys.stderr), bar:
+        task = bar.add_task(unit, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,153 @@
+"""Running tasks in this process, on several, or on a Ray cluster, with the same results."""
+
+import io
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from multiprocessing.connection import Connection, wait
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, TypeVar
+
+import cloudpickle
+from numba.core.dispatcher import Dispatcher
+
+from tatemae.envs._core.errors import InputError, whole_number
+
+MAX_WORKERS = 1024
+TASKS_AHEAD = 4  # for each worker: enough to ride out a slow task, and a bound on the results held
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_working = threading.Event()
+
+
+class Pool(NamedTuple):
+    """Somewhere to run tasks. `submit(task)` returns a function that waits for the result."""
+
+    submit: Callable[[Any], Callable[[], Any]]
+    size: Callable[[], int]
+
+
+def check_workers(workers: int, ray: str | None) -> None:
+    if whole_number("workers", workers, 1, MAX_WORKERS) > 1 and ray is not None:
+        raise InputError("give workers or a Ray address, not both: Ray uses every core of its cluster")
+
+
+def ordered_map(
+    function: Callable[[Shared, Task], Result],
+    shared: Shared,
+    tasks: Iterable[Task],
+    *,
+    workers: int = 1,
+    ray: str | None = None,
+    gpu: bool = False,
+) -> Generator[Result, None, None]:
+    """Yield `function(shared, task)` for each task, in order. Closing the generator stops the workers.
+
+    Each worker unpickles `shared` once. With `gpu`, Ray gives each task a GPU.
+    """
+    check_workers(workers, ray)
+    if workers == 1 and ray is None:
+        for task in tasks:
+            yield _on_one_thread(function, shared, task)
+        return
+    parcel = pack((function, shared))
+    if ray is None:
+        opened = _processes(parcel, workers)
+    else:
+        from tatemae.eval._ray import cluster
+
+        opened = cluster(ray, parcel, gpu)
+    with opened as pool:
+        pending: deque[Callable[[], Result]] = deque()
+        for task in tasks:
+            pending.append(pool.submit(task))
+            if len(pending) >= TASKS_AHEAD * pool.size():
+                yield pending.popleft()()
+        while pending:
+            yield pending.popleft()()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """Send our kernels by name: sent by value, they would be compiled again in every worker."""
+        if isinstance(value, Dispatcher) and value.py_func.__module__.startswith("tatemae."):
+            return resolve_name, (f"{value.py_func.__module__}:{value.py_func.__qualname__}",)
+        return super().reducer_override(value)
+
+
+def pack(value: Any) -> bytes:
+    parcel = io.BytesIO()
+    try:
+        _Pickler(parcel).dump(value)
+    except (pickle.PicklingError, TypeError, RuntimeError) as error:
+        raise InputError(f"a bot cannot be sent to workers ({error}): name it as my_module:MyBot") from error
+    return parcel.getvalue()
+
+
+_unpack = lru_cache(maxsize=1)(pickle.loads)
+
+
+def run_task(parcel: bytes, task: Any) -> Any:
+    """What a worker does with each task."""
+    _working.set()
+    try:
+        function, shared = _unpack(parcel)
+        return _on_one_thread(function, shared, task)
+    finally:
+        _working.clear()
+
+
+def _on_one_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
+    """torch's sums depend on its thread count, so every task gets one thread wherever it runs."""
+    if (torch := sys.modules.get("torch")) is None:
+        return function(shared, task)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return function(shared, task)
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def _processes(parcel: bytes, workers: int) -> Iterator[Pool]:
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(lifeline,))
+    submit = partial(executor.submit, run_task, parcel)
+    try:
+        with lifeline, held:
+            yield Pool(lambda task: submit(task).result, lambda: workers)
+    except BrokenExecutor:
+        raise ChildProcessError(
+            "a worker process died: a bot crashed it, memory ran out, "
+            'or a script started workers outside `if __name__ == "__main__":`'
+        ) from None
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _start_worker(lifeline: Connection) -> None:
+    sys.stdout = sys.stderr  # standard output is for the parent's results
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_follow_parent, args=(lifeline,), daemon=True).start()
+
+
+def _follow_parent(lifeline: Connection) -> None:
+    """End this worker when its parent dies or lets go, but never half way through sending a result."""
+    wait([lifeline])
+    parent = multiprocessing.parent_process()
+    while parent is not None and parent.is_alive() and not _working.wait(0.1):
+        pass
+    os._exit(1)
