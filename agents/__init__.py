@@ -2,5 +2,6 @@
 
 from tatemae.agents._bot import Bot
 from tatemae.agents._names import load
+from tatemae.agents._text_bot import TextBot
 
-__all__ = ["Bot", "load"]
+__all__ = ["Bot", "TextBot", "load"]

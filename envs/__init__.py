@@ -1,6 +1,7 @@
 """The games, and the standard interfaces onto them. Importing this never loads torch."""
 
-from tatemae.envs import sasanqua_v0, sit_near_you_v0
+from tatemae.envs import kuhn_poker_v0, sasanqua_v0, sit_near_you_v0, text
+from tatemae.envs._adapters import registries as _registries
 from tatemae.envs._core.batch import Batch, Step, make_batch
 from tatemae.envs._core.errors import IllegalMove, InputError
 from tatemae.envs._core.position import Position
@@ -16,9 +17,13 @@ __all__ = [
     "View",
     "Views",
     "encode",
+    "kuhn_poker_v0",
     "make_batch",
     "read_records",
     "replay",
     "sasanqua_v0",
     "sit_near_you_v0",
+    "text",
 ]
+
+_registries.register_games()

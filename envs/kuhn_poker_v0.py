@@ -8,10 +8,15 @@ __all__ = ["View", "env", "raw_env"]
 
 
 def env(
-    *, players: int = 2, reward: str = "win", illegal: str = "raise", render_mode: str | None = None
+    *,
+    players: int = 2,
+    reward: str = "win",
+    illegal: str = "raise",
+    render_mode: str | None = None,
+    render_seat: int | str | None = None,
 ) -> TurnEnv:
     """The PettingZoo AEC environment. With `reward="score"`, a seat's return is its net chips."""
-    return TurnEnv(KuhnPoker(players, reward), illegal, render_mode)
+    return TurnEnv(KuhnPoker(players, reward), illegal, render_mode, render_seat)
 
 
 raw_env = env

@@ -9,10 +9,15 @@ __all__ = ["CLUBS", "View", "env", "raw_env"]
 
 
 def env(
-    *, players: int = 4, reward: str = "win", illegal: str = "raise", render_mode: str | None = None
+    *,
+    players: int = 4,
+    reward: str = "win",
+    illegal: str = "raise",
+    render_mode: str | None = None,
+    render_seat: int | str | None = None,
 ) -> TurnEnv:
     """The PettingZoo AEC environment."""
-    return TurnEnv(SitNearYou(players, reward), illegal, render_mode)
+    return TurnEnv(SitNearYou(players, reward), illegal, render_mode, render_seat)
 
 
 raw_env = env

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
+from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
+from tatemae.envs._adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat, check_rendering, render
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import IllegalMove, one_of
 from tatemae.envs._core.game import Game
@@ -15,6 +16,9 @@ from tatemae.envs._core.state import OVER, Array
 from tatemae.envs._core.view import View
 
 Observation = dict[str, Array]
+
+_FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
+_PLAIN_INTEGERS = (int, np.int64)
 
 
 def observation_space(game: Game) -> spaces.Space[Any]:
@@ -29,14 +33,21 @@ def observation_space(game: Game) -> spaces.Space[Any]:
 class TurnEnv(AECEnv[str, Observation, Any]):
     """One game for PettingZoo. It checks its own calls, so it needs no wrappers."""
 
-    def __init__(self, game: Game, illegal: str = "raise", render_mode: str | None = None) -> None:
+    def __init__(
+        self,
+        game: Game,
+        illegal: str = "raise",
+        render_mode: str | None = None,
+        render_seat: RenderSeat = None,
+    ) -> None:
         one_of("illegal", illegal, ("raise", "forfeit"))
+        check_rendering(game, render_mode, render_seat)
         self.metadata = {
             "name": f"{game.name}_v{game.version}",
-            "render_modes": [],
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
             "is_parallelizable": False,
         }
-        one_of("render_mode", render_mode, (None, *self.metadata["render_modes"]))
         self.game = game
         self.render_mode = render_mode
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
@@ -46,7 +57,7 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             *game.bounds, (game.layout.size + game.secrets_layout.size,), np.float32
         )
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._illegal = illegal
+        self._illegal, self._render_seat = illegal, render_seat
         self._position: Position | None = None
         self._rewards = np.zeros(game.players)
         self._paid = False  # whether `rewards` holds anything but zeros
@@ -59,6 +70,18 @@ class TurnEnv(AECEnv[str, Observation, Any]):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start a game, or continue `options["record"]`. Without a seed, the last seed's series goes on."""
+        player = self._start(seed, options).player
+        self.agents = self.possible_agents.copy()
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = self.rewards.copy()
+        self.terminations = dict.fromkeys(self.agents, player is None)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {} for agent in self.agents}
+        self.agent_selection = self.agents[player or 0]
+        if self.render_mode == "human":
+            self.render()
+
+    def _start(self, seed: int | None, options: dict[str, Any] | None) -> Position:
         if seed is None and self._position is not None:
             keys = derive(self._position._states["key"], self.game.engine.NEXT_GAME)
         else:
@@ -68,17 +91,11 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             *_, position = positions(options["record"], self.game)
         position._deal(keys)
         self._position = position
-        self.agents = self.possible_agents.copy()
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = self.rewards.copy()
-        self.terminations = dict.fromkeys(self.agents, position.player is None)
-        self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
-        self.agent_selection = self.agents[position.player or 0]
+        return position
 
     def step(self, action: Any) -> None:
         """Play an action or a move's text; after the end, each agent steps once more with None."""
-        position, game = self._playing(), self.game
+        position, game = self._position or self._playing(), self.game
         if not self.agents or self.terminations[self.agent_selection]:
             if action is not None or not self.agents:
                 raise IllegalMove(
@@ -87,12 +104,13 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             self._was_dead_step(None)
             return
         player = OVER - 1
-        if type(action) in (int, np.int64) and 0 <= action < game.actions:
+        if type(action) in _PLAIN_INTEGERS and 0 <= action < game.actions:
             player = game.engine.step_one(
                 position._states, game.tables, position._scratch, action, self._rewards, True
             )
         if player < OVER:
-            player = self._step_slowly(action)
+            self._rewards[:] = self._play(action)
+            player = int(position._state.player)
         self._cumulative_rewards[self.agent_selection] = 0.0
         rewards = self._rewards.tolist()
         if self._paid or any(rewards):
@@ -100,29 +118,39 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             self.rewards = dict(zip(self.agents, rewards, strict=True))
             self._accumulate_rewards()
         if player == OVER:
-            self.terminations = dict.fromkeys(self.agents, True)
-        self.agent_selection = self.agents[max(player, 0)]
+            self.terminations, player = dict.fromkeys(self.agents, True), 0
+        self.agent_selection = self.agents[player]
+        if self.render_mode == "human":
+            self.render()
 
-    def _step_slowly(self, action: Any) -> int:
-        """Handle text, other kinds of integer and illegal moves, and return who is to move."""
+    def _play(self, move: Any) -> Array:
+        """Play any kind of integer or text, or forfeit for it, and return each seat's reward."""
         position = self._playing()
         try:
-            self._rewards[:] = position.play(action)
+            return position.play(move)
         except IllegalMove:
             if self._illegal == "raise":
                 raise
-            self._rewards[:] = position._forfeit(self._seats[self.agent_selection])
-        return int(position._state.player)
+            return position._forfeit(int(position._state.player))
 
     def observe(self, agent: str) -> Observation:
-        game = self.game
-        observation, mask = np.empty(game.layout.size, np.float32), np.empty(game.actions, np.int8)
-        game.engine.observe_one(self._playing()._states, game.tables, self._seat(agent), observation, mask)
+        position, game = self._position or self._playing(), self.game
+        observation, mask = np.empty(game.layout.size, _FLOAT32), np.empty(game.actions, _INT8)
+        game.engine.observe_one(position._states, game.tables, self._seat(agent), observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
-        self._playing()
-        return super().last(observe)
+        if self._position is None or not self.agents:
+            self._playing()
+            raise RuntimeError("the game is over and every agent has left: call reset()")
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._playing()
@@ -143,6 +171,17 @@ class TurnEnv(AECEnv[str, Observation, Any]):
     def state(self) -> Array:
         """Seat 0's tensor followed by every secret, for centralised critics."""
         return np.asarray(state_tensor(self.game, self._playing()._states)[0])
+
+    def render(self) -> str | Array | None:
+        """The table as `render_seat` sees it: by default, the seat to move."""
+        return self._render(self._playing().player or 0)
+
+    def _render(self, default_seat: int) -> str | Array | None:
+        if self.render_mode is None:
+            logger.warn(f"nothing is rendered without a render_mode (use {', '.join(RENDER_MODES)})")
+            return None
+        seat = default_seat if self._render_seat is None else self._render_seat
+        return render(self._playing(), self.render_mode, seat)
 
     def close(self) -> None:
         """There is nothing to release."""

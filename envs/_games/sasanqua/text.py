@@ -1,0 +1,127 @@
+"""Sasanqua in plain English."""
+
+from collections import Counter
+
+from tatemae.envs._core.state import NONE
+from tatemae.envs._core.words import counted, grid, listed, who
+from tatemae.envs._games.sasanqua.deck import Card
+from tatemae.envs._games.sasanqua.history import Round, card_list
+from tatemae.envs._games.sasanqua.state import FRONT, SIDES_TAKEN
+from tatemae.envs._games.sasanqua.view import SasanquaView
+
+SIDE_NAMES = ("on the near side", "on the left", "on the far side", "on the right")
+
+
+def rules(view: SasanquaView) -> str:
+    deck = view.game.deck
+    cards = "\n".join(map(_card, deck.cards))
+    return f"""\
+In Sasanqua, players sit clockwise around a 3 by 3 field of cards. Each numbers the cells from their own \
+side: 1 2 3 is the far row, 7 8 9 the near row, and 8 is in front of them. Your right-hand neighbour is \
+the player before you (for player_0, the last player).
+Each round everyone picks a card from their hand in secret. Then the shifts and swaps move the field, from \
+player_0 on, each as seen from its player's side. Then the takes resolve in the same order, and after each \
+the supply (wave 1, then 2, then 3) fills the gaps. A take gains the card in front of you. But if withered \
+cards lie on any of your cells {list(deck.withered_cells)}, you gain all of those instead, and the front \
+card goes to your right-hand neighbour.
+Cards that you play, and the takes, shifts and swaps that you gain, go to your discards. When your hand is \
+empty you draw five cards, shuffling your discards once the draw pile runs out.
+The game ends when the field cannot be refilled. Withered cards still on it go to the last player. The \
+most points on all cards owned wins, and on a tie the most cards.
+The cards:
+{cards}"""
+
+
+def situation(view: SasanquaView) -> str:
+    if not view.dealt:
+        return "The supply has not been dealt."
+    field, rounds = view.field_from(max(view.seat, 0)), view.rounds
+    cells = [f"{cell}: {_face(view, card)}" for cell, card in enumerate(field, 1)]
+    lines = [
+        f"{counted(len(rounds), 'round')} played. The supply has {counted(view.supply_left, 'card')} left.",
+        f"The field, from the side of {who(view, max(view.seat, 0))}, with each card's points:",
+        grid([cells[:3], cells[3:6], cells[6:]]),
+        *(_player(view, seat) for seat in range(view.players)),
+    ]
+    if supply := shown_supply(view):
+        lines.append(f"The supply, from the top: {', '.join(supply)}.")
+    if rounds:
+        lines.append(f"Last round: {_round(rounds[-1])}")
+    return "\n".join(lines)
+
+
+def history(view: SasanquaView) -> str:
+    if not view.dealt:
+        return ""
+    lines = [f"Round {number}: {_round(round_)}" for number, round_ in enumerate(view.rounds, 1)]
+    dealt = f"Cards that have left the supply, in order: {', '.join(view.dealt)}."
+    return "\n".join([*lines, dealt])
+
+
+def side(view: SasanquaView, seat: int) -> int:
+    """Quarter turns clockwise from the viewer's side of the field to this player's."""
+    sides = SIDES_TAKEN[view.players]
+    return (sides[seat] - sides[max(view.seat, 0)]) % 4
+
+
+def shown_hand(view: SasanquaView, seat: int) -> tuple[str, ...]:
+    """A player's hand if the view holds it, and otherwise the part of it that everyone knows."""
+    return card_list(view.game.cards, view._state.hand[seat]) or view.known[seat]
+
+
+def shown_pick(view: SasanquaView, seat: int) -> str | None:
+    card = view._state.pick[seat]
+    return None if card == NONE else view.game.cards[card].id
+
+
+def shown_supply(view: SasanquaView) -> list[str]:
+    """The cards still to come, if the view holds them."""
+    return [view.game.cards[card].id for card in view._state.supply[view._state.dealt :] if card != NONE]
+
+
+def _card(card: Card) -> str:
+    steps = [
+        f"{cell} to {to}"
+        for cycle in card.moves
+        for cell, to in zip(cycle, (*cycle[1:], cycle[0]), strict=True)
+    ]
+    effect = {
+        "take": "a take",
+        "withered": f"withered{', and stays on the field at the end' * card.stays_at_end}",
+        "bloom": "points only",
+        "transfer": "at the end, all your withered cards go to your right-hand neighbour",
+        "upgrade": "your gained 1- and 2-point takes, shifts, swaps and transfers count 3",
+    }.get(card.kind, f"moves the card on cell {', '.join(steps)}")
+    source = f"in wave {card.wave}" if card.wave else "in each starting hand"
+    return f"{card.id} ({counted(card.points, 'point')}, {card.count} {source}): {effect}."
+
+
+def _face(view: SasanquaView, card: str | None) -> str:
+    return "(gap)" if card is None else f"{card} [{view.cards[card].points}]"
+
+
+def _round(round_: Round) -> str:
+    played = ", ".join(f"player_{seat} played {card}" for seat, card in enumerate(round_.picks))
+    gained = ", ".join(f"player_{seat} gained {card}" for seat, card in round_.gains)
+    return f"{played}; {gained or 'nobody gained a card'}."
+
+
+def _player(view: SasanquaView, seat: int) -> str:
+    hand, front = shown_hand(view, seat), view.field_from(seat)[FRONT]
+    unseen = view.hand_sizes[seat] - len(hand)
+    rest = listed((Counter(view.unplayed[seat]) - Counter(hand)).elements())
+    lines = [
+        f"{who(view, seat)}, {SIDE_NAMES[side(view, seat)]}: {counted(view.scores[seat], 'point')}; "
+        f"in front of them: {front or 'a gap'}."
+    ]
+    if unseen:
+        known = f"{listed(hand)}, and " if hand else ""
+        lines.append(f"Hand: {known}{unseen} of these, the rest being the draw pile: {rest}.")
+    else:
+        lines.append(f"Hand: {listed(hand)}. Draw pile: {rest}.")
+    if pick := shown_pick(view, seat):
+        lines.append(f"Picked this round: {pick}.")
+    cards = view.cards
+    aside = listed(card for card in view.owned[seat] if not cards[card].playable)
+    lines.append(f"Discards: {listed(view.discards[seat])}. Set aside: {aside}.")
+    return "\n  ".join(lines)

@@ -1,0 +1,95 @@
+"""Sit Near You in plain English."""
+
+from tatemae.envs._core.words import counted, grid, listed, who
+from tatemae.envs._games.sit_near_you.history import Turn, club_list
+from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
+from tatemae.envs._games.sit_near_you.view import SitNearYouView
+
+
+def rules(view: SitNearYouView) -> str:
+    return f"""\
+Sit Near You lasts three years, and whoever then has the most chips wins. Each year every player gets a \
+secret crush, each in a different club ({", ".join(CLUB_NAMES)}), a secret hand of club cards, and chips \
+(2 in year 1, then 1). There are three cards of each club, and a few are removed face up.
+The classroom is 5 by 5: columns a to e from the left, rows 1 to 5 from the top.
+On your turn, place one card on an empty square: a club card, or your own seat, which you place once a \
+year. Then pass, or guess another player's crush ("guess 2 art" names player_2) and bet at least 1 chip. \
+If you are right, you take that many chips from them, or all they have, and they are exposed. If you are \
+wrong, they get your bet. Any club may be named, as a bluff too, but an exposed player cannot be named \
+again that year. If you have not guessed by your last turn of the year and are able to, you must.
+When the room is full, the crushes are shown. An exposed player neither gains nor pays. Anyone else gains \
+2, 3 or 5 chips (in year 1, 2 or 3) if a card of their crush's club is in front of, behind, left or right \
+of their seat; gains 1 if one is only diagonally next to it; and otherwise pays 1."""
+
+
+def situation(view: SitNearYouView) -> str:
+    if not view.years:
+        return "The first year has not been dealt."
+    year, board = view.years[-1], view.board
+    rows = [[row, *(_square(board.get(column + row)) for column in "abcde")] for row in "12345"]
+    lines = [
+        f"Year {view.year} of 3. Removed cards: {listed(year.removed)}.",
+        "The classroom (card:2 was placed by player_2, and a dot is an empty square):",
+        grid([["", *"abcde"], *rows]),
+        *(_player(view, seat) for seat in range(view.players)),
+    ]
+    if view.player is not None:
+        due = {"place": "place a card", "guess": "decide on a guess", "bet": "bet on their guess"}[view.phase]
+        lines.append(f"{who(view, view.player)} must now {due}.")
+    if year.turns:
+        lines.append(f"Latest: {turn_text(year.turns[-1])}")
+    return "\n".join(lines)
+
+
+def history(view: SitNearYouView) -> str:
+    lines = []
+    for number, year in enumerate(view.years, 1):
+        lines.append(
+            f"Year {number}: player_{year.first} started, the centre was {year.centre or 'empty'}, "
+            f"and the removed cards were {listed(year.removed)}."
+        )
+        lines += map(turn_text, year.turns)
+        for seat, (crush, bonus) in enumerate(zip(year.crushes or (), year.bonuses or (), strict=True)):
+            change = f"{'paid' if bonus < 0 else 'gained'} {counted(abs(bonus), 'chip')}"
+            lines.append(f"At the end of year {number}, player_{seat} showed the crush {crush} and {change}.")
+    return "\n".join(lines)
+
+
+def turn_text(turn: Turn) -> str:
+    placed = "sat down" if turn.card == "seat" else f"placed {turn.card}"
+    words, guess = f"player_{turn.player} {placed} at {turn.square}", turn.guess
+    if guess is None:
+        return f"{words}{' and passed' * turn.passed}."
+    words += f", guessed {guess.club} for player_{guess.target}"
+    if guess.winnings is None:
+        return f"{words}, and has yet to bet."
+    result = "right, and took" if guess.right else "wrong, and paid"
+    return f"{words} and bet {guess.bet}: {result} {counted(abs(guess.winnings), 'chip')}."
+
+
+def shown_hand(view: SitNearYouView, seat: int) -> tuple[str, ...]:
+    """A player's club cards, as far as the view holds them."""
+    return club_list(view._state.hand[seat])
+
+
+def _square(content: tuple[str, int | None] | None) -> str:
+    if content is None:
+        return "."
+    card, seat = content
+    return card if seat is None else f"{card.replace('seat', 'SEAT')}:{seat}"
+
+
+def _player(view: SitNearYouView, seat: int) -> str:
+    square = view.seat_squares[seat]
+    facts = [
+        counted(view.chips[seat], "chip"),
+        f"crush {view.crushes[seat] or 'unknown'}{', exposed' * view.exposed[seat]}",
+        f"sits at {square}" if square else "not seated",
+        f"{counted(view.turns_left[seat], 'card')} to place",
+        "has guessed" if view.has_guessed[seat] else "has not guessed",
+    ]
+    if view.ruled_out[seat]:
+        facts.append(f"crush is not {' or '.join(view.ruled_out[seat])}")
+    if hand := shown_hand(view, seat):
+        facts.append(f"holds {listed(hand)}")
+    return f"{who(view, seat)}: {'; '.join(facts)}."
