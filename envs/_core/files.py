@@ -1,17 +1,24 @@
 """Reading users' files into checked models, and writing files whole or not at all."""
 
 import os
+import re
 import tomllib
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.errors import InputError, brief, printable
 from tatemae.envs._core.moves import tidy
 
-MAX_TOML_BYTES = 1 << 20
+MAX_TOML_CHARACTERS = 1 << 20
+MAX_KEY_PARTS = 16
+# tomllib's time and memory grow with the square of the parts in a dotted key.
+_DEEP_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
+)
 
 Tidy = BeforeValidator(lambda value: tidy(value) if isinstance(value, str) else value)
 Word = Annotated[str, Tidy]
@@ -33,10 +40,16 @@ M = TypeVar("M", bound=Model)
 
 
 def tidy_keys(data: Mapping[Any, Any]) -> dict[str, Any]:
-    tidied = {tidy(str(key)): value for key, value in data.items()}
-    if len(tidied) < len(data):
-        raise InputError("a key is given twice, in different letter case")
-    return tidied
+    return unique_keys([(tidy(str(key)), value) for key, value in data.items()])
+
+
+def unique_keys(pairs: Collection[tuple[str, Any]]) -> dict[str, Any]:
+    """The pairs as a dict, refused if one would silently replace another."""
+    if len(found := dict(pairs)) < len(pairs):
+        raise InputError(
+            f"the key {brief(Counter(key for key, _ in pairs).most_common(1)[0][0])} is given twice"
+        )
+    return found
 
 
 def _dotted(path: tuple[int | str, ...]) -> str:
@@ -53,21 +66,29 @@ def validate(model: type[M], data: Any, locate: Callable[[tuple[int | str, ...]]
         cause = {
             "extra_forbidden": "unknown key",
             "missing": "this key is missing",
-            "model_type": f"expected keys and values, not {fault['input']!r:.60}",
+            "model_type": f"expected keys and values, not {brief(fault['input'])}",
+            "tuple_type": f"should be a valid list, not {brief(fault['input'])}",
+            "too_long": fault["msg"].removeprefix("List ").replace(" after validation", ""),
             "value_error": fault["msg"].removeprefix("Value error, "),
-        }.get(fault["type"], f"{fault['msg'].removeprefix('Input ')}, not {fault['input']!r:.60}")
-        where = locate(fault["loc"])
+        }.get(fault["type"], f"{fault['msg'].removeprefix('Input ')}, not {brief(fault['input'])}")
+        where = printable(locate(fault["loc"]), 200)
         raise InputError(f"{where}: {cause}" if where else cause) from None
 
 
 def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A UTF-8 TOML file of at most 1 MiB. Errors name the file."""
+    """A UTF-8 TOML file of at most 2**20 characters. Errors name the file."""
     try:
-        with Path(path).open("rb") as file:
-            raw = file.read(MAX_TOML_BYTES + 1)
-        if len(raw) > MAX_TOML_BYTES:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_TOML_CHARACTERS + 1)
+        if len(text) > MAX_TOML_CHARACTERS:
             raise InputError("the file is larger than 1 MiB")
-        return tomllib.loads(raw.decode("utf-8-sig"))
+        if _DEEP_KEY.search(text):
+            raise InputError(f"a key is nested too deeply (the limit is {MAX_KEY_PARTS} dotted parts)")
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        at = re.search(r"at line (\d+), column (\d+)", str(error))
+        found = printable(text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :], 30) if at else ""
+        raise InputError(f"{path}: not valid TOML: {error}" + f": {found}" * bool(found)) from None
     except (OSError, ValueError, RecursionError) as error:
         raise file_error(path, error) from None
 

@@ -1,16 +1,17 @@
 """Turning whatever a caller offers as a move into an action, or into the reason why it is not one."""
 
 import operator
+import unicodedata
 from typing import Any
 
-from tatemae.envs._core.errors import IllegalMove, InputError
+from tatemae.envs._core.errors import IllegalMove, InputError, brief, printable
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import CHANCE, OVER
 
 
 def tidy(text: str) -> str:
-    """Text as it is compared: without letter case or stray spaces."""
-    return " ".join(text.casefold().split())
+    """Text as it is compared: without letter case, stray spaces or full-width forms."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def to_action(game: Game, state: Any, move: Any) -> int:
@@ -21,14 +22,14 @@ def to_action(game: Game, state: Any, move: Any) -> int:
         try:
             return game.parse_move(state, tidy(move))
         except InputError as error:
-            raise IllegalMove(f'player_{state.player} cannot "{move[:80]}": {error}') from None
+            raise IllegalMove(f'player_{state.player} cannot "{printable(move)}": {error}') from None
     try:
         action = -1 if isinstance(move, bool) else operator.index(move)
     except TypeError:
         action = -1
     if not 0 <= action < game.actions:
         raise IllegalMove(
-            f"player_{state.player} cannot play {move!r:.80}: "
+            f"player_{state.player} cannot play {brief(move)}: "
             f"an action is a whole number from 0 to {game.actions - 1}"
         )
     return action

@@ -2,20 +2,24 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 from pydantic import Field
 
-from tatemae.envs._core.errors import InputError
-from tatemae.envs._core.files import Model, Whole, Word, file_error, tidy_keys, validate
+from tatemae.envs._core.errors import InputError, brief, printable
+from tatemae.envs._core.files import Model, Whole, Word, file_error, tidy_keys, unique_keys, validate
 from tatemae.envs._core.game import Event, Game
 from tatemae.envs._core.position import RECORD_FORMAT, Position
 from tatemae.envs._games import make_game
 
 MAX_RECORD_CHARACTERS = 1 << 20
 MAX_EVENTS = 5000
+
+_BETWEEN_RECORDS = re.compile(r"[\s\ufeff\[,\]]+")
+_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
 
 
 class _Result(Model):
@@ -89,12 +93,15 @@ def _apply(position: Position, event: Event) -> None:
     elif "move" in event or "player" in event:
         move = validate(_Move, event)
         if position.player not in (move.player, None):
-            raise InputError(
-                f'player_{move.player} cannot "{move.move:.80}": it is player_{position.player}\'s turn'
-            )
+            cause = f"it is player_{position.player}'s turn"
+            raise InputError(f'player_{move.player} cannot "{printable(move.move)}": {cause}')
         position._play(move.move, roll=False)
-    else:
+    elif len(event) == 1:
         position._apply_chance(event)
+    else:
+        raise InputError(
+            'an event is a "player" with a "move", a "forfeit", or one chance event such as a "deal"'
+        )
 
 
 def _check_result(position: Position, result: _Result) -> None:
@@ -102,42 +109,59 @@ def _check_result(position: Position, result: _Result) -> None:
         raise InputError("the record has a result, but its game is not over")
     if tuple(result.scores) != position.scores or tuple(sorted(result.winners)) != position.winners:
         raise InputError(
-            f"the result says scores {result.scores} and winners {result.winners}, "
+            f"the result says scores {brief(result.scores)} and winners {brief(result.winners)}, "
             f"but the events give scores {list(position.scores)} and winners {list(position.winners)}"
         )
 
 
 def numbered_records(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
-    """Each JSON value in a file, with the line that it starts on, holding about two records in memory."""
-    decoder = json.JSONDecoder()
-    text, at, line = "", 0, 1
+    """Each JSON value in a file or in its one list, with the line that it starts on."""
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
-            while True:
-                if len(text) - at <= MAX_RECORD_CHARACTERS and (more := file.read(2 * MAX_RECORD_CHARACTERS)):
-                    text, at = text[at:] + more, 0
-                if at == len(text):
-                    return
-                if text[at].isspace():
-                    line += text[at] == "\n"
-                    at += 1
-                    continue
-                try:
-                    value, end = decoder.raw_decode(text, at)
-                except json.JSONDecodeError as error:
-                    end = len(text) if error.msg.startswith("Unterminated") else error.pos
-                    if end - at <= MAX_RECORD_CHARACTERS:
-                        line += text.count("\n", at, error.pos)
-                        raise InputError(f"line {line}: not valid JSON: {error.msg}") from None
-                if end - at > MAX_RECORD_CHARACTERS:
-                    raise InputError(
-                        f"line {line}: the record is longer than {MAX_RECORD_CHARACTERS:,} characters"
-                    )
-                yield line, value
-                line += text.count("\n", at, end)
-                at = end
+            yield from _values(file)
     except (OSError, ValueError, RecursionError) as error:
         raise file_error(path, error) from None
+
+
+def _values(file: TextIO) -> Iterator[tuple[int, Any]]:
+    """Reads ahead by no more than three of the longest record, however long the file is."""
+    text, at, line, empty = "", 0, 1, True
+    while True:
+        if len(text) - at <= MAX_RECORD_CHARACTERS and (more := file.read(2 * MAX_RECORD_CHARACTERS)):
+            text, at = text[at:] + more, 0
+        if at == len(text):
+            break
+        if gap := _BETWEEN_RECORDS.match(text, at):
+            end = gap.end()
+        else:
+            value, end = _decode(text, at, line)
+            empty = False
+            yield line, value
+        line += text.count("\n", at, end)
+        at = end
+    if empty:
+        raise InputError("the file holds no records")
+
+
+def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
+    """The value that starts at `text[at]`, on that line, and where it ends."""
+    try:
+        value, end = _DECODER.raw_decode(text, at)
+        if end - at <= MAX_RECORD_CHARACTERS:
+            return value, end
+    except json.JSONDecodeError as error:
+        end = len(text) if error.msg.startswith("Unterminated") else error.pos
+        if end - at <= MAX_RECORD_CHARACTERS:
+            line += text.count("\n", at, error.pos)
+            found = (
+                printable(text[error.pos : error.pos + 31].partition("\n")[0], 30) or "the end of the line"
+            )
+            raise InputError(
+                f"line {line}: not valid JSON: {error.msg.removesuffix(' at')} at: {found}"
+            ) from None
+    except ValueError as error:
+        raise InputError(f"line {line}: {error}") from None
+    raise InputError(f"line {line}: the record is longer than {MAX_RECORD_CHARACTERS:,} characters")
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:

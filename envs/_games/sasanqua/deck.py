@@ -2,15 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import as_file, files
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
-from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.errors import InputError, brief
 from tatemae.envs._core.files import Model, Tidy, Whole, Word, read_toml, tidy_keys, validate
+from tatemae.envs._core.moves import tidy
 from tatemae.envs._games.sasanqua.state import CELLS, MAX_ENTRIES, MAX_STARTING, MAX_SUPPLY
 
 DECK_FORMAT = 1
@@ -104,21 +105,28 @@ class Deck(Model):
 def load_deck(source: DeckSource) -> Deck:
     """A deck from a file or from its contents. Errors name the file, the card and the cause."""
     if not isinstance(source, str | os.PathLike | Mapping):
-        raise InputError(f"a deck is a file's path or a dict, not {source!r:.60}")
+        raise InputError(f"a deck is a file's path or a dict, not {brief(source)}")
     origin, data = ("deck", source) if isinstance(source, Mapping) else (source, read_toml(source))
 
     def locate(path: tuple[int | str, ...]) -> str:
         keys = [part for part in path if isinstance(part, str)]
         if len(path) > 1 and path[0] == "cards" and isinstance(path[1], int):
-            card = tidy_keys(data)["cards"][path[1]]
-            card_id = card.get("id") if isinstance(card, Mapping) else None
-            keys[0] = f'card "{card_id!s:.60}"' if card_id else f"card number {path[1] + 1}"
+            keys[0] = _card_name(tidy_keys(data)["cards"], path[1])
         return ": ".join(key for key in keys if key != "moves" or len(path) < 5)
 
     try:
         return validate(Deck, data, locate)
     except InputError as error:
         raise InputError(f"{origin}: {error}") from None
+
+
+def _card_name(cards: Any, place: int) -> str:
+    """What to call an entry that has not passed its checks."""
+    card = cards[place] if isinstance(cards, Sequence) else None
+    for key, value in card.items() if isinstance(card, Mapping) else ():
+        if tidy(str(key)) == "id" and isinstance(value, str) and value.strip():
+            return f'card "{value:.60}"'
+    return f"card number {place + 1}"
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.errors import InputError, printable
 from tatemae.envs._core.files import Model, Whole, Word, validate
 from tatemae.envs._core.game import Event
 from tatemae.envs._core.state import NONE, Array
@@ -30,7 +30,7 @@ def card_number(cards: Cards, card_id: str) -> int:
     for number, card in enumerate(cards):
         if card.id == card_id:
             return number
-    raise InputError(f'the deck has no card "{card_id:.60}"')
+    raise InputError(f'the deck has no card "{printable(card_id)}"')
 
 
 def rounds(cards: Cards, state: State) -> tuple[Round, ...]:

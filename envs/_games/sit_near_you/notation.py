@@ -2,7 +2,7 @@
 
 import re
 
-from tatemae.envs._core.errors import InputError, one_of
+from tatemae.envs._core.errors import InputError, one_of, printable
 from tatemae.envs._core.state import MAX_SEATS
 from tatemae.envs._games.sit_near_you.state import (
     BET,
@@ -51,7 +51,7 @@ def parse_move(state: State, text: str) -> int:
         case ["place", card, square]:
             one_of("card", card, CARD_NAMES)
             if square not in SQUARE_NAMES:
-                raise InputError(f"{square} is not a square (use a1 to e5)")
+                raise InputError(f"{printable(square)} is not a square (use a1 to e5)")
             return CARD_NAMES.index(card) * SQUARES + SQUARE_NAMES.index(square)
         case ["pass"]:
             return PASS
