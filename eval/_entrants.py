@@ -25,7 +25,9 @@ class Entrant:
     def __init__(self, source: BotSource, game: str, name: str | None = None) -> None:
         self.bot = load(source, game)
         self.source = str(source).strip() if isinstance(source, str | os.PathLike) else None
-        self.name = printable(self.source or self._class.__name__ if name is None else name)
+        self.name = printable(self.source or self._class.__name__ if name is None else name).replace(
+            "\n", " "
+        )
         if not 0 < len(self.name.strip()) <= MAX_NAME:
             raise InputError(f"a bot's name must have 1 to {MAX_NAME:,} characters, not {self.name!r:.60}")
         self._game = game

@@ -10,7 +10,7 @@ from tatemae.envs._core.errors import whole_number
 from tatemae.envs._core.state import Array
 
 MAX_BOTS = 64
-MAX_GAMES = 10**9
+MAX_GAMES = 10**8
 # A network's outputs differ in the last bit between batch sizes, so games are always played in the
 # same chunks of about this many, however the work is shared out.
 CHUNK_GAMES = 512

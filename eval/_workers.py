@@ -57,7 +57,7 @@ def ordered_map(
     Each worker unpickles `shared` once. With `gpu`, Ray gives each task a GPU.
     """
     check_workers(workers, ray)
-    if workers == 1 and ray is None:
+    if (workers == 1 and ray is None) or not tasks:
         for task in tasks:
             yield _on_one_thread(function, shared, task)
         return

@@ -1,15 +1,29 @@
 """`tatemae match`."""
 
-from dataclasses import asdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.table import Table
 
-from tatemae._cli.common import Deck, GameName, Json, Players, Reward, Seed, out, print_json
+from tatemae._cli.common import (
+    Deck,
+    GameName,
+    Json,
+    Players,
+    Ray,
+    Reward,
+    Seed,
+    TimeLimit,
+    Workers,
+    err,
+    out,
+    print_json,
+    progress_bar,
+    table,
+)
 
 if TYPE_CHECKING:
-    from tatemae.eval import MatchResult
+    from tatemae.eval import Forfeits, MatchResult
 
 
 def match(
@@ -18,30 +32,76 @@ def match(
     field: Annotated[str, typer.Argument(help="The bot in every other seat.")],
     players: Players = None,
     games: Annotated[int, typer.Option(help="Rounded up to whole rotations.")] = 2000,
+    stop_early: Annotated[
+        bool, typer.Option("--stop-early", help="Stop before --games once BOT is clearly better or worse.")
+    ] = False,
     seed: Seed = 0,
     deck: Deck = None,
     reward: Reward = "win",
+    time_limit: TimeLimit = None,
+    workers: Workers = 1,
+    ray: Ray = None,
     json: Json = False,
 ) -> None:
     """Play one BOT, in each seat in turn, against a table of FIELD."""
     from tatemae import eval
 
-    result = eval.match(game, bot, field, games=games, seed=seed, players=players, deck=deck, reward=reward)
+    with progress_bar("games") as progress:
+        result = eval.match(
+            game,
+            bot,
+            field,
+            games=games,
+            seed=seed,
+            stop_early=stop_early,
+            time_limit=time_limit,
+            workers=workers,
+            ray=ray,
+            progress=progress,
+            players=players,
+            deck=deck,
+            reward=reward,
+        )
     show_match(result, f"{bot} against a table of {field}", json)
 
 
 def show_match(result: "MatchResult", title: str, json: bool) -> None:
+    from tatemae.eval._text import number, percent, printable, span, to_json
+
+    show_forfeits(result.forfeits)
     if json:
-        print_json(asdict(result))
+        print_json(to_json(result))
         return
-    table = Table("seat", "win share", "95% interval", "mean return")
+    figures = table("seat", "win share", "95% interval", "mean return", "95% interval")
     rows: list[Any] = [*result.seats, result]
     for row in rows:
-        low, high = row.interval
-        table.add_row(
+        figures.add_row(
             str(getattr(row, "seat", "all")),
-            f"{row.win_share:.1%}",
-            f"{low:.1%} to {high:.1%}",
-            f"{row.mean_return:+.3f}",
+            percent(row.win_share),
+            span(row.interval),
+            number(row.mean_return, "+.3f"),
+            span(row.return_interval, "+.3f"),
         )
-    out.print(f"{title}, {result.games:,} games", table)
+    early = ", stopped early" if result.stopped_early else ""
+    verdict = {"better": "Better than", "worse": "Worse than", "unclear": "Not clearly different from"}
+    out.print(f"{printable(title)}, {result.games:,} games{early}", soft_wrap=True)
+    out.print(figures)
+    out.print(f"{verdict[result.verdict]} an equal share, which is {percent(1 / result.players)}.")
+    for forfeits in result.forfeits:
+        out.print(
+            f"{forfeits.bot} forfeited {forfeits.games:,} of the games. "
+            "A forfeit is a loss for its seat, and is not counted for the others.",
+            soft_wrap=True,
+        )
+    if result.notice:
+        out.print(result.notice, soft_wrap=True)
+
+
+def show_forfeits(forfeited: Iterable["Forfeits"]) -> None:
+    """Each bot's first traceback, on standard error."""
+    from tatemae.eval._text import printable
+
+    for forfeits in forfeited:
+        causes = ", ".join(f"{cause}: {games:,}" for cause, games in forfeits.causes.items())
+        err.print(f"Forfeits by {forfeits.bot} ({causes}). The first:", soft_wrap=True)
+        err.print(printable(forfeits.traceback), soft_wrap=True)

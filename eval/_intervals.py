@@ -1,0 +1,112 @@
+"""Intervals for games that come in deals. A deal's games are alike, so the deal is the unit of evidence."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from tatemae.envs._core.state import Array
+
+Interval = tuple[float, float]
+
+ALPHA = 0.05
+# This much of the greatest possible spread is always assumed, so that a run of identical deals, or a
+# share of 0 or 1, is not taken for certainty.
+_ASSUMED_SPREAD = 0.2
+_STAKES = 0.8 * 0.5 ** np.arange(10)
+
+
+def as_interval(ends: Array) -> Interval:
+    return float(ends[0]), float(ends[1])
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Sums over deals, from which come a mean for each game counted and its interval.
+
+    Tallies add, so their size does not grow with the games. One tally may hold an array of figures;
+    intervals then have one more axis, of length 2. A figure with no games has the mean NaN.
+    """
+
+    sums: Array  # [6, ...]
+
+    @classmethod
+    def of(cls, totals: Array, counts: Array) -> "Tally":
+        """Both are `[deals, ...]`: a figure summed over some of each deal's games, and how many those are."""
+        total, count = np.broadcast_arrays(np.asarray(totals, float), np.asarray(counts, float))
+        terms = count > 0, count, total, total * total, total * count, count * count
+        return cls(np.stack([term.sum(0) for term in terms]))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.sums + other.sums)
+
+    def __getitem__(self, index: int | tuple[int, ...]) -> "Tally":
+        return Tally(np.moveaxis(np.moveaxis(self.sums, 0, -1)[index], -1, 0))
+
+    @property
+    def count(self) -> Array:
+        return np.asarray(self.sums[1]).astype(np.int64)
+
+    @property
+    def mean(self) -> Array:
+        with np.errstate(invalid="ignore"):
+            return np.asarray(self.sums[2] / self.sums[1])
+
+    def mean_interval(self) -> Array:
+        """Student's interval. NaN with fewer than two deals."""
+        deals = self.sums[0]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            half = special.stdtrit(deals - 1, 1 - ALPHA / 2) * np.sqrt(self._spread()) / deals
+        return np.stack([self.mean - half, self.mean + half], -1)
+
+    def share_interval(self, alpha: float = ALPHA) -> Array:
+        """Agresti and Coull's interval, for the number of independent games that the deals are worth."""
+        deals, share = self.sums[0], self.mean
+        with np.errstate(invalid="ignore", divide="ignore"):
+            worth = (
+                deals * (deals * share * (1 - share) + _ASSUMED_SPREAD) / (self._spread() + _ASSUMED_SPREAD)
+            )
+            quantile = special.stdtrit(deals - 1, 1 - alpha / 2)
+            padded = worth + quantile**2
+            centre = (share * worth + quantile**2 / 2) / padded
+            half = quantile * np.sqrt(centre * (1 - centre) / padded)
+        ends = np.clip(np.stack([centre - half, centre + half], -1), 0, 1)
+        return np.where(np.asarray(deals)[..., None] < 2, [0.0, 1.0], ends)
+
+    def _spread(self) -> Array:
+        """The number of deals, times the variance of a deal's mean."""
+        deals, count, _, squares, products, count_squares = self.sums
+        residuals = np.maximum(squares - 2 * self.mean * products + self.mean**2 * count_squares, 0)
+        return np.asarray(residuals * (deals / count) ** 2 * deals / (deals - 1))
+
+
+class ConfidenceSequence:
+    """An interval for a share that holds at all times at once, so one may stop whenever one likes.
+
+    A share is ruled out when gamblers who bet against it, on each deal, have multiplied their money by
+    2 / ALPHA: by Ville's inequality, the chance that this ever befalls the true share is at most
+    ALPHA / 2 on each side (Waudby-Smith and Ramdas, arXiv 2010.09686).
+    """
+
+    def __init__(self, games_per_deal: int) -> None:
+        self._games = games_per_deal
+        self._seen: Counter[tuple[float, float]] = Counter()
+
+    def add(self, totals: Array, counts: Array) -> None:
+        """Both are `[deals]`, as for a `Tally`."""
+        self._seen.update(zip(totals.tolist(), counts.tolist(), strict=True))
+
+    def interval(self) -> Interval:
+        won, played = np.array(list(self._seen)).T / self._games
+        times = np.array(list(self._seen.values()))
+        return _lowest_share(won, played, times), 1 - _lowest_share(played - won, played, times)
+
+
+def _lowest_share(won: Array, played: Array, times: Array) -> float:
+    def evidence(share: float) -> float:
+        growth = np.log1p(np.outer(_STAKES, won / share - played)) @ times
+        return float(np.logaddexp.reduce(growth) - np.log(len(_STAKES) * 2 / ALPHA))
+
+    least = 1e-12
+    return float(optimize.brentq(evidence, least, 1)) if evidence(least) > 0 else 0.0

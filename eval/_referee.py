@@ -1,0 +1,124 @@
+"""Asking other people's bots for moves, and surviving what they do."""
+
+import random
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from numbers import Real
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numba.core.compiler_lock import global_compiler_lock
+
+from tatemae.agents._bot import Bot, OutsideBot
+from tatemae.envs._core.errors import IllegalMove, InputError
+from tatemae.envs._core.state import NONE, Array
+from tatemae.envs._core.view import Views
+
+MAX_TIME_LIMIT = 86_400
+MAX_TRACEBACK = 20_000
+
+Cause = Literal["error", "illegal", "time"]
+
+
+class Fault(NamedTuple):
+    cause: Cause
+    traceback: str
+
+
+class Overtime(BaseException):
+    """Raised inside a bot that is out of time. A bot's `except Exception` does not catch it."""
+
+
+def check_time_limit(seconds: Any) -> None:
+    if seconds is not None and not (isinstance(seconds, Real) and 0 < float(seconds) <= MAX_TIME_LIMIT):
+        raise InputError(
+            f"the time limit must be above 0 and at most {MAX_TIME_LIMIT:,} seconds, not {seconds!r}"
+        )
+
+
+def ask(bot: Bot, views: Views, keys: Array, time_limit: float | None) -> tuple[Array, dict[int, Fault]]:
+    """A bot's actions, and the fault for each row in which it gave none."""
+    if not isinstance(bot, OutsideBot) or hasattr(bot.inner, "choose_batch"):
+        # It gets copies, so that if it fails it can be asked about each view, to find the games at fault.
+        answer = _attempt(bot, views.select(np.arange(len(views))), keys.copy(), time_limit)
+        if not isinstance(answer, Fault):
+            return answer, {}
+    actions, faults = np.full(len(views), NONE), {}
+    for row in range(len(views)):
+        answer = _attempt(bot, views.select(np.array([row])), keys[row : row + 1], time_limit)
+        if isinstance(answer, Fault):
+            faults[row] = answer
+        else:
+            actions[row] = answer[0]
+    return actions, faults
+
+
+def fault_of(error: BaseException) -> Fault:
+    cause: Cause = (
+        "time" if isinstance(error, Overtime) else "illegal" if isinstance(error, IllegalMove) else "error"
+    )
+    return Fault(cause, "".join(traceback.format_exception(error))[-MAX_TRACEBACK:])
+
+
+def _attempt(bot: Bot, views: Views, keys: Array, time_limit: float | None) -> Array | Fault:
+    size = len(views)
+    try:
+        if time_limit is None:
+            actions = np.asarray(bot.choose_batch(views, keys))
+        else:
+            with _clock(time_limit * size):
+                actions = np.asarray(bot.choose_batch(views, keys))
+        if actions.shape != (size,) or actions.dtype.kind not in "iu":
+            raise IllegalMove(
+                f"choose_batch must return {size} integers, not {actions.dtype} of shape {actions.shape}"
+            )
+    except (Exception, SystemExit, Overtime) as error:
+        return fault_of(error)
+    return actions
+
+
+@contextmanager
+def _clock(seconds: float) -> Iterator[None]:
+    """Raise Overtime in a block that runs too long: at once where there are alarms, otherwise at its end."""
+    deadline = time.monotonic() + seconds
+    running = True
+
+    def check(*_: Any) -> None:
+        nonlocal deadline
+        if global_compiler_lock.is_locked():  # type: ignore[no-untyped-call]
+            deadline = time.monotonic() + seconds  # compiling a kernel on first use is not the bot's thinking
+        elif running and time.monotonic() > deadline:
+            raise Overtime(f"no move within the time limit of {seconds:g} seconds")
+
+    alarms = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
+    if alarms:
+        tick = min(max(seconds / 4, 0.001), 0.05)
+        handler = signal.signal(signal.SIGALRM, check)
+        timer = signal.setitimer(signal.ITIMER_REAL, tick, tick)
+    try:
+        yield
+        check()
+    finally:
+        running = False
+        if alarms:
+            signal.setitimer(signal.ITIMER_REAL, *timer)
+            signal.signal(signal.SIGALRM, handler)
+
+
+@contextmanager
+def seeded_globals(seed: int) -> Iterator[None]:
+    """Seed the global generators that hand-written bots draw from, and put them back afterwards."""
+    with ExitStack() as restore:
+        restore.callback(random.setstate, random.getstate())
+        random.seed(seed)
+        restore.callback(np.random.set_state, np.random.get_state())
+        np.random.seed(seed % 2**32)
+        if torch := sys.modules.get("torch"):
+            restore.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.default_generator.manual_seed(seed)
+        yield

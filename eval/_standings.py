@@ -1,0 +1,198 @@
+"""A tournament's figures, gathered chunk by chunk."""
+
+from dataclasses import dataclass
+from itertools import pairwise, permutations
+
+import numpy as np
+from scipy.sparse import csgraph
+
+from tatemae.envs._core.game import Game
+from tatemae.envs._core.state import Array
+from tatemae.eval._contest import ForfeitLog, Forfeits, Outcome
+from tatemae.eval._intervals import ALPHA, Interval, Tally, as_interval
+from tatemae.eval._ratings import Wins
+from tatemae.eval._schedule import Schedule
+
+RESULT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Share:
+    games: int
+    win_share: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Rating:
+    """One bot's figures. `games` counts each seat that it held, so a game can count more than once."""
+
+    bot: str
+    rating: float
+    interval: Interval
+    games: int
+    win_share: float
+    win_share_interval: Interval
+    mean_score: float
+    score_interval: Interval
+    seats: tuple[Share, ...]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far a bot's rating is above the next bot's."""
+
+    bot: str
+    next: str
+    points: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class HeadToHead:
+    """One bot, with the field's bot in every other seat."""
+
+    bot: str
+    field: str
+    games: int
+    win_share: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class TournamentResult:
+    """`ratings` has the best bot first. In each of `cycles`, a bot beats the next, and the last the first."""
+
+    format: int
+    game: str
+    players: int
+    seed: int
+    games: int
+    deals: int
+    ratings: tuple[Rating, ...]
+    gaps: tuple[Gap, ...]
+    head_to_head: tuple[HeadToHead, ...]
+    seats: tuple[Share, ...]
+    cycles: tuple[tuple[str, ...], ...]
+    forfeits: tuple[Forfeits, ...]
+    warnings: tuple[str, ...]
+    notice: str
+
+
+class Standings:
+    def __init__(self, game: Game, names: list[str], schedule: Schedule, seed: int) -> None:
+        self._game, self._names, self._schedule, self._seed = game, names, schedule, seed
+        self._wins = Wins(schedule.bots, schedule.seats, schedule.deals)
+        self._forfeits = ForfeitLog(names)
+        self._tallies: dict[str, Tally] = {}
+        self.chunks = self.games = 0
+
+    def add(self, outcome: Outcome) -> None:
+        seating, deals, _ = outcome.tables
+        bots, seats = self._schedule.bots, self._schedule.seats
+        finished, counted, seat = outcome.finished, outcome.counted, np.arange(seats)
+        self._wins.add(seating[finished], deals[finished], outcome.shares[finished])
+        self._forfeits.add(outcome)
+        self.chunks, self.games = self.chunks + 1, self.games + len(deals)
+
+        def tally(name: str, values: Array, where: Array, cell: Array, *shape: int) -> None:
+            where, size = np.broadcast_to(where, seating.shape), int(np.prod(shape))
+            index = ((deals - deals[0])[:, None] * size + cell)[where]
+            sums = (
+                np.bincount(index, weights, (deals[-1] - deals[0] + 1) * size).reshape(-1, *shape)
+                for weights in (values[where], None)
+            )
+            new = Tally.of(*sums)
+            self._tallies[name] = self._tallies[name] + new if name in self._tallies else new
+
+        field = np.roll(seating, 1, axis=1)
+        alone = (seating != field) & ((seating[:, None, :] == field[:, :, None]).sum(2) == seats - 1)
+        tally("bots", outcome.shares, counted, seating, bots)
+        tally("scores", outcome.scores, finished[:, None], seating, bots)
+        tally("seats", outcome.shares, finished[:, None], seat, seats)
+        tally("bots in seats", outcome.shares, counted, seating * seats + seat, bots, seats)
+        tally("fields", outcome.shares, counted & alone, seating * bots + field, bots, bots)
+
+    def result(self) -> TournamentResult:
+        names, tallies, seats = self._names, self._tallies, range(self._schedule.seats)
+        ratings = self._wins.rate(self._seed)
+        order = np.argsort(-ratings.points, kind="stable").tolist()
+        rated = [bot for bot in order if not np.isnan(ratings.points[bot])]
+        intervals = ratings.intervals()
+        cycles = tuple(tuple(names[bot] for bot in cycle) for cycle in find_cycles(tallies["fields"]))
+        forfeits = self._forfeits.result()
+        return TournamentResult(
+            format=RESULT_FORMAT,
+            game=self._game.name,
+            players=self._game.players,
+            seed=self._seed,
+            games=self._schedule.games,
+            deals=self._schedule.deals,
+            ratings=tuple(
+                Rating(
+                    names[bot],
+                    float(ratings.points[bot]),
+                    as_interval(intervals[bot]),
+                    *_share(tallies["bots"][bot]),
+                    float(tallies["scores"][bot].mean),
+                    as_interval(tallies["scores"][bot].mean_interval()),
+                    tuple(Share(*_share(tallies["bots in seats"][bot, seat])) for seat in seats),
+                )
+                for bot in order
+            ),
+            gaps=tuple(
+                Gap(
+                    names[ahead],
+                    names[behind],
+                    float(ratings.points[ahead] - ratings.points[behind]),
+                    as_interval(ratings.gap_interval(ahead, behind)),
+                )
+                for ahead, behind in pairwise(rated)
+            ),
+            head_to_head=tuple(
+                HeadToHead(names[bot], names[field], *_share(tallies["fields"][bot, field]))
+                for bot, field in permutations(order, 2)
+            ),
+            seats=tuple(Share(*_share(tallies["seats"][seat])) for seat in seats),
+            cycles=cycles,
+            forfeits=forfeits,
+            warnings=(*map(_cycle_warning, cycles), *map(_forfeit_warning, forfeits)),
+            notice=self._game.notice,
+        )
+
+
+def _share(tally: Tally) -> tuple[int, float, Interval]:
+    return int(tally.count), float(tally.mean), as_interval(tally.share_interval())
+
+
+def find_cycles(fields: Tally) -> list[list[int]]:
+    """The shortest circle in each knot of bots that beat each other, from a tally of `[bot, field]`.
+
+    One bot beats another if it does clearly better in the other's field than the other does in its own.
+    The test is stricter with more bots, so that chance alone seldom closes a circle.
+    """
+    ends = fields.share_interval(ALPHA / (len(fields.mean) - 1))
+    beats = ends[..., 0] > ends[..., 1].T
+    steps, before = csgraph.shortest_path(beats, unweighted=True, return_predecessors=True)
+    _, knots = csgraph.connected_components(beats, connection="strong")
+    cycles = []
+    for knot in np.flatnonzero(np.bincount(knots) > 1):
+        lengths = np.where(beats.T & (knots == knot)[:, None], steps, np.inf)
+        first, last = divmod(int(lengths.argmin()), len(beats))
+        cycle = [last]
+        while cycle[0] != first:
+            cycle.insert(0, int(before[first, cycle[0]]))
+        cycles.append(cycle)
+    return cycles
+
+
+def _cycle_warning(cycle: tuple[str, ...]) -> str:
+    wins = ", ".join(f"{bot} beats {other}" for bot, other in pairwise([*cycle, cycle[0]]))
+    return f"The results go in a circle: {wins}. No one rating can show that, so read the head-to-head table."
+
+
+def _forfeit_warning(forfeits: Forfeits) -> str:
+    return (
+        f"{forfeits.bot} forfeited {forfeits.games:,} of its games. They count as losses in its win shares, "
+        "but the ratings leave them out, which may flatter it."
+    )

@@ -1,0 +1,103 @@
+"""Mixed tables on duplicate deals."""
+
+import json
+import os
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.files import write_atomically
+from tatemae.envs._games import make_game
+from tatemae.eval._contest import Contest, Outcome
+from tatemae.eval._entrants import Bots, entrants
+from tatemae.eval._match import Progress
+from tatemae.eval._provenance import provenance, python_call
+from tatemae.eval._schedule import MAX_BOTS, Schedule
+from tatemae.eval._standings import Standings, TournamentResult
+from tatemae.eval._text import to_json
+from tatemae.eval._workers import check_workers, ordered_map
+
+GAMES_PER_BOT = 2000
+PLAN_FORMAT = 1
+_OUTPUTS = ("report.html", "results.json", "games.parquet", "records.jsonl", "forfeits.jsonl", "parts")
+
+
+def tournament(
+    game: str,
+    bots: Bots,
+    *,
+    games: int | None = None,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    records: bool = False,
+    time_limit: float | None = None,
+    workers: int = 1,
+    ray: str | None = None,
+    progress: Progress | None = None,
+    command: str | None = None,
+    **options: Any,
+) -> TournamentResult:
+    """Rate a list of bots, or a mapping from names to bots. `options` are the game's own.
+
+    `games` is 2,000 for each bot by default. With `out`, that folder gets the report and the games,
+    and the same call resumes it. The report cites `command`, by default this call.
+    """
+    rules = make_game(game, **options)
+    check_workers(workers, ray)
+    if not isinstance(bots, str) and not 2 <= len(bots) <= MAX_BOTS:
+        raise InputError(f"a tournament needs 2 to {MAX_BOTS} bots, not {len(bots)}")
+    if records and out is None:
+        raise InputError("records need an output folder")
+    entered = entrants(bots, game)
+    wanted = GAMES_PER_BOT * len(entered) if games is None else games
+    schedule = Schedule.of("tournament", len(entered), rules.players, wanted)
+    contest = Contest(rules, entered, schedule, seed, time_limit, bool(records))
+
+    def play(stored: Iterable[Outcome], keep: Callable[[int, Outcome], None]) -> TournamentResult:
+        standings = Standings(rules, contest.names, schedule, contest.seed)
+        for outcome in stored:
+            standings.add(outcome)
+        left = schedule.chunks[standings.chunks :]
+        with closing(ordered_map(Contest.play, contest, left, workers=workers, ray=ray)) as outcomes:
+            for chunk, outcome in zip(left, outcomes, strict=True):
+                keep(chunk, outcome)
+                standings.add(outcome)
+                if progress:
+                    progress(standings.games, schedule.games)
+        return standings.result()
+
+    if out is None:
+        return play((), lambda chunk, outcome: None)
+
+    from tatemae.eval._report import report  # matplotlib and pyarrow are slow to load
+    from tatemae.eval._store import Store, claim
+
+    sources = {entrant.name: entrant.source or "(an object)" for entrant in entered}
+    given = {"games": schedule.games, "seed": seed, "time_limit": time_limit, **options}
+    origin = provenance(command or python_call("eval.tournament", game, sources, **given), [contest.seed])
+    hashes = {entrant.name: entrant.fingerprint() for entrant in entered}
+    plan = {
+        "format": PLAN_FORMAT,
+        "version": origin.versions["tatemae"],
+        "game": rules.spec(),
+        "bots": list(sources.items()),
+        "bot_hashes": hashes,
+        "games": schedule.games,
+        "seed": contest.seed,
+        "time_limit": time_limit,
+        "records": contest.records,
+        "provenance": to_json(origin),
+    }
+    folder = Path(out)
+    with claim(folder, "tournament.json", plan, _OUTPUTS):
+        store = Store(folder, contest)
+        result = play(store.stored(), store.add)
+        store.join()
+        write_atomically(folder / "results.json", json.dumps(to_json(result), indent=2) + "\n")
+        if result.forfeits:
+            lines = (json.dumps(forfeits.record) + "\n" for forfeits in result.forfeits)
+            write_atomically(folder / "forfeits.jsonl", "".join(lines))
+        write_atomically(folder / "report.html", report(result, contest, hashes, origin))
+    return result

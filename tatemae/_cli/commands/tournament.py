@@ -1,0 +1,106 @@
+"""`tatemae tournament`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tatemae._cli import common
+from tatemae._cli.commands.match import show_forfeits
+from tatemae._cli.common import Deck, Json, Players, Ray, TimeLimit, Workers, print_json, progress_bar, table
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._games import GAMES
+
+if TYPE_CHECKING:
+    from tatemae.eval import TournamentResult
+
+
+def tournament(
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help=f"One of {', '.join(GAMES)}.")] = None,
+    bots: Annotated[list[str] | None, typer.Argument(metavar="BOT...", help="Two or more bots.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="A TOML file, or the preset baselines. Arguments override it.")
+    ] = None,
+    players: Players = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for report.html and the games. The same command resumes it.")
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option(help="In all, rounded up to whole deals. By default, 2,000 for each bot.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Fixes the deals and the bots' randomness. By default, 0.")
+    ] = None,
+    records: Annotated[bool, typer.Option("--records", help="Also write every game's record.")] = False,
+    deck: Deck = None,
+    reward: Annotated[str | None, typer.Option(help='"win" (the default) or "score".')] = None,
+    time_limit: TimeLimit = None,
+    workers: Workers = 1,
+    ray: Ray = None,
+    json: Json = False,
+) -> None:
+    """Rate bots at mixed tables, on duplicate deals."""
+    from tatemae import eval
+    from tatemae.eval._provenance import command_line
+    from tatemae.eval._text import to_json
+    from tatemae.eval._tournament_file import read_tournament
+
+    given = {
+        "game": game,
+        "bots": bots or None,
+        "players": players,
+        "games": games,
+        "seed": seed,
+        "records": records or None,
+        "deck": deck,
+        "reward": reward,
+        "time_limit": time_limit,
+    }
+    settings = read_tournament(config) if config else {}
+    settings |= {key: value for key, value in given.items() if value is not None}
+    if not {"game", "bots"} <= settings.keys():
+        raise InputError("name a game and two or more bots, as arguments or in a --config file")
+    with progress_bar("games") as progress:
+        result = eval.tournament(
+            **settings, out=out, workers=workers, ray=ray, progress=progress, command=command_line()
+        )
+    show_forfeits(result.forfeits)
+    if json:
+        print_json(to_json(result))
+    else:
+        _show(result)
+    if out:
+        common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
+
+
+def _show(result: "TournamentResult") -> None:
+    from tatemae.eval._text import MISSING, number, percent, span
+
+    def ranged(figure: str, interval: str) -> str:
+        return figure if figure == MISSING else f"{figure} ({interval})"
+
+    ratings = table("bot", "rating", "win share", "mean score")
+    for row in result.ratings:
+        ratings.add_row(
+            row.bot,
+            ranged(number(row.rating, "+,.0f"), span(row.interval, "+,.0f")),
+            ranged(percent(row.win_share), span(row.win_share_interval)),
+            number(row.mean_score, ".2f"),
+        )
+    fields = table("one seat, against a table", "win share", "games")
+    for pair in result.head_to_head:
+        share = ranged(percent(pair.win_share), span(pair.interval))
+        fields.add_row(f"{pair.bot} against {pair.field}", share, number(pair.games))
+    seats = table("seat", "win share")
+    for number_of_seat, seat in enumerate(result.seats):
+        seats.add_row(str(number_of_seat), ranged(percent(seat.win_share), span(seat.interval)))
+
+    common.out.print(
+        f"{result.game}, {result.players} players, {result.games:,} games. Brackets hold 95% intervals."
+    )
+    common.out.print(ratings, fields, seats)
+    unclear = [
+        f"{gap.bot} is not clearly ahead of {gap.next}." for gap in result.gaps if gap.interval[0] <= 0
+    ]
+    for line in filter(None, [*unclear, *result.warnings, result.notice]):
+        common.out.print(line, soft_wrap=True)
