@@ -1,0 +1,208 @@
+"""The games as a Stable-Baselines3 `VecEnv`. Importing this module loads torch."""
+
+from collections.abc import Sequence
+from math import isfinite
+from numbers import Real
+from typing import Any, Protocol
+
+import numpy as np
+from gymnasium import spaces
+from stable_baselines3.common.monitor import Monitor
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from tatemae.envs._adapters.labelled import labelled_space
+from tatemae.envs._core.batch import Batch, Snapshot, Step
+from tatemae.envs._core.dice import derive
+from tatemae.envs._core.errors import IllegalMove, InputError, whole_number
+from tatemae.envs._core.position import deal_keys
+from tatemae.envs._core.state import Array
+from tatemae.envs._core.view import Views, encode
+from tatemae.envs._games import make_game
+
+__all__ = ["SeatVecEnv"]
+
+# Streams under a seed, beside stream 0, which holds the deals.
+_MOVES, _SEATS, _RIVALS = 1, 2, 3
+
+
+class _Opponent(Protocol):
+    def choose_batch(self, views: Views, keys: Array) -> Array: ...
+
+
+class SeatVecEnv(VecEnv):
+    """`size` games, in each of which the learner holds one seat from the deal to the end.
+
+    The seat is drawn for each game, and so is each rival, from `opponents`: one bot or a list of them.
+    A step plays the learner's action and then the rivals', up to the learner's next decision, and its
+    reward is all that the seat earned meanwhile. `shaping` adds that multiple of the score reward.
+    `options` are the game's own: `players`, `reward`, `deck`.
+    """
+
+    def __init__(
+        self,
+        game: str,
+        size: int = 256,
+        *,
+        opponents: _Opponent | Sequence[_Opponent],
+        seed: int | None = None,
+        shaping: float = 0.0,
+        illegal: str = "raise",
+        **options: Any,
+    ) -> None:
+        if not isinstance(shaping, Real) or not isfinite(shaping):
+            raise InputError(f"shaping must be a finite number, not {shaping!r}")
+        self._game = make_game(game, **options)
+        self._batch = Batch(self._game, size, illegal=illegal, restart=False, observe=False)
+        self._shaping = shaping
+        self._step: Step | None = None
+        self.opponents = opponents
+        self.render_mode = None
+        super().__init__(self._batch.size, labelled_space(self._game), spaces.Discrete(self._game.actions))
+        self._slots = np.arange(self.num_envs)
+        self._seats = np.zeros(self.num_envs, np.int64)
+        self._rivals = np.zeros((self.num_envs, self._game.players), np.uint64)
+        self._returns = np.zeros(self.num_envs)  # of the games so far, without shaping
+        self._lengths = np.zeros(self.num_envs, np.int64)
+        self._paid = np.zeros(self.num_envs)  # the rewards handed out in the games so far
+        self.seed(seed)
+
+    @property
+    def opponents(self) -> Sequence[_Opponent]:
+        """The bots that rivals are drawn from. A new list takes over at once, in the games under way too."""
+        return self._opponents
+
+    @opponents.setter
+    def opponents(self, bots: _Opponent | Sequence[_Opponent]) -> None:
+        pool = tuple(bots) if isinstance(bots, Sequence) else (bots,)
+        if not pool or not all(hasattr(bot, "choose_batch") for bot in pool):
+            raise InputError(
+                f"opponents must be one or more bots from tatemae.agents.load(name, game), not {bots!r:.80}"
+            )
+        self._opponents = pool
+
+    @property
+    def seats(self) -> Array:
+        """The learner's seat in each slot's present game."""
+        return self._seats.copy()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """From the next reset on, draw deals, seats and the rivals' moves from this seed."""
+        entropy = np.random.SeedSequence().generate_state(1)[0]
+        self._next_seed: int | None = whole_number("seed", entropy if seed is None else seed, 0)
+        return [self._next_seed] * self.num_envs
+
+    def reset(self) -> Array:
+        if self._next_seed is not None:
+            self._seed, self._next_seed, self._dealt, self._moves = self._next_seed, None, 0, 0
+        self._batch.reset()
+        self._play_rivals(self._deal(self._slots), {})
+        return encode(self._batch.views())
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        try:
+            step = self._play(self._actions)
+        except IllegalMove as error:
+            raise IllegalMove(
+                f"{error} (use sb3_contrib's MaskablePPO and its evaluate_policy, which read the masks, "
+                'or pass illegal="forfeit")'
+            ) from None
+        self._lengths += 1
+        ended: dict[int, tuple[float, dict[str, Any]]] = {}
+        self._play_rivals(step, ended)
+        rewards, dones = self._owed(), np.zeros(self.num_envs, np.bool_)
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for slot, (reward, info) in ended.items():
+            rewards[slot], dones[slot], infos[slot] = reward, True, info
+        self._paid += rewards * ~dones
+        return encode(self._batch.views()), rewards.astype(np.float32), dones, infos
+
+    def action_masks(self) -> Array:
+        """bool `[size, actions]`: the learner's legal actions."""
+        if self._step is None:
+            raise RuntimeError("call reset() before asking for masks")
+        return self._step.action_mask.astype(np.bool_)
+
+    def _play(self, actions: Array, active: Array | None = None) -> Step:
+        step = self._batch.step(actions, active=active)
+        self._returns += step.rewards[self._slots, self._seats]
+        return step
+
+    def _play_rivals(self, step: Step, ended: dict[int, tuple[float, dict[str, Any]]]) -> None:
+        """Play on until the learner is to move everywhere. A game that ends is noted, and replaced."""
+        actions = np.zeros(self.num_envs, np.int64)
+        while (waiting := step.player != self._seats).any():
+            if step.done.any():
+                finished = np.flatnonzero(step.done)
+                for slot, ending in zip(finished.tolist(), self._endings(finished), strict=True):
+                    ended.setdefault(slot, ending)
+                step = self._deal(finished)
+                continue
+            self._moves += 1
+            movers = self._rivals[self._slots, step.player] % np.uint64(len(self._opponents))
+            for index in np.unique(movers[waiting]):
+                slots = np.flatnonzero(waiting & (movers == index))
+                keys = derive(self._seed, _MOVES, self._moves, slots)
+                actions[slots] = self._opponents[index].choose_batch(self._batch.views(slots), keys)
+            step = self._play(actions, waiting)
+        self._step = step
+
+    def _owed(self) -> Array:
+        """What each learner has earned in its present game and not yet been given."""
+        scores = self._batch.scores()
+        lead = scores[self._slots, self._seats] - scores.mean(1)
+        return np.asarray(self._returns + self._shaping * lead - self._paid)
+
+    def _endings(self, slots: Array) -> list[tuple[float, dict[str, Any]]]:
+        """The last reward and the info of games that are over."""
+        observations, owed = encode(self._batch.views(slots, self._seats[slots])), self._owed()
+        return [
+            (
+                owed[slot],
+                {
+                    "terminal_observation": observation,
+                    "TimeLimit.truncated": False,
+                    "episode": {"r": float(self._returns[slot]), "l": int(self._lengths[slot])},
+                    "seat": int(self._seats[slot]),
+                    "win_share": float(self._batch.win_shares[slot, self._seats[slot]]),
+                },
+            )
+            for slot, observation in zip(slots, observations, strict=True)
+        ]
+
+    def _deal(self, slots: Array) -> Step:
+        game, deals = self._game, self._dealt + np.arange(len(slots))
+        self._dealt += len(slots)
+        self._seats[slots] = derive(self._seed, _SEATS, deals) % np.uint64(game.players)
+        self._rivals[slots] = derive(self._seed, _RIVALS, deals[:, None], np.arange(game.players))
+        self._returns[slots] = self._paid[slots] = self._lengths[slots] = 0
+        states = game.fresh_states(len(slots))
+        game.engine.deal(states, game.tables, game.scratch(), deal_keys(self._seed, deals))
+        return self._batch.restore(Snapshot(game, states), slots)
+
+    # SB3 expects one environment in each slot. Here they all share this object.
+
+    def env_method(
+        self, method_name: str, *method_args: Any, indices: VecEnvIndices = None, **method_kwargs: Any
+    ) -> list[Any]:
+        if method_name != "action_masks":
+            raise AttributeError(f"the only method of a slot is action_masks, not {method_name}")
+        masks = self.action_masks()
+        return [masks[slot] for slot in self._get_indices(indices)]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        if indices is not None:
+            raise InputError("the slots share their attributes, so set_attr takes no indices")
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        """The infos hold `episode`, so to SB3's evaluation each slot has a `Monitor`."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
+
+    def close(self) -> None:
+        """There is nothing to release."""

@@ -1,0 +1,233 @@
+"""Self-play with sb3-contrib's MaskablePPO (Huang and Ontañón 2022) against a pool of its own snapshots."""
+
+import copy
+import io
+import json
+import time
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import safetensors.torch
+import torch
+from pydantic import Field, model_validator
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import ConstantSchedule
+
+from tatemae.agents._bot import RandomBot
+from tatemae.agents._names import game_module
+from tatemae.agents._sb3 import MODEL_FILE, RUN_FILE, RUN_FORMAT, Sb3Bot, is_finite, read_run
+from tatemae.envs._core.dice import derive
+from tatemae.envs._core.errors import InputError, whole_number
+from tatemae.envs._core.files import Model, Whole, read_toml, tidy_keys, validate, write_atomically
+from tatemae.envs._core.game import Game
+from tatemae.envs.sb3 import SeatVecEnv
+
+MAX_BATCH = 1 << 20
+SAVE_SECONDS = 5
+FINAL_SHARE = 0.1  # of the learning rate and of the entropy bonus
+POOL_ENTRY = "pool.safetensors"  # inside the model's zip, so that one write saves the whole run
+LOGGED = ("approx_kl", "clip_fraction", "explained_variance", "value_loss")
+
+Count = Annotated[Whole, Field(ge=1, le=MAX_BATCH)]
+Weight = Annotated[float, Field(strict=True, ge=0)]
+
+
+class Preset(Model):
+    """configs/sb3/default.toml explains each key."""
+
+    format: Literal[1]
+    games: Count
+    rollout: Count
+    minibatch: Count
+    epochs: Annotated[Count, Field(le=100)]
+    learning_rate: Annotated[Weight, Field(gt=0)]
+    entropy: Weight
+    gae_lambda: Annotated[Weight, Field(le=1)]
+    shaping: Weight
+    layers: Annotated[list[Annotated[Count, Field(le=4096)]], Field(max_length=8)]
+    pool: Annotated[Count, Field(le=64)]
+    snapshot_every: Count
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        batch = self.games * self.rollout
+        if batch > MAX_BATCH:
+            raise ValueError(f"games times rollout is {batch:,}, and the limit is {MAX_BATCH:,}")
+        if self.minibatch < 2 or batch % self.minibatch:
+            raise ValueError(f"minibatch must be at least 2 and divide games times rollout, which is {batch}")
+        return self
+
+
+def load_preset(game: Game, config: Path | None) -> Preset:
+    """The defaults, then the game's own preset, then the user's file."""
+    settings: dict[str, Any] = {}
+    for name in ("default", game.name):
+        if (preset := files("tatemae.configs") / "sb3" / f"{name}.toml").is_file():
+            with as_file(preset) as path:
+                settings |= read_toml(path)
+    own = {} if config is None else read_toml(config)
+    try:
+        return validate(Preset, settings | tidy_keys(own))
+    except InputError as error:
+        raise InputError(f"{config}: {error}") from None
+
+
+@dataclass
+class Run:
+    """All that model.zip holds: the learner, its past selves from oldest to newest, and the time spent."""
+
+    model: MaskablePPO
+    pool: list[Any] = field(default_factory=list)
+    seconds: float = 0.0
+
+    def save(self, path: Path) -> None:
+        content = io.BytesIO()
+        vars(self.model)["seconds"] = self.seconds
+        self.model.save(content, exclude=["_last_obs"])
+        with zipfile.ZipFile(content, "a") as archive:
+            archive.writestr(POOL_ENTRY, _pack(self.pool))
+        write_atomically(path, content.getvalue())
+
+    @classmethod
+    def load(cls, path: Path, env: SeatVecEnv) -> Self:
+        try:
+            model = MaskablePPO.load(path, env, device="cpu")
+            with zipfile.ZipFile(path) as archive:
+                pool = _unpack(archive.read(POOL_ENTRY), model.policy)
+            return cls(model, pool, vars(model)["seconds"])
+        except Exception as error:  # unpickling can raise anything
+            raise InputError(f"cannot resume from {path}: {error}") from error
+
+
+def _frozen(policy: Any) -> Any:
+    """A copy of the policy, without its optimiser or the last distribution that it made."""
+    return copy.deepcopy(
+        policy, {id(policy.optimizer): None, id(policy.action_dist): copy.copy(policy.action_dist)}
+    )
+
+
+def _pack(pool: list[Any]) -> bytes:
+    rows = [torch.nn.utils.parameters_to_vector(policy.parameters()).detach() for policy in pool]
+    return safetensors.torch.save({"pool": torch.stack(rows)})
+
+
+def _unpack(content: bytes, like: Any) -> list[Any]:
+    rows = safetensors.torch.load(content)["pool"]
+    pool = [_frozen(like) for _ in rows]
+    for policy, row in zip(pool, rows, strict=True):
+        torch.nn.utils.vector_to_parameters(row, policy.parameters())
+    return pool
+
+
+def _new_model(game: Game, env: SeatVecEnv, preset: Preset, seed: int) -> MaskablePPO:
+    own = game_module(game.name, "sb3")
+    return MaskablePPO(
+        own.Policy if own else "MlpPolicy",
+        env,
+        n_steps=preset.rollout,
+        batch_size=preset.minibatch,
+        n_epochs=preset.epochs,
+        gamma=1.0,
+        gae_lambda=preset.gae_lambda,
+        stats_window_size=preset.games,
+        policy_kwargs={"net_arch": preset.layers, "activation_fn": torch.nn.ReLU},
+        seed=_small_seed(seed, 0),
+        device="cpu",
+    )
+
+
+def _small_seed(seed: int, steps: int) -> int:
+    """SB3 seeds numpy's global generator, which takes 32 bits."""
+    return int(derive(seed, steps)[0]) % 2**32
+
+
+def _claim(out: Path, game: Game, preset: Preset, seed: int) -> None:
+    """Write the run's settings into a new folder, or check that they are the folder's own."""
+    settings = {
+        "format": RUN_FORMAT,
+        "game": game.spec(),
+        "version": game.version,
+        "seed": seed,
+        "preset": preset.model_dump(),
+    }
+    if (out / RUN_FILE).exists():
+        stored = read_run(out)
+        for key, value in settings.items():
+            if (old := stored.get(key)) != value:
+                if isinstance(old, dict) and isinstance(value, dict):
+                    key = next(part for part in old | value if old.get(part) != value.get(part))
+                    old, value = old.get(key), value.get(key)
+                raise InputError(
+                    f"{out} holds a run whose {key} is {old!r:.60}, not {value!r:.60} "
+                    "(repeat its command to resume it, or choose another folder)"
+                )
+    elif (out / MODEL_FILE).exists():
+        raise InputError(f"{out} holds a {MODEL_FILE} that is not from this trainer (choose another folder)")
+    else:
+        write_atomically(out / RUN_FILE, json.dumps(settings, indent=2) + "\n")
+
+
+def _update(run: Run, env: SeatVecEnv, preset: Preset, fraction: float) -> None:
+    """One rollout and one update. Half the rivals are the learner as it is, and half one of its snapshots."""
+    model, batch = run.model, preset.games * preset.rollout
+    chance = np.random.default_rng([model.seed or 0, model.num_timesteps])
+    if model.num_timesteps // batch % preset.snapshot_every == 0:
+        if len(run.pool) == preset.pool:
+            del run.pool[chance.integers(len(run.pool))]
+        run.pool.append(_frozen(model.policy))
+    env.opponents = [Sb3Bot(rival, "") for rival in (model.policy, run.pool[chance.integers(len(run.pool))])]
+    share = 1 - (1 - FINAL_SHARE) * fraction
+    model.learning_rate, model.ent_coef = preset.learning_rate * share, preset.entropy * share
+    model.lr_schedule = ConstantSchedule(model.learning_rate)
+    try:
+        model.learn(batch, reset_num_timesteps=False)
+    except ValueError:  # torch refuses logits that are not numbers
+        if is_finite(model.policy):
+            raise
+    if not is_finite(model.policy):
+        raise InputError("training diverged, and the last save is kept (try a lower learning_rate)")
+
+
+def train_sb3(
+    game: Game,
+    out: Path,
+    *,
+    steps: int | None,
+    minutes: float | None,
+    seed: int,
+    config: Path | None,
+    report: Callable[[dict[str, float]], None],
+) -> None:
+    """Train in the folder `out` until the run has made `steps` decisions, or has lasted `minutes`."""
+    preset = load_preset(game, config)
+    _claim(out, game, preset, whole_number("seed", seed, 0))
+    options = {key: value for key, value in game.spec().items() if key != "name"}
+    env = SeatVecEnv(game.name, preset.games, opponents=RandomBot(), shaping=preset.shaping, **options)
+    path = out / MODEL_FILE
+    run = Run.load(path, env) if path.exists() else Run(_new_model(game, env, preset, seed))
+    model = run.model
+    model.set_random_seed(_small_seed(seed, model.num_timesteps))
+    model.set_logger(Logger(None, []))
+
+    def fraction() -> float:
+        return min(model.num_timesteps / steps if steps else run.seconds / (60 * (minutes or 0)), 1.0)
+
+    started, next_save = time.monotonic() - run.seconds, 0.0
+    while fraction() < 1:
+        _update(run, env, preset, fraction())
+        run.seconds = time.monotonic() - started
+        if run.seconds >= next_save or fraction() == 1:
+            run.save(path)
+            next_save = run.seconds + SAVE_SECONDS
+        logged = model.logger.name_to_value
+        report(
+            {"steps": model.num_timesteps, "seconds": run.seconds, "fraction": fraction()}
+            | {"entropy": -float(logged["train/entropy_loss"])}
+            | {name: float(logged[f"train/{name}"]) for name in LOGGED}
+        )
