@@ -1,0 +1,48 @@
+"""What search knows about Sasanqua. agents/_search/guide.py describes each name."""
+
+from typing import Any
+
+from tatemae.agents._search.guide import SECRETS, STOPS_AT_CHANCE, suspect
+from tatemae.envs._core.dice import Dice, uniform
+from tatemae.envs._core.kernel import kernel
+from tatemae.envs._core.state import NONE, Array
+from tatemae.envs._games.sasanqua.rules import is_withered
+from tatemae.envs._games.sasanqua.state import SEATS, TAKE, Setup, State
+
+__all__ = ["LOOKAHEADS", "PLAYOUTS", "SECRETS", "STOPS_AT_CHANCE", "choose", "imagine", "spread", "suspect"]
+
+PLAYOUTS = 2000
+LOOKAHEADS = 800
+EAGERNESS = 3  # how much likelier a safe take is than a shift or a swap
+
+
+@kernel
+def imagine(state: State, seat: int, beliefs: Array, dice: Dice) -> None:
+    """The sampler's hidden picks are uniform. Take them back, for a better player to make."""
+    state.pick[:] = NONE
+    state.player = 0
+
+
+@kernel
+def choose(state: State, setup: Setup, key: Any) -> int:
+    """A card at random, with takes early, unless a withered card would spoil one."""
+    seat = state.player
+    spoilt = False
+    for place in range(setup.withered_count):
+        spoilt |= is_withered(setup, state.field[setup.withered_cells[seat, place]])
+    hand, takes = state.hand[seat], 0
+    for card in range(setup.actions):
+        takes += hand[card] * (setup.kind[card] == TAKE)
+    others = state.hand_size[seat] - takes
+    weight = 0 if spoilt and others else EAGERNESS
+    place = int(uniform(key, state.rounds * SEATS + seat) * (weight * takes + others))
+    for card in range(setup.actions):
+        place -= hand[card] * (weight if setup.kind[card] == TAKE else 1)
+        if place < 0:
+            return card
+    return NONE
+
+
+@kernel
+def spread(state: State) -> float:
+    return 5.0
