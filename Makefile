@@ -10,6 +10,7 @@ demo: .venv/.installed
 	$(BIN)/python examples/against_baselines.py sit_near_you runs/demo
 
 test: lint
+	$(BIN)/python tests/tatemae/web/browser.py
 	$(BIN)/pytest -n 2
 
 quick: lint

@@ -26,30 +26,43 @@ def game_module(game: str, part: str) -> ModuleType | None:
     )
 
 
-def built_in(game: str) -> dict[str, Callable[[], Bot]]:
+def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> dict[str, Callable[[], Bot]]:
     """The bots that this game knows by name."""
+    from tatemae.agents._search import (
+        search_bot,
+        with_search,
+    )  # it looks games' folders up through this module
+
     game_class(game)
     bots: dict[str, Callable[[], Bot]] = {"random": RandomBot}
     if own := game_module(game, "bots"):
         bots |= own.BOTS
+    bots["search"] = lambda: search_bot(simulations)
     if (champion := CHAMPIONS / f"{game}.safetensors").exists():
-        bots["champion"] = lambda: _from_path(champion, game)
+        bots["champion"] = lambda: _from_path(champion, game, device)
+        bots["champion+search"] = lambda: with_search(_from_path(champion, game, device), simulations)
     return bots
 
 
-def load(name: BotSource, game: str, seed: int = 0) -> Bot:
+def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> Bot:
     """The bot with this name: a built-in one, a run folder, a checkpoint, or `my_module:MyBot`.
 
-    An object with `choose(view)` is accepted in place of a name. The seed drives `choose`.
+    An object with `choose(view)` is accepted in place of a name. The seed drives `choose`, and
+    `device` ("auto", "cpu" or "cuda") is where a network runs.
     """
-    bots = built_in(game)
+    bots = built_in(game, device)
     if not isinstance(name, str | os.PathLike):
         return name if isinstance(name, Bot) else OutsideBot(name)
     text = str(name).strip()
     if isinstance(name, str) and text.lower() in bots:
         bot = bots[text.lower()]()
+    elif (budgeted := re.fullmatch(r"(.*search):(-?[0-9]{1,12})", text.lower())) and budgeted[1] in bots:
+        bot = built_in(game, device, int(budgeted[2]))[budgeted[1]]()
     elif text and os.path.exists(text):  # noqa: PTH110 (unlike Path.exists, it accepts any text)
-        bot = _from_path(Path(text), game)
+        bot = _from_path(Path(text), game, device)
+    elif (own_network := re.fullmatch(r"(.+)@([\w.]+)", text)) and Path(own_network[1]).exists():
+        import_class(f"{own_network[2]}:__name__")
+        bot = _from_path(Path(own_network[1]), game, device)
     elif re.fullmatch(r"[\w.]+:\w+", text):
         bot = _from_class(text)
     else:
@@ -81,7 +94,12 @@ def _from_class(name: str) -> Bot:
     return made if isinstance(made, Bot) else OutsideBot(made)
 
 
-def _from_path(path: Path, game: str) -> Bot:
-    from tatemae.agents._checkpoint import load_bot  # torch loads only when a network is wanted
+def _from_path(path: Path, game: str, device: str) -> Bot:
+    """These imports wait until now because they load torch."""
+    if path.suffix.lower() == ".zip" or (path / "sb3.json").exists():
+        from tatemae.agents._sb3 import load_sb3
 
-    return load_bot(path, game)
+        return load_sb3(path, game)
+    from tatemae.agents._checkpoint import load_bot
+
+    return load_bot(path, game, device)

@@ -1,6 +1,8 @@
 """The `tatemae` command. Each command imports what is slow to load only when it runs."""
 
+import io
 import sys
+import warnings
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -22,6 +24,9 @@ for _module in iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Japanese name must not crash an ASCII terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"tatemae: warning: {message}\n"
     try:
         app()
     except (InputError, OSError) as error:

@@ -4,6 +4,11 @@ from functools import partial
 
 from tatemae.agents._bot import ScriptedBot
 from tatemae.agents._games.sit_near_you.heuristic import heuristic
+from tatemae.agents._games.sit_near_you.readable import readable
 from tatemae.agents._games.sit_near_you.timid import TimidBot
 
-BOTS = {"timid": TimidBot, "heuristic": partial(ScriptedBot, heuristic)}
+BOTS = {
+    "timid": TimidBot,
+    "readable": partial(ScriptedBot, readable),
+    "heuristic": partial(ScriptedBot, heuristic),
+}

@@ -1,0 +1,113 @@
+"""Checkpoints: weights in safetensors, with a JSON description in the file's header. Loading runs no code."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+import torch
+from pydantic_core import from_json, to_json
+
+from tatemae.agents._names import game_module, import_class
+from tatemae.agents._network_bot import BelievingBot, NetworkBot, pick_device
+from tatemae.agents.networks import Mlp, Network
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.files import Model, Whole, validate, write_atomically
+from tatemae.envs._core.game import Game
+from tatemae.envs._games import game_class, make_game
+
+CHECKPOINT_FORMAT = 1
+BOT_FILE = "bot.safetensors"
+
+
+class Architecture(Model):
+    """`kind` is "default" (the game's own network), "mlp", or `my_module:MyNetwork`."""
+
+    kind: str = "default"
+    settings: dict[str, int | float | bool | str] = {}  # noqa: RUF012
+
+
+class Description(Model):
+    format: Whole
+    game: dict[str, Any]  # `Game.spec()` of what it was trained on
+    version: Whole
+    network: Architecture
+    steps: Whole
+
+
+def make_network(game: Game, architecture: Architecture) -> Network:
+    if architecture.kind == "default":
+        own = game_module(game.name, "network")
+        kind = own.NETWORK if own else Mlp
+    else:
+        kind = Mlp if architecture.kind == "mlp" else import_class(architecture.kind)
+    if not (isinstance(kind, type) and issubclass(kind, Network)):
+        raise InputError(f"{architecture.kind} is not a subclass of tatemae.agents.networks.Network")
+    try:
+        network: Network = kind(game, **architecture.settings)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"the network's settings do not fit: {error}") from error
+    return network
+
+
+def write_tensors(path: Path, tensors: Mapping[str, torch.Tensor], header: Any) -> None:
+    on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    write_atomically(path, safetensors.torch.save(on_cpu, {"tatemae": to_json(header).decode()}))
+
+
+def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], Any]:
+    """The tensors of one of our safetensors files, and the JSON in its header."""
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            header = from_json((file.metadata() or {})["tatemae"])
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        stated = header["format"]
+    except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: not a Tatemae checkpoint, or a damaged one ({error})") from None
+    if stated != CHECKPOINT_FORMAT:
+        raise InputError(
+            f"{path}: it has format {stated}, and this version of Tatemae reads {CHECKPOINT_FORMAT}"
+        )
+    return tensors, header
+
+
+def save_bot(path: Path, network: Network, game: Game, architecture: Architecture, steps: int) -> None:
+    description = Description(
+        format=CHECKPOINT_FORMAT, game=game.spec(), version=game.version, network=architecture, steps=steps
+    )
+    write_tensors(path, network.state_dict(), description)
+
+
+def load_network(path: Path, game: str) -> tuple[Network, Game, Architecture]:
+    """The network in a checkpoint or a run folder, the game that it was trained on, and its shape."""
+    if path.is_dir():
+        if not (path / BOT_FILE).exists():
+            raise InputError(f"{path}: not a run folder, as it holds no {BOT_FILE}")
+        path /= BOT_FILE
+    weights, header = read_tensors(path)
+    try:
+        description, wanted = validate(Description, header), game_class(game)
+        if (name := description.game.get("name"), description.version) != (game, wanted.version):
+            raise InputError(
+                f"the checkpoint is for {name}_v{description.version}, not {game}_v{wanted.version}"
+            )
+        module, is_users, _ = description.network.kind.partition(":")
+        if is_users and module not in sys.modules:
+            raise InputError(
+                f"its network is {description.network.kind}, and a checkpoint never imports code: "
+                f"import {module} first, or name the bot {path}@{module}"
+            )
+        trained_on = make_game(**description.game)
+        with torch.random.fork_rng(devices=[]):
+            network = make_network(trained_on, description.network)
+        network.load_state_dict(weights)
+    except (InputError, RuntimeError) as error:
+        raise InputError(f"{path}: {error}") from None
+    return network.eval(), trained_on, description.network
+
+
+def load_bot(path: Path, game: str, device: str) -> NetworkBot:
+    network, trained_on, _ = load_network(path, game)
+    return (BelievingBot if network.believes else NetworkBot)(network.to(pick_device(device)), trained_on)

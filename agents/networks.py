@@ -1,0 +1,86 @@
+"""The base of every network that `tatemae train` can train. Importing this loads torch."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from tatemae.envs._core.game import Game
+from tatemae.envs._core.position import state_tensor
+from tatemae.envs._core.state import Array, copy_records
+from tatemae.envs._core.view import Views, encode
+
+__all__ = ["Mlp", "Network", "Output"]
+
+Arrays = dict[str, Array]
+Tensors = dict[str, Tensor]
+
+
+class Output(NamedTuple):
+    """Seats are counted clockwise from the one that is choosing, which is seat 0."""
+
+    logits: Tensor  # [views, actions]; those of illegal actions are ignored
+    values: Tensor  # [views, seats] logits of who will win, from the view alone
+    critic: Tensor | None = (
+        None  # [views, seats, 2] the same logits, and the score still to come; in training
+    )
+    beliefs: Tensor | None = None  # [views, seats, secrets] probabilities
+    loss: Tensor | None = None  # any supervised loss of the network's own; in training
+
+
+class Network(nn.Module):
+    """Subclass it with a constructor `(game, **settings)` and a `forward(features)` that gives an `Output`.
+
+    `features` holds what `read` returned, as tensors. In training it also holds what `read_secrets`
+    returned, and then only the critic may look at those.
+    """
+
+    any_options = False  # whether the same weights fit every deck
+    any_players = False  # whether they fit every number of players
+    believes = False  # whether its outputs have `beliefs`
+    magnet: Tensor | None = None  # [actions] log-weights of the policy that the entropy bonus pulls towards
+
+    def read(self, views: Views) -> Arrays:
+        """Arrays with one row for each view."""
+        return {"observation": encode(views)}
+
+    def read_secrets(self, game: Game, states: Array, slots: Array) -> Arrays:
+        """Arrays with one row for each of the full `states[slots]`."""
+        seats = np.eye(game.players, dtype=np.float32)[states["player"][slots]]
+        return {"state": np.concatenate([state_tensor(game, copy_records(states, slots)), seats], axis=1)}
+
+    def read_hindsight(self, game: Game, features: Arrays, states: Array, slots: Array) -> Arrays:
+        """Labels for `Output.loss`, from the finished `states[slots]` in which `features` were read."""
+        return {}
+
+
+class Mlp(Network):
+    """Two plain layers on the observation tensor: the network for a game that has none of its own."""
+
+    def __init__(self, game: Game, width: int = 64) -> None:
+        super().__init__()
+        self.trunk = _layers(game.layout.size, width)
+        self.policy = nn.Linear(width, game.actions)
+        self.values = nn.Linear(width, game.players)
+        state_size = game.layout.size + game.secrets_layout.size + game.players
+        self.critic = nn.Sequential(_layers(state_size, width), nn.Linear(width, game.players * 2))
+        nn.init.zeros_(self.policy.weight)
+
+    def forward(self, features: Tensors) -> Output:
+        hidden = self.trunk(features["observation"])
+        critic = self.critic(features["state"]).unflatten(1, (-1, 2)) if "state" in features else None
+        return Output(self.policy(hidden), self.values(hidden), critic)
+
+
+def _layers(inputs: int, width: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+
+
+def _masked(logits: Tensor, mask: Tensor) -> Tensor:
+    """Logits in which those of illegal actions are hugely negative, but finite."""
+    return torch.add(logits, (mask - 1).to(logits), alpha=1e9)
+
+
+def _tensors(arrays: Arrays, device: torch.device) -> Tensors:
+    return {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}

@@ -1,0 +1,57 @@
+"""`tatemae train`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tatemae._cli import common
+from tatemae._cli.common import Deck, Device, GameName, Players, Reward, Seed, err
+from tatemae._cli.live import Minutes, Preset, Steps, Threads, live_progress
+from tatemae.envs._games import game_class
+
+
+def train(
+    game: GameName,
+    out: Annotated[Path | None, typer.Option(help="The run folder. By default, runs/GAME.")] = None,
+    players: Players = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    config: Preset = None,
+    algo: Annotated[str, typer.Option(help='"ppo", or "sb3" for MaskablePPO.')] = "ppo",
+    seed: Seed = 0,
+    deck: Deck = None,
+    reward: Reward = "win",
+    threads: Threads = 1,
+    device: Device = "cpu",
+) -> None:
+    """Train a bot by self-play. The same command resumes the run, toward the same total."""
+    if (notice := game_class(game).notice) and deck is None:
+        err.print(notice, soft_wrap=True)
+    from tatemae import train as training
+
+    folder = out or Path("runs") / game
+    with live_progress() as report:
+        try:
+            training.train(
+                game,
+                folder,
+                players=players,
+                steps=steps,
+                minutes=minutes,
+                config=config,
+                algo=algo,
+                seed=seed,
+                threads=threads,
+                device=device,
+                report=report,
+                deck=deck,
+                reward=reward,
+            )
+        except KeyboardInterrupt:
+            err.print(f"Stopped. The same command resumes {folder} from its last checkpoint.", soft_wrap=True)
+            raise typer.Exit(130) from None
+    table = [f"--{name}={value}" for name, value in (("players", players), ("deck", deck)) if value]
+    command = shlex.join(["tatemae", "match", game, str(folder), "random", *table])
+    common.out.print(f"The bot is in {folder}. To measure it: {command}", soft_wrap=True)

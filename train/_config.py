@@ -1,0 +1,84 @@
+"""Training presets."""
+
+import os
+from importlib.resources import as_file, files
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from tatemae.agents._checkpoint import Architecture
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.files import Model, Whole, read_toml, validate
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0)]
+Count = Annotated[Whole, Field(ge=1)]
+Schedule = tuple[Amount, Amount]  # at the start of the run and at its end
+
+
+class Ppo(Model):
+    games: Annotated[Count, Field(le=65536)] = 512  # for each number of players, between updates
+    minibatch: Count = 1024
+    epochs: Count = 1
+    learning_rate: Schedule = (3e-3, 1e-4)
+    entropy: Schedule = (0.03, 0.005)
+    score_weight: Schedule = (0.03, 0.0)  # how much of the score reward is added to the win reward
+    gae_lambda: Share = 0.8
+    clip: Amount = 0.2
+    value_weight: Amount = 1.0
+    belief_weight: Amount = 0.3
+    max_gradient: Amount = 1.0
+    averaging: Annotated[float, Field(ge=0, lt=1)] = 0.8  # how much of the averaged weights each update keeps
+
+
+class League(Model):
+    """Who sits at the table. Games that no share claims are self-play."""
+
+    opponents: dict[str, Share] = {}  # noqa: RUF012 (a bot's name, or "snapshots" or "exploiters")
+    alone: Share = 0.6  # of games with opponents, those in which the learner has a single seat
+    pool: Annotated[Count, Field(le=64)] = 8  # snapshots kept, and exploiters kept
+    snapshot_every: Count = 10  # updates
+    exploiter_every: Count = 100
+    exploiter_updates: Count = 10
+    rare_starts: Share = 0.0  # games that open with random moves
+    rare_moves: Count = 60  # at most this many
+    varied: Share = 0.0  # tables that play a variant of the game, such as another deck
+
+
+class Config(Model):
+    format: Literal[1]
+    players: Annotated[tuple[Whole, ...], Field(max_length=8)] = ()  # by default, the game's usual number
+    steps: Count = 10_000_000
+    network: Architecture = Architecture()
+    ppo: Ppo = Ppo()
+    league: League = League()
+    matches: Annotated[Whole, Field(ge=0, le=1000)] = 10  # against the baselines, over the run
+    match_games: Count = 600
+
+
+def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str = "train") -> Config:
+    """A preset file; or a built-in preset by name, such as "champion"; or the game's default."""
+    presets = files("tatemae.configs") / purpose
+    built_in = presets / (f"{game}.toml" if source is None else f"{game}-{source}.toml")
+    if source is None and not built_in.is_file():
+        return Config(format=1)
+    if source is not None and (Path(source).exists() or not built_in.is_file()):
+        return _read(Path(source))
+    with as_file(built_in) as path:
+        return _read(path)
+
+
+def _read(path: Path) -> Config:
+    data = read_toml(path)
+    try:
+        config = validate(Config, data)
+        if sum(config.league.opponents.values()) > 1 + 1e-9:
+            raise InputError("league.opponents: the shares add up to more than 1")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return config
+
+
+def scheduled(schedule: Schedule, fraction: float) -> float:
+    return schedule[0] + (schedule[1] - schedule[0]) * min(fraction, 1.0)

@@ -1,0 +1,85 @@
+"""Who the learner plays against: itself, its past, players trained to beat it, and named bots."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from tatemae.agents._bot import Bot
+from tatemae.agents._names import game_module, load
+from tatemae.agents._network_bot import NetworkBot
+from tatemae.agents.networks import Network
+from tatemae.envs._core.game import Game
+from tatemae.train._config import Config
+from tatemae.train._ppo import Learner
+from tatemae.train._rollout import LEARNER, Table
+
+POOLS = ("snapshots", "exploiters")
+
+
+def lone_seat(game: Game, games: int, opponent: Bot, generator: np.random.Generator) -> Table:
+    """Games in which the learner has one seat, each in turn, against a table of the opponent."""
+    seating = np.where(np.arange(games)[:, None] % game.players == np.arange(game.players), LEARNER, 0)
+    return Table(game, seating, [opponent], np.zeros(games, int), int(generator.integers(2**63)))
+
+
+class League:
+    def __init__(self, games: Sequence[Game], config: Config, device: str) -> None:
+        self.games, self.config = games, config
+        self.pools: dict[str, list[Network]] = {name: [] for name in POOLS}
+        self._named = {
+            name: load(name, games[0].name, device=device)
+            for name in config.league.opponents
+            if name not in POOLS
+        }
+        self._variants = game_module(games[0].name, "variants")
+
+    def tables(self, generator: np.random.Generator) -> list[Table]:
+        """One table for each number of players. One of them, at random, meets the pools' networks."""
+        meets_pools = generator.integers(len(self.games))
+        return [self._table(game, index == meets_pools, generator) for index, game in enumerate(self.games)]
+
+    def _table(self, game: Game, meets_pools: bool, generator: np.random.Generator) -> Table:
+        settings, games = self.config.league, self.config.ppo.games
+        if self._variants and generator.random() < settings.varied:
+            game = self._variants.vary(game, generator)
+        opponents, shares = [], []
+        for name, share in settings.opponents.items():
+            if name in self._named:
+                opponents.append(self._named[name])
+                shares.append(share)
+            elif meets_pools and (pool := self.pools[name]):
+                opponents.append(NetworkBot(pool[generator.integers(len(pool))]))
+                shares.append(share)
+        opponent = np.searchsorted(np.cumsum(shares), generator.random(games))
+        learning = generator.random((games, game.players)) < 0.5
+        learning &= generator.random((games, 1)) >= settings.alone
+        learning[np.arange(games), generator.integers(game.players, size=games)] = True
+        learning[opponent == len(opponents)] = True
+        openings = generator.integers(settings.rare_moves + 1, size=games) * (
+            generator.random(games) < settings.rare_starts
+        )
+        seating = np.where(learning, LEARNER, opponent[:, None])
+        return Table(game, seating, opponents, openings, int(generator.integers(2**63)))
+
+    def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
+        """Add a snapshot or an exploiter when one is due."""
+        settings = self.config.league
+        if "snapshots" in settings.opponents and updates % settings.snapshot_every == 0:
+            self._add("snapshots", copy.deepcopy(learner.average), generator)
+        if "exploiters" in settings.opponents and updates % settings.exploiter_every == 0:
+            target, exploiter = (
+                NetworkBot(learner.average),
+                Learner(copy.deepcopy(learner.network), self.config.ppo),
+            )
+            for _ in range(settings.exploiter_updates):
+                tables = [lone_seat(game, self.config.ppo.games, target, generator) for game in self.games]
+                exploiter.improve(tables, fraction, generator)
+            self._add("exploiters", exploiter.network, generator)
+
+    def _add(self, name: str, network: Network, generator: np.random.Generator) -> None:
+        """A full pool drops a member at random, so a few old ones stay."""
+        pool = self.pools[name]
+        if len(pool) == self.config.league.pool:
+            del pool[generator.integers(len(pool))]
+        pool.append(network)

@@ -1,0 +1,152 @@
+"""Playing whole games, and crediting each of the learner's decisions with what followed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from tatemae.agents._bot import BOT_STREAM, Bot, RandomBot, draw_actions
+from tatemae.agents.networks import Arrays, Network, _masked, _tensors
+from tatemae.envs._core.batch import Batch
+from tatemae.envs._core.dice import derive
+from tatemae.envs._core.game import Game
+from tatemae.envs._core.kernel import kernel
+from tatemae.envs._core.state import Array
+
+LEARNER = -1
+WIN, SCORE = range(2)  # the two kinds of value
+
+
+class Diverged(ArithmeticError):
+    """The network's numbers are no longer finite."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Games to play. `seating` is `[games, seats]`: LEARNER, or an index into `opponents`."""
+
+    game: Game
+    seating: Array
+    opponents: Sequence[Bot]
+    openings: Array  # [games] how many decisions are made at random first
+    seed: int
+
+
+@dataclass(frozen=True)
+class Experience:
+    """One row for each decision at which the learner had a choice. Seats count from the one that chose."""
+
+    features: Arrays
+    mask: Array  # [rows, actions]
+    action: Array
+    log_probability: Array
+    values: Array  # [rows, seats, 2] the critic's win shares, and the scores still to come above the mean
+    returns: Array  # the same, as they turned out
+
+
+def critic_values(critic: torch.Tensor) -> torch.Tensor:
+    """The critic's outputs as values: win shares add up to one, and scores above the mean to zero."""
+    score = critic[..., SCORE]
+    return torch.stack([critic[..., WIN].softmax(1), score - score.mean(1, keepdim=True)], 2)
+
+
+def collect(network: Network, table: Table, gae_lambda: float, score_unit: float) -> Experience | None:
+    """Play the table's games to their end. None means that the learner never had a choice."""
+    game, games = table.game, len(table.seating)
+    batch = Batch(game, games, seed=table.seed, restart=False, observe=False)
+    step = batch.reset()
+    bots = [*table.opponents, RandomBot()]
+    slots, game_keys = np.arange(games), derive(table.seed, BOT_STREAM, np.arange(games))
+    features: list[Arrays] = []
+    decisions: list[Arrays] = []
+    decision = 0
+    while not step.done.all():
+        keys = derive(game_keys, decision)
+        mover = np.where(decision < table.openings, len(bots) - 1, table.seating[slots, step.player])
+        choosing = step.action_mask.sum(1, dtype=np.int16) > 1
+        actions = step.action_mask.view(np.bool_).argmax(1)
+        for index in np.unique(mover[choosing]):
+            turn = np.flatnonzero(choosing & (mover == index))
+            if index == LEARNER:
+                seen, chosen = _choose(network, batch, turn, keys[turn])
+                features.append(seen)
+                decisions.append(chosen)
+                actions[turn] = chosen["action"]
+            else:
+                actions[turn] = bots[index].choose_batch(batch.views(turn), keys[turn])
+        step = batch.step(actions)
+        decision += 1
+    if not decisions:
+        return None
+    seen, chosen = _join(features), _join(decisions)
+    seen |= network.read_hindsight(game, seen, batch._states, chosen["slot"])
+    returns = lambda_returns(
+        chosen["slot"],
+        chosen["seat"],
+        chosen["values"],
+        _above_mean(chosen["scores"]) / score_unit,
+        np.stack([batch.win_shares, _above_mean(batch.final_scores) / score_unit], 2),
+        gae_lambda,
+    )
+    return Experience(
+        seen, chosen["mask"], chosen["action"], chosen["log_probability"], chosen["values"], returns
+    )
+
+
+def _choose(network: Network, batch: Batch, turn: Array, keys: Array) -> tuple[Arrays, Arrays]:
+    views = batch.views(turn)
+    features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
+    with torch.inference_mode():
+        output = network(_tensors(features, next(network.parameters()).device))
+        policy = _masked(output.logits, torch.from_numpy(views.action_mask)).softmax(1).cpu().numpy()
+        values = critic_values(output.critic).cpu().numpy()
+    actions = np.empty(len(turn), np.int64)
+    draw_actions(policy, keys, actions)
+    probability = policy[np.arange(len(turn)), actions]
+    if not ((probability > 0).all() and np.isfinite(values).all()):
+        raise Diverged
+    return features, {
+        "slot": turn,
+        "seat": views.seat,
+        "scores": batch.scores()[turn],
+        "mask": views.action_mask,
+        "action": actions,
+        "log_probability": np.log(probability),
+        "values": values,
+    }
+
+
+def _join(parts: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def _above_mean(scores: Array) -> Array:
+    return np.asarray(scores - scores.mean(1, keepdims=True))
+
+
+@kernel
+def lambda_returns(
+    slot: Array, seat: Array, values: Array, scores: Array, final: Array, weight: float
+) -> Array:
+    """TD(λ) returns (Schulman et al. 2016) along each seat's own decisions, which are in the order played.
+
+    `scores` is `[rows, seats]` at each decision, and `final` `[games, seats, 2]`, both by seat number.
+    Whatever happens between two of a seat's decisions, on anyone's turn, is credited to the first.
+    """
+    players = final.shape[1]
+    ahead = np.empty((len(final), players, players, 2))  # by game and chooser: totals expected at the end
+    for chooser in range(players):
+        ahead[:, chooser] = final
+    returns = np.empty_like(values)
+    for row in range(len(slot) - 1, -1, -1):
+        for place in range(players):
+            other = (seat[row] + place) % players
+            for kind in (WIN, SCORE):
+                so_far = scores[row, other] if kind == SCORE else 0.0
+                total = ahead[slot[row], seat[row], other, kind]
+                returns[row, place, kind] = total - so_far
+                ahead[slot[row], seat[row], other, kind] = weight * total + (1 - weight) * (
+                    so_far + values[row, place, kind]
+                )
+    return returns
