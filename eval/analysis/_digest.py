@@ -1,0 +1,101 @@
+"""A worker's task: fetch some games, and boil them down to what the whole analysis needs."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tatemae.envs._core.position import Position
+from tatemae.envs._core.state import Array, copy_records
+from tatemae.eval.analysis import _dataset
+from tatemae.eval.analysis._evidence import flatten
+from tatemae.eval.analysis._lab import Decisions, Highlights, Lab, lab_for
+from tatemae.eval.analysis._measures import add_up
+from tatemae.eval.analysis._results import Moment
+from tatemae.eval.analysis._sources import Haul
+
+MOMENTS_EACH = 3  # of a kind, for one player
+MOMENTS = 6  # of a kind
+
+
+class Job(NamedTuple):
+    fetch: Callable[[Any], Haul]
+    dataset: bool
+    tensors: bool
+
+
+class Part(NamedTuple):
+    """One player's share of some games."""
+
+    games: int
+    deals: Array  # the distinct ones
+    sums: Array  # [deals, cells, 2], one tallied measure's cells after another's
+    evidence: Array
+
+
+class Digest(NamedTuple):
+    players: int
+    games: int
+    parts: dict[str, Part]
+    links: tuple[str, ...]
+    facts: tuple[str, ...]
+    moments: list[Moment]
+    rows: bytes  # for the data set
+
+
+def run(job: Job, task: Any) -> tuple[list[Digest], Counter[str]]:
+    tables, left_out = job.fetch(task)
+    return [_digest(job, decisions, lab_for(decisions.game)) for decisions in tables], left_out
+
+
+def _digest(job: Job, decisions: Decisions, lab: Lab) -> Digest:
+    samples, question, highlights = lab.study(decisions)
+    names, player = np.unique(decisions.names, return_inverse=True)
+    deals, deal = np.unique(decisions.deals, return_inverse=True)
+    # A unit is one player on one deal.
+    units, unit = np.unique(player * len(deals) + deal[:, None], return_inverse=True)
+    unit_of = unit[decisions.slot, decisions.seat]
+    sums = np.zeros((len(units), lab.cells, 2), np.float32)
+    for name, sample in samples.items():
+        sums[:, lab.places[name]] = add_up(lab.measures[name], sample, unit_of[sample.decision], len(units))
+
+    slot = decisions.slot[question.decision]
+    evidence, turn = flatten(question, decisions.deals[slot])
+    owner = player[slot, decisions.seat[question.decision]][turn]
+    parts = {}
+    for index, name in enumerate(names):
+        own = units // len(deals) == index
+        games = int((player == index).sum())
+        parts[name] = Part(games, deals[units[own] % len(deals)], sums[own], evidence[owner == index])
+    moments = [moment for kind in highlights for moment in _moments(decisions, kind, highlights[kind])]
+    rows = _dataset.pack(decisions, lab, job.tensors) if job.dataset else b""
+    descriptors = tuple(question.links), tuple(question.facts)
+    return Digest(decisions.game.players, len(decisions.finals), parts, *descriptors, moments, rows)
+
+
+def _moments(decisions: Decisions, kind: str, highlights: Highlights) -> Iterable[Moment]:
+    slots = decisions.slot[highlights.decision]
+    names = decisions.names[slots, highlights.seat]
+    best = np.argsort(-highlights.score, kind="stable")[: (highlights.score > 0).sum()]
+    for index in best[pick_out(zip(names[best], slots[best], strict=True))]:
+        slot = slots[index]
+        position = Position(decisions.game, copy_records(decisions.finals, np.array([slot])))
+        record = position.record(decisions.names[slot])
+        moves = [at for at, event in enumerate(record["events"], 1) if "move" in event]
+        story, board = highlights.tell(index)
+        at, score = moves[decisions.order[highlights.decision[index]]], float(highlights.score[index])
+        yield Moment(kind, names[index], story, int(decisions.numbers[slot]), at, record, score, board)
+
+
+def pick_out(ranked: Iterable[tuple[str, int]]) -> list[int]:
+    """The places of the moments to show, among (player, game) pairs, best first. No game shows twice."""
+    shown: Counter[str] = Counter()
+    places: dict[int, int] = {}
+    for place, (name, game) in enumerate(ranked):
+        if len(places) == MOMENTS:
+            break
+        if shown[name] < MOMENTS_EACH and game not in places:
+            shown[name] += 1
+            places[game] = place
+    return list(places.values())

@@ -1,0 +1,1 @@
+"""What is measured in each game. A game's folder has a module `lab` with a `LAB`."""

@@ -1,0 +1,78 @@
+"""Kuhn poker's laboratory: the smallest example of one."""
+
+import numpy as np
+
+from tatemae.envs._core.state import Array
+from tatemae.envs._games.kuhn_poker.rules import ANTE
+from tatemae.envs._games.kuhn_poker.state import BET, CARD_NAMES, MAX_TURNS
+from tatemae.eval.analysis._evidence import Question
+from tatemae.eval.analysis._lab import Decisions, Lab, Study
+from tatemae.eval.analysis._measures import Measure, Sample, numbered, share
+
+TURN = numbered("own turn", 2)
+
+
+def study(decisions: Decisions) -> Study:
+    players, states, seat = decisions.game.players, decisions.states, decisions.seat
+    rows, cards = np.arange(len(states)), np.arange(players + 1)
+    card, step = states["card"][rows, seat], decisions.order // players
+    dealt = (states["card"][:, :players, None] == cards).any(1)
+    history = (1 << decisions.order) + states["moves"] @ (1 << np.arange(MAX_TURNS))
+    order = np.lexsort((step, seat, decisions.slot))
+    question = Question(
+        decision=order,
+        opens=step[order] == 0,
+        step=step[order],
+        prior=(~dealt | (card[:, None] == cards))[order] / 2,
+        truth=card[order],
+        payoff=decisions.finals["winnings"][decisions.slot, seat][order],
+        links={"the card itself": np.broadcast_to(cards, dealt.shape)},
+        facts={"move": decisions.actions[order], "moves before it": history[order]},
+    )
+    could_open = (card == 0) & (states["stake"].max(1) == ANTE)
+    return Study({"bluff_rate": Sample(rows, step, decisions.actions == BET).where(could_open)}, question, {})
+
+
+def columns(decisions: Decisions) -> dict[str, Array]:
+    players, views = decisions.game.players, decisions.views._data
+    return {
+        "view_card": views["card"][np.arange(len(views)), decisions.seat],
+        "view_stakes": views["stake"][:, :players],
+        "truth_cards": decisions.states["card"][:, :players],
+    }
+
+
+LAB = Lab(
+    sections={
+        "What they give away": (
+            Measure(
+                "leak_bits",
+                "bits",
+                TURN,
+                "How much better than the rules alone a fitted observer predicts the card, after each turn. "
+                "Both are told the other cards.",
+            ),
+            Measure("hidden_bits", "bits", TURN, "The same observer's log-loss."),
+            Measure(
+                "leak_chips",
+                "chips",
+                TURN,
+                "Chips won from turns that leave the observer ahead of the rules, less the same from other "
+                "turns. An association.",
+                span=3,
+                contrast=True,
+            ),
+        ),
+        "Bluffing": (share("bluff_rate", TURN, "Bets with the jack, of the chances to open with it."),),
+    },
+    headlines=("leak_bits", "bluff_rate"),
+    gain="leak_bits",
+    loss="hidden_bits",
+    payoff="leak_chips",
+    moments={},
+    study=study,
+    columns=columns,
+    labels=lambda game: CARD_NAMES[: game.players + 1],
+    versions={},
+    few_deals=True,
+)

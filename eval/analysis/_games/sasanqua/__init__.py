@@ -1,0 +1,1 @@
+"""Predictability, spoiling and patience in Sasanqua."""

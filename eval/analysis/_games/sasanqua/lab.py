@@ -1,0 +1,109 @@
+"""Sasanqua's laboratory."""
+
+import numpy as np
+
+from tatemae.envs._core.state import Array
+from tatemae.envs._games.sasanqua.state import FRONT
+from tatemae.eval.analysis._games.sasanqua.descriptors import pick_question
+from tatemae.eval.analysis._games.sasanqua.measures import BAND, GOOD, ROUND, SECTIONS
+from tatemae.eval.analysis._games.sasanqua.rounds import IDLE, Picks, pick_chances
+from tatemae.eval.analysis._lab import Board, Cell, Decisions, Highlights, Lab, Study
+from tatemae.eval.analysis._measures import Sample
+
+
+def study(decisions: Decisions) -> Study:
+    picks, ids = Picks(decisions), LAB.labels(decisions.game)
+    rows, seat, card = picks.rows, picks.seat, picks.card
+    step = np.minimum(picks.round // BAND, len(ROUND.steps) - 1)
+
+    def sample(value: Array, side: Array | None = None) -> Sample:
+        return Sample(rows, step, value, side)
+
+    takers = picks.is_take[picks.table] & (np.arange(picks.players) != seat[:, None])
+    hurt = takers[:, None] & (picks.worth[:, :IDLE] < picks.worth[:, IDLE, None])  # [picks, cards, seats]
+    spoilers, victims = hurt.any(2) & picks.held, hurt[rows, card]
+    spoils, contested = victims.any(1), takers.any(1)
+    denied = ((picks.points[:, IDLE] - picks.points[rows, card]) * victims).sum(1)
+
+    takes = picks.held & picks.is_take
+    tempted = takes.any(1) & (picks.held & ~takes).any(1) & (picks.hauls_now[rows, seat] >= GOOD)
+    holds = tempted & ~picks.is_take[card]
+    forgone = picks.points[rows, takes.argmax(1), seat] - picks.points[rows, card, seat]
+
+    def tell(row: int, outcome: str, marked: Array) -> tuple[str, Board]:
+        """The field as the round began, from the player's side, with some seats' front cards marked."""
+        fronts = picks.setup["cells"][: picks.players, FRONT]
+        roles = dict.fromkeys(fronts[marked].tolist(), "key")
+        cells = picks.setup["cells"][seat[row]].reshape(3, 3).tolist()
+        field = picks.states["field"][row]
+        board = tuple(tuple(Cell(ids[field[at]], roles.get(at, "other")) for at in line) for line in cells)
+        return f"In round {picks.round[row] + 1}, seat {seat[row]} plays {ids[card[row]]}{outcome}", board
+
+    def tell_spoil(row: int) -> tuple[str, Board]:
+        who = " and ".join(f"seat {victim}" for victim in np.flatnonzero(victims[row]))
+        return tell(row, f", which costs {who} {denied[row]} points from a take.", victims[row])
+
+    def tell_hold(row: int) -> tuple[str, Board]:
+        outcome = f" and keeps a take that would have brought {-forgone[row]} points fewer."
+        return tell(row, outcome, np.arange(picks.players) == seat[row])
+
+    samples = {
+        "spoil_rate": sample(spoils).where(contested),
+        "spoil_edge": sample(spoils - spoilers.sum(1) / picks.held.sum(1)).where(contested),
+        "spoil_denied": sample(denied).where(spoils),
+        "spoil_points": sample(picks.lead_to_come, spoils).where(
+            spoilers.any(1) & (picks.held & ~spoilers).any(1)
+        ),
+        "hold_back_rate": sample(holds).where(tempted),
+        "hold_back_forgone": sample(forgone).where(holds),
+        "hold_back_points": sample(picks.lead_to_come, holds).where(tempted),
+    }
+    reveal = rows - seat + picks.players - 1
+    highlights = {
+        "spoil": Highlights(reveal, seat, denied, tell_spoil),
+        "hold": Highlights(reveal, seat, -forgone * holds, tell_hold),
+    }
+    return Study(samples, pick_question(picks, step), highlights)
+
+
+def columns(decisions: Decisions) -> dict[str, Array]:
+    game, seat, states, views = decisions.game, decisions.seat, decisions.states, decisions.views._data
+    players, cards, setup, rows = game.players, game.actions, game.tables[0], np.arange(len(views))
+    return {
+        "view_round": views["rounds"] + 1,
+        "view_field": np.take_along_axis(views["field"], setup["cells"][seat], 1),
+        "view_hand": views["hand"][rows, seat, :cards],
+        "view_points": views["points"][:, :players],
+        "view_hand_sizes": views["hand_size"][:, :players],
+        "view_owned": views["owned"][:, :players, : setup["entries"]],
+        "view_unplayed": views["unplayed"][:, :players, :cards],
+        "view_known": views["known"][:, :players, :cards],
+        "view_supply_left": (setup["supply_size"] - views["dealt"]).astype(np.int8),
+        "truth_hands": states["hand"][:, :players, :cards],
+        "truth_picks": decisions.actions.reshape(-1, players).repeat(players, 0).astype(np.int8),
+        "truth_supply": states["supply"][:, : setup["supply_size"]],
+        "belief_spectator": pick_chances(views, players, cards),
+    }
+
+
+LAB = Lab(
+    sections=SECTIONS,
+    headlines=("predictability_bits", "spoil_rate", "hold_back_rate"),
+    gain="predictability_bits",
+    loss="surprise_bits",
+    payoff="predictable_points",
+    moments={
+        "spoil": (
+            "Spoils that hurt",
+            "The field before the round, from the spoiler's side. Blue is a victim's front.",
+        ),
+        "hold": (
+            "Takes well held back",
+            "The field before the round, from the player's side. Blue is their front.",
+        ),
+    },
+    study=study,
+    columns=columns,
+    labels=lambda game: [card.id for card in game.cards],
+    versions={},
+)

@@ -1,0 +1,100 @@
+"""Finished games as a table with one row a pick, beside what each other choice would have done."""
+
+import numpy as np
+
+from tatemae.agents._games.sasanqua.heuristic import haul
+from tatemae.envs._core.kernel import kernel, lean_kernel
+from tatemae.envs._core.state import Array, blank, copy_records
+from tatemae.envs._games.sasanqua.rules import move_cards, refill, take
+from tatemae.envs._games.sasanqua.state import STATE, TAKE, UPGRADE, Setup, State
+from tatemae.eval.analysis._lab import Decisions
+
+IDLE = -1  # in place of a card: the pick does nothing
+
+
+class Picks:
+    """Each attribute is `[picks]` unless it says otherwise. `cards` are the playable ones."""
+
+    def __init__(self, decisions: Decisions) -> None:
+        game, states = decisions.game, decisions.states
+        self.players, self.cards = players, cards = game.players, game.actions
+        self.setup = game.tables[0]
+        self.states, self.seat, self.card = states, decisions.seat, decisions.actions
+        self.rows = rows = np.arange(len(states))
+        self.round = states["rounds"].astype(np.int64)
+        self.is_take = self.setup["kind"][:cards] == TAKE  # [cards]
+        self.held = states["hand"][rows, self.seat, :cards] > 0  # [picks, cards]
+        picks = self.card.reshape(-1, players)
+        self.table = picks.repeat(players, 0)  # [picks, seats] the whole round's cards
+
+        # [picks, cards + 1, seats] what each seat gains in the round, had the player picked each card in
+        # hand, or IDLE; in points, and in the worth that `heuristic` gives cards.
+        self.points, self.worth = np.zeros((2, len(rows), cards + 1, players), np.int16)
+        # [picks, cards, seats] what a take would be worth to each seat after that card alone.
+        self.hauls = np.zeros((len(rows), cards, players), np.int16)
+        worths = np.where(np.isin(self.setup["kind"], (TAKE, UPGRADE)), 4, self.setup["points"])
+        openings = copy_records(states, slice(None, None, players))
+        _try_all(
+            openings, blank(STATE), game.tables, picks.copy(), worths, self.points, self.worth, self.hauls
+        )
+        self.hauls_now = self.hauls[:, self.is_take.argmax()]  # [picks, seats]; a take moves nothing
+
+        self.lead = self._lead(states["points"])
+        self.lead_to_come = self._lead(decisions.finals["points"][decisions.slot]) - self.lead
+
+    def _lead(self, points: Array) -> Array:
+        """The player's points less the mean of their rivals'."""
+        own = points[self.rows, self.seat].astype(np.int64)
+        return np.asarray(own - (points.sum(1) - own) / (self.players - 1))
+
+
+def pick_chances(states: Array, players: int, cards: int) -> Array:
+    """`[states, seats, cards]`: the share of each hand that a spectator expects each card to be."""
+    known = states["known"][:, :players, :cards].astype(np.float32)
+    unsure = states["unplayed"][:, :players, :cards] - known
+    size = states["hand_size"][:, :players, None]
+    drawn = (size - known.sum(2, keepdims=True)) / np.maximum(unsure.sum(2, keepdims=True), 1)
+    return np.asarray((known + unsure * drawn) / size)
+
+
+@lean_kernel
+def _try_all(
+    openings: Array,
+    work: Array,
+    tables: Array,
+    picks: Array,
+    worths: Array,
+    points: Array,
+    worth: Array,
+    hauls: Array,
+) -> None:
+    setup, players = tables[0], picks.shape[1]
+    for row in range(len(points)):
+        round_, seat = divmod(row, players)
+        opening, picked = openings[round_], picks[round_, seat]
+        for card in range(IDLE, setup.actions):
+            if card == IDLE or opening.hand[seat, card]:
+                work[0] = opening
+                picks[round_, seat] = card
+                _resolve(work[0], setup, picks[round_])
+                for other in range(players):
+                    points[row, card, other] = work[0].points[other] - opening.points[other]
+                for entry in range(opening.gained, work[0].gained):
+                    worth[row, card, work[0].gain_seat[entry]] += worths[work[0].gain_card[entry]]
+        picks[round_, seat] = picked
+        for other in range(players):
+            opening.seat = other
+            for card in range(setup.actions):
+                hauls[row, card, other] = haul(opening, setup, setup.source[seat, card])
+
+
+@kernel
+def _resolve(state: State, setup: Setup, picks: Array) -> None:
+    """A round's shifts, swaps and takes, without the scoring that may follow."""
+    for seat in range(len(picks)):
+        if picks[seat] != IDLE:
+            move_cards(state.field, setup.source[seat, picks[seat]])
+    for seat in range(len(picks)):
+        if picks[seat] != IDLE and setup.kind[picks[seat]] == TAKE:
+            take(state, setup, seat)
+            refill(state, setup, seat)

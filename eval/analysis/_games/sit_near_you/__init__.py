@@ -1,0 +1,1 @@
+"""Bluffing and deduction in Sit Near You."""

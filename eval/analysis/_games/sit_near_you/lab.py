@@ -1,0 +1,109 @@
+"""Sit Near You's laboratory."""
+
+import numpy as np
+
+from tatemae.envs._core.state import NONE, Array
+from tatemae.envs._games.sit_near_you.state import BESIDE_BONUS, CLUB_NAMES, CLUBS, OWN_SEAT, SQUARES
+from tatemae.eval.analysis._games.sit_near_you.belief import (
+    NAIVE_VERSION,
+    exact_belief,
+    members,
+    naive_belief,
+)
+from tatemae.eval.analysis._games.sit_near_you.bluffs import Bluffs
+from tatemae.eval.analysis._games.sit_near_you.deduction import belief_samples, guess_samples
+from tatemae.eval.analysis._games.sit_near_you.descriptors import crush_question
+from tatemae.eval.analysis._games.sit_near_you.measures import SECTIONS
+from tatemae.eval.analysis._games.sit_near_you.moments import best_bluffs, best_reads
+from tatemae.eval.analysis._games.sit_near_you.turns import Turns
+from tatemae.eval.analysis._lab import Decisions, Lab, Study
+from tatemae.eval.analysis._measures import Sample
+
+
+def study(decisions: Decisions) -> Study:
+    turns = Turns(decisions)
+    bluffs, rules = Bluffs(turns), exact_belief(turns.before, turns.players, turns.seat)
+    samples = bluffs.samples() | guess_samples(turns, rules) | seating_samples(turns)
+    if decisions.beliefs is not None:
+        samples |= belief_samples(turns, rules, decisions.beliefs[turns.decision])
+    return Study(
+        samples, crush_question(turns), {"bluff": best_bluffs(bluffs), "read": best_reads(turns, rules)}
+    )
+
+
+def seating_samples(turns: Turns) -> dict[str, Sample]:
+    def yearly(value: Array) -> Sample:
+        return Sample(turns.decision, turns.year, value).where(turns.card == OWN_SEAT)
+
+    beside, diagonal = (
+        turns.placed[field][turns.year_rows[:, -1], turns.seat] >> turns.crush & 1
+        for field in ("beside", "corners")
+    )
+    winnings, own = turns.winnings[turns.year_rows], turns.seat[turns.year_rows] == turns.seat[:, None]
+    return {
+        "seated": turns.sample(turns.own("seat_square", turns.placed) != NONE),
+        "sit_turn": yearly(turns.own_turn + 1),
+        "seating_bonus": yearly(np.where(beside, BESIDE_BONUS[turns.year], 2 * diagonal - 1)),
+        "bonus_kept": yearly(turns.bonus),
+        "exposed_rate": yearly((turns.aimed & (winnings >= 0)).any(1)),
+        "chips_as_target": yearly(-(winnings * turns.aimed).sum(1)),
+        "chips_as_guesser": yearly((winnings * own).sum(1)),
+    }
+
+
+def columns(decisions: Decisions) -> dict[str, Array]:
+    players, seat, states, views = (
+        decisions.game.players,
+        decisions.seat,
+        decisions.states,
+        decisions.views._data,
+    )
+    rows, year = np.arange(len(views)), views["year"]
+    board, placed_by, placed_on = np.full((3, len(views), SQUARES), NONE, np.int8)
+    row, turn = np.nonzero(views["turn_card"][rows, year] != NONE)
+    square = views["turn_square"][row, year[row], turn]
+    board[:, SQUARES // 2] = views["centre"][rows, year]
+    board[row, square] = views["turn_card"][row, year[row], turn]
+    placed_by[row, square], placed_on[row, square] = (views["first"][row, year[row]] + turn) % players, turn
+    return {
+        "view_year": year + 1,
+        "view_turn": views["turn"],
+        "view_phase": np.array(["place", "guess", "bet"])[views["phase"]],
+        "view_board": board,
+        "view_placed_by": placed_by,
+        "view_placed_on": placed_on,
+        "view_removed": views["removed"][rows, year],
+        "view_hand": views["hand"][rows, seat, :CLUBS],
+        "view_crushes": views["crush"][:, :players],
+        "view_chips": views["chips"][:, :players],
+        "view_exposed": views["exposed"][:, :players] != 0,
+        "view_has_guessed": views["has_guessed"][:, :players] != 0,
+        "view_ruled_out": members(views["ruled_out"][:, :players]),
+        "view_named": members(views["named"][:, :players]),
+        "truth_crushes": states["crush"][:, :players],
+        "truth_hands": states["hand"][:, :players, :CLUBS],
+        "belief_rules": exact_belief(views, players, seat).astype(np.float32),
+        "belief_spectator": exact_belief(views, players, None).astype(np.float32),
+        "belief_naive": naive_belief(views, players).astype(np.float32),
+    }
+
+
+LAB = Lab(
+    sections=SECTIONS,
+    headlines=("leak_bits", "guess_accuracy", "rules_accuracy", "bluff_rate"),
+    gain="leak_bits",
+    loss="hidden_bits",
+    payoff="leak_chips",
+    moments={
+        "bluff": (
+            "Bluffs that worked",
+            "Blue marks the bluffer's seat and crush, and orange the card just placed.",
+        ),
+        "read": ("Reads that paid", "Blue marks the seat and the crush of the player who is named."),
+    },
+    study=study,
+    columns=columns,
+    labels=lambda game: CLUB_NAMES,
+    versions={"naive_observer": NAIVE_VERSION},
+    secrets=CLUBS,
+)

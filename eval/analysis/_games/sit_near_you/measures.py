@@ -1,0 +1,148 @@
+"""The definitions of Sit Near You's measures."""
+
+from dataclasses import replace
+
+from tatemae.envs._games.sit_near_you.state import HAND_SIZE, YEARS
+from tatemae.eval.analysis._games.sit_near_you.deduction import chance_axis
+from tatemae.eval.analysis._measures import Measure, numbered, share
+
+TURN = numbered("own turn of the year", int(HAND_SIZE.max()) + 1)
+YEAR = numbered("year", YEARS)
+
+LEAKS = (
+    Measure(
+        "leak_bits",
+        "bits",
+        TURN,
+        "How much better than the rules alone a fitted observer predicts the crush, after each turn until "
+        "the player is exposed. Both are told the other crushes. A lower bound on what is given away.",
+        span=2,
+    ),
+    Measure(
+        "hidden_bits", "bits", TURN, "The same observer's log-loss: what it still does not know.", span=2
+    ),
+    Measure(
+        "leak_chips",
+        "chips",
+        TURN,
+        "Chips gained by the year's end from turns that leave the observer ahead of the rules, less the "
+        "same from other turns. An association.",
+        span=3,
+        contrast=True,
+    ),
+)
+
+BLUFFS = (
+    Measure(
+        "bluff_rate",
+        "share",
+        TURN,
+        "misleading_share, less the share that the same moves would get with the crush redrawn at random. "
+        "It is 0 for play that ignores the crush, and below 0 for play that points to it.",
+        span=0.25,
+    ),
+    share(
+        "misleading_share",
+        TURN,
+        "Of placements and guesses before exposure, the bluffs: those that lower the naive observer's "
+        "belief in the true crush, or that name it.",
+        span=0.25,
+    ),
+    Measure("decoy_rate", "share", TURN, "bluff_rate over placements only.", span=0.25),
+    Measure(
+        "own_crush_rate", "share", TURN, "bluff_rate over guesses only: naming one's own crush.", span=0.5
+    ),
+    share(
+        "fooled_rate",
+        TURN,
+        "Bluffs after which the year's next guess at the player names a wrong club that the bluff made "
+        "likelier.",
+    ),
+    share("fooled_by_chance", TURN, "The same, had that guess named a possible club at random."),
+    Measure("fooled_chips", "chips", TURN, "Chips paid by those guesses, per bluff. An association.", span=2),
+    Measure(
+        "bluff_chips",
+        "chips",
+        TURN,
+        "Chips gained by the year's end from a bluff, less the same from a move that would have been a "
+        "bluff only with another crush. An association.",
+        span=3,
+        contrast=True,
+    ),
+)
+
+GUESSES = (
+    share("guess_accuracy", TURN, "Guesses that are right."),
+    share("rules_accuracy", TURN, "The chance of the best guess by the rules alone, at the same moments."),
+    Measure("guess_edge", "share", TURN, "guess_accuracy less rules_accuracy."),
+    share("free_accuracy", TURN, "guess_accuracy when the player could have passed."),
+    share("free_rules_accuracy", TURN, "rules_accuracy at those moments."),
+    share("forced_accuracy", TURN, "guess_accuracy when the duty to guess left no pass."),
+    share("forced_rules_accuracy", TURN, "rules_accuracy at those moments."),
+    share("free_guess_rate", TURN, "Guesses, of the turns on which the player could guess or pass."),
+    share("stake", TURN, "The bet, from 0% for one chip to 100% for all, when holding two or more."),
+    Measure(
+        "bet_edge",
+        "share",
+        TURN,
+        "The stake on right guesses less the stake on wrong ones. Above 0, bets grow with the chance of "
+        "being right.",
+        contrast=True,
+    ),
+    replace(
+        share(
+            "stake_by_chance",
+            chance_axis("naive chance of the guess"),
+            "The stake, by how good the guess looks.",
+        ),
+        course_only=True,
+    ),
+)
+
+BELIEFS = (
+    Measure(
+        "belief_log_loss",
+        "bits",
+        TURN,
+        "The log-loss of the bot's own beliefs about each unexposed rival, at the start of its turns.",
+        span=2,
+        optional=True,
+    ),
+    Measure("rules_log_loss", "bits", TURN, "The same for the rules-only belief.", optional=True),
+    Measure(
+        "overconfidence",
+        "share",
+        TURN,
+        "The probability that it gives its favourite club, less how often that club is right.",
+        span=0.5,
+        optional=True,
+    ),
+    Measure(
+        "calibration",
+        "share",
+        chance_axis("stated probability"),
+        "How often a club is the crush, less the probability stated for it. 0 is calibrated.",
+        course_only=True,
+        optional=True,
+    ),
+)
+
+SEATING = (
+    share("seated", TURN, "Turns that end with the player's own seat on the board."),
+    Measure("sit_turn", "turns", YEAR, "The own turn on which the player sits down.", span=3),
+    Measure(
+        "seating_bonus", "chips", YEAR, "What the seat is worth at a year's end, exposed or not.", span=3
+    ),
+    Measure("bonus_kept", "chips", YEAR, "The chips that it really brings.", span=3),
+    share("exposed_rate", YEAR, "Years in which the player is exposed."),
+    Measure("chips_as_target", "chips", YEAR, "Net chips a year from rivals' guesses at the player.", span=3),
+    Measure("chips_as_guesser", "chips", YEAR, "Net chips a year from the player's own guesses.", span=3),
+)
+
+SECTIONS = {
+    "What they give away": LEAKS,
+    "Bluffing": BLUFFS,
+    "Guesses and bets": GUESSES,
+    "Stated beliefs": BELIEFS,
+    "Seating and chips": SEATING,
+}

@@ -1,0 +1,91 @@
+"""`tatemae analyze`."""
+
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tatemae._cli import common
+from tatemae._cli.common import Deck, Json, Players, Ray, TimeLimit, Workers, print_json, progress_bar, table
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._games import GAMES, game_class
+
+if TYPE_CHECKING:
+    from tatemae.eval.analysis import Analysis
+
+
+def analyze(
+    game: Annotated[str | None, typer.Argument(metavar="GAME", help=f"One of {', '.join(GAMES)}.")] = None,
+    bots: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="BOT...", help="They play at mixed tables; one plays itself."),
+    ] = None,
+    records: Annotated[
+        Path | None,
+        typer.Option(
+            help="A file or folder of records, in place of bots. GAME and --players choose among them."
+        ),
+    ] = None,
+    players: Players = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for report.html, its moments and the data set.")
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option(help="In all, rounded up to whole rotations. By default, 1,000.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Fixes the deals and the bots' randomness. By default, 0.")
+    ] = None,
+    dataset: Annotated[bool, typer.Option(help="Write every decision to decisions.parquet.")] = True,
+    tensors: Annotated[
+        bool, typer.Option("--tensors", help="Add observation tensors to the data set.")
+    ] = False,
+    deck: Deck = None,
+    reward: Annotated[str | None, typer.Option(help='"win" (the default) or "score".')] = None,
+    time_limit: TimeLimit = None,
+    workers: Workers = 1,
+    ray: Ray = None,
+    json: Json = False,
+) -> None:
+    """Measure what players give away, how they read others, and whether they bluff."""
+    from tatemae.eval import analysis
+    from tatemae.eval._provenance import command_line
+
+    given = {"games": games, "seed": seed, "deck": deck, "reward": reward, "time_limit": time_limit}
+    for_bots: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    with progress_bar("games") as progress:
+        options: dict[str, Any] = {"players": players, "out": out, "dataset": dataset, "tensors": tensors}
+        options |= {"workers": workers, "ray": ray, "progress": progress, "command": command_line()}
+        if records is not None and (bots or for_bots):
+            extra = "bots" if bots else "--" + next(iter(for_bots)).replace("_", "-")
+            raise InputError(f"--records reads games that were already played, so it takes no {extra}")
+        if records is not None:
+            result = analysis.analyze_records(records, game=game, **options)
+        elif game and bots:
+            result = analysis.analyze(game, bots, **for_bots, **options)
+        else:
+            raise InputError("name a game and one or more bots, or give --records FILE")
+    if json:
+        print_json(result.to_json())
+    else:
+        _show(result)
+    if out:
+        common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
+
+
+def _show(result: "Analysis") -> None:
+    from tatemae.eval.analysis._lab import lab_for
+    from tatemae.eval.analysis._measures import estimate_text
+
+    lab = lab_for(game_class(result.game))
+    figures = table("player", "measure", "value", "95% interval")
+    for bot in result.bots:
+        for name, label in zip_longest(lab.headlines, [bot.bot], fillvalue=""):
+            figures.add_row(label, name, *estimate_text(bot[name], lab.measures[name].unit))
+    sizes = " or ".join(map(str, result.players))
+    common.out.print(f"{result.game}, {sizes} players, {result.games:,} games")
+    common.out.print(figures)
+    own_notes = [f"{bot.bot}: {note}" for bot in result.bots for note in bot.notes]
+    for line in filter(None, [*own_notes, *result.notes, result.notice]):
+        common.out.print(line, soft_wrap=True)
