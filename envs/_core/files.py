@@ -63,14 +63,16 @@ def validate(model: type[M], data: Any, locate: Callable[[tuple[int | str, ...]]
     except ValidationError as error:
         # A misspelt key is both unknown and missing, and the first is the more useful to hear.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        wording = re.sub(r"^\w+ (?=should)| after validation", "", fault["msg"])
         cause = {
             "extra_forbidden": "unknown key",
             "missing": "this key is missing",
             "model_type": f"expected keys and values, not {brief(fault['input'])}",
             "tuple_type": f"should be a valid list, not {brief(fault['input'])}",
-            "too_long": fault["msg"].removeprefix("List ").replace(" after validation", ""),
+            "too_long": wording,
+            "too_short": wording,
             "value_error": fault["msg"].removeprefix("Value error, "),
-        }.get(fault["type"], f"{fault['msg'].removeprefix('Input ')}, not {brief(fault['input'])}")
+        }.get(fault["type"], f"{wording}, not {brief(fault['input'])}")
         where = printable(locate(fault["loc"]), 200)
         raise InputError(f"{where}: {cause}" if where else cause) from None
 

@@ -34,7 +34,7 @@ class Record(Model):
     players: Whole
     names: list[Annotated[str, Field(max_length=1000)]] | None = None
     deck: dict[str, Any] | None = None
-    events: Annotated[list[dict[str, Any]], Field(max_length=MAX_EVENTS)]
+    events: Annotated[list[Any], Field(max_length=MAX_EVENTS)]
     result: _Result | None = None
 
 
@@ -73,7 +73,7 @@ def positions(data: Any, game: Game | None = None) -> Iterator[Position]:
     yield position
     for index, event in enumerate(record.events):
         try:
-            _apply(position, tidy_keys(event))
+            _apply(position, tidy_keys(event) if isinstance(event, Mapping) else {})
         except InputError as error:
             raise InputError(f"event {index}: {error}") from None
         yield position

@@ -29,8 +29,10 @@ HEADER = {"key": "u8", "players": "i1", "player": "i1", "seat": "i1", "forfeiter
 def record_type(**fields: Any) -> np.dtype[Any]:
     """A structured dtype whose fields read as attributes, with the compiler on or off."""
     assert not fields.keys() & dir(np.record), "a field must not share a name with a method of np.record"
-    # np.record forgets a structure's alignment, so nested ones go first, where their sizes keep them aligned.
+    # np.record forgets a structure's alignment, so nested ones go first, and every size is a multiple of 8.
     nested_first = sorted(fields.items(), key=lambda field: not isinstance(field[1], np.dtype))
+    if spare := -np.dtype(nested_first, align=True).itemsize % 8:
+        nested_first.append(("spare", ("i1", spare)))
     return np.dtype((np.record, np.dtype(nested_first, align=True)))
 
 

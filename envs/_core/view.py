@@ -148,7 +148,7 @@ class View:
         )
 
     def __hash__(self) -> int:
-        return hash(self._views._data.tobytes())
+        return hash(encode(self).tobytes())  # not the record itself, whose padding a copy does not keep
 
 
 def scores_of(game: Game, states: Array) -> tuple[int, ...]:

@@ -30,4 +30,4 @@ _SEATS = ("i1", SEATS)
 STATE = record_type(
     **HEADER, turn="i1", last_turn="i1", card=_SEATS, stake=_SEATS, winnings=_SEATS, moves=("i1", MAX_TURNS)
 )
-DEAL = record_type(cards=("i8", CARDS))
+DEAL = record_type(cards=("i1", CARDS))

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StrictBool, model_validator
 
 from tatemae.envs._core.errors import InputError, brief
-from tatemae.envs._core.files import Model, Tidy, Whole, Word, read_toml, tidy_keys, validate
+from tatemae.envs._core.files import Model, Tidy, Whole, read_toml, tidy_keys, validate
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._games.sasanqua.state import CELLS, MAX_ENTRIES, MAX_STARTING, MAX_SUPPLY
 
@@ -37,7 +37,7 @@ Cell = Annotated[Whole, AfterValidator(_on_field)]
 class Card(Model):
     """One entry of a deck. Each list in `moves` sends the card on each of its cells to the next."""
 
-    id: Annotated[Word, Field(min_length=1, max_length=60)]
+    id: Annotated[str, Field(min_length=1, max_length=60), Tidy]
     wave: Annotated[Whole, Field(ge=0, le=3)]
     kind: Annotated[Literal["take", "shift", "swap", "withered", "bloom", "transfer", "upgrade"], Tidy]
     points: Annotated[Whole, Field(ge=-MAX_POINTS, le=MAX_POINTS)]

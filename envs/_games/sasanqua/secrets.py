@@ -28,7 +28,8 @@ def sample(state: State, setup: Setup, dice: Dice) -> None:
             continue
         while not try_hand(state, setup, dice, rival, pile):
             pass
-        if rival < state.player:
+        # A forfeit leaves no turn to go by, but a seat that has picked knows that those before it have.
+        if rival < state.player or (rival < state.seat and state.pick[state.seat] != NONE):
             for card in range(setup.actions):
                 pile[card] = state.hand[rival, card]
             state.pick[rival] = draw_card(dice, pile, state.hand_size[rival])

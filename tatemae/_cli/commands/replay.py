@@ -78,7 +78,7 @@ def _events(position: Position, names: list[str], scores: list[tuple[int, ...]])
 def _words(value: Any) -> str:
     if not isinstance(value, list | tuple):
         return "none" if value is None else str(value)
-    return (" | " if isinstance(value[0], list) else " ").join(map(_words, value))
+    return {int: " ", list: " | "}.get(type(value[0]), ", ").join(map(_words, value))
 
 
 def _result(position: Position, names: list[str]) -> str:
