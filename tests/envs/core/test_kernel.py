@@ -1,0 +1,106 @@
+"""Compiling and caching, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parents[1]
+
+# `tatemae.trial` is a kernel that reads a constant through a kernel in another file.
+FILES = {
+    "trial_constant.py": "PLACE = 0\n",
+    "trial_inner.py": """
+from tatemae.envs._core.kernel import kernel
+from tatemae.trial_constant import PLACE
+
+@kernel
+def inner(values):
+    return values[PLACE]
+""",
+    "trial.py": """
+from tatemae.envs._core.kernel import kernel
+from tatemae.trial_inner import inner
+
+@kernel
+def outer(values):
+    return inner(values)
+""",
+}
+SCRIPT = """
+import numba, numpy, tatemae
+tatemae.__path__.append(".")
+setting = numba.config.CACHE_DIR
+from tatemae.trial import outer
+print(outer(numpy.arange(10, 20)[:2]), len(outer.stats.cache_hits), numba.config.CACHE_DIR == setting)
+"""
+
+
+def python(*arguments, cwd=None, **variables):
+    inherited = {name: value for name, value in os.environ.items() if name != "NUMBA_BOUNDSCHECK"}
+    command = [sys.executable, "-B", *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, env=inherited | variables, capture_output=True, text=True)
+
+
+@pytest.fixture
+def trial(tmp_path):
+    for name, source in FILES.items():
+        (tmp_path / name).write_text(source)
+
+    def run(**variables):
+        done = python("-c", SCRIPT, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache"), **variables)
+        return done.stdout.strip() or done.stderr
+
+    return run
+
+
+def test_cache_is_used_until_another_file_or_the_bounds_flag_changes(trial, tmp_path):
+    assert [trial(), trial()] == ["10 0 True", "10 1 True"]
+    (tmp_path / "trial_constant.py").write_text("PLACE = 2\n")
+    assert trial() == "12 0 True"
+    assert "IndexError" in trial(NUMBA_BOUNDSCHECK="1")
+
+
+def test_with_no_writable_cache_folder_it_runs_uncached(trial, tmp_path):
+    for name in ("cache", "__pycache__"):
+        (tmp_path / name).write_text("a file, where the folder should be")
+    assert trial() == "10 0 True"
+
+
+PLAY = """
+import json, sys
+from tatemae.envs import encode, make_batch
+from tatemae.envs._games import GAMES
+for game in GAMES:
+    batch = make_batch(game, 1, seed=0, restart=False)
+    step = batch.reset()
+    while not step.done[0]:
+        step = batch.step(step.action_mask.argmax(1))
+        print(step.observation.round(5).tolist())
+    print(json.dumps(batch.record(0)))
+assert "torch" not in sys.modules
+"""
+
+
+def test_games_play_without_torch_and_the_same_with_the_compiler_off():
+    compiled, interpreted = python("-c", PLAY), python("-c", PLAY, NUMBA_DISABLE_JIT="1")
+    assert compiled.returncode == 0, compiled.stderr
+    assert interpreted.returncode == 0, interpreted.stderr
+    assert compiled.stdout.splitlines() == interpreted.stdout.splitlines()
+
+
+@pytest.mark.slow
+def test_contract_and_rules_hold_with_bounds_checks_on():
+    done = python(
+        "-m",
+        "pytest",
+        "-qx",
+        "-p",
+        "no:cacheprovider",
+        TESTS / "contract",
+        TESTS / "games",
+        NUMBA_BOUNDSCHECK="1",
+    )
+    assert done.returncode == 0, done.stdout[-5000:]
