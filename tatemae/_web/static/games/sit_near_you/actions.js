@@ -1,0 +1,139 @@
+// The panel that says what to do now: place, guess, bet, or see how the year ended.
+
+import { badge, button, h, range } from "../../dom.js";
+import { say, signed } from "../../words.js";
+import { CLUBS, clubIcon, clubName, clubTag } from "./art.js";
+import { odds } from "./classroom.js";
+import { chips, guessText, outcome, yearName } from "./story.js";
+
+export function action(session) {
+  if (session.scene.phase === "deal") return reveal(session);
+  return session.legal.length > 0 && { place, guess, bet }[session.scene.phase](session);
+}
+
+const panel = (id, title, ...content) => h("section.panel.action", { id }, h("h2", title), content);
+
+function place({ scene, frame }) {
+  const crush = clubTag(scene.crushes[frame.seat]);
+  return panel(
+    "placing",
+    say("Your turn: place a card", "あなたの番：カードを置く"),
+    h(
+      "p",
+      say(
+        ["Your crush is in ", crush, ". End the year with your own seat beside a card of that club."],
+        ["好きな人は ", crush, " 部。学年の終わりに、その部のカードのとなりに座っていましょう。"],
+      ),
+    ),
+    h("p.muted", say("Do not be obvious: a rival who guesses the club takes your chips.", "あからさまだと、部活を当てられてチップを取られます。")),
+  );
+}
+
+/** Why the seat in view knows that a club is not this player's crush, or null. */
+export function whyNot({ scene }, seat, club) {
+  if (scene.ruled_out[seat].includes(club)) return "guessed";
+  return scene.crushes.some((crush, other) => other !== seat && crush === club) ? "taken" : null;
+}
+
+export const whyNotText = (why) =>
+  ({
+    guessed: say("ruled out by a wrong guess", "推理がはずれて除外"),
+    taken: say("ruled out, as it is someone else's crush", "ほかの人の好きな人なので除外"),
+  })[why];
+
+function guess(session) {
+  const { draft, legal, who, table } = session;
+  const targets = range(table.players).filter((seat) => legal.some((move) => move.startsWith(`guess ${seat} `)));
+  const [named, canPass] = [draft.target !== undefined, legal.includes("pass")];
+  const move = `guess ${draft.target} ${draft.club}`;
+  const target = (seat, index) =>
+    button(
+      ".choice",
+      {
+        id: `target-${seat}`,
+        "aria-pressed": draft.target === seat,
+        "data-next": !named && !canPass && index === 0,
+        onclick: () => session.choose({ target: seat }),
+      },
+      badge(seat),
+      who(seat),
+      odds(session.chance((text) => text.startsWith(`guess ${seat} `))),
+    );
+  const club = (name, index) => {
+    const why = named && whyNot(session, draft.target, name);
+    const attributes = {
+      id: `club-${name}`,
+      is: { [name]: true, unlikely: why },
+      title: whyNotText(why),
+      "aria-pressed": draft.club === name,
+      "data-next": named && !draft.club && index === 0,
+      enabled: named,
+      onclick: () => session.choose({ club: name }),
+    };
+    const share = session.chance((text) => text === `guess ${draft.target} ${name}`);
+    return button(".club-choice", attributes, clubIcon(name), h("span", clubName(name)), odds(share));
+  };
+  const pass = { id: "pass", enabled: canPass, "data-next": canPass && !named, onclick: () => session.play("pass") };
+  const ready = legal.includes(move);
+  const confirm = { id: "guess", enabled: ready, "data-next": ready, onclick: () => session.play(move) };
+  const group = (label, columns) => ({ role: "group", "aria-label": label, "data-columns": columns });
+  return panel(
+    "guessing",
+    canPass ? say("Guess a crush, or pass", "推理するか、パスする") : say("You must guess now", "ここで必ず推理します"),
+    h("p.muted", duty(session, canPass)),
+    h("div.targets", group(say("Whose crush?", "だれの好きな人？"), 2), targets.map(target)),
+    h("div.club-choices", group(say("Which club?", "どの部活？"), 4), CLUBS.map(club)),
+    h(
+      "div.row.wide",
+      button("", pass, say("Pass", "パス"), odds(session.chance((text) => text === "pass"))),
+      button(".primary", confirm, say("Guess", "推理する")),
+    ),
+  );
+}
+
+function duty({ scene, frame }, canPass) {
+  if (!canPass) return say("It is your last turn, and you have not guessed this year.", "最後の手番で、この学年はまだ推理していません。");
+  if (scene.has_guessed[frame.seat]) return say("Pick a player, then a club. You bet next.", "相手と部活を選びます。次にチップを賭けます。");
+  return say("Pick a player, then a club. You must guess once this year.", "相手と部活を選びます。各学年で1回は推理が必要です。");
+}
+
+function bet(session) {
+  const { scene, frame, legal, who } = session;
+  const turn = scene.years.at(-1).turns.at(-1);
+  const [rival, purse] = [who(turn.guess.target), chips(frame.scores[turn.guess.target])];
+  const amount = (move, index) => {
+    const attributes = { id: move.replace(" ", "-"), "data-next": index === 0, onclick: () => session.play(move) };
+    return button(".choice", attributes, move.split(" ")[1], odds(session.chance((text) => text === move)));
+  };
+  const terms = say(
+    `If right, you win as many from ${rival}, who has ${purse}. If wrong, they get your bet.`,
+    `当たれば同じ枚数を${rival}（${purse}）からもらえます。はずれると、賭けた分を渡します。`,
+  );
+  return panel(
+    "betting",
+    say("How many chips do you bet?", "チップを何枚賭けますか？"),
+    h("p", guessText(session, turn)),
+    h("div.row.wide", { role: "group", "aria-label": say("Chips", "チップ"), "data-columns": 1 }, legal.map(amount)),
+    h("p.muted", terms),
+  );
+}
+
+function reveal(session) {
+  const { scene, who } = session;
+  const year = scene.years.at(-1);
+  const row = (club, seat) =>
+    h(
+      "tr",
+      h("th", { scope: "row" }, badge(seat), h("span.unseen", who(seat))),
+      h("td", clubTag(club)),
+      h("td", outcome(year, seat).reason),
+      h("td", h("strong", signed(year.bonuses[seat]))),
+    );
+  const onclick = () => session.next();
+  return panel(
+    "reveal",
+    say(`${yearName(scene.year)}: the crushes are shown`, `${yearName(scene.year)}：好きな人の発表`),
+    h("table.reveal", year.crushes.map(row)),
+    session.hasNext && button(".primary", { id: "next-year", "data-next": true, onclick }, say("Next year", "次の学年へ")),
+  );
+}

@@ -1,0 +1,32 @@
+// Every sentence is written in both languages where it is used.
+
+let japanese = (localStorage.getItem("language") ?? navigator.language).startsWith("ja");
+
+export const say = (inEnglish, inJapanese) => (japanese ? inJapanese : inEnglish);
+
+export function switchLanguage() {
+  japanese = !japanese;
+  localStorage.setItem("language", say("en", "ja"));
+}
+
+export const playerName = (seat) => say(`Player ${seat}`, `プレイヤー${seat}`);
+
+export const list = (items) => new Intl.ListFormat(say("en-GB", "ja")).format(items);
+
+export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
+
+export const number = (value) => String(value).replace("-", "−");
+
+export const signed = (value) => (value > 0 ? `+${value}` : number(value));
+
+/** Ways to speak of the players at a table, where `person` is the reader's seat or null. */
+export function speaker(person) {
+  const who = (seat) => (seat === person ? say("You", "あなた") : playerName(seat));
+  return {
+    who,
+    whom: (seat) => (seat === person ? say("you", "あなた") : who(seat)),
+    whose: (seat) => (seat === person ? "your" : `${who(seat)}'s`),
+    /** "You take", but "Player 1 takes". */
+    does: (seat, verb, third = `${verb}s`) => `${who(seat)} ${seat === person ? verb : third}`,
+  };
+}

@@ -1,0 +1,76 @@
+"""`tatemae play`, from its command line."""
+
+import webbrowser
+from contextlib import nullcontext
+from queue import Queue
+
+import pytest
+import uvicorn
+from fastapi.testclient import TestClient
+
+from tatemae._web import server
+from tests.envs.helpers import DATA, stored
+from tests.tatemae.web import browser
+from tests.tatemae.web.helpers import ok
+
+RECORDS = DATA / "games.jsonl"
+
+
+def test_it_opens_a_moment_on_loopback_with_the_bots_named(cli, tmp_path, monkeypatch):
+    opened, served = Queue(), []
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda self, sockets: served.append(self.config.app))
+    moment = ["--record", RECORDS, "--line", 3, "--at", 12]
+    done = cli("play", "sasanqua", "--bot", "search:8", *moment, "--games-dir", tmp_path, "--port", 0)
+    assert done.returncode == 0, done.stderr
+    url = opened.get(timeout=30)
+    assert url.startswith("http://127.0.0.1:") and url.endswith("&at=12") and url in done.stdout
+    client = TestClient(served[0], base_url="http://localhost")
+    name = url.partition("#table=")[2].partition("&")[0]
+    assert ok(client.get(f"/api/tables/{name}/record"))["result"] == stored("games.jsonl")[2]["result"]
+    offers = {
+        game: "search:8" in facts["bots"] for game, facts in ok(client.get("/api/games"))["games"].items()
+    }
+    assert offers == {"sit_near_you": False, "sasanqua": True}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["kuhn_poker"], "cannot show 'kuhn_poker'"),
+        (["--bot", "nobody"], 'unknown bot "nobody"'),
+        (["--at", 3], "need --record"),
+        (["--record", "absent.json"], "absent.json: No such file"),
+        (["--record", RECORDS, "--at", 9999], "--at must be a whole number from 0 to"),
+        (["--record", DATA / "refused.jsonl"], "refused.jsonl: line 1"),
+        (["--deck", "absent.toml"], "absent.toml: No such file"),
+        (["sit_near_you", "--deck", "absent.toml"], "has no option 'deck'"),
+        (["--reward", "fame"], "unknown reward"),
+        (["--port", 70000], "the port must be"),
+    ],
+)
+def test_mistakes(cli, tmp_path, arguments, cause):
+    done = cli("play", *arguments, "--games-dir", tmp_path, "--no-browser")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert cause in done.stderr
+
+
+def test_a_taken_port_is_an_error_only_if_it_was_named(cli, tmp_path, monkeypatch):
+    with server.listen("127.0.0.1", 0) as taken:
+        port = taken.getsockname()[1]
+        done = cli("play", "--port", port, "--games-dir", tmp_path, "--no-browser")
+        assert done.returncode == 2 and "in use" in done.stderr
+        monkeypatch.setattr(server, "USUAL_PORT", port)
+        with server.listen("127.0.0.1", None) as other:
+            assert other.getsockname()[1] != port
+
+
+def test_a_missing_browser_is_said_plainly_and_fails_in_ci(monkeypatch, capsys):
+    monkeypatch.setenv("TATEMAE_CHROMIUM", "no-such-browser")
+    monkeypatch.setattr(browser, "sync_playwright", nullcontext)
+    monkeypatch.setattr(browser, "IN_CI", False)
+    browser.main()
+    assert "WILL BE SKIPPED" in capsys.readouterr().err
+    monkeypatch.setattr(browser, "IN_CI", True)
+    with pytest.raises(SystemExit, match="CI never skips"):
+        browser.main()

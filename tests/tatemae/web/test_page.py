@@ -1,0 +1,202 @@
+"""The page, in a real Chromium."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tatemae.envs import replay
+from tests.envs.helpers import Table, cut, random_record
+from tests.tatemae.web.browser import FLAGS, IN_CI, MISSING, find_chromium
+from tests.tatemae.web.clicking import advance, due, events_shown, play_to_the_end, prepare, sit_down
+from tests.tatemae.web.helpers import app_for, serving
+
+pytestmark = pytest.mark.slow
+PATIENCE = 120_000  # milliseconds: a first move may wait for the compiler
+MARKUP = "<img src=x onerror=boom()>"
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with sync_playwright() as playwright:
+        if (program := find_chromium(playwright)) is None:
+            (pytest.fail if IN_CI else pytest.skip)(MISSING)
+        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+
+
+@pytest.fixture
+def url(tmp_path):
+    with serving(app_for(tmp_path)) as address:
+        yield address
+
+
+@pytest.fixture
+def page(chromium, url):
+    """The lobby, at the fastest speed. The page must raise no error, and ask nothing of any other server."""
+    context = chromium.new_context(
+        locale="en", reduced_motion="reduce", viewport={"width": 1280, "height": 800}
+    )
+    context.set_default_timeout(PATIENCE)
+    context.add_init_script("localStorage.pace ??= 0")
+    faults = []
+    context.on("weberror", lambda error: faults.append(error.error))
+    context.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+    page = context.new_page()
+    page.goto(url)
+    yield page
+    context.close()
+    assert faults == []
+
+
+def saved(folder):
+    [path] = folder.glob("s*/*.json")
+    return json.loads(path.read_text())
+
+
+def open_file(page, content):
+    content = content if isinstance(content, bytes) else json.dumps(content).encode()
+    page.set_input_files(
+        "#record-file", {"name": "game.json", "mimeType": "application/json", "buffer": content}
+    )
+    page.click("#open-record")
+
+
+def slide_to(page, events):
+    page.fill("#slider", str(events))
+    expect(page.locator("#table")).to_have_attribute("data-at", str(events))
+
+
+def scores_shown(page):
+    texts = page.locator(".player .score").all_inner_texts()
+    return tuple(int(re.search(r"-?\d+", text.replace("−", "-"))[0]) for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("game", "players", "decisions"),
+    [("sit_near_you", 6, {"placing", "guessing", "betting", "next-year"}), ("sasanqua", 4, {"picking"})],
+)
+def test_a_game_is_played_to_the_end_by_clicking(page, tmp_path, game, players, decisions):
+    sit_down(page, game, players, seat=1)
+    expect(page.locator("#minds")).to_be_disabled()
+    expect(page.locator("#view")).to_be_disabled()
+    assert set(play_to_the_end(page)) == decisions
+    record = saved(tmp_path)
+    assert scores_shown(page) == replay(record).scores == tuple(record["result"]["scores"])
+    with page.expect_download() as download:
+        page.click("#download")
+    assert json.loads(Path(download.value.path()).read_text()) == record
+    page.click("#review")
+    expect(page.locator(".mind")).to_have_count(players)
+
+
+def test_a_replay_steps_and_slides_and_switches_view(page):
+    record = random_record(Table("sit_near_you", 3))
+    open_file(page, record | {"names": [MARKUP, "champion", "c"]})
+    expect(page.locator("#player-0 .name")).to_have_text(MARKUP)
+    for at in range(2, 8):
+        advance(page, lambda: page.click("#forward"))
+        expect(page.locator(".desk .face")).to_have_count(len(replay(cut(record, at)).view(0).board))
+    advance(page, lambda: page.click("#back"))
+    assert events_shown(page) == 6
+    expect(page.locator(".player .known")).to_have_count(3)
+    page.select_option("#view", label="See Player 1's view")
+    expect(page.locator(".player .known")).to_have_count(1)
+    page.click("#minds")
+    expect(page.locator(".belief")).to_have_count(2 * 8)
+    for at in (0, len(record["events"]), 70):
+        slide_to(page, at)
+    assert scores_shown(page) == replay(cut(record, 70)).scores
+    page.wait_for_url("**&at=70")
+    page.reload()
+    assert events_shown(page) == 70
+
+
+def test_a_sasanqua_round_is_shown_step_by_step_from_each_side(page):
+    record = random_record(Table("sasanqua", 4))
+    open_file(page, record)
+    slide_to(page, 4)
+    advance(page, lambda: page.click("#forward"))
+    told = []
+    while page.locator("[aria-current=step]").count():
+        told.append(page.inner_text("#prompt"))
+        page.click("#forward")
+    picks = [event["move"] for event in record["events"][1:5]]
+    takes = picks.count("play start-take")
+    assert told[0] == "All picks are revealed."
+    assert len(told) == 1 + (4 - takes) + 2 * takes
+    for seat in range(4):
+        page.select_option("#view", label=f"See Player {seat}'s view")
+        expect(page.locator(".south .owner")).to_contain_text(f"Player {seat}")
+        view = replay(cut(record, 5)).view(seat)
+        faces = [f"{view.cards[card].kind.title()}{view.cards[card].points}" for card in view.field]
+        expect(page.locator(".field .heading")).to_have_text(faces)
+
+
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
+def test_bots_are_watched_to_the_end_in_japanese(page, tmp_path, game):
+    page.click("#language")
+    sit_down(page, game, 3, seat=None)
+    expect(page.locator("#result h2")).to_contain_text("の勝ち")
+    assert scores_shown(page) == replay(saved(tmp_path)).scores
+    page.keyboard.press("r")
+    expect(page.locator("dialog")).to_contain_text("遊び方")
+    words = set(re.findall(r"[A-Za-z]{3,}", page.inner_text("body")))
+    assert words <= {"Tatemae", "English", "champion", "Tab", "Enter"}
+
+
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
+def test_the_keyboard_alone_plays_and_a_reload_loses_nothing(page, tmp_path, game):
+    sit_down(page, game, 3, seat=0)
+    due(page)
+    page.keyboard.press("h")
+    expect(page.locator("#hints li").first).to_contain_text("%")
+    for _ in range(3):
+        presses = ["ArrowRight", "Enter"] if due(page) in ("placing", "picking") else []
+        for key in presses:
+            page.keyboard.press(key)
+        advance(page, lambda: page.keyboard.press("Enter"))
+    decision, at = due(page), events_shown(page)
+    assert sum(event.get("player") == 0 for event in saved(tmp_path)["events"]) == 3
+    page.reload()
+    assert (due(page), events_shown(page)) == (decision, at)
+
+
+def test_a_double_click_and_a_stale_move_change_nothing_more(page, tmp_path):
+    sit_down(page, "sasanqua", 2, seat=0)
+    other = page.context.new_page()
+    other.goto(page.url)
+    stale = prepare(other, due(other))
+    advance(page, page.locator(prepare(page, due(page))).dblclick)
+    expect(page.locator("#toast")).to_contain_text("double click")
+    due(page)
+    record = saved(tmp_path)
+    assert len(record["events"]) == 3
+    advance(other, other.locator(stale).click)
+    expect(other.locator("#toast")).to_contain_text("that move was not played")
+    assert (saved(tmp_path), events_shown(other)) == (record, 3)
+
+
+def test_giving_up_unlocks_the_game(page, tmp_path):
+    sit_down(page, "sit_near_you", 3, seat=2)
+    due(page)
+    page.click("#give-up")
+    page.click("#confirm")
+    expect(page.locator("#result")).to_contain_text("You forfeited")
+    expect(page.locator("#view")).to_be_enabled()
+    assert saved(tmp_path)["events"][-1] == {"forfeit": 2}
+
+
+def test_bad_records_get_a_clear_message(page):
+    record = cut(random_record(Table("sasanqua", 2)), 1)
+    for content, message in [
+        (b'{"format": 1,', "not valid JSON"),
+        (b" " * (9 << 20), "too large"),
+        (record | {"events": [*record["events"], {"player": 0, "move": MARKUP}]}, MARKUP),
+    ]:
+        open_file(page, content)
+        expect(page.locator("#toast")).to_contain_text(message)
+    open_file(page, record)
+    expect(page.locator(".field .face")).to_have_count(9)
