@@ -1,0 +1,39 @@
+"""The tables in each game's page of the manual match the code."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tatemae.envs import replay
+from tatemae.envs._games import make_game
+
+DOCS = Path(__file__).parents[2] / "docs"
+RULES_PAGES = {"sit_near_you": "sit-near-you.md", "sasanqua": "sasanqua.md"}
+
+
+def read(page):
+    return (DOCS / page).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("name", "page"), [*RULES_PAGES.items(), ("kuhn_poker", "adding-a-game.md")])
+def test_page_lists_every_part_of_the_tensors(name, page):
+    game = make_game(name)
+    rows = re.findall(r"^\| `(\w+)` \| ([\d ×]+) \|", read(page), re.MULTILINE)
+    listed = [(part, tuple(map(int, shape.split("×")))) for part, shape in rows]
+    assert listed == [*game.layout.shapes.items(), *game.secrets_layout.shapes.items()]
+
+
+@pytest.mark.parametrize(("name", "page"), RULES_PAGES.items())
+def test_page_lists_every_field_of_the_view_and_the_tensors_size(name, page):
+    game = make_game(name)
+    views, tensors = read(page).split("## The view")[1].split("## The tensor")
+    fields = {field for field, member in vars(game.view_class).items() if isinstance(member, property)}
+    assert set(re.findall(r"^\| `(\w+)` \|", views, re.MULTILINE)) == fields
+    assert f"{game.layout.size} float32 values" in tensors
+
+
+def test_example_record_is_a_possible_game():
+    (example,) = re.findall(r"```json\n(.*?)```", read("records.md"), re.DOTALL)
+    assert replay(json.loads(example)).scores == (0, 2, 4, 2)
