@@ -72,8 +72,8 @@ class TextBot(Bot):
 
 def read_move(view: View, reply: str) -> int:
     """The move after the last "Move:"; without that label, the one legal move that ends any line."""
-    *before, answer = _LABEL.split(reply.casefold())
-    lines = [tidy(line) for line in answer.splitlines() if any(map(str.isalnum, line))]
+    *before, answer = _LABEL.split("\n".join(map(tidy, reply.splitlines())))
+    lines = [line for line in answer.splitlines() if any(map(str.isalnum, line))]
     if not lines:
         raise IllegalMove("it holds no move")
     lines = lines[:1] if before else lines

@@ -157,6 +157,9 @@ class _Game(_pyspiel.Game):  # type: ignore[misc]
         )
         super().__init__(_game_type(self.game_name, by_score), info, params)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.get_parameters(),)
+
     def new_initial_state(self) -> _State:
         return _State(self)
 
