@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from math import isfinite
-from numbers import Real
 from typing import Any, Protocol
 
 import numpy as np
@@ -49,11 +48,11 @@ class SeatVecEnv(VecEnv):
         illegal: str = "raise",
         **options: Any,
     ) -> None:
-        if not isinstance(shaping, Real) or not isfinite(shaping):
+        if not isinstance(shaping, int | float | np.floating) or not isfinite(shaping):
             raise InputError(f"shaping must be a finite number, not {shaping!r}")
         self._game = make_game(game, **options)
         self._batch = Batch(self._game, size, illegal=illegal, restart=False, observe=False)
-        self._shaping = shaping
+        self._shaping = float(shaping)
         self._step: Step | None = None
         self.opponents = opponents
         self.render_mode = None
