@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents._bot import Bot, checked_keys
+from tatemae.agents._names import game_module
 from tatemae.agents._search import guide as any_game
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
@@ -19,8 +20,6 @@ ORDER, WORLDS = 0, 1  # streams under a decision's key
 
 @cache
 def guide_of(game: str) -> Any:
-    from tatemae.agents._names import game_module  # which imports this package
-
     return game_module(game, "guide") or any_game
 
 

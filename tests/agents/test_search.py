@@ -257,3 +257,15 @@ def test_the_size_of_a_block_changes_no_move(monkeypatch):
     whole = bot.choose_batch(views, KEYS)
     monkeypatch.setattr(lookahead, "BLOCK", 5)
     assert (bot.choose_batch(views, KEYS) == whole).all()
+
+
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
+@pytest.mark.parametrize("name", ["search:8", "champion+search:8"])
+def test_a_named_budget_plays_whole_games(game, name):
+    bot, batch = agents.load(name, game), make_batch(game, 1, players=3, seed=0, restart=False)
+    step = batch.reset()
+    while not step.done[0]:
+        step = batch.step(
+            [bot.choose(batch.views()[0]) if step.player[0] == 1 else step.action_mask.argmax()]
+        )
+    assert bot._simulations == 8 and batch.win_shares.sum() == pytest.approx(1)

@@ -11,8 +11,8 @@ from tatemae.envs._games.sasanqua.state import SEATS, TAKE, Setup, State
 
 __all__ = ["LOOKAHEADS", "PLAYOUTS", "SECRETS", "STOPS_AT_CHANCE", "choose", "imagine", "spread", "suspect"]
 
-PLAYOUTS = 2000
-LOOKAHEADS = 800
+PLAYOUTS = 4000
+LOOKAHEADS = 640
 EAGERNESS = 3  # how much likelier a safe take is than a shift or a swap
 
 

@@ -27,14 +27,15 @@ from tatemae.envs._games.sit_near_you.state import (
     State,
 )
 
-PLAYOUTS = 10_000
-LOOKAHEADS = 100
+PLAYOUTS = 12_000
+LOOKAHEADS = 128
 SECRETS = CLUBS
 STOPS_AT_CHANCE = True  # the next year is a fresh deal, which would only add noise
 
-OPEN_ODDS = 4.0  # that a stranger is open
+OPEN_ODDS = 0.5  # that a stranger is open
 CHASES = 0.4  # how often an open player takes a chance to get beside their crush
-ACCUSES = 0.5  # and to name a rival whose seat points to one club
+READS = 0.25  # the chance that a stranger reads crushes off the seating
+NATURE = 1000  # the first of a playout's rolls that are for a player, and not for a turn
 LEAST_BELIEF = 1e-4
 TRIES = 200
 SPREADS = (5.0, 4.0, 1.5)  # by year
@@ -113,11 +114,11 @@ def draw_club(clubs: int, weights: Array, chance: float) -> int:
 @kernel
 def choose(state: State, setup: Any, key: Any) -> int:
     """The rolls are numbered by the turn, so that playouts of different moves stay alike."""
-    rolls = 8 * state.turn
+    rolls = 4 * state.turn
     if state.phase == PLACE:
         return choose_placement(state, uniform(key, rolls), uniform(key, rolls + 1), uniform(key, rolls + 2))
     if state.phase == GUESS:
-        return choose_guess(state, uniform(key, rolls + 3), uniform(key, rolls + 4))
+        return choose_guess(state, uniform(key, NATURE + state.player), uniform(key, rolls + 3))
     rival = named_player(state)
     plain = (
         suspects(state, rival, known_crushes(state, state.player))
@@ -163,14 +164,24 @@ def suspects(state: State, rival: int, known: int) -> int:
 
 
 @kernel
-def choose_guess(state: State, mood: float, which: float) -> int:
-    forced = must_guess(state)
-    if mood >= ACCUSES and not forced:
+def choose_guess(state: State, nature: float, which: float) -> int:
+    """A reader names a rival whose seat points to one club. The others guess only when forced, and blindly.
+
+    The more of a player's guesses have been right, the more of the playouts take them for a reader.
+    """
+    right, wrong = state.right_guesses[state.player], state.wrong_guesses[state.player]
+    reads, forced = nature * (right + wrong + 1) < right + READS, must_guess(state)
+    if not (reads or forced):
         return PASS
     known, best, fewest = known_crushes(state, state.player), PASS, CLUBS if forced else 2
     for offset in range(1, state.players):
         if can_name(state, offset):
-            clubs = suspects(state, clockwise(state, state.player, offset), known)
+            rival = clockwise(state, state.player, offset)
+            clubs = (
+                suspects(state, rival, known)
+                if reads
+                else possible_crushes(state, state.player, rival, known)
+            )
             if count_bits(clubs) < fewest:
                 best, fewest = FIRST_GUESS + (offset - 1) * CLUBS + one_of(clubs, which), count_bits(clubs)
     return best
