@@ -9,7 +9,7 @@ from tatemae.agents._names import BotSource
 from tatemae.envs._core.errors import InputError, one_of
 from tatemae.envs._games import game_class, make_game
 from tatemae.eval._contest import Contest, Outcome
-from tatemae.eval._entrants import Entrant
+from tatemae.eval._entrants import Entrant, on_gpu
 from tatemae.eval._match import MatchResult, Progress, score_match
 from tatemae.eval._schedule import Schedule
 from tatemae.eval._workers import ordered_map
@@ -48,22 +48,17 @@ def benchmark(
     game: str | None = None,
     games: int | None = None,
     time_limit: float | None = None,
+    device: str = "cpu",
     workers: int = 1,
     ray: str | None = None,
     progress: Progress | None = None,
 ) -> BenchmarkResult:
     """Match a bot against each field at every player count, in `game` or in each game that it loads for."""
-    if game is not None:
-        one_of("benchmark game", game, BENCHMARK_GAMES)
+    playing, skipped = enter(bot, game, device)
     games = GAMES_EACH if games is None else games
-    contests, champions, skipped = [], {}, {}
-    for name in BENCHMARK_GAMES if game is None else (game,):
-        try:
-            entrant = Entrant(bot, name)
-        except InputError as error:
-            skipped[name] = str(error)
-            continue
-        fields = {field: Entrant(field, name, f"{field} (field)") for field in FIELDS}
+    contests, champions = [], {}
+    for name, entrant in playing.items():
+        fields = {field: Entrant(field, name, device, f"{field} (field)") for field in FIELDS}
         champions[name] = fields["champion"].fingerprint()
         for field in fields.values():
             for players in game_class(name).player_counts:
@@ -71,8 +66,6 @@ def benchmark(
                 contests.append(
                     Contest(make_game(name, players=players), [entrant, field], schedule, SEED, time_limit)
                 )
-    if not contests:
-        raise InputError(next(iter(skipped.values())))
 
     tasks = ((index, chunk) for index, contest in enumerate(contests) for chunk in contest.schedule.chunks)
     total = sum(contest.schedule.games for contest in contests)
@@ -82,12 +75,29 @@ def benchmark(
         if progress:
             progress(played + sum(match.result.games for match in matches), total)
 
-    with closing(ordered_map(_play, contests, tasks, workers=workers, ray=ray)) as outcomes:
+    with closing(
+        ordered_map(_play, contests, tasks, workers=workers, ray=ray, gpu=on_gpu(device))
+    ) as outcomes:
         for contest in contests:
             result = score_match(contest, islice(outcomes, len(contest.schedule.chunks)), progress=advance)
             matches.append(BenchmarkMatch(str(contest.entrants[1].source), result))
     standard = games == GAMES_EACH and time_limit is None
     return BenchmarkResult(VERSION, standard, contests[0].names[0], champions, skipped, tuple(matches))
+
+
+def enter(bot: BotSource, game: str | None, device: str) -> tuple[dict[str, Entrant], dict[str, str]]:
+    """The bot for each game that it loads for, and for each other game the reason."""
+    if game is not None:
+        one_of("benchmark game", game, BENCHMARK_GAMES)
+    playing, skipped = {}, {}
+    for name in BENCHMARK_GAMES if game is None else (game,):
+        try:
+            playing[name] = Entrant(bot, name, device)
+        except InputError as error:
+            skipped[name] = str(error)
+    if not playing:
+        raise InputError(next(iter(skipped.values())))
+    return playing, skipped
 
 
 def _play(contests: Sequence[Contest], task: tuple[int, int]) -> Outcome:

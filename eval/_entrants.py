@@ -3,18 +3,18 @@
 import hashlib
 import inspect
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from tatemae.agents._bot import Bot, OutsideBot
-from tatemae.agents._names import CHAMPIONS, BotSource, load
-from tatemae.envs._core.errors import InputError
-from tatemae.eval._text import printable
+from tatemae.agents._names import CHAMPIONS, BotSource, built_in, load
+from tatemae.envs._core.errors import InputError, printable
 from tatemae.eval._workers import pack
 
-MAX_NAME = 1000
+MAX_NAME = 500
 
 Bots = Sequence[BotSource] | Mapping[str, BotSource]
 
@@ -22,14 +22,13 @@ Bots = Sequence[BotSource] | Mapping[str, BotSource]
 class Entrant:
     """A loaded bot. It travels whole, weights and all, except that `my_module:MyBot` is made anew."""
 
-    def __init__(self, source: BotSource, game: str, name: str | None = None) -> None:
-        self.bot = load(source, game)
+    def __init__(self, source: BotSource, game: str, device: str = "cpu", name: str | None = None) -> None:
+        self.bot = load(source, game, device=device)
         self.source = str(source).strip() if isinstance(source, str | os.PathLike) else None
-        self.name = printable(self.source or self._class.__name__ if name is None else name).replace(
-            "\n", " "
-        )
-        if not 0 < len(self.name.strip()) <= MAX_NAME:
-            raise InputError(f"a bot's name must have 1 to {MAX_NAME:,} characters, not {self.name!r:.60}")
+        name = self.source or self._class.__name__ if name is None else name
+        if not name.strip() or len(name) > MAX_NAME:
+            raise InputError(f"a bot's name must have 1 to {MAX_NAME} characters, not {name!r:.60}")
+        self.name = printable(name, MAX_NAME)
         self._game = game
 
     @property
@@ -54,14 +53,11 @@ class Entrant:
         if is_outside(self.bot):
             with suppress(TypeError, OSError):
                 return [file for file in [Path(inspect.getfile(self._class))] if file.is_file()]
-        for name in (source, source.rpartition("+")[0].strip()):
-            if name.lower() == "champion":
-                return [CHAMPIONS / f"{self._game}.safetensors"]
-            if name and (path := Path(name)).exists():
-                return (
-                    [path] if path.is_file() else sorted([*path.glob("*.safetensors"), *path.glob("*.zip")])
-                )
-        return []
+        if re.fullmatch(r"champion(\+search(:\d+)?)?", source.lower()):
+            return [CHAMPIONS / f"{self._game}.safetensors"]
+        if source.lower() in built_in(self._game) or (path := bot_path(source)) is None:
+            return []
+        return [path] if path.is_file() else sorted([*path.glob("bot.safetensors"), *path.glob("*.zip")])
 
     def __getstate__(self) -> dict[str, Any]:
         by_name = self.source is not None and is_outside(self.bot)
@@ -73,19 +69,33 @@ class Entrant:
             self.bot = load(self.source, self._game)
 
 
+def bot_path(source: str) -> Path | None:
+    """The file or folder that a name such as `runs/one` or `runs/one@my_module` points to, if it exists."""
+    names = source, source.rpartition("@")[0]
+    return next((Path(name) for name in names if os.path.exists(name)), None)  # noqa: PTH110 (any text)
+
+
+def on_gpu(device: str) -> bool:
+    if device == "cpu":
+        return False
+    from tatemae.agents._network_bot import pick_device  # it loads torch
+
+    return pick_device(device).type == "cuda"
+
+
 def is_outside(bot: Bot) -> bool:
     """Whether a bot is a user's own code, whose faults are forfeits rather than errors."""
     return isinstance(bot, OutsideBot) or not type(bot).__module__.startswith("tatemae.")
 
 
-def entrants(bots: Bots, game: str) -> list[Entrant]:
+def entrants(bots: Bots, game: str, device: str = "cpu") -> list[Entrant]:
     """Load a list of bots, or a mapping from names to bots. A repeated name is numbered."""
     if isinstance(bots, Mapping):
-        loaded = [Entrant(source, game, str(name)) for name, source in bots.items()]
+        loaded = [Entrant(source, game, device, str(name)) for name, source in bots.items()]
     elif isinstance(bots, str | os.PathLike):
         raise InputError(f"bots must be a list, such as [{str(bots)!r}, 'random']")
     else:
-        loaded = [Entrant(source, game) for source in bots]
+        loaded = [Entrant(source, game, device) for source in bots]
     taken: set[str] = set()
     for entrant in loaded:
         name, copy = entrant.name, 1

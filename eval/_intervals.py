@@ -11,8 +11,8 @@ from tatemae.envs._core.state import Array
 Interval = tuple[float, float]
 
 ALPHA = 0.05
-# This much of the greatest possible spread is always assumed, so that a run of identical deals, or a
-# share of 0 or 1, is not taken for certainty.
+# A little spread is always assumed, so that a run of identical deals, or a share of 0 or 1, is not taken
+# for certainty. Deals of more than four games vary less, and are given less.
 _ASSUMED_SPREAD = 0.2
 _STAKES = 0.8 * 0.5 ** np.arange(10)
 
@@ -64,9 +64,8 @@ class Tally:
         """Agresti and Coull's interval, for the number of independent games that the deals are worth."""
         deals, share = self.sums[0], self.mean
         with np.errstate(invalid="ignore", divide="ignore"):
-            worth = (
-                deals * (deals * share * (1 - share) + _ASSUMED_SPREAD) / (self._spread() + _ASSUMED_SPREAD)
-            )
+            assumed = _ASSUMED_SPREAD * np.minimum(4 * deals / self.sums[1], 1)
+            worth = deals * (deals * share * (1 - share) + assumed) / (self._spread() + assumed)
             quantile = special.stdtrit(deals - 1, 1 - alpha / 2)
             padded = worth + quantile**2
             centre = (share * worth + quantile**2 / 2) / padded
@@ -74,11 +73,26 @@ class Tally:
         ends = np.clip(np.stack([centre - half, centre + half], -1), 0, 1)
         return np.where(np.asarray(deals)[..., None] < 2, [0.0, 1.0], ends)
 
+    def pooled(self) -> "Tally":
+        """Merge the first axis, which holds strata: kinds of deal whose numbers the schedule fixes.
+
+        Differences between them are not luck, so they are left out of the spread, unless the strata
+        hold too few deals to measure it within them.
+        """
+        whole = Tally(self.sums.sum(1))
+        deals, strata = whole.sums[0], (self.sums[0] > 0).sum(0)
+        within = np.nansum(self._residuals(), 0) * (deals - 1) / np.maximum(deals - strata, 1)
+        whole.sums[3] += np.where(deals >= 5 * strata, np.nan_to_num(within - whole._residuals()), 0)
+        return whole
+
+    def _residuals(self) -> Array:
+        squares, products, count_squares = self.sums[3:]
+        return np.asarray(np.maximum(squares - 2 * self.mean * products + self.mean**2 * count_squares, 0))
+
     def _spread(self) -> Array:
         """The number of deals, times the variance of a deal's mean."""
-        deals, count, _, squares, products, count_squares = self.sums
-        residuals = np.maximum(squares - 2 * self.mean * products + self.mean**2 * count_squares, 0)
-        return np.asarray(residuals * (deals / count) ** 2 * deals / (deals - 1))
+        deals, count = self.sums[:2]
+        return np.asarray(self._residuals() * (deals / count) ** 2 * deals / (deals - 1))
 
 
 class ConfidenceSequence:

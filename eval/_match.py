@@ -11,7 +11,7 @@ from tatemae.agents._names import BotSource
 from tatemae.envs._core.state import Array
 from tatemae.envs._games import make_game
 from tatemae.eval._contest import Contest, ForfeitLog, Forfeits, Outcome, win_return
-from tatemae.eval._entrants import entrants
+from tatemae.eval._entrants import entrants, on_gpu
 from tatemae.eval._intervals import ConfidenceSequence, Interval, Tally, as_interval
 from tatemae.eval._schedule import Schedule
 from tatemae.eval._workers import ordered_map
@@ -56,6 +56,7 @@ def match(
     seed: int = 0,
     stop_early: bool = False,
     time_limit: float | None = None,
+    device: str = "cpu",
     workers: int = 1,
     ray: str | None = None,
     progress: Progress | None = None,
@@ -68,8 +69,11 @@ def match(
     """
     rules = make_game(game, **options)
     schedule = Schedule.of("match", 2, rules.players, games)
-    contest = Contest(rules, entrants([bot, field], game), schedule, seed, time_limit)
-    with closing(ordered_map(Contest.play, contest, schedule.chunks, workers=workers, ray=ray)) as outcomes:
+    contest = Contest(rules, entrants([bot, field], game, device), schedule, seed, time_limit)
+    outcomes = ordered_map(
+        Contest.play, contest, schedule.chunks, workers=workers, ray=ray, gpu=on_gpu(device)
+    )
+    with closing(outcomes):
         return score_match(contest, outcomes, stop_early, progress)
 
 

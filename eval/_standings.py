@@ -107,14 +107,21 @@ class Standings:
 
         field = np.roll(seating, 1, axis=1)
         alone = (seating != field) & ((seating[:, None, :] == field[:, :, None]).sum(2) == seats - 1)
-        tally("bots", outcome.shares, counted, seating, bots)
-        tally("scores", outcome.scores, finished[:, None], seating, bots)
+        # A line-up's kind: which field its lone bot faces, or else how many different bots it has.
+        variety = np.count_nonzero(np.diff(np.sort(seating)), axis=1)
+        kind = np.where(alone.any(1), ((field - seating) % bots * alone).max(1), bots + variety - 1)
+        kinds, bot = bots + seats, kind[:, None] * bots + seating
+        tally("bots", outcome.shares, counted, bot, kinds, bots)
+        tally("scores", outcome.scores, finished[:, None], bot, kinds, bots)
+        tally("bots in seats", outcome.shares, counted, bot * seats + seat, kinds, bots, seats)
         tally("seats", outcome.shares, finished[:, None], seat, seats)
-        tally("bots in seats", outcome.shares, counted, seating * seats + seat, bots, seats)
         tally("fields", outcome.shares, counted & alone, seating * bots + field, bots, bots)
 
     def result(self) -> TournamentResult:
-        names, tallies, seats = self._names, self._tallies, range(self._schedule.seats)
+        names, seats = self._names, range(self._schedule.seats)
+        tallies = self._tallies | {
+            name: self._tallies[name].pooled() for name in ("bots", "scores", "bots in seats")
+        }
         ratings = self._wins.rate(self._seed)
         order = np.argsort(-ratings.points, kind="stable").tolist()
         rated = [bot for bot in order if not np.isnan(ratings.points[bot])]

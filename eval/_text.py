@@ -26,11 +26,6 @@ def span(interval: Sequence[float] | None, form: str = ".1%") -> str:
 FORMATS: dict[str, Callable[..., str]] = {"number": number, "percent": percent, "span": span}
 
 
-def printable(text: str) -> str:
-    """Text with its control characters spelt out, so that a terminal cannot obey them."""
-    return "".join(c if c.isprintable() or c in "\n\u3000" else repr(c)[1:-1] for c in text)
-
-
 def to_json(value: Any) -> Any:
     """A result as plain lists and dicts, with null for NaN."""
     if dataclasses.is_dataclass(value):

@@ -10,8 +10,9 @@ from typing import Any
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import write_atomically
 from tatemae.envs._games import make_game
+from tatemae.eval._claim import claim
 from tatemae.eval._contest import Contest, Outcome
-from tatemae.eval._entrants import Bots, entrants
+from tatemae.eval._entrants import Bots, entrants, on_gpu
 from tatemae.eval._match import Progress
 from tatemae.eval._provenance import provenance, python_call
 from tatemae.eval._schedule import MAX_BOTS, Schedule
@@ -33,6 +34,7 @@ def tournament(
     out: str | os.PathLike[str] | None = None,
     records: bool = False,
     time_limit: float | None = None,
+    device: str = "cpu",
     workers: int = 1,
     ray: str | None = None,
     progress: Progress | None = None,
@@ -46,11 +48,12 @@ def tournament(
     """
     rules = make_game(game, **options)
     check_workers(workers, ray)
+    gpu = on_gpu(device)
     if not isinstance(bots, str) and not 2 <= len(bots) <= MAX_BOTS:
         raise InputError(f"a tournament needs 2 to {MAX_BOTS} bots, not {len(bots)}")
     if records and out is None:
         raise InputError("records need an output folder")
-    entered = entrants(bots, game)
+    entered = entrants(bots, game, device)
     wanted = GAMES_PER_BOT * len(entered) if games is None else games
     schedule = Schedule.of("tournament", len(entered), rules.players, wanted)
     contest = Contest(rules, entered, schedule, seed, time_limit, bool(records))
@@ -60,7 +63,7 @@ def tournament(
         for outcome in stored:
             standings.add(outcome)
         left = schedule.chunks[standings.chunks :]
-        with closing(ordered_map(Contest.play, contest, left, workers=workers, ray=ray)) as outcomes:
+        with closing(ordered_map(Contest.play, contest, left, workers=workers, ray=ray, gpu=gpu)) as outcomes:
             for chunk, outcome in zip(left, outcomes, strict=True):
                 keep(chunk, outcome)
                 standings.add(outcome)
@@ -72,21 +75,21 @@ def tournament(
         return play((), lambda chunk, outcome: None)
 
     from tatemae.eval._report import report  # matplotlib and pyarrow are slow to load
-    from tatemae.eval._store import Store, claim
+    from tatemae.eval._store import Store
 
     sources = {entrant.name: entrant.source or "(an object)" for entrant in entered}
-    given = {"games": schedule.games, "seed": seed, "time_limit": time_limit, **options}
+    given = {"games": schedule.games, "seed": seed, "time_limit": time_limit, "device": device, **options}
     origin = provenance(command or python_call("eval.tournament", game, sources, **given), [contest.seed])
     hashes = {entrant.name: entrant.fingerprint() for entrant in entered}
     plan = {
         "format": PLAN_FORMAT,
-        "version": origin.versions["tatemae"],
-        "game": rules.spec(),
+        "game": rules.spec() | {"version": rules.version},
         "bots": list(sources.items()),
         "bot_hashes": hashes,
         "games": schedule.games,
         "seed": contest.seed,
         "time_limit": time_limit,
+        "device": "cuda" if gpu else "cpu",
         "records": contest.records,
         "provenance": to_json(origin),
     }

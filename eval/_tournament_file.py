@@ -6,8 +6,11 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from tatemae import configs
+from tatemae.agents._names import built_in
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, Word, read_toml, validate
+from tatemae.envs._games import GAMES
+from tatemae.eval._entrants import bot_path
 
 PRESETS = Path(configs.__file__).parent / "tournaments"
 
@@ -47,8 +50,9 @@ def read_tournament(name: Path) -> dict[str, Any]:
 
     def located(bot: str) -> str:
         bot = bot.strip()
-        here = any(part and (file.parent / part).exists() for part in (bot, bot.rpartition("+")[0]))
-        return str(file.parent / bot) if here else bot
+        if file.parent == Path() or any(bot.lower() in built_in(game) for game in GAMES):
+            return bot
+        return str(file.parent / bot) if bot and bot_path(str(file.parent / bot)) else bot
 
     bots = given["bots"]
     given["bots"] = (

@@ -8,8 +8,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tatemae._cli.commands.match import show_forfeits
-from tatemae._cli.common import Json, Ray, TimeLimit, Workers, err, out, print_json, progress_bar, table
-from tatemae.envs._core.errors import InputError
+from tatemae._cli.common import (
+    Device,
+    Json,
+    Ray,
+    TimeLimit,
+    Workers,
+    err,
+    out,
+    print_json,
+    progress_bar,
+    table,
+)
+from tatemae.envs._core.errors import InputError, printable
 from tatemae.envs._games import game_class
 
 if TYPE_CHECKING:
@@ -23,6 +34,7 @@ def benchmark(
         int | None, typer.Option(help="For each match, in place of the standard number.")
     ] = None,
     time_limit: TimeLimit = None,
+    device: Device = "cpu",
     workers: Workers = 1,
     ray: Ray = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the tables as Markdown.")] = False,
@@ -30,17 +42,21 @@ def benchmark(
 ) -> None:
     """Score bots against the baselines and the champion, at every player count, on fixed deals."""
     from tatemae import eval
-    from tatemae.eval._text import printable, to_json
+    from tatemae.eval._benchmark import enter
+    from tatemae.eval._text import to_json
 
     if markdown and json:
         raise InputError("give --markdown or --json, not both")
     with progress_bar("games") as progress:
+        for bot in bots[1:]:  # a misspelt name should not wait for the others' games
+            enter(bot, game, device)
         results = [
             eval.benchmark(
                 bot,
                 game=game,
                 games=games,
                 time_limit=time_limit,
+                device=device,
                 workers=workers,
                 ray=ray,
                 progress=progress,
@@ -49,7 +65,7 @@ def benchmark(
         ]
     for result in results:
         for name, reason in result.skipped.items():
-            err.print(printable(f"{result.bot} is not scored at {name}: {reason}"), soft_wrap=True)
+            err.print(printable(f"{result.bot} is not scored at {name}: {reason}", 1000), soft_wrap=True)
         show_forfeits(next((match.result.forfeits for match in result.matches if match.result.forfeits), ()))
         if json:
             print_json(to_json(result))

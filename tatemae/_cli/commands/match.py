@@ -7,6 +7,7 @@ import typer
 
 from tatemae._cli.common import (
     Deck,
+    Device,
     GameName,
     Json,
     Players,
@@ -21,6 +22,7 @@ from tatemae._cli.common import (
     progress_bar,
     table,
 )
+from tatemae.envs._core.errors import printable
 
 if TYPE_CHECKING:
     from tatemae.eval import Forfeits, MatchResult
@@ -39,6 +41,7 @@ def match(
     deck: Deck = None,
     reward: Reward = "win",
     time_limit: TimeLimit = None,
+    device: Device = "cpu",
     workers: Workers = 1,
     ray: Ray = None,
     json: Json = False,
@@ -55,6 +58,7 @@ def match(
             seed=seed,
             stop_early=stop_early,
             time_limit=time_limit,
+            device=device,
             workers=workers,
             ray=ray,
             progress=progress,
@@ -66,7 +70,7 @@ def match(
 
 
 def show_match(result: "MatchResult", title: str, json: bool) -> None:
-    from tatemae.eval._text import number, percent, printable, span, to_json
+    from tatemae.eval._text import number, percent, span, to_json
 
     show_forfeits(result.forfeits)
     if json:
@@ -84,7 +88,7 @@ def show_match(result: "MatchResult", title: str, json: bool) -> None:
         )
     early = ", stopped early" if result.stopped_early else ""
     verdict = {"better": "Better than", "worse": "Worse than", "unclear": "Not clearly different from"}
-    out.print(f"{printable(title)}, {result.games:,} games{early}", soft_wrap=True)
+    out.print(f"{printable(title, len(title))}, {result.games:,} games{early}", soft_wrap=True)
     out.print(figures)
     out.print(f"{verdict[result.verdict]} an equal share, which is {percent(1 / result.players)}.")
     for forfeits in result.forfeits:
@@ -99,9 +103,8 @@ def show_match(result: "MatchResult", title: str, json: bool) -> None:
 
 def show_forfeits(forfeited: Iterable["Forfeits"]) -> None:
     """Each bot's first traceback, on standard error."""
-    from tatemae.eval._text import printable
-
     for forfeits in forfeited:
         causes = ", ".join(f"{cause}: {games:,}" for cause, games in forfeits.causes.items())
         err.print(f"Forfeits by {forfeits.bot} ({causes}). The first:", soft_wrap=True)
-        err.print(printable(forfeits.traceback), soft_wrap=True)
+        for line in forfeits.traceback.splitlines():
+            err.print(printable(line, 500), soft_wrap=True)

@@ -7,7 +7,18 @@ import typer
 
 from tatemae._cli import common
 from tatemae._cli.commands.match import show_forfeits
-from tatemae._cli.common import Deck, Json, Players, Ray, TimeLimit, Workers, print_json, progress_bar, table
+from tatemae._cli.common import (
+    Deck,
+    Device,
+    Json,
+    Players,
+    Ray,
+    TimeLimit,
+    Workers,
+    print_json,
+    progress_bar,
+    table,
+)
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._games import GAMES
 
@@ -35,6 +46,7 @@ def tournament(
     deck: Deck = None,
     reward: Annotated[str | None, typer.Option(help='"win" (the default) or "score".')] = None,
     time_limit: TimeLimit = None,
+    device: Device = "cpu",
     workers: Workers = 1,
     ray: Ray = None,
     json: Json = False,
@@ -62,7 +74,13 @@ def tournament(
         raise InputError("name a game and two or more bots, as arguments or in a --config file")
     with progress_bar("games") as progress:
         result = eval.tournament(
-            **settings, out=out, workers=workers, ray=ray, progress=progress, command=command_line()
+            **settings,
+            out=out,
+            device=device,
+            workers=workers,
+            ray=ray,
+            progress=progress,
+            command=command_line(),
         )
     show_forfeits(result.forfeits)
     if json:

@@ -1,0 +1,26 @@
+"""Two Ray nodes on loopback. It prints their address, and stops them when its standard input closes."""
+
+import os
+import sys
+
+# Without the first, Ray looks for the address that routes to the internet, and listens on it.
+LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+
+if __name__ == "__main__":
+    os.environ.update(LOOPBACK_ONLY, RAY_TMPDIR=sys.argv[1])
+    from ray._private import accelerators
+    from ray._private.node import Node
+    from ray.cluster_utils import Cluster
+
+    # Both of these can query cloud metadata servers, even with the dashboard and usage reports off.
+    assert Node.start_api_server and accelerators.get_all_accelerator_resource_names
+    Node.start_api_server = lambda *_, **__: None
+    accelerators.get_all_accelerator_resource_names = list
+
+    cluster = Cluster(enable_token_auth=False)
+    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_log_monitor": False}
+    cluster.add_node(include_dashboard=False, no_monitor=True, **node)
+    cluster.add_node(**node)
+    print(cluster.address, flush=True)
+    sys.stdin.read()
+    cluster.shutdown()

@@ -1,0 +1,142 @@
+import json
+import math
+import random
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tatemae import agents
+from tatemae.envs import InputError, replay
+from tatemae.eval import match
+
+
+def test_games_are_rounded_up_to_whole_rotations(cli):
+    done = cli("match", "sit_near_you", "heuristic", "random", "--players", 3, "--games", 100, "--json")
+    result = json.loads(done.stdout)
+    assert result["games"] == 102
+    assert 1 / 3 < result["interval"][0] < result["win_share"] < result["interval"][1]
+    assert result["win_share"] == pytest.approx(np.mean([seat["win_share"] for seat in result["seats"]]))
+
+
+def test_duplicate_deals_cancel_luck_exactly(user_folder):
+    for reward in "win", "score":
+        result = match("kuhn_poker", "user_bots:First", "user_bots:First", games=200, reward=reward)
+        assert (result.win_share, result.mean_return, result.verdict) == (0.5, 0, "unclear")
+        assert result.seats[0].win_share != 0.5
+
+
+def test_the_seed_fixes_the_result_whether_bots_are_named_or_given():
+    named = match("sasanqua", "heuristic", "random", games=200, seed=1)
+    assert named == match(
+        "sasanqua", agents.load("heuristic", "sasanqua", seed=5), "random", games=200, seed=1
+    )
+    assert named.seats != match("sasanqua", "heuristic", "random", games=200, seed=2).seats
+
+
+@pytest.mark.parametrize(
+    ("bot", "field", "verdict"), [("heuristic", "random", "better"), ("random", "heuristic", "worse")]
+)
+def test_a_clear_match_stops_early_with_a_wider_interval(bot, field, verdict):
+    early = match("sasanqua", bot, field, games=100_000, stop_early=True)
+    fixed = match("sasanqua", bot, field, games=early.games)
+    assert (early.verdict, early.stopped_early, early.win_share) == (verdict, True, fixed.win_share)
+    assert early.interval[0] < fixed.interval[0] < fixed.interval[1] < early.interval[1]
+
+
+def test_an_even_match_runs_to_its_end():
+    result = match("sasanqua", "random", "random", games=4000, stop_early=True)
+    assert (result.games, result.verdict, result.stopped_early) == (4000, "unclear", False)
+
+
+def test_a_single_deal_claims_nothing(cli):
+    result = json.loads(
+        cli("match", "sasanqua", "random", "random", "--games", 1, "--reward", "score", "--json").stdout
+    )
+    assert (result["interval"], result["return_interval"]) == ([0, 1], [None, None])
+
+
+def test_the_terminal_gives_the_games_and_the_notice(cli):
+    shown = cli("match", "sasanqua", "heuristic", "random", "--games", 400).stdout
+    assert all(part in shown for part in ("400 games", "Better than an equal share", "reconstruction"))
+
+
+@pytest.mark.parametrize(
+    ("bot", "cause"),
+    [
+        ("Illegal", "illegal"),
+        ("Silent", "illegal"),
+        ("BatchIllegal", "illegal"),
+        ("BatchOfFloats", "illegal"),
+        ("Exits", "error"),
+    ],
+)
+def test_a_bots_own_forfeits_are_losses(user_folder, bot, cause):
+    result = match("sasanqua", f"user_bots:{bot}", "random", games=8)
+    (forfeits,) = result.forfeits
+    assert (result.win_share, forfeits.bot, forfeits.causes) == (0, f"user_bots:{bot}", {cause: 8})
+
+
+@pytest.mark.parametrize("name", ["user_bots:RaisesInSeatOne", "user_bots:BatchRaisesInSeatOne"])
+@pytest.mark.parametrize("game", ["sasanqua", "sit_near_you"])
+def test_only_the_games_at_fault_are_forfeited_and_the_record_reproduces_it(user_folder, game, name):
+    result, clean = (match(game, bot, "random", games=12) for bot in (name, "user_bots:First"))
+    (forfeits,) = result.forfeits
+    assert (forfeits.games, forfeits.seat) == (3, 1)
+    assert "KeyError" in forfeits.traceback
+    assert result.seats[2:] == clean.seats[2:]
+    with pytest.raises(KeyError):
+        agents.load(name, game).choose(replay(forfeits.record).view(forfeits.seat))
+
+
+def test_the_fields_forfeits_hand_out_no_wins(user_folder, cli):
+    result = match("sasanqua", "random", "user_bots:Illegal", games=8, stop_early=True)
+    assert math.isnan(result.win_share)
+    assert (result.interval, result.verdict) == ((0, 1), "unclear")
+    assert "forfeited 8" in cli("match", "sasanqua", "random", "user_bots:Illegal", "--games", 8).stdout
+
+
+def test_a_bot_that_hangs_forfeits(user_folder):
+    result = match("kuhn_poker", "user_bots:Hangs", "random", games=2, time_limit=0.01)
+    assert result.forfeits[0].causes == {"time": 2}
+    assert "time.sleep" in result.forfeits[0].traceback
+    assert match("kuhn_poker", "user_bots:First", "random", games=20, time_limit=600).forfeits == ()
+
+
+def test_the_time_limit_holds_where_no_alarm_can_ring():
+    class Slow:
+        def choose(self, view):
+            threading.Event().wait(0.02)
+            return view.legal_actions[0]
+
+    with ThreadPoolExecutor() as thread:
+        result = thread.submit(match, "kuhn_poker", Slow(), "random", games=2, time_limit=0.01).result()
+    assert result.forfeits[0].causes == {"time": 2}
+
+
+def test_global_generators_are_seeded_and_put_back(user_folder, cli):
+    before = random.getstate()
+    first, second = (
+        cli("match", "sasanqua", "user_bots:Dice", "random", "--games", 20, "--json") for _ in range(2)
+    )
+    assert json.loads(first.stdout) == json.loads(second.stdout)
+    assert "thinking" in first.stderr
+    assert random.getstate() == before
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"games": 0},
+        {"games": 10**9},
+        {"seed": -1},
+        {"workers": 0},
+        {"time_limit": 0},
+        {"time_limit": math.nan},
+        {"workers": 2, "ray": "auto"},
+    ],
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(InputError, match=next(iter(options)).replace("_", " ")):
+        match("sasanqua", "random", "random", **options)

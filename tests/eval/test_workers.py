@@ -1,0 +1,53 @@
+import itertools
+import multiprocessing
+import sys
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tatemae.envs import InputError
+from tatemae.eval import match, tournament
+from tatemae.eval._workers import TASKS_AHEAD, ordered_map
+
+
+def test_results_do_not_depend_on_the_workers(user_folder):
+    bots = ["heuristic", "champion", "user_bots:Dice"]
+    one, two = (tournament("sasanqua", bots, games=1100, players=2, workers=n, out=str(n)) for n in (1, 2))
+    assert one == two
+    assert Path("1/games.parquet").read_bytes() == Path("2/games.parquet").read_bytes()
+
+
+def test_tasks_are_taken_as_needed_and_closing_stops_busy_workers():
+    def work(slowest, task):
+        time.sleep({0: slowest, 1: 0, 2: 0}.get(task, 10_000))
+        return task
+
+    tasks = itertools.count()
+    with closing(ordered_map(work, 0.3, tasks, workers=2)) as results:
+        assert list(itertools.islice(results, 3)) == [0, 1, 2]
+    assert next(tasks) <= 3 + 2 * TASKS_AHEAD
+    assert multiprocessing.active_children() == []
+
+
+def test_a_crashed_worker_is_one_message(user_folder, cli):
+    done = cli("match", "kuhn_poker", "user_bots:Crashes", "random", "--games", 2, "--workers", 2)
+    assert done.returncode == 2
+    assert "a worker process died" in done.stderr
+
+
+def test_a_bot_that_cannot_travel_is_refused():
+    class Locked:
+        choose = threading.Lock().acquire
+
+    with pytest.raises(InputError, match="cannot be sent to workers"):
+        match("kuhn_poker", Locked(), "random", workers=2)
+
+
+def test_ray_names_its_extra(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    done = cli("match", "kuhn_poker", "random", "random", "--ray", "auto")
+    assert done.returncode == 2
+    assert "[ray]" in done.stderr

@@ -1,0 +1,145 @@
+"""Planning a sweep, and seeing its runs through."""
+
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from tatemae.envs._core.errors import InputError, printable, whole_number
+from tatemae.envs._core.files import validate, write_atomically
+from tatemae.envs._games import make_game
+from tatemae.eval._claim import claim
+from tatemae.eval._entrants import on_gpu
+from tatemae.eval._match import Progress
+from tatemae.eval._provenance import provenance, python_call
+from tatemae.eval._text import to_json
+from tatemae.eval._workers import check_workers, ordered_map
+from tatemae.train._config import Config, load_config
+from tatemae.train._sweep.curves import RESULT_FORMAT, SweepResult, curves, report, run_name
+from tatemae.train._sweep.runs import Leg, Run, checkpoint, train_away, train_here, write_files
+
+MAX_RUNS = 10_000
+PLAN_FORMAT = 1
+LEG_SECONDS = 300.0  # on Ray, a run sends its checkpoint home this often
+
+
+def sweep(
+    game: str,
+    out: str | os.PathLike[str],
+    *,
+    seeds: int = 3,
+    seed: int = 0,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    players: int | None = None,
+    steps: int | None = None,
+    config: str | os.PathLike[str] | None = None,
+    device: str = "cpu",
+    workers: int = 1,
+    ray: str | None = None,
+    progress: Progress | None = None,
+    command: str | None = None,
+    **options: Any,
+) -> SweepResult:
+    """Train with `seeds` seeds, from `seed` up, under each combination of the values in `vary`.
+
+    `vary` maps a preset's keys, such as "ppo.clip", to lists of values. The same call resumes `out`.
+    """
+    rules, folder, gpu = make_game(game, players=players, **options), Path(out), on_gpu(device)
+    check_workers(workers, ray)
+    seed = whole_number("seed", seed, 0)
+    numbers = range(seed, seed + whole_number("seeds", seeds, 1, MAX_RUNS))
+    combinations = _combinations(vary or {}, len(numbers))
+    preset, fixed = load_config(config, game), {} if steps is None else {"steps": steps}
+    configs = [_changed(preset, fixed | settings) for settings in combinations]
+    groups = [
+        [Run(folder / f"setting-{index}" / f"seed-{number}", each, number) for number in numbers]
+        for index, each in enumerate(configs)
+    ]
+    given = {"seeds": seeds, "seed": seed, "vary": vary, "players": players, "steps": steps, "config": config}
+    origin = provenance(command or python_call("train.sweep", game, str(out), **given, **options), numbers)
+    spec = rules.spec() | {"players": players}
+    plan = {
+        "format": PLAN_FORMAT,
+        "game": spec,
+        "seeds": list(numbers),
+        "settings": combinations,
+        "steps": [each.steps for each in configs],
+        "presets": [each.model_dump(mode="json", exclude_defaults=True) for each in configs],
+        "provenance": to_json(origin),
+    }
+    arguments = {"game": game, "device": device} | {key: spec[key] for key in spec if key != "name"}
+    runs = [run for group in groups for run in group]
+    with claim(folder, "sweep.json", plan, ("report.html", "results.json", "setting-0")):
+        failures = {}
+        for ended, (run, leg) in enumerate(_finish(runs, arguments, workers, ray, gpu), 1):
+            if leg.failure:
+                failures[run_name(run)] = printable(leg.failure, 1000)
+            if progress:
+                progress(ended, len(runs))
+        if len(failures) == len(runs):
+            raise InputError(f"every run failed: {failures[run_name(runs[0])]}")
+        found = tuple(
+            curve
+            for settings, group in zip(combinations, groups, strict=True)
+            for curve in curves(
+                _name(settings), settings, [run for run in group if run_name(run) not in failures]
+            )
+        )
+        result = SweepResult(RESULT_FORMAT, game, found, failures, rules.notice)
+        write_atomically(folder / "results.json", json.dumps(to_json(result), indent=2) + "\n")
+        write_atomically(folder / "report.html", report(result, rules, origin))
+    return result
+
+
+def _finish(
+    runs: list[Run], arguments: dict[str, Any], workers: int, ray: str | None, gpu: bool
+) -> Iterator[tuple[Run, Leg]]:
+    """Yield each run as it ends. Ray's workers may not see our disk, so runs go to them in legs."""
+    while runs:
+        if ray is None:
+            legs = ordered_map(train_here, arguments, runs, workers=workers)
+        else:
+            tasks = ((run, checkpoint(run.folder)) for run in runs)
+            legs = ordered_map(train_away, (arguments, LEG_SECONDS), tasks, ray=ray, gpu=gpu)
+        unfinished = []
+        with closing(legs):
+            for run, leg in zip(runs, legs, strict=True):
+                write_files(run.folder, leg.files)
+                if leg.ended:
+                    yield run, leg
+                else:
+                    unfinished.append(run)
+        runs = unfinished
+
+
+def _combinations(vary: Mapping[str, Sequence[Any]], seeds: int) -> list[dict[str, Any]]:
+    for key, values in vary.items():
+        if not isinstance(values, list | tuple) or not values:
+            raise InputError(f"{printable(key)} needs a list of values to try")
+    if (runs := seeds * math.prod(map(len, vary.values()))) > MAX_RUNS:
+        raise InputError(f"that is {runs:,} runs, and a sweep holds at most {MAX_RUNS:,}")
+    return [dict(zip(vary, values, strict=True)) for values in product(*vary.values())]
+
+
+def _changed(preset: Config, settings: dict[str, Any]) -> Config:
+    data = preset.model_dump(mode="json")
+    for key, value in settings.items():
+        *parents, last = (part.strip() for part in key.lower().split("."))
+        part = data
+        for parent in parents:
+            part = part.get(parent)  # type: ignore[assignment]
+            if not isinstance(part, dict):
+                raise InputError(f"{printable(key)}: unknown key")
+        part[last] = value
+    config = validate(Config, data)
+    if not config.matches:
+        raise InputError("a sweep's curves come from the preset's matches, so matches cannot be 0")
+    return config
+
+
+def _name(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={json.dumps(value)}" for key, value in settings.items()) or "the preset"
