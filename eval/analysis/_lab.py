@@ -103,7 +103,7 @@ class Lab:
 
     @property
     def cells(self) -> int:
-        return max(place.stop for place in self.places.values())
+        return sum(self.measures[name].cells for name in self.places)
 
 
 def lab_for(game: Game | type[Game]) -> Lab:

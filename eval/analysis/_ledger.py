@@ -1,6 +1,6 @@
 """The running totals of an analysis, in memory that does not grow with the games, and their estimates."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 
@@ -12,10 +12,12 @@ from tatemae.eval.analysis._digest import Digest, Part, pick_out
 from tatemae.eval.analysis._evidence import Evidence
 from tatemae.eval.analysis._lab import Lab
 from tatemae.eval.analysis._measures import MIN_DEALS, Sample, add_up, estimate
-from tatemae.eval.analysis._observer import FOLDS, Columns, Reading, fold_of, read_fold
+from tatemae.eval.analysis._observer import FOLDS, Reading, fold_of, read_fold
 from tatemae.eval.analysis._results import Moment, Profile
 
-MAX_GROUPS = 1000  # further deals join these in turn; groups of whole deals are just as independent
+# A player's sums are kept by deal up to a limit, past which new deals join old ones in turn: groups of
+# whole deals are just as independent. The limit falls from the most to the least as players are added.
+MAX_GROUPS, MIN_GROUPS, GROUPS_IN_ALL = 1000, 100, 50_000
 MIN_OBSERVER_DEALS = 20
 FEW_GAMES = 200  # below this, the observer misses much
 MAX_TELLS = 5
@@ -30,10 +32,11 @@ class Account:
         self.evidence = Evidence()
         self.sums = np.zeros((0, cells, 2), np.float32)
 
-    def add(self, part: Part) -> None:
+    def add(self, part: Part, players: int) -> None:
         self.games += part.games
-        groups = [self.deals.setdefault(deal, len(self.deals) % MAX_GROUPS) for deal in part.deals.tolist()]
-        if (more := min(len(self.deals), MAX_GROUPS) - len(self.sums)) > 0:
+        limit = max(min(MAX_GROUPS, max(GROUPS_IN_ALL // players, MIN_GROUPS)), len(self.sums))
+        groups = [self.deals.setdefault(deal, len(self.deals) % limit) for deal in part.deals.tolist()]
+        if (more := min(len(self.deals), limit) - len(self.sums)) > 0:
             self.sums = np.concatenate([self.sums, np.zeros((more, *self.sums.shape[1:]), np.float32)])
         np.add.at(self.sums, groups, part.sums)
         self.evidence.add(part.evidence)
@@ -52,7 +55,7 @@ class Ledger:
         self.sizes.add(digest.players)
         self._links, self._descriptors = len(digest.links), digest.links + digest.facts
         for name, part in digest.parts.items():
-            self.accounts[name].add(part)
+            self.accounts[name].add(part, len(self.accounts))
         for account in self.accounts.values():
             account.evidence.make_room(len(self.accounts))
         for kind, kept in self._moments.items():
@@ -103,9 +106,9 @@ class Ledger:
                 f"From {account.games} games an observer finds only the plainest habits, "
                 f"so {lab.gain} may be far below what is there."
             )
-        return Profile(
-            name, account.games, len(account.deals), measures, courses, self._tells(readings), tuple(notes)
-        )
+        least, _ = measures[lab.gain].interval or (0, 0)
+        tells = self._tells(readings) if least > 0 else ()
+        return Profile(name, account.games, len(account.deals), measures, courses, tells, tuple(notes))
 
     def _observer_sums(self, evidence: Array, readings: list[Reading]) -> dict[str, Array]:
         """Each turn is scored by the observer that was not fitted to its deal. With none, no turn counts."""
@@ -127,18 +130,15 @@ class Ledger:
         # As one group, the turns are counted but give no estimate.
         return sums if readings else {name: each.sum(0, keepdims=True) for name, each in sums.items()}
 
-    def _tells(self, readings: list[Reading]) -> tuple[tuple[str, ...], ...]:
-        evidence: dict[Columns, float] = defaultdict(float)
-        found: Counter[Columns] = Counter()
-        for reading in readings:
-            tables = [(tuple(sorted(columns)), strength) for columns, strength in reading.tables]
-            found.update({columns for columns, _ in tables})
-            for columns, strength in tables:
-                evidence[columns] += strength
-        ranked = sorted(
-            (columns for columns in evidence if 2 * found[columns] > FOLDS), key=evidence.__getitem__
-        )
-        return tuple(tuple(self._descriptors[at] for at in columns) for columns in ranked[::-1][:MAX_TELLS])
+    def _tells(self, readings: list[Reading]) -> tuple[str, ...]:
+        """The descriptors that most folds' observers use, by the evidence for the tables that hold them."""
+        evidence = np.zeros((len(readings), len(self._descriptors)))
+        for fold, reading in enumerate(readings):
+            for columns, strength in reading.tables:
+                evidence[fold, list(columns)] += strength
+        agreed = np.sort(evidence, 0)[1]  # all but one fold found at least this much
+        ranked = np.argsort(-agreed, kind="stable")[:MAX_TELLS]
+        return tuple(self._descriptors[at] for at in ranked if agreed[at] > 0)
 
 
 def _read(links: int, task: tuple[Array, int]) -> Reading:

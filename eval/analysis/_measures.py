@@ -32,7 +32,7 @@ class Measure:
     """
 
     name: str
-    unit: str  # "share", "bits", "chips", "points" or "turns"
+    unit: str  # "share", "bits", "chips", "points", "worth" or "turns"
     axis: Axis
     definition: str
     span: float = 1.0

@@ -7,7 +7,7 @@ best, and admits a table only when its Bayes factor outweighs the size of that s
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
@@ -19,9 +19,10 @@ OBSERVER_VERSION = 1
 FOLDS = 4
 MAX_TABLES = 16
 MAX_SEARCHES = 3
+SEEDS = 4
 MAX_DESCRIPTORS = 4
 MAX_CELLS = 10_000
-LEAST_EVIDENCE = 9.0  # the log of a Bayes factor; a search tries about e^6.5 tables
+DESCRIPTOR_COST = 4.0  # taken from the log of a Bayes factor, as each is chosen from fewer than e^4
 TELLING_SHARES = np.array([[0.05], [0.5]])  # of a table's cells: a sparse tell, or a dense one
 EFFECT_VARIANCE = 0.5  # of a telling cell's log-odds, when searching
 WEIGHT_VARIANCE = 4.0  # of the same, when fitting: wider, as some tells are certain
@@ -71,17 +72,21 @@ class _Turns:
         )
         self.turns = np.append(np.flatnonzero(records["opens_turn"]), len(records))
         self.deals = np.append(np.unique(records["deal"], return_index=True)[1], len(records))
+        # A track is one option along one run. Its records are right or wrong together.
+        tracks = self.opens_run.cumsum() * 256 + self.option
+        _, first, self.track = np.unique(tracks, return_index=True, return_inverse=True)
+        self.opens_track = first[self.track] == np.arange(len(records))
         # A turn's term counts again at every later turn of its run. Dividing by how often, on average,
         # puts the loss on the scale of one observation a run.
         self.repeats = ((len(self.turns) - 1) / self.opens_run.sum() + 1) / 2
-        self.chances, self.slope, self.noise = np.empty((3, len(records)))
+        self.chances, self.slope, self.wobble = np.empty((3, len(records)))
 
     def weigh(self, terms: Array) -> float:
-        """The loss when each record adds its term. Sets `chances`, `slope` and `noise` to match."""
+        """The loss when each record adds its term. Sets `chances`, `slope` and `wobble` to match."""
         shape = self.turns, self.opens_run, self.option, self.true
         loss = _forward(*shape, self.prior, terms, self.chances)
-        _backward(*shape, self.chances, 1 / self.repeats, self.slope, self.noise)
-        return loss / self.repeats
+        _backward(*shape, self.chances, 1 / self.repeats, self.slope, self.wobble)
+        return float(loss / self.repeats)
 
     def fit(self, links: int) -> tuple[list[Table], Array]:
         tables: list[Table] = []
@@ -100,8 +105,17 @@ class _Turns:
             before = len(tables)
             # Each search gets its share of the tables, so that one family of tells cannot use them all.
             while shortlist and len(tables) < min(before + MAX_TABLES // 2, MAX_TABLES):
-                table = self._grown(self._ranked(shortlist)[0], varying)
-                if table.evidence < LEAST_EVIDENCE or not len(table.cells):
+                ranked = self._ranked(shortlist)
+                # A tell that needs three descriptors shows faintly in two. If nothing is clear, try more.
+                seeds = (
+                    ranked[:1]
+                    if ranked[0].evidence > 0
+                    else [t for t in ranked if len(t.columns) > 1][:SEEDS]
+                )
+                table = max(
+                    (self._grown(seed, varying) for seed in seeds or ranked), key=lambda t: t.evidence
+                )
+                if table.evidence <= 0 or not len(table.cells):
                     break
                 tables.append(table)
                 weights = self._refit(tables, np.append(weights, np.zeros(len(table.cells))), steps=8)
@@ -137,38 +151,48 @@ class _Turns:
 
     def _scored(self, columns: Columns) -> Table:
         """The evidence that a table explains what the observer still gets wrong: a spike-and-slab test."""
-        sums = np.zeros((4, self._count(columns)))
-        _sum_cells(self._cells(columns), self.deals, self.slope, self.noise, *sums)
-        slope, noise, spread, _ = sums
-        variance = np.maximum(np.maximum(noise, spread), 1e-12)
+        cells, sums = self._cells(columns), np.zeros((4, self._count(columns)))
+        _sum_cells(cells, self.deals, self.option, self.opens_track, self.slope, self.wobble, *sums)
+        used = np.flatnonzero(sums[1])
+        slope, noise, spread, _ = sums[:, used]
+        variance = np.maximum(np.maximum(noise, spread - slope**2 / (len(self.deals) - 1)), 1e-12)
         information = EFFECT_VARIANCE * noise**2 / variance
-        log_factor = (slope**2 / variance * information / (1 + information) - np.log1p(information)) / 2
-        telling = np.log(TELLING_SHARES) + log_factor
+        fit = slope**2 / variance * information / (1 + information) / 2
+        telling = np.log(TELLING_SHARES) + fit - np.log1p(information) / 2
         either = np.logaddexp(np.log1p(-TELLING_SHARES), telling)
         best = either.sum(1).argmax()
         likely = (telling[best] - either[best] > np.log(0.4)) & (information > 1)
-        return Table(columns, float(either[best].sum()), np.flatnonzero(likely))
+        evidence = either[best].sum() - DESCRIPTOR_COST * len(columns)
+        if evidence > 0 and likely.any():
+            # Cells that share tracks repeat each other's evidence, and it must count only once.
+            weights, by_cell = likely * slope / variance, np.zeros(sums.shape[1])
+            by_cell[used] = weights
+            together = np.bincount(self.track, by_cell[cells] * self.wobble)
+            evidence -= fit[likely].sum() * max(1 - weights**2 @ noise / max((together**2).sum(), 1e-12), 0)
+        return Table(columns, float(evidence), used[likely])
 
     def _grown(self, table: Table, varying: list[int]) -> Table:
-        """The table with further descriptors, for as long as each makes it clearly better."""
-        while table.evidence > 0 and len(table.columns) < MAX_DESCRIPTORS:
+        """The table with further descriptors, for as long as each makes it better."""
+        while len(table.columns) < MAX_DESCRIPTORS:
             wider = [(*table.columns, other) for other in varying if other not in table.columns]
             ranked = self._ranked(columns for columns in wider if self._count(columns) <= MAX_CELLS)
-            if not ranked or ranked[0].evidence < table.evidence + LEAST_EVIDENCE / 2:
+            if not ranked or ranked[0].evidence <= table.evidence:
                 break
             table = ranked[0]
         return table
 
     def _refit(self, tables: list[Table], weights: Array, steps: int) -> Array:
         design = self.design(tables)
-        scale = 1 / np.sqrt(design.T @ self.noise + 1)  # about the inverse root of each weight's curvature
+        scale = 1 / np.sqrt(
+            design.T @ self.wobble**2 + 1
+        )  # about the inverse root of each weight's curvature
 
         def objective(scaled: Array) -> tuple[float, Array]:
             trial = scaled * scale
             loss = self.weigh(design @ trial) + trial @ trial / (2 * WEIGHT_VARIANCE)
             return loss, (trial / WEIGHT_VARIANCE - design.T @ self.slope) * scale
 
-        options = {"maxiter": steps, "ftol": 1e-6}
+        options: Any = {"maxiter": steps, "ftol": 1e-6}
         found = optimize.minimize(objective, weights / scale, jac=True, method="L-BFGS-B", options=options)
         objective(found.x)
         return np.asarray(found.x * scale)
@@ -206,15 +230,15 @@ def _backward(
     chances: Array,
     scale: float,
     slope: Array,
-    noise: Array,
+    wobble: Array,
 ) -> None:
-    """Write how the log-likelihood moves with each term, and that slope's variance if the belief is right."""
+    """Write how the log-likelihood moves with each term, and that slope's standard deviation."""
     slopes, spreads = np.zeros(256), np.zeros(256)
     for turn in range(len(turns) - 2, -1, -1):
         for at in range(turns[turn], turns[turn + 1]):
             slopes[option[at]] += scale * (true[at] - chances[at])
             spreads[option[at]] += scale * np.sqrt(chances[at] * (1 - chances[at]))
-            slope[at], noise[at] = slopes[option[at]], spreads[option[at]] ** 2
+            slope[at], wobble[at] = slopes[option[at]], spreads[option[at]]
             if opens_run[turns[turn]]:
                 slopes[option[at]] = spreads[option[at]] = 0.0
 
@@ -223,19 +247,24 @@ def _backward(
 def _sum_cells(
     cells: Array,
     deals: Array,
+    option: Array,
+    opens_track: Array,
     slope: Array,
-    noise: Array,
+    wobble: Array,
     slopes: Array,
     noises: Array,
     spreads: Array,
     in_deal: Array,
 ) -> None:
-    """Add up each cell's slope and noise, and the squares of its slope's totals by deal."""
+    """Add up each cell's slope, and its variance twice: as the belief expects, and as the deals show."""
+    last_cell, stay = np.zeros(256, np.uint16), np.zeros(256)
     for deal in range(len(deals) - 1):
         low, high = np.uint64(deals[deal]), np.uint64(deals[deal + 1])
         for at in range(low, high):
             in_deal[cells[at]] += slope[at]
-            noises[cells[at]] += noise[at]
+            earlier = stay[option[at]] * ((last_cell[option[at]] == cells[at]) & ~opens_track[at])
+            noises[cells[at]] += wobble[at] * (wobble[at] + 2 * earlier)
+            last_cell[option[at]], stay[option[at]] = cells[at], earlier + wobble[at]
         few_cells = len(slopes) < high - low
         for place in range(len(slopes) if few_cells else int(high - low)):
             cell = place if few_cells else int(cells[deals[deal] + place])

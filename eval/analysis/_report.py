@@ -46,13 +46,13 @@ def _courses(measures: Sequence[Measure], bots: Sequence[Profile]) -> str | None
     rows, legend_rows = -(-len(drawn) // PLOTS_ACROSS), -(-len(bots) // PLOTS_ACROSS)
     with figure(10, 2.4 * rows + 0.3 * legend_rows) as fig:
         panels = fig.subplots(rows, PLOTS_ACROSS, squeeze=False).ravel()
-        lines = {}
+        lines: dict[str, Any] = {}
         for panel, measure in zip(panels, drawn, strict=False):
             lines |= _draw(panel, measure, bots)
         for panel in panels[len(drawn) :]:
             panel.set_visible(False)
         labels = [short(name) for name in lines]
-        fig.legend(list(lines.values()), labels, loc="outside upper left", ncols=PLOTS_ACROSS)
+        fig.legend(list(lines.values()), labels, loc="outside upper center", ncols=PLOTS_ACROSS)
         return inline(fig)
 
 

@@ -14,8 +14,8 @@ ANALYSIS_FORMAT = 1
 class Profile:
     """One player. `games` counts a game once for each seat that they filled.
 
-    `courses` has, for each measure, an estimate at each step that it arose at. Each of `tells` names the
-    descriptors of a table that most of the fitted observers found, strongest first.
+    `courses` has, for each measure, an estimate at each step that it arose at. `tells` names what the
+    fitted observer looks at to read the player, strongest first.
     """
 
     bot: str
@@ -23,7 +23,7 @@ class Profile:
     deals: int
     measures: dict[str, Estimate]
     courses: dict[str, dict[str, Estimate]] = field(repr=False)
-    tells: tuple[tuple[str, ...], ...]
+    tells: tuple[str, ...]
     notes: tuple[str, ...]
 
     def __getitem__(self, measure: str) -> Estimate:

@@ -142,7 +142,10 @@ class Reading:
 
     @cached_property
     def _games(self) -> dict[int, Game]:
-        return {size: make_game(**self.game.spec() | {"players": size}) for size in self.game.player_counts}
+        return {
+            size: make_game(self.game.name, players=size, **self.game.stored_options())
+            for size in self.game.player_counts
+        }
 
     def fetch(self, entries: Sequence[Entry]) -> Haul:
         haul = Haul([], Counter())

@@ -84,7 +84,7 @@ def _show(result: "Analysis") -> None:
         for name, label in zip_longest(lab.headlines, [bot.bot], fillvalue=""):
             figures.add_row(label, name, *estimate_text(bot[name], lab.measures[name].unit))
     sizes = " or ".join(map(str, result.players))
-    common.out.print(f"{result.game}, {sizes} players, {result.games:,} games")
+    common.out.print(f"{result.game}, {sizes} players, games analysed: {result.games:,}")
     common.out.print(figures)
     own_notes = [f"{bot.bot}: {note}" for bot in result.bots for note in bot.notes]
     for line in filter(None, [*own_notes, *result.notes, result.notice]):

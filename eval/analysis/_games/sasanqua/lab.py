@@ -23,7 +23,9 @@ def study(decisions: Decisions) -> Study:
     hurt = takers[:, None] & (picks.worth[:, :IDLE] < picks.worth[:, IDLE, None])  # [picks, cards, seats]
     spoilers, victims = hurt.any(2) & picks.held, hurt[rows, card]
     spoils, contested = victims.any(1), takers.any(1)
-    denied = ((picks.points[:, IDLE] - picks.points[rows, card]) * victims).sum(1)
+    denied, denied_worth = (
+        ((gains[:, IDLE] - gains[rows, card]) * victims).sum(1) for gains in (picks.points, picks.worth)
+    )
 
     takes = picks.held & picks.is_take
     tempted = takes.any(1) & (picks.held & ~takes).any(1) & (picks.hauls_now[rows, seat] >= GOOD)
@@ -41,7 +43,9 @@ def study(decisions: Decisions) -> Study:
 
     def tell_spoil(row: int) -> tuple[str, Board]:
         who = " and ".join(f"seat {victim}" for victim in np.flatnonzero(victims[row]))
-        return tell(row, f", which costs {who} {denied[row]} points from a take.", victims[row])
+        return tell(
+            row, f", and spoils the take of {who}, at a cost to them of {denied[row]} points.", victims[row]
+        )
 
     def tell_hold(row: int) -> tuple[str, Board]:
         outcome = f" and keeps a take that would have brought {-forgone[row]} points fewer."
@@ -50,7 +54,7 @@ def study(decisions: Decisions) -> Study:
     samples = {
         "spoil_rate": sample(spoils).where(contested),
         "spoil_edge": sample(spoils - spoilers.sum(1) / picks.held.sum(1)).where(contested),
-        "spoil_denied": sample(denied).where(spoils),
+        "spoil_denied": sample(denied_worth).where(spoils),
         "spoil_points": sample(picks.lead_to_come, spoils).where(
             spoilers.any(1) & (picks.held & ~spoilers).any(1)
         ),

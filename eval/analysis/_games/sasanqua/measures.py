@@ -44,9 +44,10 @@ SECTIONS = {
         ),
         Measure(
             "spoil_denied",
-            "points",
+            "worth",
             ROUND,
-            "Points that a spoil costs its victims in that round, found by replaying the round without it.",
+            "The worth that a spoil costs its victims, found by replaying the round without it. A card is "
+            "worth its points, but a take or the upgrade is worth 4.",
             span=3,
         ),
         Measure(

@@ -17,7 +17,7 @@ def chance_axis(title: str) -> Axis:
 
 
 def _band(chances: Array) -> Array:
-    return np.minimum((chances * BANDS + 1e-9).astype(np.int64), BANDS - 1)
+    return np.asarray(np.minimum(chances * BANDS + 1e-9, BANDS - 1), np.int64)
 
 
 def _open_rivals(turns: Turns) -> Array:
@@ -31,8 +31,9 @@ def guess_samples(turns: Turns, rules: Array) -> dict[str, Sample]:
     guess = turns.rows, turns.target, turns.named
     best = turns.sample((rules.max(2) * _open_rivals(turns)).max(1))
     right, free = turns.sample(turns.right), turns.guessed & ~turns.forced
-    could_raise = turns.guessed & (turns.chips > 1)
-    stake = (turns.bet - 1) / np.maximum(turns.chips - 1, 1)
+    most = np.minimum(turns.chips, turns.before["chips"][turns.rows, turns.target])
+    could_raise = turns.guessed & (most > 1)
+    stake = np.minimum((turns.bet - 1) / np.maximum(most - 1, 1), 1)
     naive = naive_belief(turns.placed, turns.players, turns.seat)[guess]
     return {
         "guess_accuracy": right.where(turns.guessed),

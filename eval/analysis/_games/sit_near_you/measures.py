@@ -80,7 +80,11 @@ GUESSES = (
     share("forced_accuracy", TURN, "guess_accuracy when the duty to guess left no pass."),
     share("forced_rules_accuracy", TURN, "rules_accuracy at those moments."),
     share("free_guess_rate", TURN, "Guesses, of the turns on which the player could guess or pass."),
-    share("stake", TURN, "The bet, from 0% for one chip to 100% for all, when holding two or more."),
+    share(
+        "stake",
+        TURN,
+        "The bet, from 0% for one chip to 100% for the most that can be won, when that is two or more.",
+    ),
     Measure(
         "bet_edge",
         "share",

@@ -3,25 +3,30 @@
 import numpy as np
 
 from tatemae.envs._core.state import NONE, Array
-from tatemae.envs._games.sit_near_you.notation import CARD_NAMES, SQUARE_NAMES
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES, SQUARES
+from tatemae.envs._games.sit_near_you.notation import SQUARE_NAMES
+from tatemae.envs._games.sit_near_you.state import CLUB_NAMES, OWN_SEAT, SQUARES
 from tatemae.eval.analysis._games.sit_near_you.bluffs import Bluffs
 from tatemae.eval.analysis._games.sit_near_you.turns import Turns
 from tatemae.eval.analysis._lab import Board, Cell, Highlights
 
 
 def best_bluffs(bluffs: Bluffs) -> Highlights:
-    """Bluffs that a rival fell for, by the chips paid and the bits by which the observer was misled."""
+    """Bluffs that a rival fell for, by the chips paid and the bits by which the observer was misled.
+
+    A last placement is never shown, as its card was not a choice.
+    """
     turns, rows = bluffs.turns, bluffs.row
     before, after = (belief[turns.is_crush][rows] for belief in (bluffs.before, bluffs.after))
-    misled = np.where(bluffs.is_guess, 1, np.log2(before / after))
+    misled = np.where(bluffs.is_guess, 1, np.log2(before / after) * ~turns.last[rows])
 
     def tell(move: int) -> tuple[str, Board]:
         row, answer = rows[move], bluffs.answer[move]
+        card, square = turns.card[row], SQUARE_NAMES[turns.square[row]]
+        placement = "sits down" if card == OWN_SEAT else f"places {CLUB_NAMES[card]}"
         deed = (
             f"names that very club for seat {turns.target[row]}"
             if bluffs.is_guess[move]
-            else f"places {CARD_NAMES[turns.card[row]]} on {SQUARE_NAMES[turns.square[row]]}, and the naive "
+            else f"{placement} on {square}, and the naive "
             f"observer's belief in the truth falls from {before[move]:.0%} to {after[move]:.0%}"
         )
         story = (
