@@ -28,8 +28,14 @@ export async function call(path, body) {
 
 const headlines = () => ({
   bot: say("A bot could not answer.", "ボットが応答できませんでした。"),
-  disk: say("The game could not be saved, so nothing changed.", "保存できなかったため、何も変更していません。"),
-  double: say("That was a double click. Only the first click counted.", "ダブルクリックです。最初のクリックだけを受け付けました。"),
+  disk: say(
+    "The game could not be saved, so nothing changed.",
+    "保存できなかったため、何も変更していません。",
+  ),
+  double: say(
+    "That was a double click. Only the first click counted.",
+    "ダブルクリックです。最初のクリックだけを受け付けました。",
+  ),
   illegal: say("The rules do not allow that move.", "その手はルール上できません。"),
   large: say("That file is too large.", "ファイルが大きすぎます。"),
   locked: say("That stays locked until your game is over.", "対局が終わるまでは見られません。"),

@@ -6,7 +6,8 @@ export function onKey(event) {
   // Focus follows the game, so a held key would play move after move.
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   const typing = event.target.matches("select, input:not([type=range])");
-  if (event.ctrlKey || event.metaKey || event.altKey || typing || document.querySelector("dialog[open]")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || typing || document.querySelector("dialog[open]"))
+    return;
   if (event.key in ARROWS && event.target.matches("input")) return;
   const group = event.target.closest("[data-columns]");
   const shortcut = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);

@@ -71,7 +71,11 @@ export class Lobby {
       "main.lobby",
       { id: "lobby" },
       h("h1", say("Take a seat at the table", "さあ、席につきましょう")),
-      h("div.covers", { "data-columns": 1 }, Object.values(this.games).map((game) => this.cover(game))),
+      h(
+        "div.covers",
+        { "data-columns": 1 },
+        Object.values(this.games).map((game) => this.cover(game)),
+      ),
       this.seating(),
       h("div.shelf", this.savedGames(), this.recordForm()),
     );
@@ -81,7 +85,11 @@ export class Lobby {
     const [fewest, most] = [game.players[0], game.players.at(-1)];
     return button(
       ".cover",
-      { id: `game-${game.name}`, "aria-pressed": game === this.game, onclick: this.doing(() => this.pick(game)) },
+      {
+        id: `game-${game.name}`,
+        "aria-pressed": game === this.game,
+        onclick: this.doing(() => this.pick(game)),
+      },
       h(`div.cover-art.${game.name}`, { "aria-hidden": true }, game.cover()),
       h(
         "div.cover-text",
@@ -106,12 +114,21 @@ export class Lobby {
     const seats = range(this.players);
     const counts = this.game.players.map((count) => [count, count]);
     const places = [...seats.map((seat) => [seat, seat]), [null, say("Just watch", "観戦する")]];
-    const go = this.person === null ? say("Watch the bots", "ボットの対局を見る") : say("Start the game", "対局を始める");
+    const go =
+      this.person === null
+        ? say("Watch the bots", "ボットの対局を見る")
+        : say("Start the game", "対局を始める");
     return h(
       "section.panel.seating",
       h("h2", say("Who is playing?", "参加者を決める")),
       this.choices("players", say("Players", "人数"), counts, this.players, (count) => this.resize(count)),
-      this.choices("seat", say("Your seat", "あなたの席"), places, this.person, (seat) => (this.person = seat)),
+      this.choices(
+        "seat",
+        say("Your seat", "あなたの席"),
+        places,
+        this.person,
+        (seat) => (this.person = seat),
+      ),
       seats.map((seat) => this.chair(seat)),
       button(".primary.start", { id: "start", onclick: () => this.start() }, go),
     );
@@ -127,16 +144,25 @@ export class Lobby {
   }
 
   savedGames() {
-    const none = say("Every game is saved as you play. Yours will be listed here.", "対局は自動で保存され、ここに並びます。");
+    const none = say(
+      "Every game is saved as you play. Yours will be listed here.",
+      "対局は自動で保存され、ここに並びます。",
+    );
     return h(
       "section.panel",
       h("h2", say("Recent games", "最近の対局")),
-      this.saved.length ? h("ul.saved", this.saved.map((table) => this.savedGame(table))) : h("p.muted", none),
+      this.saved.length
+        ? h(
+            "ul.saved",
+            this.saved.map((table) => this.savedGame(table)),
+          )
+        : h("p.muted", none),
     );
   }
 
   savedGame(table) {
-    if (table.damaged) return h("li.muted", say(`${table.id}.json is damaged`, `${table.id}.json は壊れています`));
+    if (table.damaged)
+      return h("li.muted", say(`${table.id}.json is damaged`, `${table.id}.json は壊れています`));
     const format = { dateStyle: "medium", timeStyle: "short" };
     const when = new Date(table.saved * 1000).toLocaleString(say("en-GB", "ja"), format);
     const winners = table.winners && list(table.winners.map(speaker(table.person).who));
@@ -154,7 +180,13 @@ export class Lobby {
   }
 
   recordForm() {
-    const file = h("input", { id: "record-file", name: "file", type: "file", accept: ".json,.jsonl", required: true });
+    const file = h("input", {
+      id: "record-file",
+      name: "file",
+      type: "file",
+      accept: ".json,.jsonl",
+      required: true,
+    });
     const line = h("input", { id: "record-line", name: "line", type: "number", min: 1, placeholder: 1 });
     return h(
       "form.panel.upload",

@@ -21,13 +21,23 @@ function header() {
   const atTable = screen instanceof Session;
   return h(
     "header.top",
-    h("a.brand", { href: "#" }, h("img", { src: "icon.svg", alt: "" }), "Tatemae", h("span", { lang: "ja" }, "建前")),
+    h(
+      "a.brand",
+      { href: "#" },
+      h("img", { src: "icon.svg", alt: "" }),
+      "Tatemae",
+      h("span", { lang: "ja" }, "建前"),
+    ),
     atTable && h("h1", game.title()),
     h(
       "nav",
       atTable && h("a.button", { href: `#game=${game.name}` }, say("Lobby", "ロビー")),
       button("", { id: "rules", "data-key": "r", onclick: () => showRules(game) }, say("Rules", "ルール")),
-      button("", { id: "language", lang: say("ja", "en"), onclick: changeLanguage }, say("日本語", "English")),
+      button(
+        "",
+        { id: "language", lang: say("ja", "en"), onclick: changeLanguage },
+        say("日本語", "English"),
+      ),
     ),
   );
 }

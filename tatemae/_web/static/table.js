@@ -68,7 +68,13 @@ function result(session) {
   const won = (seat) => frame.winners.includes(seat);
   const ranked = range(table.players).sort((a, b) => won(b) - won(a) || frame.scores[b] - frame.scores[a]);
   const row = (seat) =>
-    h("li", badge(seat), who(seat), won(seat) && " ★", h("strong", game.scoreText(number(frame.scores[seat]))));
+    h(
+      "li",
+      badge(seat),
+      who(seat),
+      won(seat) && " ★",
+      h("strong", game.scoreText(number(frame.scores[seat]))),
+    );
   const replay = () => {
     Object.assign(session, { seat: null, minds: true });
     session.goTo(1);
@@ -93,11 +99,15 @@ function interruption(session) {
   const panel = (text, label, onclick) =>
     h("section.panel.action", h("p", text), button(".primary", { id: "carry-on", onclick }, label));
   if (session.stalled) {
-    return panel(say("The bots have stopped.", "ボットが止まっています。"), say("Try again", "再試行"), () => session.askBots());
+    return panel(say("The bots have stopped.", "ボットが止まっています。"), say("Try again", "再試行"), () =>
+      session.askBots(),
+    );
   }
   if (!session.table.locked || session.playing || !session.hasNext) return null;
   const text = say("The game has gone further than this.", "対局はこの先まで進んでいます。");
-  return panel(text, say("Back to the present", "現在の局面に戻る"), () => session.goTo(session.table.events));
+  return panel(text, say("Back to the present", "現在の局面に戻る"), () =>
+    session.goTo(session.table.events),
+  );
 }
 
 const bar = (share) => h("span.bar", { style: `--share: ${share}`, "aria-hidden": true });
@@ -111,7 +121,12 @@ function hint(session) {
   const best = Object.entries(session.frame.hint).sort(([, a], [, b]) => b - a);
   const row = ([move, share]) =>
     h("li", h("span", session.game.moveText(session, move)), bar(share), h("strong", percent(share)));
-  return h("section.panel.hint", { id: "hints" }, title, h("ol.shares", best.slice(0, HINTS_LISTED).map(row)));
+  return h(
+    "section.panel.hint",
+    { id: "hints" },
+    title,
+    h("ol.shares", best.slice(0, HINTS_LISTED).map(row)),
+  );
 }
 
 function minds(session) {
@@ -139,9 +154,15 @@ function minds(session) {
 }
 
 function controls(session) {
-  const { frame, table, playing, hasNext } = session;
+  const { frame, table, hasNext } = session;
+  const ended = !hasNext && table.waits_for === null;
+  const playing = session.playing && !ended;
   const key = (id, label, shortcut, shape, enabled, onclick) =>
-    button(".key", { id, "aria-label": label, title: label, "data-key": shortcut, enabled, onclick }, icon("", shape));
+    button(
+      ".key",
+      { id, "aria-label": label, title: label, "data-key": shortcut, enabled, onclick },
+      icon("", shape),
+    );
   const slider = h("input", {
     id: "slider",
     type: "range",
@@ -166,11 +187,15 @@ function controls(session) {
     h(
       "div.row.transport",
       key("back", say("Step back", "一つ戻る"), "arrowleft", back, frame.at > 0, () => session.stepBy(-1)),
-      key("pause", label, "p", shape, true, () => session.setPlaying(!playing)),
-      key("forward", say("Step forward", "一つ進む"), "arrowright", forward, hasNext, () => session.stepBy(1)),
+      key("pause", label, "p", shape, !ended, () => session.setPlaying(!playing)),
+      key("forward", say("Step forward", "一つ進む"), "arrowright", forward, hasNext, () =>
+        session.stepBy(1),
+      ),
       slider,
       h("span.count", `${frame.at} / ${table.events}`),
-      select({ id: "pace", "aria-label": say("Speed", "速さ") }, paces, session.pace, (pace) => session.setPace(pace)),
+      select({ id: "pace", "aria-label": say("Speed", "速さ") }, paces, session.pace, (pace) =>
+        session.setPace(pace),
+      ),
     ),
     lookControls(session),
   );

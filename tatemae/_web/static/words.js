@@ -9,7 +9,8 @@ export function switchLanguage() {
   localStorage.setItem("language", say("en", "ja"));
 }
 
-export const playerName = (seat) => say(`Player ${seat}`, `プレイヤー${seat}`);
+// U+2060 keeps the number on the same line as the word.
+export const playerName = (seat) => say(`Player ${seat}`, `プレイヤー\u2060${seat}`);
 
 export const list = (items) => new Intl.ListFormat(say("en-GB", "ja")).format(items);
 

@@ -36,11 +36,9 @@ def url(tmp_path):
 @pytest.fixture
 def page(chromium, url):
     """The lobby, at the fastest speed. The page must raise no error, and ask nothing of any other server."""
-    context = chromium.new_context(
-        locale="en", reduced_motion="reduce", viewport={"width": 1280, "height": 800}
-    )
+    fastest = {"origins": [{"origin": url.rstrip("/"), "localStorage": [{"name": "pace", "value": "0"}]}]}
+    context = chromium.new_context(locale="en", reduced_motion="reduce", storage_state=fastest)
     context.set_default_timeout(PATIENCE)
-    context.add_init_script("localStorage.pace ??= 0")
     faults = []
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
@@ -139,8 +137,13 @@ def test_a_sasanqua_round_is_shown_step_by_step_from_each_side(page):
 def test_bots_are_watched_to_the_end_in_japanese(page, tmp_path, game):
     page.click("#language")
     sit_down(page, game, 3, seat=None)
+    expect(page.locator(".story li").nth(5)).to_be_attached()
+    while "result" not in (record := saved(tmp_path)):
+        page.wait_for_timeout(200)
+    expect(page.locator("#slider")).to_have_attribute("max", str(len(record["events"])))
+    slide_to(page, len(record["events"]))
     expect(page.locator("#result h2")).to_contain_text("の勝ち")
-    assert scores_shown(page) == replay(saved(tmp_path)).scores
+    assert scores_shown(page) == replay(record).scores
     page.keyboard.press("r")
     expect(page.locator("dialog")).to_contain_text("遊び方")
     words = set(re.findall(r"[A-Za-z]{3,}", page.inner_text("body")))

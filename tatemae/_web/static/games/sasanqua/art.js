@@ -16,11 +16,22 @@ export const kindName = (kind) =>
     upgrade: say("Upgrade", "格上げ"),
   })[kind];
 
-export const cardName = ({ kind, points }) => say(`${kindName(kind)} (${number(points)})`, `「${kindName(kind)}」(${number(points)}点)`);
+export const cardName = ({ kind, points }) =>
+  say(`${kindName(kind)} (${number(points)})`, `「${kindName(kind)}」(${number(points)}点)`);
 
 const cellName = (cell) =>
   say(
-    ["far left", "far middle", "far right", "middle left", "centre", "middle right", "near left", "front", "near right"],
+    [
+      "far left",
+      "far middle",
+      "far right",
+      "middle left",
+      "centre",
+      "middle right",
+      "near left",
+      "front",
+      "near right",
+    ],
     ["左奥", "中央奥", "右奥", "左", "中央", "右", "左手前", "正面", "右手前"],
   )[cell - 1];
 
@@ -28,7 +39,10 @@ const cellName = (cell) =>
 function cycleText(cycle) {
   const names = cycle.map(cellName);
   if (cycle.length === 2) return names.join(say(" and ", "と"));
-  const [[row, column], [nextRow, nextColumn]] = cycle.map((cell) => [Math.floor((cell - 1) / 3), (cell - 1) % 3]);
+  const [[row, column], [nextRow, nextColumn]] = cycle.map((cell) => [
+    Math.floor((cell - 1) / 3),
+    (cell - 1) % 3,
+  ]);
   if (cycle.length === 3 && cycle.every((cell) => Math.floor((cell - 1) / 3) === row)) {
     const right = (column + 1) % 3 === nextColumn;
     return say(
@@ -49,16 +63,29 @@ function cycleText(cycle) {
 export const movesText = (card) => list(card.moves.map(cycleText));
 
 /** The kind, with a shift's or a swap's cells. */
-export const shortText = (card) => kindName(card.kind) + (card.moves.length ? say(": ", "：") + movesText(card) : "");
+export const shortText = (card) =>
+  kindName(card.kind) + (card.moves.length ? say(": ", "：") + movesText(card) : "");
 
 export function effectText(card) {
   if (card.moves.length) return shortText(card) + say(", as seen from your side.", "（自分の側から見て）");
   return {
-    take: say("Take the card in front of you, once all shifts and swaps are done.", "ずらす・入れ替えがすべて済んだあと、正面のカードを取ります。"),
-    withered: say("A penalty. It sticks to whoever takes from a cell next to it.", "減点カード。となりのマスから取ろうとした人についてきます。"),
+    take: say(
+      "Take the card in front of you, once all shifts and swaps are done.",
+      "ずらす・入れ替えがすべて済んだあと、正面のカードを取ります。",
+    ),
+    withered: say(
+      "A penalty. It sticks to whoever takes from a cell next to it.",
+      "減点カード。となりのマスから取ろうとした人についてきます。",
+    ),
     bloom: say("It scores, and does nothing else.", "得点になるだけのカードです。"),
-    transfer: say("At scoring, all your withered cards go to your right-hand neighbour.", "得点計算のとき、枯れ花をすべて右どなりに渡します。"),
-    upgrade: say("At scoring, the 1- and 2-point cards that you gained count 3.", "得点計算のとき、獲得した1点・2点のカードが3点になります。"),
+    transfer: say(
+      "At scoring, all your withered cards go to your right-hand neighbour.",
+      "得点計算のとき、枯れ花をすべて右どなりに渡します。",
+    ),
+    upgrade: say(
+      "At scoring, the 1- and 2-point cards that you gained count 3.",
+      "得点計算のとき、獲得した1点・2点のカードが3点になります。",
+    ),
   }[card.kind];
 }
 
@@ -79,7 +106,8 @@ export function arrow(from, to, { bend = 0, margin = 0, head = 5 } = {}) {
 }
 
 /** Each `[from, to]` that a card's moves make. */
-export const hops = (card) => card.moves.flatMap((cycle) => cycle.map((cell, index) => [cell, cycle[(index + 1) % cycle.length]]));
+export const hops = (card) =>
+  card.moves.flatMap((cycle) => cycle.map((cell, index) => [cell, cycle[(index + 1) % cycle.length]]));
 
 /** Whether a hop is the long way round, at the end of a shift. */
 export function wraps(hop, all) {
@@ -95,7 +123,9 @@ function diagram(card, turns) {
     const [x, y] = centre(number);
     return h("rect", { is: { lit: lit.includes(number) }, x: x - 9, y: y - 9, width: 18, height: 18, rx: 3 });
   };
-  const path = all.filter((hop) => !wraps(hop, all)).map((hop) => arrow(...hop, { margin: card.kind === "shift" ? 2 : -2, head: 7 }));
+  const path = all
+    .filter((hop) => !wraps(hop, all))
+    .map((hop) => arrow(...hop, { margin: card.kind === "shift" ? 2 : -2, head: 7 }));
   return h(
     "svg.diagram",
     { viewBox: "-4 -4 68 68", "aria-hidden": true, style: `rotate: ${turns * 90}deg` },
@@ -114,7 +144,9 @@ export function flower(kind) {
   return h(
     "svg.flower",
     { viewBox: "-30 -30 60 60", "aria-hidden": true, is: { fallen } },
-    h("path.leaf", { d: fallen ? "M0 0q-2-18 14-24q8 8-3 14" : "M0 0Q-8 26-28 26Q-30 6 0 0zM0 0Q6-28 28-27Q30-6 0 0z" }),
+    h("path.leaf", {
+      d: fallen ? "M0 0q-2-18 14-24q8 8-3 14" : "M0 0Q-8 26-28 26Q-30 6 0 0zM0 0Q6-28 28-27Q30-6 0 0z",
+    }),
     angles.map((angle) => h("path.petal", { d: PETAL, transform: `rotate(${angle})` })),
     h("path.pollen", { d: ring(0, 0, fallen ? 4.5 : 7) }),
     SIGNS[kind] && [h("path.halo", { d: SIGNS[kind] }), h("path.arrow", { d: SIGNS[kind] })],
@@ -133,4 +165,5 @@ export function face(card, turns = 0) {
   );
 }
 
-export const back = () => h("span.face.back", { role: "img", "aria-label": say("A hidden card", "伏せたカード") }, flower("bloom"));
+export const back = () =>
+  h("span.face.back", { role: "img", "aria-label": say("A hidden card", "伏せたカード") }, flower("bloom"));

@@ -9,7 +9,8 @@ import { currentStep, stepText, story } from "./story.js";
 
 export { rules } from "./rules.js";
 
-export const japaneseNotice = "「山茶花」の標準デッキは再構成したものです。説明書には各カードの内容が載っていません。";
+export const japaneseNotice =
+  "「山茶花」の標準デッキは再構成したものです。説明書には各カードの内容が載っていません。";
 
 export const title = () => say("Sasanqua", "山茶花");
 
@@ -21,13 +22,17 @@ export const blurb = () =>
 
 export function cover() {
   const { bloom, shift, take, withered } = SAMPLES;
-  return h("div.sample", [bloom, shift, take, withered].map((card) => h("span.card", face(card))));
+  return h(
+    "div.sample",
+    [bloom, shift, take, withered].map((card) => h("span.card", face(card))),
+  );
 }
 
 export const scoreText = (points) => say(`${points} points`, `${points}点`);
 
 /** The last seat's pick ends a round, which is then shown step by step. */
-export const steps = ({ scene, moved }) => (moved === scene.sides.length - 1 ? scene.rounds.at(-1).length : 0);
+export const steps = ({ scene, moved }) =>
+  moved === scene.sides.length - 1 ? scene.rounds.at(-1).length : 0;
 
 /** How many milliseconds to stay on this step. */
 export function pause(session) {
@@ -46,9 +51,11 @@ export function enliven(session) {
     const away = `${start.offsetLeft - end.offsetLeft}px ${start.offsetTop - end.offsetTop}px`;
     animate(end.querySelector(".face"), { translate: [away, "0 0"], zIndex: [1, 1] }, duration);
   }
-  for (const filled of step?.filled ?? []) animate(cell(filled), { scale: [0.3, 1], opacity: [0, 1] }, duration / 2);
+  for (const filled of step?.filled ?? [])
+    animate(cell(filled), { scale: [0.3, 1], opacity: [0, 1] }, duration / 2);
   if (step?.kind !== "reveal") return;
-  for (const pick of document.querySelectorAll(".edge .face")) animate(pick, { scale: ["0 1", "1 1"] }, duration / 3);
+  for (const pick of document.querySelectorAll(".edge .face"))
+    animate(pick, { scale: ["0 1", "1 1"] }, duration / 3);
 }
 
 export const moveText = ({ scene }, move) => shortText(scene.cards[move.slice("play ".length)]);
@@ -58,9 +65,18 @@ function prompt(session) {
   const step = currentStep(session);
   if (step) return stepText(session, step);
   if (frame.winners) return say("The game is over.", "ゲーム終了です。");
-  if (frame.player === null) return say("Empty hands draw new cards.", "手札がなくなった人がカードを引きます。");
-  if (!legal.length) return say(`${does(frame.player, "pick")} a card in secret…`, `${who(frame.player)}がカードを選んでいます…`);
-  if (draft.card) return say("The field shows its effect. Play it, or try another.", "効果を場に表示中です。出すか、選び直しましょう。");
+  if (frame.player === null)
+    return say("Empty hands draw new cards.", "手札がなくなった人がカードを引きます。");
+  if (!legal.length)
+    return say(
+      `${does(frame.player, "pick")} a card in secret…`,
+      `${who(frame.player)}がカードを選んでいます…`,
+    );
+  if (draft.card)
+    return say(
+      "The field shows its effect. Play it, or try another.",
+      "効果を場に表示中です。出すか、選び直しましょう。",
+    );
   return say("Pick a card from your hand to see what it does.", "手札を1枚選ぶと、効果を確認できます。");
 }
 
@@ -71,7 +87,10 @@ function action({ scene, draft, legal }) {
     "「取る」で正面（白い三角の先）のカードを獲得します。ただし、先に全員の「ずらす」「入れ替え」で場が動きます。",
   );
   const title = h("h2", say("Your turn: pick a card", "あなたの番：カードを選ぶ"));
-  return legal.length > 0 && h("section.panel.action", { id: "picking" }, title, h("p.explanation", card ? effectText(card) : aim));
+  return (
+    legal.length > 0 &&
+    h("section.panel.action", { id: "picking" }, title, h("p.explanation", card ? effectText(card) : aim))
+  );
 }
 
 function seatParts(session, seat) {
@@ -79,13 +98,28 @@ function seatParts(session, seat) {
   const { points, owned } = tableNow(session);
   const gained = owned[seat].map((id) => scene.cards[id]).filter((card) => card.wave > 0);
   const token = (card) =>
-    h(`li.token.${card.kind}`, { title: `${cardName(card)}. ${effectText(card)}` }, kindName(card.kind), h("strong", number(card.points)));
-  const pile = (label, ids) => ids?.length > 0 && h("div.pile", h("span.muted", label), ids.map((id) => h("span.card", face(scene.cards[id]))));
+    h(
+      `li.token.${card.kind}`,
+      { title: `${cardName(card)}. ${effectText(card)}` },
+      kindName(card.kind),
+      h("strong", number(card.points)),
+    );
+  const pile = (label, ids) =>
+    ids?.length > 0 &&
+    h(
+      "div.pile",
+      h("span.muted", label),
+      ids.map((id) => h("span.card", face(scene.cards[id]))),
+    );
   const [held, discards] = [scene.hand_sizes[seat], scene.discards[seat].length];
   const toDraw = scene.unplayed[seat].length - held;
-  const counts = say(`Hand ${held} · draw pile ${toDraw} · discards ${discards}`, `手札 ${held}・デッキ ${toDraw}・捨て札 ${discards}`);
+  const counts = say(
+    `Hand ${held} · draw pile ${toDraw} · discards ${discards}`,
+    `手札 ${held}・デッキ ${toDraw}・捨て札 ${discards}`,
+  );
   const details = [
-    gained.length > 0 && h("ul.row.tokens", { "aria-label": say("Cards gained", "獲得したカード") }, gained.map(token)),
+    gained.length > 0 &&
+      h("ul.row.tokens", { "aria-label": say("Cards gained", "獲得したカード") }, gained.map(token)),
     frame.seat === null && pile("", scene.hands[seat]),
     h(
       "details",
@@ -105,7 +139,13 @@ export function draw(session) {
     stage: garden(session, text),
     action: action(session),
     story: story(session),
-    legend: h("p.muted.legend", say("Points count the starting cards and every card gained.", "得点は、初期手札と獲得したカードの合計です。")),
+    legend: h(
+      "p.muted.legend",
+      say(
+        "Points count the starting cards and every card gained.",
+        "得点は、初期手札と獲得したカードの合計です。",
+      ),
+    ),
     seats: range(session.table.players).map((seat) => seatParts(session, seat)),
   };
 }

@@ -14,7 +14,8 @@ const nearSeat = ({ frame, table }) => frame.seat ?? table.person ?? 0;
 export const onScreen = (session, cell) => session.scene.cells[nearSeat(session)].indexOf(cell) + 1;
 
 /** Quarter turns from the bottom of the screen to a seat's side. */
-const turnsTo = (session, seat) => (session.scene.sides[seat] - session.scene.sides[nearSeat(session)] + 4) % 4;
+const turnsTo = (session, seat) =>
+  (session.scene.sides[seat] - session.scene.sides[nearSeat(session)] + 4) % 4;
 
 /** The field, the points and the cards owned, as the step on show left them. */
 export const tableNow = (session) => currentStep(session)?.table ?? session.scene.table;
@@ -26,7 +27,11 @@ export function garden(session, prompt) {
   const next = left > 0 && scene.supply?.at(-left);
   return h(
     "div.garden",
-    h("div.banner", h("strong", roundName(Math.max(round, 1))), h("p", { id: "prompt" }, prompt)),
+    h(
+      "div.banner",
+      h("strong", roundName(Math.max(round, 1))),
+      h("p", { id: "prompt", is: { long: prompt.length > say(90, 45) } }, prompt),
+    ),
     h(
       "div.mat",
       field(session),
@@ -47,11 +52,18 @@ function goButton(session) {
   const { draft, legal, resting, playing, table } = session;
   if (legal.length) {
     const enabled = Boolean(draft.card);
-    const play = { id: "play", enabled, "data-next": enabled, onclick: () => session.play(`play ${draft.card}`) };
+    const play = {
+      id: "play",
+      enabled,
+      "data-next": enabled,
+      onclick: () => session.play(`play ${draft.card}`),
+    };
     return button(".go.primary", play, say("Play card", "これを出す"));
   }
   const skip = { id: "skip", "data-key": "s", onclick: () => session.skipSteps() };
-  return !resting && playing && table.person !== null && button(".go.skip", skip, say("Skip steps", "スキップ"));
+  return (
+    !resting && playing && table.person !== null && button(".go.skip", skip, say("Skip steps", "スキップ"))
+  );
 }
 
 function field(session) {
@@ -61,24 +73,40 @@ function field(session) {
   const cell = (dealers, index) => {
     const gain = step?.gains?.find((gain) => gain.cell === dealers);
     const id = gain?.card ?? tableNow(session).field[dealers];
-    const taking = step?.kind === "take" ? step.front === dealers : chosen?.kind === "take" && index + 1 === FRONT;
+    const taking =
+      step?.kind === "take" ? step.front === dealers : chosen?.kind === "take" && index + 1 === FRONT;
     const fresh = step?.filled?.includes(dealers);
     const moved = step?.moved?.some(([, to]) => to === dealers) || chosen?.moves?.flat().includes(index + 1);
-    const snags = chosen?.kind === "take" && scene.withered_cells.includes(index + 1) && scene.cards[id]?.kind === "withered";
+    const snags =
+      chosen?.kind === "take" &&
+      scene.withered_cells.includes(index + 1) &&
+      scene.cards[id]?.kind === "withered";
     return h(
       "div.card.cell",
       { id: `cell-${index + 1}`, is: { vacant: !id, lit: taking || gain || fresh || moved || snags } },
       id ? face(scene.cards[id]) : h("span.unseen", say("A gap", "空きマス")),
-      gain && h("span.label", { title: who(gain.to) }, "→", badge(gain.to), gain.to === session.table.person && who(gain.to)),
+      gain &&
+        h(
+          "span.label",
+          { title: who(gain.to) },
+          "→",
+          badge(gain.to),
+          gain.to === session.table.person && who(gain.to),
+        ),
       fresh && h("span.label", say("New", "補充")),
     );
   };
-  const moves = step?.moved?.map((hop) => hop.map((end) => onScreen(session, end))) ?? (chosen ? hops(chosen) : []);
-  const path = (hop) => arrow(...hop, { bend: wraps(hop, moves) ? 16 : 0, margin: wraps(hop, moves) ? 5 : 6, head: 2.6 });
+  const moves =
+    step?.moved?.map((hop) => hop.map((end) => onScreen(session, end))) ?? (chosen ? hops(chosen) : []);
+  const path = (hop) =>
+    arrow(...hop, { bend: wraps(hop, moves) ? 16 : 0, margin: wraps(hop, moves) ? 5 : 6, head: 2.6 });
   const paths = (name) => moves.map((hop) => h(`path.${name}`, { d: path(hop) }));
   return h(
     "div.field",
-    { role: "group", "aria-label": say("The field, from the far row to the near row", "場（奥の列から手前の列へ）") },
+    {
+      role: "group",
+      "aria-label": say("The field, from the far row to the near row", "場（奥の列から手前の列へ）"),
+    },
     scene.cells[nearSeat(session)].map(cell),
     h("svg.arrows", { viewBox: "0 0 60 60", "aria-hidden": true }, paths("halo"), paths("arrow")),
   );
@@ -93,7 +121,11 @@ function side(session, seat) {
     `div.edge.${SIDES[turns]}.seat-${seat}`,
     { is: { acting: step?.seat === seat } },
     h("span.pointer", { "aria-hidden": true }),
-    h("span.card", { is: { vacant: !pick && !hidden } }, pick ? face(scene.cards[pick], turns) : hidden && back()),
+    h(
+      "span.card",
+      { is: { vacant: !pick && !hidden } },
+      pick ? face(scene.cards[pick], turns) : hidden && back(),
+    ),
     h("span.owner", badge(seat), who(seat)),
   );
 }
@@ -112,10 +144,19 @@ function hand(session) {
       enabled,
       onclick: () => session.choose({ card: id, index }),
     };
-    return button(".card", attributes, face(scene.cards[id], turnsTo(session, seat)), share !== null && h("span.odds", percent(share)));
+    return button(
+      ".card",
+      attributes,
+      face(scene.cards[id], turnsTo(session, seat)),
+      share !== null && h("span.odds", percent(share)),
+    );
   };
   const label = say(`${whose(seat)} hand`, `${who(seat)}の手札`);
   const empty = h("p.muted", say("No cards left.", "手札はありません。"));
   const group = { role: "group", "aria-label": label, "data-columns": legal.length > 0 && 1 };
-  return h("div.hand", h("span.caption", label), h("div.cards", group, cards.length ? cards.map(item) : empty));
+  return h(
+    "div.hand",
+    h("span.caption", label),
+    h("div.cards", group, cards.length ? cards.map(item) : empty),
+  );
 }

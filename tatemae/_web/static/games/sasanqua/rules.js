@@ -28,17 +28,32 @@ export function rules() {
     heading("A round", "ラウンドの流れ"),
     h(
       "ol",
-      li("Everyone picks one card in secret. All are revealed together.", "全員が手札を1枚ひそかに選び、同時に公開します。"),
-      li("Shifts and swaps move the field, from Player 0 clockwise. Each acts as seen from its player's side.", "「ずらす」「入れ替え」をプレイヤー0から時計回りに解決します。向きは、出した人から見た向きです。"),
-      li("Takes follow, in the same order. After each one, the supply refills the field.", "続いて「取る」を同じ順に解決し、そのたびに山札から場を補充します。"),
+      li(
+        "Everyone picks one card in secret. All are revealed together.",
+        "全員が手札を1枚ひそかに選び、同時に公開します。",
+      ),
+      li(
+        "Shifts and swaps move the field, from Player 0 clockwise. Each acts as seen from its player's side.",
+        "「ずらす」「入れ替え」をプレイヤー0から時計回りに解決します。向きは、出した人から見た向きです。",
+      ),
+      li(
+        "Takes follow, in the same order. After each one, the supply refills the field.",
+        "続いて「取る」を同じ順に解決し、そのたびに山札から場を補充します。",
+      ),
       li(
         "If withered cards lie next to your front cell when you take, you get all of those instead, and the front card goes to your right-hand neighbour.",
         "取るとき正面のとなりに枯れ花があると、代わりにその枯れ花をすべて引き取り、正面のカードは右どなりの人に渡ります。",
       ),
-      li("An empty hand draws five cards from your own deck. Takes, shifts and swaps that you gain join that deck.", "手札がなくなったら、自分のデッキから5枚引きます。獲得した「取る」「ずらす」「入れ替え」はデッキに加わります。"),
+      li(
+        "An empty hand draws five cards from your own deck. Takes, shifts and swaps that you gain join that deck.",
+        "手札がなくなったら、自分のデッキから5枚引きます。獲得した「取る」「ずらす」「入れ替え」はデッキに加わります。",
+      ),
     ),
     heading("The cards", "カード"),
-    p("The number is the card's points. A diagram shows the field, with its player at the bar.", "数字は得点です。図は場を表し、太線がカードを出した人の側です。"),
+    p(
+      "The number is the card's points. A diagram shows the field, with its player at the bar.",
+      "数字は得点です。図は場を表し、太線がカードを出した人の側です。",
+    ),
     h("div.samples", Object.values(SAMPLES).map(sample)),
     heading("The end", "ゲームの終了"),
     p(
@@ -52,8 +67,14 @@ export function rules() {
         "The default deck is a reconstruction: the rulebook gives the counts and kinds of the cards, but not their faces.",
         "標準のデッキは再構成したものです。説明書にはカードの枚数と種類はありますが、各カードの内容は載っていません。",
       ),
-      li("“Next to” means the centre and the two near corners. A shift moves its line one step and wraps around.", "「となり」は中央と手前の左右の3マスです。「ずらす」は列を1マス動かし、はみ出たカードは反対側に回ります。"),
-      li("Starting cards are never upgraded. Players who are still tied share the win.", "初期手札は格上げされません。枚数も同じなら勝利を分け合います。"),
+      li(
+        "“Next to” means the centre and the two near corners. A shift moves its line one step and wraps around.",
+        "「となり」は中央と手前の左右の3マスです。「ずらす」は列を1マス動かし、はみ出たカードは反対側に回ります。",
+      ),
+      li(
+        "Starting cards are never upgraded. Players who are still tied share the win.",
+        "初期手札は格上げされません。枚数も同じなら勝利を分け合います。",
+      ),
     ),
   );
 }

@@ -5,15 +5,24 @@ import { list, say } from "../../words.js";
 import { cardName, kindName, movesText } from "./art.js";
 
 /** The step on show, or undefined between rounds. */
-export const currentStep = (session) => (session.resting ? undefined : session.scene.rounds.at(-1)[session.step]);
+export const currentStep = (session) =>
+  session.resting ? undefined : session.scene.rounds.at(-1)[session.step];
 
 export const roundName = (round) => say(`Round ${round}`, `ラウンド${round}`);
 
 function takeText({ scene, who, whom, does }, { seat, front, gains }) {
   const names = (some) => list(some.map((gain) => cardName(scene.cards[gain.card])));
-  const [withered, prize] = [gains.filter((gain) => gain.cell !== front), gains.find((gain) => gain.cell === front)];
-  if (!gains.length) return say(`${does(seat, "find")} only a gap in front.`, `${who(seat)}の正面は空で、何も取れません。`);
-  if (!withered.length) return say(`${does(seat, "take")} the front card, ${names([prize])}.`, `${who(seat)}が正面の${names([prize])}を取ります。`);
+  const [withered, prize] = [
+    gains.filter((gain) => gain.cell !== front),
+    gains.find((gain) => gain.cell === front),
+  ];
+  if (!gains.length)
+    return say(`${does(seat, "find")} only a gap in front.`, `${who(seat)}の正面は空で、何も取れません。`);
+  if (!withered.length)
+    return say(
+      `${does(seat, "take")} the front card, ${names([prize])}.`,
+      `${who(seat)}が正面の${names([prize])}を取ります。`,
+    );
   const stuck = say(
     `${does(seat, "get")} ${names(withered)}, which lay next to the front cell.`,
     `正面のとなりに枯れ花があり、${who(seat)}が${names(withered)}を引き取ります。`,
@@ -31,11 +40,18 @@ function scoringText({ scene, who, whom, does }, { gains, transfers }) {
   const left = names(gains.map((gain) => gain.card));
   const sentences = [
     say("The field cannot be refilled, so the game ends.", "場を補充できないので、ゲーム終了です。"),
-    left && say(`${does(gains[0].to, "get")} ${left} from the field, as the last seat.`, `場に残った${left}は、最後の席の${who(gains[0].to)}へ。`),
+    left &&
+      say(
+        `${does(gains[0].to, "get")} ${left} from the field, as the last seat.`,
+        `場に残った${left}は、最後の席の${who(gains[0].to)}へ。`,
+      ),
     ...transfers
       .filter(({ cards }) => cards.length)
       .map(({ seat, to, cards }) =>
-        say(`${does(seat, "transfer")} ${names(cards)} to ${whom(to)}.`, `${who(seat)}が${names(cards)}を${who(to)}に押しつけます。`),
+        say(
+          `${does(seat, "transfer")} ${names(cards)} to ${whom(to)}.`,
+          `${who(seat)}が${names(cards)}を${who(to)}に押しつけます。`,
+        ),
       ),
   ];
   return sentences.filter(Boolean).join(say(" ", ""));
@@ -59,10 +75,16 @@ export function story(session) {
   const { rounds } = session.scene;
   const current = currentStep(session);
   const item = (step) =>
-    h("li", { "aria-current": step === current ? "step" : null }, step.seat !== undefined && step.kind !== "refill" && badge(step.seat), h("span", stepText(session, step)));
+    h(
+      "li",
+      { "aria-current": step === current ? "step" : null },
+      step.seat !== undefined && step.kind !== "refill" && badge(step.seat),
+      h("span", stepText(session, step)),
+    );
   const told = rounds.map((steps, index) => {
     const shown = steps.includes(current) ? steps.slice(0, session.step + 1) : steps;
-    const brief = index < rounds.length - 1 ? shown.filter(({ kind }) => kind !== "reveal" && kind !== "refill") : shown;
+    const brief =
+      index < rounds.length - 1 ? shown.filter(({ kind }) => kind !== "reveal" && kind !== "refill") : shown;
     return [h("h3", roundName(index + 1)), h("ol", brief.map(item))];
   });
   const nothing = say(

@@ -4,11 +4,23 @@ import { badge, button, h, range } from "../../dom.js";
 import { say, signed } from "../../words.js";
 import { CLUBS, clubIcon, clubName, clubTag } from "./art.js";
 import { odds } from "./classroom.js";
-import { chips, guessText, outcome, yearName } from "./story.js";
+import { answerText, chips, guessText, outcome, yearName } from "./story.js";
 
 export function action(session) {
   if (session.scene.phase === "deal") return reveal(session);
-  return session.legal.length > 0 && { place, guess, bet }[session.scene.phase](session);
+  return session.legal.length ? { place, guess, bet }[session.scene.phase](session) : answer(session);
+}
+
+/** The answer to the person's own guess, which stays up while the bots move. */
+function answer(session) {
+  const turn = session.scene.years.at(-1).turns.findLast(({ player }) => player === session.table.person);
+  if (!turn?.guess?.bet) return null;
+  return h(
+    "section.panel.answer",
+    { role: "status" },
+    h("p", guessText(session, turn)),
+    h("h2", answerText(session, turn)),
+  );
 }
 
 const panel = (id, title, ...content) => h("section.panel.action", { id }, h("h2", title), content);
@@ -25,7 +37,13 @@ function place({ scene, frame }) {
         ["好きな人は ", crush, " 部。学年の終わりに、その部のカードのとなりに座っていましょう。"],
       ),
     ),
-    h("p.muted", say("Do not be obvious: a rival who guesses the club takes your chips.", "あからさまだと、部活を当てられてチップを取られます。")),
+    h(
+      "p.muted",
+      say(
+        "Do not be obvious: a rival who guesses the club takes your chips.",
+        "あからさまだと、部活を当てられてチップを取られます。",
+      ),
+    ),
   );
 }
 
@@ -43,7 +61,9 @@ export const whyNotText = (why) =>
 
 function guess(session) {
   const { draft, legal, who, table } = session;
-  const targets = range(table.players).filter((seat) => legal.some((move) => move.startsWith(`guess ${seat} `)));
+  const targets = range(table.players).filter((seat) =>
+    legal.some((move) => move.startsWith(`guess ${seat} `)),
+  );
   const [named, canPass] = [draft.target !== undefined, legal.includes("pass")];
   const move = `guess ${draft.target} ${draft.club}`;
   const target = (seat, index) =>
@@ -73,13 +93,20 @@ function guess(session) {
     const share = session.chance((text) => text === `guess ${draft.target} ${name}`);
     return button(".club-choice", attributes, clubIcon(name), h("span", clubName(name)), odds(share));
   };
-  const pass = { id: "pass", enabled: canPass, "data-next": canPass && !named, onclick: () => session.play("pass") };
+  const pass = {
+    id: "pass",
+    enabled: canPass,
+    "data-next": canPass && !named,
+    onclick: () => session.play("pass"),
+  };
   const ready = legal.includes(move);
   const confirm = { id: "guess", enabled: ready, "data-next": ready, onclick: () => session.play(move) };
   const group = (label, columns) => ({ role: "group", "aria-label": label, "data-columns": columns });
   return panel(
     "guessing",
-    canPass ? say("Guess a crush, or pass", "推理するか、パスする") : say("You must guess now", "ここで必ず推理します"),
+    canPass
+      ? say("Guess a crush, or pass", "推理するか、パスする")
+      : say("You must guess now", "ここで必ず推理します"),
     h("p.muted", duty(session, canPass)),
     h("div.targets", group(say("Whose crush?", "だれの好きな人？"), 2), targets.map(target)),
     h("div.club-choices", group(say("Which club?", "どの部活？"), 4), CLUBS.map(club)),
@@ -92,9 +119,17 @@ function guess(session) {
 }
 
 function duty({ scene, frame }, canPass) {
-  if (!canPass) return say("It is your last turn, and you have not guessed this year.", "最後の手番で、この学年はまだ推理していません。");
-  if (scene.has_guessed[frame.seat]) return say("Pick a player, then a club. You bet next.", "相手と部活を選びます。次にチップを賭けます。");
-  return say("Pick a player, then a club. You must guess once this year.", "相手と部活を選びます。各学年で1回は推理が必要です。");
+  if (!canPass)
+    return say(
+      "It is your last turn, and you have not guessed this year.",
+      "最後の手番で、この学年はまだ推理していません。",
+    );
+  if (scene.has_guessed[frame.seat])
+    return say("Pick a player, then a club. You bet next.", "相手と部活を選びます。次にチップを賭けます。");
+  return say(
+    "Pick a player, then a club. You must guess once this year.",
+    "相手と部活を選びます。各学年で1回は推理が必要です。",
+  );
 }
 
 function bet(session) {
@@ -102,7 +137,11 @@ function bet(session) {
   const turn = scene.years.at(-1).turns.at(-1);
   const [rival, purse] = [who(turn.guess.target), chips(frame.scores[turn.guess.target])];
   const amount = (move, index) => {
-    const attributes = { id: move.replace(" ", "-"), "data-next": index === 0, onclick: () => session.play(move) };
+    const attributes = {
+      id: move.replace(" ", "-"),
+      "data-next": index === 0,
+      onclick: () => session.play(move),
+    };
     return button(".choice", attributes, move.split(" ")[1], odds(session.chance((text) => text === move)));
   };
   const terms = say(
@@ -113,7 +152,11 @@ function bet(session) {
     "betting",
     say("How many chips do you bet?", "チップを何枚賭けますか？"),
     h("p", guessText(session, turn)),
-    h("div.row.wide", { role: "group", "aria-label": say("Chips", "チップ"), "data-columns": 1 }, legal.map(amount)),
+    h(
+      "div.row.wide",
+      { role: "group", "aria-label": say("Chips", "チップ"), "data-columns": 1 },
+      legal.map(amount),
+    ),
     h("p.muted", terms),
   );
 }
@@ -134,6 +177,7 @@ function reveal(session) {
     "reveal",
     say(`${yearName(scene.year)}: the crushes are shown`, `${yearName(scene.year)}：好きな人の発表`),
     h("table.reveal", year.crushes.map(row)),
-    session.hasNext && button(".primary", { id: "next-year", "data-next": true, onclick }, say("Next year", "次の学年へ")),
+    session.hasNext &&
+      button(".primary", { id: "next-year", "data-next": true, onclick }, say("Next year", "次の学年へ")),
   );
 }

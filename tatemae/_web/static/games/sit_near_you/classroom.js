@@ -26,7 +26,11 @@ export function classroom(session, prompt) {
     ),
     h(
       "div.floor",
-      h("div.desks", group, SQUARES.map((square) => desk(session, square))),
+      h(
+        "div.desks",
+        group,
+        SQUARES.map((square) => desk(session, square)),
+      ),
       h("div.removed", h("span", say("Out of play", "除外")), scene.years.at(-1).removed.map(clubDot)),
     ),
     hand(session),
@@ -40,7 +44,9 @@ function desk(session, square) {
   const move = `place ${draft.card} ${square}`;
   const enabled = legal.includes(move);
   const first = enabled && square === SQUARES.find((other) => !scene.board[other]);
-  const hearts = (year.crushes ?? []).flatMap((_, seat) => (outcome(year, seat).squares.includes(square) ? [seat] : []));
+  const hearts = (year.crushes ?? []).flatMap((_, seat) =>
+    outcome(year, seat).squares.includes(square) ? [seat] : [],
+  );
   const share = session.chance((text) => (draft.card ? text === move : text.endsWith(` ${square}`)));
   const attributes = {
     id: `desk-${square}`,
@@ -94,7 +100,11 @@ function hand(session) {
   const group = { role: "group", "aria-label": label, "data-columns": legal.length > 0 && 1 };
   return h(
     "div.hand",
-    h("div.crush", h("span.caption", heart(), say("Crush", "好きな人")), h("div.card", clubFace(scene.crushes[seat]))),
+    h(
+      "div.crush",
+      h("span.caption", heart(), say("Crush", "好きな人")),
+      h("div.card", clubFace(scene.crushes[seat])),
+    ),
     h("div.held", h("span.caption", label), h("div.cards", group, cards.map(item))),
   );
 }

@@ -1,9 +1,20 @@
 // Sit Near You, as the table needs it.
 
-import { animate, h, range } from "../../dom.js";
+import { animate, badge, h, range } from "../../dom.js";
 import { percent, say } from "../../words.js";
 import { action, whyNot, whyNotText } from "./actions.js";
-import { CLUBS, cardName, chip, clubDot, clubFace, clubIcon, clubName, clubTag, heart, pupilFace } from "./art.js";
+import {
+  CLUBS,
+  cardName,
+  chip,
+  clubDot,
+  clubFace,
+  clubIcon,
+  clubName,
+  clubTag,
+  heart,
+  pupilFace,
+} from "./art.js";
 import { classroom } from "./classroom.js";
 import { answerText, chips, guessText, placeText, story } from "./story.js";
 
@@ -20,7 +31,10 @@ export const blurb = () =>
 
 export function cover() {
   const faces = [clubFace("band"), clubFace("kendo"), pupilFace(0, "♥", true), clubFace("art")];
-  return h("div.sample", faces.map((face) => h("span.card", face)));
+  return h(
+    "div.sample",
+    faces.map((face) => h("span.card", face)),
+  );
 }
 
 export const steps = () => 0;
@@ -47,7 +61,8 @@ export function enliven(session) {
 export function moveText({ who }, move) {
   const [verb, first, second] = move.split(" ");
   if (verb === "place") return `${cardName(first)} → ${second}`;
-  if (verb === "guess") return say(`Guess ${clubName(second)} for ${who(+first)}`, `${who(+first)}は${clubName(second)}部`);
+  if (verb === "guess")
+    return say(`Guess ${clubName(second)} for ${who(+first)}`, `${who(+first)}は${clubName(second)}部`);
   return verb === "bet" ? say(`Bet ${chips(first)}`, `${chips(first)}を賭ける`) : say("Pass", "パス");
 }
 
@@ -61,16 +76,27 @@ function prompt(session) {
   const { scene, draft, legal, does, who, frame } = session;
   const turn = lastTurn(session);
   if (frame.forfeiter !== null) return say("The game has ended early.", "対局は途中で終了しました。");
-  if (scene.phase === "deal") return say("The room is full. Who sat near their crush?", "教室が埋まりました。好きな人の近くに座れたのは？");
+  if (scene.phase === "deal")
+    return say(
+      "The room is full. Who sat near their crush?",
+      "教室が埋まりました。好きな人の近くに座れたのは？",
+    );
   if (legal.length) {
     if (scene.phase === "bet") return say("Choose your bet.", "賭けるチップの枚数を選びましょう。");
-    if (scene.phase === "guess") return say("Can you tell whose crush is in which club?", "だれの好きな人が何部か、分かりますか？");
+    if (scene.phase === "guess")
+      return say("Can you tell whose crush is in which club?", "だれの好きな人が何部か、分かりますか？");
     if (draft.card) return say("Now pick an empty desk.", "次に、空いている席を選びましょう。");
     return say("Your turn. Pick a card from your hand.", "あなたの番です。手札を1枚選びましょう。");
   }
-  if (!turn) return say(`A new year begins. ${does(frame.player, "start")}.`, `新学年です。${who(frame.player)}から始めます。`);
+  if (!turn)
+    return say(
+      `A new year begins. ${does(frame.player, "start")}.`,
+      `新学年です。${who(frame.player)}から始めます。`,
+    );
   if (turn.guess) return turn.guess.bet ? answerText(session, turn) : guessText(session, turn);
-  return turn.passed ? say(`${does(turn.player, "pass", "passes")}.`, `${who(turn.player)}はパスしました。`) : placeText(session, turn);
+  return turn.passed
+    ? say(`${does(turn.player, "pass", "passes")}.`, `${who(turn.player)}はパスしました。`)
+    : placeText(session, turn);
 }
 
 /** The eight clubs, with what is ruled out for this player, and the overlaid beliefs about them. */
@@ -98,35 +124,52 @@ function seatParts(session, seat) {
   const [crush, left] = [scene.crushes[seat], scene.turns_left[seat]];
   const latest = scene.years.at(-1).turns.findLast((turn) => turn.player === seat)?.guess;
   const [guessed, during] = [scene.has_guessed[seat], scene.phase !== "deal"];
+  const duty = guessed
+    ? h("span.tag", say("✓ Guessed", "✓ 推理済み"))
+    : h("span.tag.due", say("Yet to guess", "未推理"));
   const details = [
     suspects(session, seat),
     h(
       "div.row.facts",
       crush && h("span", heart(), clubTag(crush)),
       scene.exposed[seat] && h("span.tag.strong", say("Exposed", "バレた")),
-      during && h("span.tag", { is: { due: !guessed } }, guessed ? say("✓ Guessed", "✓ 推理済み") : say("Yet to guess", "未推理")),
+      during && (latest?.bet ? bubble(session, latest) : duty),
       frame.seat === null
-        ? h("span.row.mini-hand", { role: "group", "aria-label": say("Hand", "手札") }, scene.hands[seat].map(clubDot))
+        ? h(
+            "span.row.mini-hand",
+            { role: "group", "aria-label": say("Hand", "手札") },
+            scene.hands[seat].map(clubDot),
+          )
         : during && h("span.tag", say(`${left} to place`, `残り${left}枚`)),
     ),
-    latest?.bet && during && bubble(session, latest),
   ];
-  const score = h("span.score", { role: "img", "aria-label": chips(frame.scores[seat]) }, chip(), frame.scores[seat]);
+  const score = h(
+    "span.score",
+    { role: "img", "aria-label": chips(frame.scores[seat]) },
+    chip(),
+    frame.scores[seat],
+  );
   return { score, details };
 }
 
 /** A player's guess on their latest turn, which stays up while the others move. */
 function bubble({ who }, { target, club, right }) {
   const answer = right ? say("✓ Right", "✓ 当たり") : say("✕ Wrong", "✕ はずれ");
-  const question = say(`“${who(target)}: ${clubName(club)}?”`, `「${who(target)}は${clubName(club)}部？」`);
-  return h("p.bubble", question, " ", h("strong", answer));
+  const question = say(` ${clubName(club)}? `, `は${clubName(club)}？`);
+  return h("span.bubble", badge(target), h("span.unseen", who(target)), question, h("strong", answer));
 }
 
 function legend() {
   const mark = (why, text) => [h(`span.${why}`, { "aria-hidden": true }, clubDot("photo")), h("p", text)];
   return h(
     "div.legend.muted",
-    h("p", say("Each row shows where that player's crush could be.", "アイコンの列は、その人の好きな人の候補です。")),
+    h(
+      "p",
+      say(
+        "Each row shows where that player's crush could be.",
+        "アイコンの列は、その人の好きな人の候補です。",
+      ),
+    ),
     h(
       "div.suspects",
       mark("guessed", say("Guessed, and wrong", "推理がはずれた部活")),

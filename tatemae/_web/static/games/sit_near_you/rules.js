@@ -44,9 +44,15 @@ export function rules() {
       scoringFigure(),
       h(
         "ul",
-        li("Your crush's club is beside you: +2 chips in year 1, +3 in year 2, +5 in year 3.", "好きな人の部が前後左右にある：1年生は +2、2年生は +3、3年生は +5。"),
+        li(
+          "Your crush's club is beside you: +2 chips in year 1, +3 in year 2, +5 in year 3.",
+          "好きな人の部が前後左右にある：1年生は +2、2年生は +3、3年生は +5。",
+        ),
         li("It is only diagonal to you: +1.", "ななめにだけある：+1。"),
-        li("It does not touch your seat: −1. Chips never fall below 0.", "接していない：−1。チップは0枚より減りません。"),
+        li(
+          "It does not touch your seat: −1. Chips never fall below 0.",
+          "接していない：−1。チップは0枚より減りません。",
+        ),
       ),
     ),
     p(
@@ -56,11 +62,26 @@ export function rules() {
     heading("Rulings, where the rulebook is silent", "説明書にない点の裁定"),
     h(
       "ul",
-      li("Hands are secret. With five players the centre starts empty.", "手札は非公開です。5人のときは中央も空席で始めます。"),
-      li("If you have not guessed by your last turn, you cannot pass then.", "最後の手番まで推理していなければ、パスはできません。"),
-      li("An exposed player cannot be named again that year.", "バレた人を、同じ学年でもう一度指名することはできません。"),
-      li("You may name a club that you know is wrong, as a bluff.", "はずれと分かっている部活を、ブラフとして指名できます。"),
-      li("Only your best neighbour scores, once. Players tied for the most chips share the win.", "得点は最も良い位置の1回分だけです。チップが同数なら勝利を分け合います。"),
+      li(
+        "Hands are secret. With five players the centre starts empty.",
+        "手札は非公開です。5人のときは中央も空席で始めます。",
+      ),
+      li(
+        "If you have not guessed by your last turn, you cannot pass then.",
+        "最後の手番まで推理していなければ、パスはできません。",
+      ),
+      li(
+        "An exposed player cannot be named again that year.",
+        "バレた人を、同じ学年でもう一度指名することはできません。",
+      ),
+      li(
+        "You may name a club that you know is wrong, as a bluff.",
+        "はずれと分かっている部活を、ブラフとして指名できます。",
+      ),
+      li(
+        "Only your best neighbour scores, once. Players tied for the most chips share the win.",
+        "得点は最も良い位置の1回分だけです。チップが同数なら勝利を分け合います。",
+      ),
     ),
   );
 }

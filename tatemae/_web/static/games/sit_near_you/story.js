@@ -9,9 +9,13 @@ export const chips = (count) => say(`${count} chip${String(count) === "1" ? "" :
 export const yearName = (year) => say(`Year ${year}`, `${year}年生`);
 
 export function placeText({ does, who }, { player, card, square }) {
-  if (card === "seat") return say(`${does(player, "sit")} down at ${square}.`, `${who(player)}が ${square} に座りました。`);
+  if (card === "seat")
+    return say(`${does(player, "sit")} down at ${square}.`, `${who(player)}が ${square} に座りました。`);
   const club = clubName(card);
-  return say(`${does(player, "put")} ${club} on ${square}.`, `${who(player)}が ${square} に${club}部を置きました。`);
+  return say(
+    `${does(player, "put")} ${club} on ${square}.`,
+    `${who(player)}が ${square} に${club}部を置きました。`,
+  );
 }
 
 export function guessText({ does, who, whose }, { player, guess }) {
@@ -29,12 +33,18 @@ export function answerText({ does, who, whom }, { player, guess: { target, right
         `✓ Right! ${does(target, "are", "is")} exposed, and ${whom(player)} won ${amount}.`,
         `✓ 当たり！ ${who(target)}はバレて、${who(player)}が${amount}を獲得。`,
       )
-    : say(`✕ Wrong. ${does(target, "get")} ${amount}.`, `✕ はずれ。${who(target)}が${amount}を受け取ります。`);
+    : say(
+        `✕ Wrong. ${does(target, "get")} ${amount}.`,
+        `✕ はずれ。${who(target)}が${amount}を受け取ります。`,
+      );
 }
 
 /** The squares that earned a player their chips when the year ended, and why. */
 export function outcome(year, seat) {
-  const cards = Object.fromEntries([["c3", year.centre], ...year.turns.map((turn) => [turn.square, turn.card])]);
+  const cards = Object.fromEntries([
+    ["c3", year.centre],
+    ...year.turns.map((turn) => [turn.square, turn.card]),
+  ]);
   const holding = (squares) => squares.filter((square) => cards[square] === year.crushes[seat]);
   const [beside, diagonal] = [holding(year.around[seat].beside), holding(year.around[seat].diagonal)];
   if (year.turns.some(({ guess }) => guess?.right && guess.target === seat)) {
@@ -48,7 +58,12 @@ export function outcome(year, seat) {
 function yearLines(session, year) {
   const lines = year.turns.flatMap((turn) => [
     [turn.player, placeText(session, turn)],
-    turn.guess && [turn.player, h("strong", guessText(session, turn)), " ", turn.guess.bet && answerText(session, turn)],
+    turn.guess && [
+      turn.player,
+      h("strong", guessText(session, turn)),
+      " ",
+      turn.guess.bet && answerText(session, turn),
+    ],
   ]);
   const reveals = (year.crushes ?? []).map((club, seat) => [
     seat,
@@ -61,7 +76,10 @@ function yearLines(session, year) {
 }
 
 export function story(session) {
-  const years = session.scene.years.map((year, index) => [h("h3", yearName(index + 1)), yearLines(session, year)]);
+  const years = session.scene.years.map((year, index) => [
+    h("h3", yearName(index + 1)),
+    yearLines(session, year),
+  ]);
   const title = say("What happened, latest first", "これまでの流れ（新しい順）");
   return h("section.panel.story", h("h2", title), h("div", { tabindex: 0 }, years.reverse()));
 }
