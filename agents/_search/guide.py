@@ -11,6 +11,7 @@ from tatemae.envs._core.state import NONE, Array
 
 PLAYOUTS = 20_000  # the default budget of `search`
 LOOKAHEADS = 400  # and of search on top of a network
+STEP = 100.0  # how far a network's values move its policy: log odds for each unit of win share
 SECRETS = 0  # the last axis of beliefs
 STOPS_AT_CHANCE = False  # whether a playout ends at the next chance event
 

@@ -1,6 +1,6 @@
 """Search on top of a trained bot: its own policy update, applied once more at the table.
 
-The move is drawn in proportion to `policy * exp(STEP * value)`, which is a step of mirror descent (Sokota
+The move is drawn in proportion to `policy * exp(step * value)`, which is a step of mirror descent (Sokota
 et al. 2023), among a few candidates that are drawn from the policy with Gumbel noise (Danihelka et al. 2022).
 """
 
@@ -17,7 +17,6 @@ from tatemae.envs._core.state import Array, blank, copy_records
 from tatemae.envs._core.view import Views
 
 CANDIDATES = 4
-STEP = 100.0  # for each unit of win share
 USUAL_GAP = 0.02  # between two candidates' win shares; an estimate is trusted if its error is less
 BLOCK = 512  # sampled states simulated together, which bounds the memory
 BEFORE, AFTER = 5, 6  # streams under a sample's key, for the moves around the candidate
@@ -36,14 +35,14 @@ class LookaheadBot(Bot):
         return getattr(self._bot, name)
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        keys = checked_keys(views, keys)
-        budget = self._simulations or guide_of(views.game.name).LOOKAHEADS
+        keys, guide = checked_keys(views, keys), guide_of(views.game.name)
+        budget = self._simulations or guide.LOOKAHEADS
         uniform = (derive(keys[:, None], ORDER, np.arange(views.game.actions)) >> np.uint64(12)) + 0.5
         prior = np.log(np.maximum(self._bot.policy(views), 1e-30)) - np.log(-np.log(uniform / 2.0**52))
         prior[views.action_mask == 0] = -np.inf
         moves = np.argsort(-prior, axis=1)[:, : min(CANDIDATES, budget // 2)]
         prior = np.take_along_axis(prior, moves, 1)
-        ranks = prior + STEP * self._advantages(views, keys, moves, np.isfinite(prior), budget)
+        ranks = prior + guide.STEP * self._advantages(views, keys, moves, np.isfinite(prior), budget)
         return np.asarray(moves[np.arange(len(views)), ranks.argmax(1)])
 
     def _advantages(self, views: Views, keys: Array, moves: Array, legal: Array, budget: int) -> Array:

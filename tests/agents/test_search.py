@@ -209,8 +209,9 @@ class Believer(Counting):
 
 @pytest.mark.parametrize(("club", "move"), [(ART, "bet 2"), (BAND, "bet 1")])
 def test_the_bots_own_beliefs_weight_the_samples(club, move):
-    bot = with_search(Believer(club), 400)
-    assert moves_of(bot, classroom(OPEN_RIVAL + ", guess 0 art")) == {move: 8}
+    """The move is a draw, and the stand-in's own policy makes each bet half the time."""
+    bot = with_search(Believer(club), 200)
+    assert moves_of(bot, classroom(OPEN_RIVAL + ", guess 0 art"), 100)[move] > 75
     assert hasattr(bot, "beliefs") and hasattr(bot, "values") and not hasattr(bot, "policy")
 
 

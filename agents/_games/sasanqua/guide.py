@@ -9,10 +9,21 @@ from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._games.sasanqua.rules import is_withered
 from tatemae.envs._games.sasanqua.state import SEATS, TAKE, Setup, State
 
-__all__ = ["LOOKAHEADS", "PLAYOUTS", "SECRETS", "STOPS_AT_CHANCE", "choose", "imagine", "spread", "suspect"]
+__all__ = [
+    "LOOKAHEADS",
+    "PLAYOUTS",
+    "SECRETS",
+    "STEP",
+    "STOPS_AT_CHANCE",
+    "choose",
+    "imagine",
+    "spread",
+    "suspect",
+]
 
 PLAYOUTS = 4000
 LOOKAHEADS = 640
+STEP = 400.0
 EAGERNESS = 3  # how much likelier a safe take is than a shift or a swap
 
 

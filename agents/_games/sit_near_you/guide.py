@@ -29,6 +29,7 @@ from tatemae.envs._games.sit_near_you.state import (
 
 PLAYOUTS = 12_000
 LOOKAHEADS = 128
+STEP = 60.0  # a placement's worth is small beside the errors of a value head
 SECRETS = CLUBS
 STOPS_AT_CHANCE = True  # the next year is a fresh deal, which would only add noise
 
