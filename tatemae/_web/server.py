@@ -21,11 +21,15 @@ def listen(host: str, port: int | None) -> socket.socket:
     """A listening socket. With no port named: the usual one, or any free one if that is taken."""
     wanted = USUAL_PORT if port is None else whole_number("the port", port, 0, 65535)
     try:
-        return socket.create_server((host, wanted), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, wanted), family=family)
     except OSError as error:
         if port is None:
             return listen(host, 0)
         raise InputError(f"cannot listen on {host}: {error.strerror}") from None
+    # asyncio leaves this off for such a socket, and each answer would then wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address(listener: socket.socket) -> str:

@@ -139,7 +139,9 @@ export class Session {
   }
 
   next() {
-    if (this.resting) return this.hasNext && this.#show(this.frame.at + 1, 0);
+    const stride = this.playing && this.scene ? this.game.stride(this) : 1;
+    if (this.resting)
+      return this.hasNext && this.#show(Math.min(this.frame.at + stride, this.table.events), 0);
     this.step += 1;
     this.#arrive();
   }

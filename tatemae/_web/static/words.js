@@ -12,7 +12,9 @@ export function switchLanguage() {
 // U+2060 keeps the number on the same line as the word.
 export const playerName = (seat) => say(`Player ${seat}`, `プレイヤー\u2060${seat}`);
 
-export const list = (items) => new Intl.ListFormat(say("en-GB", "ja")).format(items);
+const LISTS = [new Intl.ListFormat("en-GB"), new Intl.ListFormat("ja")];
+
+export const list = (items) => say(...LISTS).format(items);
 
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 

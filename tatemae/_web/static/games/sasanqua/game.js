@@ -34,6 +34,11 @@ export const scoreText = (points) => say(`${points} points`, `${points}点`);
 export const steps = ({ scene, moved }) =>
   moved === scene.sides.length - 1 ? scene.rounds.at(-1).length : 0;
 
+/** How many events to move on by. Bots' picks show nothing, so they go by together. */
+export function stride({ frame: { player }, table: { person, players } }) {
+  return player === null || player === person ? 1 : (person > player ? person : players) - player;
+}
+
 /** How many milliseconds to stay on this step. */
 export function pause(session) {
   const step = currentStep(session);

@@ -39,6 +39,8 @@ export function cover() {
 
 export const steps = () => 0;
 
+export const stride = () => 1;
+
 const lastTurn = ({ scene }) => scene.years.at(-1).turns.at(-1);
 
 /** How many milliseconds to stay on this frame. A person decides when to leave a year's reveal. */
