@@ -1,7 +1,7 @@
 // Building the page. Strings only ever become text nodes, so users' text is never read as markup.
 
 const SVG_TAGS = new Set(["svg", "g", "path", "circle", "rect", "text"]);
-const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit"];
+const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit", "ontoggle"];
 
 /** An element, from "tag.class.class", optional attributes, and children. */
 export function h(selector, ...children) {
@@ -52,7 +52,7 @@ export function patch(parent, children) {
 function patchElement(old, fresh) {
   const value = fresh.value;
   for (const name of old.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) === value) continue;

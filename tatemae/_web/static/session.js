@@ -8,6 +8,7 @@ export class Session {
   hint = false;
   minds = false;
   mindOf = null; // whose beliefs to overlay; null follows the game
+  unfolded = new Set(); // the seats whose details are open
   draft = {}; // what the person has chosen toward their next move
   pace = Number(localStorage.getItem("pace") ?? 1);
   stalled = false; // the bots could not be asked for their moves
@@ -113,11 +114,12 @@ export class Session {
 
   #carryOn() {
     clearTimeout(this.#timer);
-    if (this.#closed) return;
-    this.redraw();
+    if (this.#closed || this.wanted !== this.frame.at) return; // another frame is on its way
     const pause = this.scene ? this.game.pause(this) : 0;
     const running = this.playing && this.hasNext && pause !== Infinity;
-    if (running && this.wanted === this.frame.at) {
+    if (running && pause === 0) return this.next(); // nobody would see this one
+    this.redraw();
+    if (running) {
       this.#timer = setTimeout(() => this.next(), this.#shownAt + pause * this.pace - performance.now());
     }
     // Browsers limit how often the address may change, so it waits for a lull.

@@ -131,6 +131,8 @@ def test_a_sasanqua_round_is_shown_step_by_step_from_each_side(page):
         view = replay(cut(record, 5)).view(seat)
         faces = [f"{view.cards[card].kind.title()}{view.cards[card].points}" for card in view.field]
         expect(page.locator(".field .heading")).to_have_text(faces)
+    page.click("#player-0 summary")
+    expect(page.locator("#player-0 .pile").last.locator(".face")).to_have_count(len(view.discards[0]))
 
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])

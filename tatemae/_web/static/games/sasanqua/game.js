@@ -122,16 +122,24 @@ function seatParts(session, seat) {
     `Hand ${held} · draw pile ${toDraw} · discards ${discards}`,
     `手札 ${held}・デッキ ${toDraw}・捨て札 ${discards}`,
   );
+  const open = session.unfolded.has(seat);
+  const ontoggle = ({ target }) => {
+    session.unfolded[target.open ? "add" : "delete"](seat);
+    session.redraw();
+  };
   const details = [
     gained.length > 0 &&
       h("ul.row.tokens", { "aria-label": say("Cards gained", "獲得したカード") }, gained.map(token)),
     frame.seat === null && pile("", scene.hands[seat]),
     h(
       "details",
+      { open, ontoggle },
       h("summary.muted", counts),
-      pile(say("Known to be in hand", "手札にあると分かるカード"), scene.known[seat]),
-      pile(say("Hand and draw pile", "手札とデッキ"), scene.unplayed[seat]),
-      pile(say("Discards", "捨て札"), scene.discards[seat]),
+      open && [
+        pile(say("Known to be in hand", "手札にあると分かるカード"), scene.known[seat]),
+        pile(say("Hand and draw pile", "手札とデッキ"), scene.unplayed[seat]),
+        pile(say("Discards", "捨て札"), scene.discards[seat]),
+      ],
     ),
   ];
   return { score: h("span.score", number(points[seat]), h("span.muted", say("pts", "点"))), details };
