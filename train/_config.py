@@ -5,6 +5,7 @@ from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
 from tatemae.agents._checkpoint import Architecture
@@ -14,7 +15,7 @@ from tatemae.envs._core.files import Model, Whole, read_toml, validate
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
 Count = Annotated[Whole, Field(ge=1)]
-Schedule = tuple[Amount, Amount]  # at the start of the run and at its end
+Schedule = Annotated[tuple[Amount, ...], Field(min_length=1, max_length=100)]  # evenly spaced over the run
 
 
 class Ppo(Model):
@@ -81,4 +82,4 @@ def _read(path: Path) -> Config:
 
 
 def scheduled(schedule: Schedule, fraction: float) -> float:
-    return schedule[0] + (schedule[1] - schedule[0]) * min(fraction, 1.0)
+    return float(np.interp(fraction, np.linspace(0, 1, len(schedule)), schedule))

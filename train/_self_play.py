@@ -152,7 +152,7 @@ class Run:
     def _watch(self) -> list[dict[str, Any]]:
         """Matches against the baselines. They are shown, and never steer the run."""
         results = []
-        for game in self.games:
+        for game in {game.players: game for game in self.games}.values():
             options = game.spec()
             opponent = "heuristic" if "heuristic" in built_in(options.pop("name")) else "random"
             result = match(

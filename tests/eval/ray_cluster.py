@@ -17,7 +17,7 @@ if __name__ == "__main__":
     Node.start_api_server = lambda *_, **__: None
     accelerators.get_all_accelerator_resource_names = list
 
-    cluster = Cluster(enable_token_auth=False)
+    cluster = Cluster()
     node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_log_monitor": False}
     cluster.add_node(include_dashboard=False, no_monitor=True, **node)
     cluster.add_node(**node)

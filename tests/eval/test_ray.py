@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -22,14 +23,18 @@ ROOT = Path(__file__).parents[2]
 TINY = ROOT / "tests/data/sweep/tiny.toml"
 
 
-@pytest.fixture(autouse=True)
-def loopback_only(monkeypatch):
-    for name, value in LOOPBACK_ONLY.items():
-        monkeypatch.setenv(name, value)
+@pytest.fixture(scope="module", autouse=True)
+def environment():
+    """The nodes and the drivers share a token that is made for this one run."""
+    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in (LOOPBACK_ONLY | token).items():
+            patch.setenv(name, value)
+        yield
 
 
 @pytest.fixture(scope="module")
-def address():
+def address(environment):
     with tempfile.TemporaryDirectory() as folder:  # pytest's own folders are too long for sockets' names
         command = [sys.executable, Path(__file__).with_name("ray_cluster.py"), folder]
         with subprocess.Popen(
