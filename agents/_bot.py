@@ -9,6 +9,7 @@ import numpy as np
 from tatemae.envs._core.dice import derive, uniform
 from tatemae.envs._core.errors import IllegalMove, InputError, whole_number
 from tatemae.envs._core.kernel import lean_kernel
+from tatemae.envs._core.pick import pick_legal
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import View, Views
 
@@ -65,7 +66,7 @@ class RandomBot(Bot):
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         actions = np.empty(len(views), np.int64)
-        draw_actions(views.action_mask, checked_keys(views, keys), actions)
+        pick_legal(views.action_mask, checked_keys(views, keys), 0, actions)
         return actions
 
 

@@ -77,7 +77,13 @@ def train(
     with torch_settings(seed, threads):
         run = Run(games, preset, seed, device)
         with claimed(folder, (RUN_FILE, STATE_FILE)):
-            run.go(folder, budget, report)
+            try:
+                run.go(folder, budget, report)
+            except Diverged:
+                raise InputError(
+                    f"training diverged after {run.progress.steps:,} steps. "
+                    f"{folder} keeps its last good checkpoint; try a lower learning rate"
+                ) from None
     return folder
 
 
@@ -105,7 +111,7 @@ class Run:
         started -= progress.seconds
         with SummaryWriter(folder / "tensorboard", purge_step=progress.steps + 1) as curves:
             while (before := budget.spent(progress.steps, progress.seconds)) < 1:
-                statistics = self._update(before, folder)
+                statistics = self.update(before)
                 progress.seconds = time.monotonic() - started
                 after = min(budget.spent(progress.steps, progress.seconds), 1)
                 matches = (
@@ -135,17 +141,11 @@ class Run:
                     }
                 )
 
-    def _update(self, fraction: float, folder: Path) -> dict[str, float]:
+    def update(self, fraction: float) -> dict[str, float]:
         generator = np.random.default_rng([self.seed, self.progress.updates])
-        try:
-            statistics = self.learner.improve(self.league.tables(generator), fraction, generator)
-            self.progress.updates += 1
-            self.league.grow(self.learner, self.progress.updates, fraction, generator)
-        except Diverged:
-            raise InputError(
-                f"training diverged after {self.progress.steps:,} steps. {folder} keeps its last good checkpoint; "
-                "try a lower learning rate"
-            ) from None
+        statistics = self.learner.improve(self.league.tables(generator), fraction, generator)
+        self.progress.updates += 1
+        self.league.grow(self.learner, self.progress.updates, fraction, generator)
         self.progress.steps += int(statistics.pop("decisions"))
         return statistics
 

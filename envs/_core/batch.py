@@ -19,6 +19,7 @@ from tatemae.envs._core.view import Views, views_of
 from tatemae.envs._games import make_game
 
 MAX_SIZE = 1 << 22
+CACHED_BYTES = 12 << 20  # tensors larger than this would push the games out of the processor's caches
 
 
 class Step(NamedTuple):
@@ -73,7 +74,11 @@ class Batch:
         )
         self._everyone = np.ones(size, np.bool_)
         edges = np.linspace(0, size, min(whole_number("threads", threads, 1, 1024), size) + 1).astype(int)
-        self._parts = [(slice(low, high), game.scratch()) for low, high in pairwise(edges.tolist())]
+        staged = game.layout.size if self._step.observation.nbytes > CACHED_BYTES else 0
+        self._parts = [
+            (slice(low, high), (game.scratch(), np.zeros(staged, np.float32)))
+            for low, high in pairwise(edges.tolist())
+        ]
 
     def reset(self, *, seed: int | None = None, deals: ArrayLike | None = None) -> Step:
         """Start every game afresh. Slot `i` gets the seed's deal number `deals[i]`, by default `i`."""
@@ -156,13 +161,15 @@ class Batch:
             (*self._step, self.final_scores, self.win_shares),
         )
         if len(self._parts) == 1:
-            self.game.engine.step(states, tables, self._parts[0][1], actions, active, self._restart, *outputs)
+            self.game.engine.step(
+                states, tables, *self._parts[0][1], actions, active, self._restart, *outputs
+            )
         else:
             calls = [
                 (
                     states[part],
                     tables,
-                    scratch,
+                    *scratch,
                     actions[part],
                     active[part],
                     self._restart,

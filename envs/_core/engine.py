@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tatemae.envs._core.dice import Dice, load_dice, mix
 from tatemae.envs._core.kernel import kernel, lean_kernel
+from tatemae.envs._core.memory import prefetch, settle, stream
 from tatemae.envs._core.state import CHANCE, NONE, OVER, Array, Header
 
 if TYPE_CHECKING:
@@ -170,6 +171,7 @@ def step(
     states: Array,
     tables: Array,
     scratch: Array,
+    staging: Array,
     actions: Array,
     active: Array,
     restart: bool,
@@ -181,10 +183,15 @@ def step(
     final_scores: Array,
     final_shares: Array,
 ) -> None:
-    """Play one action in each active game, then describe every game to the seat that is to move."""
+    """Play one action in each active game, then describe every game to the seat that is to move.
+
+    `staging` is empty, or one tensor through which the others are written past the caches.
+    """
     setup = tables[0]
     for slot in range(len(states)):
         state = states[slot]
+        if len(staging):
+            prefetch(states, slot + 2, states.itemsize)
         if active[slot] and state.player != OVER:
             play(state, setup, actions[slot], rewards[slot])
         else:
@@ -202,7 +209,10 @@ def step(
         player[slot] = max(state.player, NONE)
         write_mask(state, setup, seat, mask[slot])
         if observation.shape[1]:
-            rules.encode(state, setup, seat, observation[slot])
+            rules.encode(state, setup, seat, staging if len(staging) else observation[slot])
+            if len(staging):
+                stream(staging, observation[slot])
+    settle()
 
 
 @lean_kernel

@@ -1,4 +1,4 @@
-"""Writing tensors and masks: named parts, and two stores that compile to a few vector instructions.
+"""Writing tensors and masks: named parts, and loads and stores that compile to a few vector instructions.
 
 Writing the tensor is most of the cost of a step, and numba does not vectorise loops this short.
 """
@@ -55,6 +55,14 @@ def write_scaled(out: Array, at: int, values: Array, count: int, scale: float) -
         out[at + index] = np.float32(values[index]) * np.float32(scale)
 
 
+def read_bits(values: Array, at: int, count: int) -> int:
+    """One bit for each of `values[at : at + count]` that is not zero. They are int8, and at most 63."""
+    bits = 0
+    for index in range(count):
+        bits |= int(values[at + index] != 0) << index
+    return bits
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, vector: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
@@ -100,6 +108,29 @@ def _store_scaled(_: Any, out: Any, at: Any, values: Any, count: Any, scale: Any
     return types.void(out, types.int64, values, types.int64, types.float32), generate
 
 
+@intrinsic
+def _load_bits(_: Any, values: Any, at: Any, count: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word, one = ir.IntType(32), ir.Constant(ir.IntType(64), 1)
+        vector = ir.VectorType(ir.IntType(8), 64)
+        used = _lanes(builder, builder.sub(builder.shl(one, arguments[2]), one), 64)
+        source, zeros = (
+            _address(context, builder, values, arguments[0], arguments[1], vector),
+            ir.Constant(vector, None),
+        )
+        load = cgutils.get_or_insert_function(
+            builder.module,
+            ir.FunctionType(vector, [source.type, word, used.type, vector]),
+            "llvm.masked.load.v64i8.p0",
+        )
+        return builder.bitcast(
+            builder.icmp_signed("!=", builder.call(load, [source, word(1), used, zeros]), zeros), one.type
+        )
+
+    return types.int64(values, types.int64, types.int64), generate
+
+
+_vector_load: Callable[..., int] = _load_bits
 _vector_bits: Callable[..., None] = _store_bits
 _vector_scaled: Callable[..., None] = _store_scaled
 
@@ -121,3 +152,8 @@ def _compiled_scaled(out: Any, at: Any, values: Any, count: Any, scale: Any) -> 
             out[at + index] = np.float32(values[index]) * np.float32(scale)
 
     return write_scaled if BOUNDS_CHECKED else vectorised
+
+
+@overload(read_bits, strict=False)
+def _compiled_read(values: Any, at: Any, count: Any) -> Any:
+    return read_bits if BOUNDS_CHECKED else lambda values, at, count: _vector_load(values, at, count)

@@ -3,12 +3,12 @@
 Seats are counted clockwise from the viewer. No feature depends on which club is which.
 """
 
+from tatemae.envs._core.bits import count_bits
 from tatemae.envs._core.kernel import kernel, lean_kernel
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._games.sit_near_you.rules import (
     clockwise,
     clubs_on,
-    count_bits,
     named_player,
 )
 from tatemae.envs._games.sit_near_you.secrets import (

@@ -7,10 +7,11 @@ is inferred by Bayes' rule, with their earlier years as the evidence of whether 
 
 from typing import Any
 
+from tatemae.envs._core.bits import count_bits
 from tatemae.envs._core.dice import Dice, uniform
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import NONE, Array
-from tatemae.envs._games.sit_near_you.rules import can_name, clockwise, count_bits, must_guess, named_player
+from tatemae.envs._games.sit_near_you.rules import can_name, clockwise, must_guess, named_player
 from tatemae.envs._games.sit_near_you.secrets import known_crushes, possible_crushes
 from tatemae.envs._games.sit_near_you.state import (
     BESIDE,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tatemae.envs._core.bits import count_bits
 from tatemae.envs._core.dice import uniform
 from tatemae.envs._core.kernel import kernel, lean_kernel
 from tatemae.envs._core.state import NONE, Array
@@ -9,7 +10,6 @@ from tatemae.envs._games.sit_near_you.rules import (
     can_name,
     clockwise,
     clubs_on,
-    count_bits,
     must_guess,
     named_player,
 )

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tatemae.envs._core.bits import count_bits
 from tatemae.envs._core.dice import mix, uniform
 from tatemae.envs._core.kernel import kernel, lean_kernel
 from tatemae.envs._core.state import NONE, Array
@@ -15,7 +16,6 @@ from tatemae.envs._games.sit_near_you.rules import (
     can_name,
     clockwise,
     clubs_on,
-    count_bits,
     must_guess,
     named_player,
 )

@@ -1,10 +1,11 @@
 """Sasanqua's observation tensor. The field is seen from the observer's side, who is seat 0."""
 
+from tatemae.envs._core.bits import lowest_bit
 from tatemae.envs._core.kernel import kernel
-from tatemae.envs._core.planes import Layout, write_bits, write_scaled
+from tatemae.envs._core.planes import Layout, read_bits, write_bits, write_scaled
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._games.sasanqua.rules import is_withered
-from tatemae.envs._games.sasanqua.state import CELLS, FRONT, SEATS, TAKE, Setup, State
+from tatemae.envs._games.sasanqua.state import CELLS, FRONT, SEATS, TAKE, WITHERED, Setup, State
 
 POINT_SCALE = 0.2
 SCORE_SCALE = 0.05
@@ -35,10 +36,10 @@ def secrets_layout(entries: int, playable: int, supply: int) -> Layout:
 
 
 @kernel
-def haul_points(field: Array, source: Array, setup: Setup, seat: int) -> int:
+def haul_points(field: Array, source: Array, setup: Setup, seat: int, any_withered: bool) -> int:
     """The points that the seat's take would bring, after the field is moved by `source`."""
     withered = penalty = 0
-    for place in range(setup.withered_count):
+    for place in range(setup.withered_count * any_withered):
         card = field[source[setup.withered_cells[seat, place]]]
         withered |= is_withered(setup, card)
         penalty += is_withered(setup, card) * setup.points[card]
@@ -50,20 +51,23 @@ def haul_points(field: Array, source: Array, setup: Setup, seat: int) -> int:
 def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
     at, entries, playable = setup.at, setup.entries, setup.actions
     out[:] = 0
+    any_withered = False
     for cell in range(CELLS):
         card = state.field[setup.cells[seat, cell]]
         if card != NONE:
             out[at.field + cell * entries + card] = 1
             out[at.field_points + cell] = setup.points[card] * POINT_SCALE
             out[at.field_takes + cell] = setup.kind[card] == TAKE
+            any_withered |= setup.kind[card] == WITHERED
     write_scaled(out, at.hand, state.hand[seat], playable, 1.0)
     if state.pick[seat] != NONE:
         out[at.pick + state.pick[seat]] = 1
-    for card in range(playable):
-        if state.hand[seat, card]:
-            out[at.outlook + card] = (
-                haul_points(state.field, setup.source[seat, card], setup, seat) * POINT_SCALE
-            )
+    held = read_bits(state.hand[seat], 0, playable)
+    while held:
+        card = lowest_bit(held)
+        held &= held - 1
+        points = haul_points(state.field, setup.source[seat, card], setup, seat, any_withered)
+        out[at.outlook + card] = points * POINT_SCALE
     for place in range(state.players):
         other = seat + place if seat + place < state.players else seat + place - state.players
         write_scaled(out, at.owned + place * entries, state.owned[other], entries, 1.0)
@@ -77,7 +81,7 @@ def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
         write_bits(out, row, 1 << PRESENT | (other == 0) << DEALER | (other == state.player) << TO_MOVE, 3)
         out[row + SCORE] = state.points[other] * SCORE_SCALE
         out[row + HAND_SIZE] = state.hand_size[other] * POINT_SCALE
-        out[row + HAUL] = haul_points(state.field, setup.cells[0], setup, other) * POINT_SCALE
+        out[row + HAUL] = haul_points(state.field, setup.cells[0], setup, other, any_withered) * POINT_SCALE
     out[at.supply] = 1 - state.dealt / setup.supply_size
     out[at.supply + 1] = state.rounds * 0.02
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tatemae.envs._core.bits import count_bits, nth_bit
 from tatemae.envs._core.dice import Dice, draw_card, roll
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.planes import write_bits
@@ -106,20 +107,9 @@ def richest(state: State) -> int:
 
 
 @kernel
-def count_bits(bits: int) -> int:
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
-
-
-@kernel
 def draw_first_player(state: State, dice: Dice) -> int:
     seats = richest(state)
-    for _ in range(roll(dice, count_bits(seats))):
-        seats &= seats - 1
-    return count_bits((seats & -seats) - 1)
+    return nth_bit(seats, roll(dice, count_bits(seats)))
 
 
 @kernel

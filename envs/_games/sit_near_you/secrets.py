@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from tatemae.envs._core.bits import count_bits
 from tatemae.envs._core.dice import Dice, draw_card, keeps_hand, roll
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import NONE, Array
-from tatemae.envs._games.sit_near_you.rules import count_bits
 from tatemae.envs._games.sit_near_you.state import ALL_CLUBS, CLUBS, COPIES, DEAL, HAND_SIZE, State
 
 

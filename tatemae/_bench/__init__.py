@@ -1,0 +1,1 @@
+"""Speed measurements, for `tatemae bench`."""

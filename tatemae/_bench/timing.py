@@ -1,0 +1,90 @@
+"""Timing workloads, each in a process of its own, in turns."""
+
+import os
+import statistics
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from multiprocessing import get_context
+from typing import NamedTuple
+
+
+class Lap(NamedTuple):
+    """A little work. A workload is an endless iterator of these."""
+
+    decisions: int
+    seconds: float
+    tensor: int  # numbers in one observation
+
+
+Workload = Callable[[], Iterator[Lap]]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    workload: Workload
+    cores: int = 1
+
+
+@dataclass(frozen=True)
+class Speed:
+    """Decisions a second: the median of the rounds, and the slowest and fastest of them."""
+
+    name: str
+    rate: float
+    range: tuple[float, float]
+    tensor: int
+    megabytes: float | None  # the process's peak, on Linux
+
+
+_laps: Iterator[Lap]
+
+
+def measure(tasks: Sequence[Task], seconds: float, rounds: int, tick: Callable[[], None]) -> list[Speed]:
+    """Tasks take turns, round after round, so that a busy moment on the machine slows them all alike."""
+    with ExitStack() as stack:
+        pools = [stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for _ in tasks]
+        results: list[list[tuple[float, int]]] = [[] for _ in tasks]
+        for pool, task in zip(pools, tasks, strict=True):
+            pool.submit(_start, task).result()
+            tick()
+        for _ in range(rounds):
+            for pool, result in zip(pools, results, strict=True):
+                result.append(pool.submit(_round, seconds / rounds).result())
+                tick()
+        peaks = [pool.submit(_peak_megabytes).result() for pool in pools]
+    speeds = []
+    for task, result, peak in zip(tasks, results, peaks, strict=True):
+        rates, tensors = zip(*result, strict=True)
+        speeds.append(Speed(task.name, statistics.median(rates), (min(rates), max(rates)), tensors[0], peak))
+    return speeds
+
+
+def _start(task: Task) -> None:
+    """The first lap imports, compiles and warms up, and is not counted."""
+    global _laps
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # peers print greetings
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: task.cores])
+    _laps = task.workload()
+    next(_laps)
+
+
+def _round(seconds: float) -> tuple[float, int]:
+    decisions, spent = 0, 0.0
+    while True:
+        lap = next(_laps)
+        decisions, spent = decisions + lap.decisions, spent + lap.seconds
+        if spent >= seconds:
+            return decisions / spent, lap.tensor
+
+
+def _peak_megabytes() -> float | None:
+    if sys.platform != "linux":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6

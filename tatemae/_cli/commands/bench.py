@@ -1,0 +1,67 @@
+"""`tatemae bench`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import count
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tatemae._cli.common import Json, err, out, print_json, progress_bar, table
+from tatemae.envs._core.errors import InputError, one_of
+
+if TYPE_CHECKING:
+    from tatemae._bench.timing import Speed
+
+PARTS = ("batch", "aec", "scaling", "training")
+
+
+def bench(
+    only: Annotated[
+        list[str] | None, typer.Option(help=f"Run this part alone: {', '.join(PARTS)}. It may be repeated.")
+    ] = None,
+    seconds: Annotated[float, typer.Option(help="How long each row is timed for, at least.")] = 3.0,
+    json: Json = False,
+) -> None:
+    """Measure speed with four players on one core, beside the peers that are installed."""
+    from tatemae._bench.suite import sections
+    from tatemae._bench.timing import measure
+
+    for part in only or ():
+        one_of("--only", part, PARTS)
+    if not (seconds > 0 and math.isfinite(seconds)):
+        raise InputError(f"seconds must be a number above 0, not {seconds}")
+    chosen, missing = sections(only or list(PARTS))
+    if missing:
+        err.print(f'Left out: {", ".join(missing)}. They come with pip install ".[bench]".', soft_wrap=True)
+    results = []
+    for section in chosen:
+        tasks, ticks = section.ours + section.against, count(1)
+        with progress_bar("rounds") as progress:
+            total = len(tasks) * (section.rounds + 1)
+            speeds = measure(tasks, seconds, section.rounds, lambda: progress(next(ticks), total))  # noqa: B023
+        ours, against = speeds[: len(section.ours)], speeds[len(section.ours) :]
+        rows = [
+            asdict(speed) | {"times": {other.name: speed.rate / other.rate for other in against}}
+            for speed in speeds
+        ]
+        results.append({"title": section.title, "rows": rows})
+        if not json:
+            _show(section.title, ours, against)
+    if json:
+        print_json({"sections": results, "missing": missing})
+
+
+def _show(title: str, ours: Sequence["Speed"], against: Sequence["Speed"]) -> None:
+    figures = table("", "tensor", "decisions a second", "peak MB", *(f"× {other.name}" for other in against))
+    for speed in (*ours, *against):
+        low, high = (f"{rate / speed.rate - 1:+.0%}" for rate in speed.range)
+        figures.add_row(
+            speed.name,
+            f"{speed.tensor:,}",
+            f"{float(f'{speed.rate:.3g}'):,.0f}\n({low}, {high})",
+            f"{speed.megabytes:,.0f}" if speed.megabytes else "",
+            *(f"{speed.rate / other.rate:.2f}" for other in against if speed in ours),
+        )
+    out.print(title, figures)
