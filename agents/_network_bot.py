@@ -63,9 +63,9 @@ class NetworkBot(Bot):
             type(trained_on)(**expected) if game.name == trained_on.name else trained_on, "the checkpoint"
         )
         if game.stored_options() != trained_on.stored_options():
+            other = " and ".join(game.options)
             warnings.warn(
-                f"this bot was trained on another {' and '.join(game.options)}, so it may play this one less well",
-                stacklevel=1,
+                f"this bot was trained on another {other}, so it may play this one less well", stacklevel=1
             )
         self._checked = game
 

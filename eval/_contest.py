@@ -58,7 +58,7 @@ class Outcome(NamedTuple):
 
 
 def win_return(shares: Array, seats: int) -> Array:
-    return (shares * seats - 1) / (seats - 1)
+    return np.asarray((shares * seats - 1) / (seats - 1))
 
 
 @dataclass(frozen=True)

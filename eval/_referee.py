@@ -90,7 +90,7 @@ def _clock(seconds: float) -> Iterator[None]:
 
     def check(*_: Any) -> None:
         nonlocal deadline
-        if global_compiler_lock.is_locked():  # type: ignore[no-untyped-call]
+        if global_compiler_lock.is_locked():
             deadline = time.monotonic() + seconds  # compiling a kernel on first use is not the bot's thinking
         elif running and time.monotonic() > deadline:
             raise Overtime(f"no move within the time limit of {seconds:g} seconds")

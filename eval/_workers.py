@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, TypeVar
@@ -125,10 +125,9 @@ def _processes(parcel: bytes, workers: int) -> Iterator[Pool]:
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
     executor = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(lifeline,))
-    submit = partial(executor.submit, run_task, parcel)
     try:
         with lifeline, held:
-            yield Pool(lambda task: submit(task).result, lambda: workers)
+            yield Pool(lambda task: executor.submit(run_task, parcel, task).result, lambda: workers)
     except BrokenExecutor:
         raise ChildProcessError(
             "a worker process died: a bot crashed it, memory ran out, "

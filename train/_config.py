@@ -6,16 +6,23 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from tatemae.agents._checkpoint import Architecture
 from tatemae.envs._core.errors import InputError
-from tatemae.envs._core.files import Model, Whole, read_toml, validate
+from tatemae.envs._core.files import Model, Whole, read_toml, unique_keys, validate
+from tatemae.envs._core.moves import tidy
+
+POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
 Count = Annotated[Whole, Field(ge=1)]
-Schedule = Annotated[tuple[Amount, ...], Field(min_length=1, max_length=100)]  # evenly spaced over the run
+Schedule = Annotated[  # one value, or values that are evenly spaced over the run
+    tuple[Amount, ...],
+    Field(min_length=1, max_length=100),
+    BeforeValidator(lambda value: [value] if isinstance(value, int | float) else value),
+]
 
 
 class Ppo(Model):
@@ -46,6 +53,17 @@ class League(Model):
     rare_moves: Count = 60  # at most this many
     varied: Share = 0.0  # tables that play a variant of the game, such as another deck
 
+    @field_validator("opponents")
+    @classmethod
+    def _check_opponents(cls, opponents: dict[str, float]) -> dict[str, float]:
+        """Letter case matters in paths and class names, and not in the league's own words."""
+        if sum(opponents.values()) > 1 + 1e-9:
+            raise InputError("the shares add up to more than 1")
+        words = (*POOLS, "readable")
+        return unique_keys(
+            [(tidy(name) if tidy(name) in words else name, share) for name, share in opponents.items()]
+        )
+
 
 class Config(Model):
     format: Literal[1]
@@ -73,12 +91,9 @@ def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str =
 def _read(path: Path) -> Config:
     data = read_toml(path)
     try:
-        config = validate(Config, data)
-        if sum(config.league.opponents.values()) > 1 + 1e-9:
-            raise InputError("league.opponents: the shares add up to more than 1")
+        return validate(Config, data)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return config
 
 
 def scheduled(schedule: Schedule, fraction: float) -> float:

@@ -10,11 +10,9 @@ from tatemae.agents._names import game_module, load
 from tatemae.agents._network_bot import NetworkBot
 from tatemae.agents.networks import Network
 from tatemae.envs._core.game import Game
-from tatemae.train._config import Config
+from tatemae.train._config import POOLS, Config
 from tatemae.train._ppo import Learner
 from tatemae.train._rollout import LEARNER, Table
-
-POOLS = ("snapshots", "exploiters")
 
 
 def lone_seat(game: Game, games: int, opponent: Bot, generator: np.random.Generator) -> Table:

@@ -128,7 +128,7 @@ class Learner:
 
 
 def advantages(experience: Experience, table: Table, score_weight: float) -> Array:
-    """How much better than expected each decision turned out for the seat that made it, with unit variance."""
+    """How much better than expected each decision turned out for its seat, with unit variance."""
     surprise = experience.returns[:, 0] - experience.values[:, 0]
     gain = surprise[:, SCORE]
     if table.game.reward == "win":

@@ -88,7 +88,7 @@ def _compiled_prefetch(rows: Any, row: Any, size: Any) -> Any:
 @overload(stream, strict=False)
 def _compiled_stream(source: Any, target: Any) -> Any:
     def by_line(source: Array, target: Array) -> None:
-        head = min(-np.int64(target.ctypes.data) % LINE // 4, len(source))
+        head = min(int(-np.int64(target.ctypes.data) % LINE // 4), len(source))
         tail = len(source) - (len(source) - head) % LANES
         for index in range(head):
             target[index] = source[index]

@@ -34,8 +34,9 @@ def live_progress() -> Iterator[Callable[[dict[str, Any]], None]]:
             for match in state.get("matches", ()):
                 low, high = match["interval"]
                 err.print(
-                    f"{int(seconds // 60):3}:{int(seconds % 60):02} {steps:>11,} steps  wins {match['win_share']:5.1%} "
-                    f"({low:.0%} to {high:.0%}) of {match['games']:,} games, against {match['players'] - 1} × {match['opponent']}",
+                    f"{int(seconds // 60):3}:{int(seconds % 60):02} {steps:>11,} steps  "
+                    f"wins {match['win_share']:5.1%} ({low:.0%} to {high:.0%}) of {match['games']:,} games, "
+                    f"against {match['players'] - 1} × {match['opponent']}",
                     soft_wrap=True,
                 )
 

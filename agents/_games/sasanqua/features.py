@@ -122,7 +122,7 @@ def appraise_field(view: State, setup: Setup, seat: int, worth: Array) -> None:
 
 @kernel
 def haul(setup: Setup, worth: Array, seat: int, first: Array, second: Array) -> Haul:
-    """What the seat's take would bring, after the field is moved by the source `first` and then by `second`."""
+    """What the seat's take would bring, after the sources `first` and then `second` move the field."""
     blocked = penalty = 0.0
     for place in range(setup.withered_count):
         cell = first[second[setup.withered_cells[seat, place]]]

@@ -1,4 +1,4 @@
-"""The Sasanqua network. It predicts each rival's pick, and scores each card in hand by the field it would leave.
+"""The Sasanqua network. It predicts each rival's pick, and scores each card by the field it would leave.
 
 Checkpoints depend on this file and on `features.py`: a change needs a new kind of network beside it.
 """
@@ -36,8 +36,8 @@ class SasanquaNetwork(Network):
     def read(self, views: Views) -> Arrays:
         rows, game = len(views), views.game
         rivals, options = game.players - 1, f.OPTIONS[game.players]
-        slots = max(DRAW_SIZE, np.count_nonzero(game.tables["starting"]))
-        features = {
+        slots = max(DRAW_SIZE, int(np.count_nonzero(game.tables["starting"])))
+        features: Arrays = {
             "seats": np.zeros((rows, game.players, f.SEAT_FEATURES), np.float32),
             "slots": np.zeros((rows, slots, f.SLOT_FEATURES), np.float32),
             "options": np.zeros((rows, rivals, options, f.OPTION_FEATURES), np.float32),

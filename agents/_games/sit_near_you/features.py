@@ -172,7 +172,7 @@ def read_seat(view: State, seat: int, place: int, possible: int, out: Array) -> 
 
 @kernel
 def read_squares(view: State, out: Array) -> None:
-    """`[features, squares]`: the square's own, then the seats beside it and diagonal to it, then the clubs."""
+    """`[features, squares]`: the square's own, the seats beside it and diagonal to it, then the clubs."""
     me, players = view.seat, view.players
     crush, public = view.crush[me], publicly_possible(view, me)
     rivals = 0

@@ -58,7 +58,7 @@ class SitNearYouNetwork(Network):
 
     def read(self, views: Views) -> Arrays:
         rows, players = len(views), views.game.players
-        features = {
+        features: Arrays = {
             "pairs": np.zeros((rows, players, CLUBS, f.PAIR_FEATURES), np.int8),
             "seats": np.zeros((rows, players, f.SEAT_FEATURES), np.int8),
             "squares": np.zeros((rows, f.SQUARE_FEATURES + 2 * players + CLUBS, SQUARES), np.int8),

@@ -1,0 +1,42 @@
+"""The bit tricks and memory hints change no result."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tatemae.agents._bot import draw_actions
+from tatemae.envs._core import batch as batch_module
+from tatemae.envs._core.bits import count_bits, lowest_bit, nth_bit
+from tatemae.envs._core.dice import derive
+from tatemae.envs._core.pick import pick_legal
+from tests.envs.helpers import every_table, random_actions
+
+
+@given(st.sets(st.integers(0, 62), min_size=1))
+def test_an_integer_reads_as_its_set_of_bits(members):
+    bits = sum(1 << member for member in members)
+    assert (count_bits(bits), lowest_bit(bits)) == (len(members), min(members))
+    assert [nth_bit(bits, index) for index in range(len(members))] == sorted(members)
+
+
+@given(st.integers(1, 400), st.floats(0, 1))
+def test_picking_from_a_mask_equals_drawing_with_equal_weights(width, density):
+    masks = (np.random.default_rng(width).random((50, width)) < density).astype(np.int8)
+    keys, picked, drawn = derive(width, np.arange(50)), np.empty(50, np.int64), np.empty(50, np.int64)
+    pick_legal(masks, keys, 0, picked)
+    draw_actions(masks.astype(np.float32), keys, drawn)
+    assert picked.tolist() == drawn.tolist()
+
+
+@every_table
+@pytest.mark.parametrize("threads", [1, 2])
+def test_tensors_streamed_past_the_cache_equal_those_written_in_place(table, threads, monkeypatch):
+    plain = table.batch(37)
+    monkeypatch.setattr(batch_module, "CACHED_BYTES", 0)
+    streamed = table.batch(37, threads=threads)
+    step, _, generator = plain.reset(), streamed.reset(), np.random.default_rng(0)
+    for _ in range(200):
+        actions = random_actions(step.action_mask, generator)
+        step = plain.step(actions)
+        assert all(map(np.array_equal, step, streamed.step(actions)))

@@ -1,0 +1,83 @@
+"""Each decision is credited with its own seat's result."""
+
+import numpy as np
+import pytest
+import torch
+
+from tatemae import agents
+from tatemae.agents._checkpoint import Architecture, make_network
+from tatemae.agents.networks import _tensors
+from tatemae.envs._games import make_game
+from tatemae.train._league import League, lone_seat
+from tatemae.train._ppo import SCORE_UNIT
+from tatemae.train._rollout import LEARNER, SCORE, WIN, Table, collect, lambda_returns
+from tests.envs.helpers import TABLES, every_table, random_actions
+from tests.train.helper import preset
+
+
+def game_and_network(table):
+    torch.manual_seed(0)
+    game = make_game(table.game, players=table.players, **table.options)
+    return game, make_network(game, Architecture())
+
+
+@every_table
+def test_with_lambda_one_a_decision_gets_all_that_follows_on_anyones_turn(table):
+    game, network = game_and_network(table)
+    seating = np.full((1, table.players), LEARNER)
+    experience = collect(network, Table(game, seating, [], np.zeros(1, int), seed=7), 1.0, SCORE_UNIT)
+
+    env, chosen, moments = table.started(7), iter(experience.action if experience else ()), []
+    while (position := env.position()).player is not None:
+        if len(position.legal_actions) > 1:
+            moments.append((position.player, np.array(position.scores)))
+        env.step(next(chosen) if len(position.legal_actions) > 1 else position.legal_actions[0])
+    shares = np.isin(range(table.players), position.winners) / len(position.winners)
+    for (seat, scores), returns in zip(moments, experience.returns if experience else (), strict=True):
+        to_come = position.scores - scores
+        assert returns[:, WIN] == pytest.approx(np.roll(shares, -seat))
+        assert returns[:, SCORE] * SCORE_UNIT == pytest.approx(
+            np.roll(to_come - to_come.mean(), -seat), abs=1e-4
+        )
+
+
+def test_with_lambda_zero_a_decision_gets_the_value_at_the_same_seats_next_one():
+    seats, values, final = np.array([0, 1, 0]), np.zeros((3, 2, 2), np.float32), np.zeros((1, 2, 2))
+    values[:, :, WIN], final[0, :, WIN] = [[0.5, 0.5], [0.1, 0.9], [0.75, 0.25]], [0, 1]
+    returns = lambda_returns(np.zeros(3, np.int64), seats, values, np.zeros((3, 2)), final, 0.0)
+    assert returns[:, :, WIN].tolist() == [[0.75, 0.25], [1, 0], [0, 1]]
+
+
+def test_only_the_learners_seat_is_learnt_from():
+    game, network = game_and_network(TABLES[0])
+    table = lone_seat(game, 6, agents.load("timid", game.name), np.random.default_rng(0))
+    assert (table.seating == LEARNER).sum(1).tolist() == [1] * 6
+    alone = collect(network, table, 1.0, SCORE_UNIT)
+    everyone = collect(
+        network, Table(game, np.full((6, 3), LEARNER), [], table.openings, table.seed), 1.0, SCORE_UNIT
+    )
+    assert len(alone.action) == pytest.approx(len(everyone.action) / 3, rel=0.25)
+
+
+@pytest.mark.parametrize("table", TABLES[:-1], ids=str)
+def test_only_the_critic_sees_the_secrets(table):
+    game, network = game_and_network(table)
+    batch, generator, slots = table.batch(32), np.random.default_rng(0), np.arange(32)
+    step = batch.reset()
+    for _ in range(21):
+        step = batch.step(random_actions(step.action_mask, generator))
+    seen = network.read(batch.views())
+    honest, true, false = (
+        network(_tensors(seen | secrets, torch.device("cpu")))
+        for secrets in ({}, *(network.read_secrets(game, batch._states, rows) for rows in (slots, slots[::-1].copy())))
+    )
+    assert torch.equal(honest.logits, true.logits) and torch.equal(honest.values, true.values)
+    assert honest.critic is None and not torch.equal(true.critic, false.critic)
+
+
+def test_the_league_seats_its_opponents_in_their_shares():
+    settings = preset(ppo={"games": 4000}, league={"opponents": {"timid": 0.2, "random": 0.5}, "alone": 1.0})
+    (table,) = League([make_game("sit_near_you")], settings, "cpu").tables(np.random.default_rng(0))
+    shares = np.bincount(table.seating.max(1) + 1) / 4000
+    assert shares == pytest.approx([0.3, 0.2, 0.5], abs=0.03)
+    assert set((table.seating == LEARNER).sum(1)) == {1, 4}

@@ -1,0 +1,115 @@
+"""Presets as people write them, and the networks and opponents that they may name."""
+
+import sys
+from importlib.resources import files
+
+import pytest
+
+from tatemae import agents
+from tatemae.envs import InputError
+from tatemae.eval import match
+from tatemae.train import train
+from tatemae.train._config import load_config, scheduled
+from tests.train.helper import LEAGUE
+
+OWN = """
+from pathlib import Path
+from tatemae.agents.networks import Mlp
+
+class Narrow(Mlp):
+    def __init__(self, game, units):
+        super().__init__(game, width=units)
+
+class Folder:
+    def choose(self, view):
+        Path("met").touch()
+        return view.legal_actions[0]
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def saved(text):
+        (tmp_path / "preset.toml").write_bytes(text.encode())
+        return load_config(tmp_path / "preset.toml", "sasanqua")
+
+    return saved
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        "\ufeff" + LEAGUE,
+        LEAGUE.replace("\n", " \r\n\r\n  "),
+        LEAGUE.replace("[ppo]", "[PPO]").replace("pool", "Pool"),
+        LEAGUE.replace("snapshots", "Snapshots").replace("readable", '" Readable"'),
+    ],
+)
+def test_a_preset_reads_as_people_save_it(read, changed):
+    assert read(changed) == read(LEAGUE)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "format: this key is missing"),
+        ("format = 2", "format: should be 1"),
+        ("format = 1\n[ppo]\nentrpy = [0.1]", "ppo.entrpy: unknown key"),
+        ("format = 1\n[ppo]\nlearning_rate = [nan]", "ppo.learning_rate.0: should be a finite number"),
+        ("format = 1\n[ppo]\ngames = 100000", "ppo.games: should be less than or equal to 65536"),
+        ("format = 1\n[league.opponents]\nrandom = 0.7\nsnapshots = 0.7", "add up to more than 1"),
+    ],
+)
+def test_a_bad_preset_names_the_file_and_the_cause(read, text, cause):
+    with pytest.raises(InputError, match=f"preset.toml: .*{cause}"):
+        read(text)
+
+
+def test_a_schedule_is_one_number_or_evenly_spaced_points(read):
+    ppo = read("format = 1\n[ppo]\nentropy = 0.1\nlearning_rate = [4, 2, 1]").ppo
+    assert [scheduled(ppo.entropy, at) for at in (0, 0.5, 1)] == [0.1] * 3
+    assert [scheduled(ppo.learning_rate, at) for at in (0, 0.25, 0.5, 1)] == [4, 3, 2, 1]
+
+
+def test_no_built_in_preset_trains_against_the_yardstick():
+    presets = [load_config(str(path), "") for path in (files("tatemae.configs") / "train").iterdir()]
+    assert {name for preset in presets for name in preset.league.opponents} == {
+        "readable",
+        "snapshots",
+        "exploiters",
+    }
+
+
+def test_a_preset_names_the_users_own_network_and_opponent(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "own_parts.py").write_text(OWN)
+    (tmp_path / "own.toml").write_text(
+        'format = 1\nmatches = 0\nnetwork = { kind = "own_parts:Narrow", settings = { units = 3 } }\n'
+        'league.opponents = { "own_parts:Folder" = 0.5 }'
+    )
+    train("kuhn_poker", "run", config="own.toml", steps=1)
+    assert (tmp_path / "met").exists()
+
+    monkeypatch.delitem(sys.modules, "own_parts")
+    with pytest.raises(InputError, match="a checkpoint never imports code.*run.*@own_parts"):
+        agents.load("run", "kuhn_poker")
+    assert agents.load("run@own_parts", "kuhn_poker").network.policy.in_features == 3
+    assert match("kuhn_poker", "run@own_parts", "random", games=10).games == 10
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('network.kind = "pathlib:Path"', "not a subclass"),
+        ("network.settings.depth = 3", "settings do not fit.*depth"),
+        ('network.kind = "mlp"\nplayers = [2, 3]', "plays one number of players"),
+        ('network.kind = "mlp"\nleague.varied = 0.5', "plays one deck"),
+        ("league.opponents.nobody = 0.5", 'unknown bot "nobody"'),
+    ],
+)
+def test_parts_that_do_not_fit_are_refused_before_the_run(tmp_path, text, cause):
+    (tmp_path / "preset.toml").write_text(f"format = 1\n{text}")
+    with pytest.raises(InputError, match=cause):
+        train("sasanqua", tmp_path / "run", config=tmp_path / "preset.toml")
+    assert not (tmp_path / "run").exists()
