@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from tatemae.envs._core.kernel import BOUNDS_CHECKED
 from tatemae.envs._core.state import Array
+
+# Values to a vector. A run's last vector overlaps the one before it, as masked ones are slow before AVX-512.
+FLOATS, BYTES = 8, 16
 
 
 class Layout:
@@ -68,66 +70,53 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, v
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
-def _lanes(builder: Any, bits: Any, width: int) -> Any:
-    """The lowest `width` bits of an int64, as a vector of flags."""
-    return builder.bitcast(builder.trunc(bits, ir.IntType(width)), ir.VectorType(ir.IntType(1), width))
-
-
 @intrinsic(prefer_literal=True)
 def _store_bits(_: Any, out: Any, at: Any, bits: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         lanes = width.literal_value
         vector = ir.VectorType(context.get_data_type(out.dtype), lanes)
-        flags = _lanes(builder, arguments[2], lanes)
-        values = builder.select(flags, ir.Constant(vector, [1] * lanes), ir.Constant(vector, [0] * lanes))
+        # Without AVX-512, LLVM aborts on a vector of flags whose length is not a power of two.
+        padded = max(8, 1 << (lanes - 1).bit_length())
+        ones, zeros = (ir.Constant(ir.VectorType(vector.element, padded), [bit] * padded) for bit in (1, 0))
+        flags = builder.bitcast(
+            builder.trunc(arguments[2], ir.IntType(padded)), ir.VectorType(ir.IntType(1), padded)
+        )
+        values = builder.select(flags, ones, zeros)
+        kept = ir.Constant(ir.VectorType(ir.IntType(32), lanes), list(range(lanes)))
+        values = builder.shuffle_vector(values, zeros, kept)
         builder.store(values, _address(context, builder, out, arguments[0], arguments[1], vector), align=1)
 
     return types.void(out, types.int64, types.int64, width), generate
 
 
 @intrinsic
-def _store_scaled(_: Any, out: Any, at: Any, values: Any, count: Any, scale: Any) -> Any:
-    """Up to 32 values. It reads 32 bytes whatever the count, so `values` must lie well inside a record."""
+def _store_scaled(_: Any, out: Any, at: Any, values: Any, start: Any, scale: Any) -> Any:
+    """The `FLOATS` values from `start` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        word, one = ir.IntType(32), ir.Constant(ir.IntType(64), 1)
-        floats = ir.VectorType(ir.FloatType(), 32)
-        source = _address(context, builder, values, arguments[2], word(0), ir.VectorType(ir.IntType(8), 32))
-        first = builder.insert_element(ir.Constant(floats, None), arguments[4], word(0))
-        scales = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(word, 32), None))
-        scaled = builder.fmul(builder.sitofp(builder.load(source, align=1), floats), scales)
-        used = _lanes(builder, builder.sub(builder.shl(one, arguments[3]), one), 32)
-        target = _address(context, builder, out, arguments[0], arguments[1], floats)
-        store = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(ir.VoidType(), [floats, target.type, word, used.type]),
-            "llvm.masked.store.v32f32.p0",
+        word, floats = ir.IntType(32), ir.VectorType(ir.FloatType(), FLOATS)
+        source = _address(
+            context, builder, values, arguments[2], arguments[3], ir.VectorType(ir.IntType(8), FLOATS)
         )
-        builder.call(store, [scaled, target, word(4), used])
+        first = builder.insert_element(ir.Constant(floats, None), arguments[4], word(0))
+        scales = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(word, FLOATS), None))
+        scaled = builder.fmul(builder.sitofp(builder.load(source, align=1), floats), scales)
+        builder.store(scaled, _address(context, builder, out, arguments[0], arguments[1], floats), align=1)
 
     return types.void(out, types.int64, values, types.int64, types.float32), generate
 
 
 @intrinsic
-def _load_bits(_: Any, values: Any, at: Any, count: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word, one = ir.IntType(32), ir.Constant(ir.IntType(64), 1)
-        vector = ir.VectorType(ir.IntType(8), 64)
-        used = _lanes(builder, builder.sub(builder.shl(one, arguments[2]), one), 64)
-        source, zeros = (
-            _address(context, builder, values, arguments[0], arguments[1], vector),
-            ir.Constant(vector, None),
-        )
-        load = cgutils.get_or_insert_function(
-            builder.module,
-            ir.FunctionType(vector, [source.type, word, used.type, vector]),
-            "llvm.masked.load.v64i8.p0",
-        )
-        return builder.bitcast(
-            builder.icmp_signed("!=", builder.call(load, [source, word(1), used, zeros]), zeros), one.type
-        )
+def _load_bits(_: Any, values: Any, at: Any) -> Any:
+    """The `BYTES` values from `at` on."""
 
-    return types.int64(values, types.int64, types.int64), generate
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), BYTES)
+        loaded = builder.load(_address(context, builder, values, arguments[0], arguments[1], vector), align=1)
+        flags = builder.icmp_signed("!=", loaded, ir.Constant(vector, None))
+        return builder.zext(builder.bitcast(flags, ir.IntType(BYTES)), ir.IntType(64))
+
+    return types.int64(values, types.int64), generate
 
 
 _vector_load: Callable[..., int] = _load_bits
@@ -147,13 +136,27 @@ def _compiled_bits(out: Any, at: Any, bits: Any, width: Any) -> Any:
 @overload(write_scaled, strict=False)
 def _compiled_scaled(out: Any, at: Any, values: Any, count: Any, scale: Any) -> Any:
     def vectorised(out: Array, at: int, values: Array, count: int, scale: float) -> None:
-        _vector_scaled(out, at, values, min(count, 32), scale)
-        for index in range(32, count):
-            out[at + index] = np.float32(values[index]) * np.float32(scale)
+        if count < FLOATS:
+            for index in range(count):
+                out[at + index] = np.float32(values[index]) * np.float32(scale)
+            return
+        for start in range(0, count - FLOATS, FLOATS):
+            _vector_scaled(out, at + start, values, start, scale)
+        _vector_scaled(out, at + count - FLOATS, values, count - FLOATS, scale)
 
     return write_scaled if BOUNDS_CHECKED else vectorised
 
 
 @overload(read_bits, strict=False)
 def _compiled_read(values: Any, at: Any, count: Any) -> Any:
-    return read_bits if BOUNDS_CHECKED else lambda values, at, count: _vector_load(values, at, count)
+    def vectorised(values: Array, at: int, count: int) -> int:
+        bits = 0
+        if count < BYTES:
+            for index in range(count):
+                bits |= int(values[at + index] != 0) << index
+            return bits
+        for start in range(0, count - BYTES, BYTES):
+            bits |= _vector_load(values, at + start) << start
+        return bits | _vector_load(values, at + count - BYTES) << count - BYTES
+
+    return read_bits if BOUNDS_CHECKED else vectorised

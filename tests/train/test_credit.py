@@ -69,7 +69,10 @@ def test_only_the_critic_sees_the_secrets(table):
     seen = network.read(batch.views())
     honest, true, false = (
         network(_tensors(seen | secrets, torch.device("cpu")))
-        for secrets in ({}, *(network.read_secrets(game, batch._states, rows) for rows in (slots, slots[::-1].copy())))
+        for secrets in (
+            {},
+            *(network.read_secrets(game, batch._states, rows) for rows in (slots, slots[::-1].copy())),
+        )
     )
     assert torch.equal(honest.logits, true.logits) and torch.equal(honest.values, true.values)
     assert honest.critic is None and not torch.equal(true.critic, false.critic)

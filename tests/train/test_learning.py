@@ -24,7 +24,16 @@ def test_the_command_exploits_from_the_bots_own_weights_and_calls_it_a_lower_bou
     (tmp_path / "still.toml").write_text("format = 1\n[ppo]\ngames = 8\nlearning_rate = 0")
     options = ["--players", 2, "--games", 400, "--json"]
     done = cli(
-        "exploit", "sasanqua", "champion", "--start", "bot", "--steps", 1, "--config", tmp_path / "still.toml", *options
+        "exploit",
+        "sasanqua",
+        "champion",
+        "--start",
+        "bot",
+        "--steps",
+        1,
+        "--config",
+        tmp_path / "still.toml",
+        *options,
     )
     itself = cli("match", "sasanqua", "champion", "champion", *options)
     assert json.loads(done.stdout) == json.loads(itself.stdout) and "lower bound" in done.stderr

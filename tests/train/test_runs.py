@@ -71,7 +71,10 @@ def test_ctrl_c_says_how_to_resume_and_loses_nothing(cli, tmp_path, monkeypatch)
 
 def test_seeds_differ_and_a_finished_run_is_left_as_it_is(tmp_path):
     first, second, again = (
-        weights(train("kuhn_poker", tmp_path / str(seed), config=preset(), steps=99, seed=seed) / "bot.safetensors")
+        weights(
+            train("kuhn_poker", tmp_path / str(seed), config=preset(), steps=99, seed=seed)
+            / "bot.safetensors"
+        )
         for seed in (0, 1, 0)
     )
     assert first == again != second
