@@ -34,9 +34,8 @@ def exploitability_of(bot):
 if __name__ == "__main__":
     for seed in range(3):
         with tempfile.TemporaryDirectory() as folder:
-            print(
-                f"seed {seed}: {exploitability_of(train('kuhn_poker', folder, seed=seed, reward='score')):.4f}"
-            )
+            train("kuhn_poker", folder, seed=seed, reward="score")
+            print(f"seed {seed}: {exploitability_of(folder):.4f}")
     result = exploit("kuhn_poker", "random", steps=500_000, games=400_000, reward="score")
     for seat, exact in zip(result.seats, BEST_RESPONSES, strict=True):
         print(f"seat {seat.seat}: {seat.mean_return:.4f} {seat.return_interval}, exactly {exact:.4f}")

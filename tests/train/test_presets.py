@@ -92,7 +92,7 @@ def test_a_preset_names_the_users_own_network_and_opponent(tmp_path, monkeypatch
     assert (tmp_path / "met").exists()
 
     monkeypatch.delitem(sys.modules, "own_parts")
-    with pytest.raises(InputError, match="a checkpoint never imports code.*run.*@own_parts"):
+    with pytest.raises(InputError, match=r"a checkpoint never imports code.*run.*@own_parts"):
         agents.load("run", "kuhn_poker")
     assert agents.load("run@own_parts", "kuhn_poker").network.policy.in_features == 3
     assert match("kuhn_poker", "run@own_parts", "random", games=10).games == 10

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
 from tatemae.agents._bot import draw_actions
 from tatemae.envs._core import batch as batch_module
 from tatemae.envs._core.bits import count_bits, lowest_bit, nth_bit
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.pick import pick_legal
+from tatemae.envs._core.planes import read_bits, write_bits, write_scaled
 from tests.envs.helpers import every_table, random_actions
 
 
@@ -40,3 +42,19 @@ def test_tensors_streamed_past_the_cache_equal_those_written_in_place(table, thr
         actions = random_actions(step.action_mask, generator)
         step = plain.step(actions)
         assert all(map(np.array_equal, step, streamed.step(actions)))
+
+
+@njit
+def vectorised(out, values, count, bits):
+    write_scaled(out, 3, values, count, 0.25)
+    write_bits(out, 70, bits, 25)
+    return read_bits(values, 1, count)
+
+
+@given(st.lists(st.integers(-128, 127) | st.just(0), max_size=63), st.integers(0, 2**40))
+def test_vector_loads_and_stores_equal_the_plain_loops(values, bits):
+    outs, padded = np.full((2, 100), 9, np.float32), np.array([*values, 1, 1], np.int8)
+    assert vectorised(outs[0], padded, len(values), bits) == vectorised.py_func(
+        outs[1], padded, len(values), bits
+    )
+    assert np.array_equal(*outs)

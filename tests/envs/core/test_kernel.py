@@ -91,6 +91,12 @@ def test_games_play_without_torch_and_the_same_with_the_compiler_off():
     assert compiled.stdout.splitlines() == interpreted.stdout.splitlines()
 
 
+def test_the_vector_code_compiles_for_a_processor_with_no_extensions():
+    test = f"{TESTS / 'core/test_bits.py'}::test_vector_loads_and_stores_equal_the_plain_loops"
+    done = python("-m", "pytest", "-q", "-p", "no:cacheprovider", test, NUMBA_CPU_NAME="generic")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 @pytest.mark.slow
 def test_contract_and_rules_hold_with_bounds_checks_on():
     done = python(

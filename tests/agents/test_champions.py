@@ -1,0 +1,41 @@
+"""The shipped champions."""
+
+from itertools import islice
+
+import pytest
+
+from tatemae.agents._checkpoint import read_tensors
+from tatemae.agents._names import CHAMPIONS
+from tatemae.eval import match
+from tatemae.train._config import load_config
+from tests.agents.certain import certain_positions, takes_it_all
+
+TABLES = [("sit_near_you", players) for players in (3, 4, 5, 6)] + [("sasanqua", n) for n in (2, 3, 4)]
+
+
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
+def test_a_champion_is_small_and_is_the_end_of_its_preset(game):
+    path, preset = CHAMPIONS / f"{game}.safetensors", load_config("champion", game)
+    header = read_tensors(path)[1]
+    assert path.stat().st_size <= 3_000_000
+    assert header["network"] == preset.network.model_dump()
+    assert preset.steps <= header["steps"] < preset.steps * 1.01
+
+
+@pytest.mark.parametrize(("game", "players"), TABLES)
+def test_one_champion_plays_every_table_better_than_the_baseline(game, players):
+    assert match(game, "champion", "heuristic", players=players, games=300).interval[0] > 1 / players
+
+
+def test_the_constructed_positions_leave_no_doubt_and_vary():
+    seen = set()
+    for position, target in islice(certain_positions(), 40):
+        view = position.view(position.player)
+        assert {view.sample(seed).view(target).crush for seed in range(20)} == {position.view(target).crush}
+        assert view.crushes[target] is None
+        seen.add((view.year, min(view.chips[view.seat], view.chips[target]) > 1))
+    assert seen == {(1, False), (1, True), (2, False), (2, True)}
+
+
+def test_the_champion_names_a_certain_crush_and_bets_all_that_it_can_win():
+    assert sum(takes_it_all("champion")) >= 180 > 20 > sum(takes_it_all("timid"))

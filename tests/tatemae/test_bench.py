@@ -1,0 +1,50 @@
+"""`tatemae bench` counts what it says that it counts. No speed is asserted."""
+
+import json
+import sys
+from itertools import cycle
+
+import pytest
+
+from tatemae._bench import timing
+from tatemae._bench.suite import sections
+from tatemae._bench.timing import Lap
+from tatemae._cli.commands.bench import PARTS
+
+
+def test_a_round_divides_all_its_decisions_by_all_its_time(monkeypatch):
+    monkeypatch.setattr(timing, "_laps", cycle([Lap(10, 1.0, 7), Lap(50, 2.0, 7)]), raising=False)
+    assert timing._round(2.5) == (20, 7)
+
+
+@pytest.mark.slow
+def test_the_command_sets_both_games_beside_a_peer(cli):
+    done = cli("bench", "--only", "aec", "--seconds", 0.01, "--json")
+    (section,) = json.loads(done.stdout)["sections"]
+    ours, _, peer = section["rows"]
+    assert (ours["name"], peer["name"], peer["tensor"]) == ("Sit Near You", "PettingZoo Leduc", 36)
+    assert ours["times"] == {"PettingZoo Leduc": ours["rate"] / peer["rate"]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("part", "tensors"), [("batch", [779, 34]), ("training", [72])])
+def test_every_workload_runs_and_the_peers_are_the_stated_ones(part, tensors):
+    (section,), _ = sections([part])
+    laps = [next(task.workload()) for task in section.against + section.ours]
+    assert all(lap.decisions > 0 for lap in laps)
+    assert [lap.tensor for lap in laps[: len(section.against)]] == tensors
+
+
+def test_a_peer_that_is_not_installed_is_left_out_by_name(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pgx", None)
+    found, missing = sections(list(PARTS))
+    assert missing == ["Pgx Leduc"]
+    assert [task.name for task in found[0].against] == ["OpenSpiel Goofspiel"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [(["--only", "gpu"], "unknown --only"), (["--seconds", 0], "seconds must be")]
+)
+def test_mistakes(cli, arguments, cause):
+    done = cli("bench", *arguments)
+    assert done.returncode == 2 and cause in done.stderr
