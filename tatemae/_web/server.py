@@ -51,4 +51,6 @@ def warm_up(roster: Roster, options: Mapping[str, Any]) -> None:
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", lifespan="off"))
+    return uvicorn.Server(
+        uvicorn.Config(app, log_config=None, log_level="warning", ws="none", lifespan="off")
+    )

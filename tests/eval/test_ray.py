@@ -15,6 +15,7 @@ import pytest
 
 from tatemae.agents._names import CHAMPIONS
 from tatemae.eval import tournament
+from tatemae.eval.analysis import analyze
 from tatemae.train import sweep
 from tests.eval.ray_cluster import LOOPBACK_ONLY
 
@@ -104,6 +105,11 @@ def test_a_sweep_resumes_after_its_driver_is_killed(address, user_folder, cli):
     sweep("kuhn_poker", "alone", config=TINY, steps=20_000)
     for name in "results.json", "setting-0/seed-2/bot.safetensors":
         assert Path("ray", name).read_bytes() == Path("alone", name).read_bytes()
+
+
+def test_an_analysis_equals_one_process(address, tmp_path):
+    arguments = "sit_near_you", ["heuristic", "timid"]
+    assert analyze(*arguments, games=48, ray=address, out=tmp_path) == analyze(*arguments, games=48)
 
 
 def test_a_wrong_address_is_one_quick_message(cli):
