@@ -27,6 +27,7 @@ class Output(NamedTuple):
     )
     beliefs: Tensor | None = None  # [views, seats, secrets] probabilities
     loss: Tensor | None = None  # any supervised loss of the network's own; in training
+    hunches: Tensor | None = None  # [views, actions] from 0 to 1: moves to go on exploring; in training
 
 
 class Network(nn.Module):

@@ -38,6 +38,7 @@ def variants(preset: Config) -> dict[str, dict[str, dict[str, Any]]]:
         "No belief loss": {"ppo": {"belief_weight": 0}},
         "No entropy bonus": {"ppo": {"entropy": 0}},
         "Entropy not annealed": {"ppo": {"entropy": preset.ppo.entropy[0]}},
+        "No hunches": {"ppo": {"exploration": 0}},
         "No averaging": {"ppo": {"averaging": 0}},
         "No score in the reward": {"ppo": {"score_weight": 0}},
         "No `readable` rivals": {"league": {"opponents": {}}},

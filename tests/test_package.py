@@ -113,7 +113,9 @@ def test_the_wheel_and_a_git_url_install_alike_and_work_read_only(repository, tm
         play = [tatemae, "play", "--no-browser", "--port", "0", "--games-dir", "games"]
         with subprocess.Popen(play, cwd=work, stdout=subprocess.PIPE, text=True) as server:
             try:
-                url = re.search(r"http://127\.0\.0\.1:\d+", server.stdout.readline())[0]
+                url = re.search(
+                    r"http://127\.0\.0\.1:\d+", server.stdout.readline() + server.stdout.readline()
+                )[0]
                 with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
                     assert "main.js" in client.get("/").text
                     assert "champion" in client.get("/api/games").json()["games"]["sasanqua"]["bots"]

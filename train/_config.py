@@ -32,6 +32,7 @@ class Ppo(Model):
     learning_rate: Schedule = (3e-3, 1e-4)
     entropy: Schedule = (0.03, 0.005)
     score_weight: Schedule = (0.03, 0.0)  # how much of the score reward is added to the win reward
+    exploration: Schedule = (0.0,)  # the pull toward the network's hunches
     gae_lambda: Share = 0.8
     clip: Amount = 0.2
     value_weight: Amount = 1.0
@@ -51,6 +52,7 @@ class League(Model):
     exploiter_updates: Count = 10
     rare_starts: Share = 0.0  # games that open with random moves
     rare_moves: Count = 60  # at most this many
+    staged_starts: Schedule = (0.0,)  # games with the game's own rare openings, up to twice as long
     varied: Share = 0.0  # tables that play a variant of the game, such as another deck
 
     @field_validator("opponents")

@@ -10,7 +10,7 @@ from tatemae.agents._names import game_module, load
 from tatemae.agents._network_bot import NetworkBot
 from tatemae.agents.networks import Network
 from tatemae.envs._core.game import Game
-from tatemae.train._config import POOLS, Config
+from tatemae.train._config import POOLS, Config, scheduled
 from tatemae.train._ppo import Learner
 from tatemae.train._rollout import LEARNER, Table
 
@@ -31,13 +31,17 @@ class League:
             if name not in POOLS
         }
         self._variants = game_module(games[0].name, "variants")
+        self._stage = getattr(game_module(games[0].name, "staging"), "stage", None)
 
-    def tables(self, generator: np.random.Generator) -> list[Table]:
+    def tables(self, fraction: float, generator: np.random.Generator) -> list[Table]:
         """One table for each number of players. One of them, at random, meets the pools' networks."""
         meets_pools = generator.integers(len(self.games))
-        return [self._table(game, index == meets_pools, generator) for index, game in enumerate(self.games)]
+        return [
+            self._table(game, index == meets_pools, fraction, generator)
+            for index, game in enumerate(self.games)
+        ]
 
-    def _table(self, game: Game, meets_pools: bool, generator: np.random.Generator) -> Table:
+    def _table(self, game: Game, meets_pools: bool, fraction: float, generator: np.random.Generator) -> Table:
         settings, games = self.config.league, self.config.ppo.games
         if self._variants and generator.random() < settings.varied:
             game = self._variants.vary(game, generator)
@@ -54,11 +58,11 @@ class League:
         learning &= generator.random((games, 1)) >= settings.alone
         learning[np.arange(games), generator.integers(game.players, size=games)] = True
         learning[opponent == len(opponents)] = True
-        openings = generator.integers(settings.rare_moves + 1, size=games) * (
-            generator.random(games) < settings.rare_starts
-        )
+        moves, draw = generator.integers(settings.rare_moves + 1, size=games), generator.random(games)
+        staged = draw >= 1 - scheduled(settings.staged_starts, fraction)
+        openings = np.where(staged, 2 * moves, moves * (draw < settings.rare_starts))
         seating = np.where(learning, LEARNER, opponent[:, None])
-        return Table(game, seating, opponents, openings, int(generator.integers(2**63)))
+        return Table(game, seating, opponents, openings, int(generator.integers(2**63)), staged, self._stage)
 
     def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
         """Add a snapshot or an exploiter when one is due."""

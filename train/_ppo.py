@@ -13,6 +13,7 @@ from tatemae.train._config import Ppo, scheduled
 from tatemae.train._rollout import SCORE, WIN, Diverged, Experience, Table, collect, critic_values
 
 SCORE_UNIT = 5.0  # points to a unit of the critic's output
+MAX_WEIGHT = 1e4  # past this a run has diverged, though it may take another update to overflow
 STATISTICS = ("entropy", "kl", "clip_fraction", "value_loss", "belief_loss")
 
 
@@ -39,6 +40,8 @@ class Learner:
         gains = [advantages(experience, table, score_weight) for table, experience in played if experience]
         statistics = self.update(experiences, gains, fraction, generator)
         with torch.no_grad():
+            if not all(weights.abs().max() < MAX_WEIGHT for weights in self.network.parameters()):
+                raise Diverged
             for average, current in zip(
                 self.average.state_dict().values(), self.network.state_dict().values(), strict=True
             ):
@@ -121,6 +124,9 @@ class Learner:
             + settings.value_weight * (win_loss + score_loss)
             + settings.belief_weight * own_loss
         )
+        if output.hunches is not None:  # unlike the entropy's, this pull does not fade as a move grows rare
+            neglect = -(output.hunches * targets["mask"] * log_policy).sum(1).mean()
+            loss = loss + scheduled(settings.exploration, fraction) * neglect
         clipped = ((ratio - 1).abs() > settings.clip).float().mean()
         return loss, torch.stack(
             [entropy, (ratio - 1 - log_ratio).mean(), clipped, win_loss + score_loss, own_loss]

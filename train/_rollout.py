@@ -1,6 +1,6 @@
 """Playing whole games, and crediting each of the learner's decisions with what followed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +14,12 @@ from tatemae.envs._core.game import Game
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import Array
 
-LEARNER = -1
+LEARNER, AT_RANDOM, STAGED = -1, -2, -3  # who moves, beside the opponents
 WIN, SCORE = range(2)  # the two kinds of value
 
 
 class Diverged(ArithmeticError):
-    """The network's numbers are no longer finite."""
+    """The network's numbers have run away."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Table:
     opponents: Sequence[Bot]
     openings: Array  # [games] how many decisions are made at random first
     seed: int
+    staged: Array | bool = False  # [games] those whose openings come from `stage` instead
+    stage: Callable[[Batch, Array, Array], Array] | None = None
 
 
 @dataclass(frozen=True)
@@ -56,14 +58,14 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
     game, games = table.game, len(table.seating)
     batch = Batch(game, games, seed=table.seed, restart=False, observe=False)
     step = batch.reset()
-    bots = [*table.opponents, RandomBot()]
+    opener = np.where(table.staged, STAGED, AT_RANDOM)
     slots, game_keys = np.arange(games), derive(table.seed, BOT_STREAM, np.arange(games))
     features: list[Arrays] = []
     decisions: list[Arrays] = []
     decision = 0
     while not step.done.all():
         keys = derive(game_keys, decision)
-        mover = np.where(decision < table.openings, len(bots) - 1, table.seating[slots, step.player])
+        mover = np.where(decision < table.openings, opener, table.seating[slots, step.player])
         choosing = step.action_mask.sum(1, dtype=np.int16) > 1
         actions = step.action_mask.view(np.bool_).argmax(1)
         for index in np.unique(mover[choosing]):
@@ -73,8 +75,11 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
                 features.append(seen)
                 decisions.append(chosen)
                 actions[turn] = chosen["action"]
+            elif index == STAGED and table.stage:
+                actions[turn] = table.stage(batch, turn, keys[turn])
             else:
-                actions[turn] = bots[index].choose_batch(batch.views(turn), keys[turn])
+                bot = table.opponents[index] if index >= 0 else RandomBot()
+                actions[turn] = bot.choose_batch(batch.views(turn), keys[turn])
         step = batch.step(actions)
         decision += 1
     if not decisions:

@@ -143,7 +143,7 @@ class Run:
 
     def update(self, fraction: float) -> dict[str, float]:
         generator = np.random.default_rng([self.seed, self.progress.updates])
-        statistics = self.learner.improve(self.league.tables(generator), fraction, generator)
+        statistics = self.learner.improve(self.league.tables(fraction, generator), fraction, generator)
         self.progress.updates += 1
         self.league.grow(self.learner, self.progress.updates, fraction, generator)
         self.progress.steps += int(statistics.pop("decisions"))

@@ -1,6 +1,7 @@
 """Checkpoints as bots, and the files that are refused."""
 
 import pickle
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,9 @@ def test_a_folder_without_a_bot_is_refused(tmp_path):
 
 def test_a_network_plays_another_deck_with_a_warning(tmp_path):
     deck = tmp_path / "deck.toml"
-    deck.write_text((DATA / "deck-1.toml").read_text().replace("points = 5", "points = 7"))
+    deck.write_text(
+        (files("tatemae.configs") / "decks/sasanqua.toml").read_text().replace("points = 5", "points = 7")
+    )
     with pytest.warns(UserWarning, match="trained on another deck"):
         assert match("sasanqua", "champion", "random", deck=deck, games=200).interval[0] > 0.25
 

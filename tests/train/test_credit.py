@@ -8,6 +8,7 @@ from tatemae import agents
 from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents.networks import _tensors
 from tatemae.envs._games import make_game
+from tatemae.envs._games.sit_near_you.state import FIRST_BET, FIRST_GUESS
 from tatemae.train._league import League, lone_seat
 from tatemae.train._ppo import SCORE_UNIT
 from tatemae.train._rollout import LEARNER, SCORE, WIN, Table, collect, lambda_returns
@@ -80,7 +81,18 @@ def test_only_the_critic_sees_the_secrets(table):
 
 def test_the_league_seats_its_opponents_in_their_shares():
     settings = preset(ppo={"games": 4000}, league={"opponents": {"timid": 0.2, "random": 0.5}, "alone": 1.0})
-    (table,) = League([make_game("sit_near_you")], settings, "cpu").tables(np.random.default_rng(0))
+    (table,) = League([make_game("sit_near_you")], settings, "cpu").tables(0, np.random.default_rng(0))
     shares = np.bincount(table.seating.max(1) + 1) / 4000
     assert shares == pytest.approx([0.3, 0.2, 0.5], abs=0.03)
     assert set((table.seating == LEARNER).sum(1)) == {1, 4}
+
+
+def test_staged_openings_give_the_learner_certain_crushes_and_hunches_about_them():
+    game = make_game("sit_near_you")
+    network, certain = make_network(game, Architecture()), []
+    for share in (0, 1):
+        league = League([game], preset(league={"staged_starts": share}), "cpu")
+        seen = collect(network, league.tables(0, np.random.default_rng(0))[0], 1.0, SCORE_UNIT)
+        hunches = network(_tensors(seen.features, "cpu")).hunches.numpy() * seen.mask
+        certain.append((hunches[:, FIRST_GUESS:FIRST_BET] > 0.999).any(1).sum())
+    assert certain[1] > 10 > certain[0]

@@ -6,11 +6,13 @@ import pytest
 
 from tatemae.train import exploit, train
 from tests.envs.helpers import DATA
+from tests.train.helper import preset
 from tests.train.kuhn import BEST_RESPONSES, exploitability_of
 
 
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path):
-    untrained = train("kuhn_poker", tmp_path / "untrained", steps=1, reward="score")
+    still = preset(ppo={"learning_rate": 0})
+    untrained = train("kuhn_poker", tmp_path / "untrained", steps=1, config=still, reward="score")
     assert exploitability_of(untrained) == pytest.approx(sum(BEST_RESPONSES) / 2, abs=0.03)
     assert exploitability_of(train("kuhn_poker", tmp_path / "trained", reward="score")) <= 0.02
 

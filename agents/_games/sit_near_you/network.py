@@ -19,6 +19,7 @@ from tatemae.envs._games.sit_near_you.state import (
     BET,
     CLUBS,
     FIRST_BET,
+    FIRST_GUESS,
     GUESS,
     MAX_BET,
     PASS,
@@ -107,7 +108,7 @@ class SitNearYouNetwork(Network):
                 *(tensor.index_select(0, betting) for tensor in (belief, seat, table, turn))
             )
 
-        critic = loss = None
+        critic = loss = hunches = None
         if "crushes" in features:
             crush = features["crushes"][..., None]
             log_truth = log_belief.gather(2, crush)
@@ -121,7 +122,8 @@ class SitNearYouNetwork(Network):
                 _real(features["secrets"]),
             )
             loss = -log_truth[:, 1:].mean()
-        return Output(logits, self.values(seat)[..., 0], critic, belief, loss)
+            hunches = _hunches(belief, turn, betting) if torch.is_grad_enabled() else None
+        return Output(logits, self.values(seat)[..., 0], critic, belief, loss, hunches)
 
     def _place(self, pair: Tensor, belief: Tensor, seat: Tensor, table: Tensor, squares: Tensor) -> Tensor:
         """Each card asks for features of the square, and for what its club would do to the seats nearby."""
@@ -176,6 +178,17 @@ class SitNearYouNetwork(Network):
         query = self.bet(torch.cat([table, seat[rows, target], 4 * chance - 2, (chance > 0.999).float()], 1))
         scores: Tensor = (query[:, None] @ torch.stack(traits, 1))[:, 0]
         return 2 * scores
+
+
+def _hunches(belief: Tensor, turn: Tensor, betting: Tensor) -> Tensor:
+    """Guesses that are more likely right than wrong, and the bet of all that such a guess can win."""
+    sure = (2 * belief - 1).relu().square()
+    guesses = sure[:, 1:].flatten(1)
+    hunches = pad(guesses, (FIRST_GUESS, ACTIONS - FIRST_GUESS - guesses.shape[1]))
+    bet = turn[betting]
+    most = bet[:, f.OWN_CHIPS].minimum(bet[:, f.TARGET_CHIPS]).clamp(min=1)
+    hunches[betting, FIRST_BET + most - 1] = sure[betting, bet[:, f.TARGET], bet[:, f.CLUB]]
+    return hunches
 
 
 def _real(features: Tensor) -> Tensor:
