@@ -13,7 +13,7 @@ from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, read_toml, unique_keys, validate
 from tatemae.envs._core.moves import tidy
 
-POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
+POOLS = ("snapshots", "exploiters", "hunter")  # the opponents that a run makes for itself
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
@@ -44,12 +44,14 @@ class Ppo(Model):
 class League(Model):
     """Who sits at the table. Games that no share claims are self-play."""
 
-    opponents: dict[str, Share] = {}  # noqa: RUF012 (a bot's name, or "snapshots" or "exploiters")
+    opponents: dict[str, Share] = {}  # noqa: RUF012 (a bot's name, or one of POOLS)
     alone: Share = 0.6  # of games with opponents, those in which the learner has a single seat
     pool: Annotated[Count, Field(le=64)] = 8  # snapshots kept, and exploiters kept
     snapshot_every: Count = 10  # updates
     exploiter_every: Count = 100
     exploiter_updates: Count = 10
+    hunter_every: Count = 4
+    hunter_updates: Count = 2
     rare_starts: Share = 0.0  # games that open with random moves
     rare_moves: Count = 60  # at most this many
     staged_starts: Schedule = (0.0,)  # games with the game's own rare openings, up to twice as long
@@ -61,7 +63,7 @@ class League(Model):
         """Letter case matters in paths and class names, and not in the league's own words."""
         if sum(opponents.values()) > 1 + 1e-9:
             raise InputError("the shares add up to more than 1")
-        words = (*POOLS, "readable")
+        words = (*POOLS, "readable", "deceiver")
         return unique_keys(
             [(tidy(name) if tidy(name) in words else name, share) for name, share in opponents.items()]
         )
@@ -71,6 +73,7 @@ class Config(Model):
     format: Literal[1]
     players: Annotated[tuple[Whole, ...], Field(max_length=8)] = ()  # by default, the game's usual number
     steps: Count = 10_000_000
+    start: str | None = None  # a network bot whose weights the run begins from
     network: Architecture = Architecture()
     ppo: Ppo = Ppo()
     league: League = League()

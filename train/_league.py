@@ -45,10 +45,14 @@ class League:
         settings, games = self.config.league, self.config.ppo.games
         if self._variants and generator.random() < settings.varied:
             game = self._variants.vary(game, generator)
-        opponents, shares = [], []
+        opponents, shares, hunter = [], [], None
         for name, share in settings.opponents.items():
             if name in self._named:
                 opponents.append(self._named[name])
+                shares.append(share)
+            elif name == "hunter" and self.pools[name]:
+                hunter = len(opponents)
+                opponents.append(NetworkBot(self.pools[name][0]))
                 shares.append(share)
             elif meets_pools and (pool := self.pools[name]):
                 opponents.append(NetworkBot(pool[generator.integers(len(pool))]))
@@ -56,7 +60,8 @@ class League:
         opponent = np.searchsorted(np.cumsum(shares), generator.random(games))
         learning = generator.random((games, game.players)) < 0.5
         learning &= generator.random((games, 1)) >= settings.alone
-        learning[np.arange(games), generator.integers(game.players, size=games)] = True
+        seat = generator.integers(game.players, size=(games, 1)) == np.arange(game.players)
+        learning = np.where((opponent == hunter)[:, None], ~seat, learning | seat)
         learning[opponent == len(opponents)] = True
         moves, draw = generator.integers(settings.rare_moves + 1, size=games), generator.random(games)
         staged = draw >= 1 - scheduled(settings.staged_starts, fraction)
@@ -65,19 +70,29 @@ class League:
         return Table(game, seating, opponents, openings, int(generator.integers(2**63)), staged, self._stage)
 
     def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
-        """Add a snapshot or an exploiter when one is due."""
+        """Add a snapshot or an exploiter, or train the hunter further, when that is due."""
         settings = self.config.league
         if "snapshots" in settings.opponents and updates % settings.snapshot_every == 0:
             self._add("snapshots", copy.deepcopy(learner.average), generator)
         if "exploiters" in settings.opponents and updates % settings.exploiter_every == 0:
-            target, exploiter = (
-                NetworkBot(learner.average),
-                Learner(copy.deepcopy(learner.network), self.config.ppo),
+            exploiter = self._attack(
+                learner, learner.network, settings.exploiter_updates, fraction, generator
             )
-            for _ in range(settings.exploiter_updates):
-                tables = [lone_seat(game, self.config.ppo.games, target, generator) for game in self.games]
-                exploiter.improve(tables, fraction, generator)
-            self._add("exploiters", exploiter.network, generator)
+            self._add("exploiters", exploiter, generator)
+        if "hunter" in settings.opponents and updates % settings.hunter_every == 0:
+            (hunter,) = self.pools["hunter"] or [learner.network]
+            self.pools["hunter"] = [self._attack(learner, hunter, settings.hunter_updates, 0, generator)]
+
+    def _attack(
+        self, learner: Learner, start: Network, updates: int, fraction: float, generator: np.random.Generator
+    ) -> Network:
+        """A copy of `start`, trained in one seat against the learner's averaged weights."""
+        target = NetworkBot(learner.average)
+        attacker = Learner(copy.deepcopy(start).requires_grad_(True), self.config.ppo)
+        for _ in range(updates):
+            tables = [lone_seat(game, self.config.ppo.games, target, generator) for game in self.games]
+            attacker.improve(tables, fraction, generator)
+        return attacker.network
 
     def _add(self, name: str, network: Network, generator: np.random.Generator) -> None:
         """A full pool drops a member at random, so a few old ones stay."""

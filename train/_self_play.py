@@ -10,8 +10,9 @@ import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
 from tatemae.agents._checkpoint import BOT_FILE, make_network, save_bot
-from tatemae.agents._names import built_in
+from tatemae.agents._names import built_in, load
 from tatemae.agents._network_bot import NetworkBot, pick_device
+from tatemae.agents.networks import Network
 from tatemae.envs._core.errors import InputError, one_of, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._games import make_game
@@ -87,9 +88,21 @@ def train(
     return folder
 
 
+def _copy_weights(name: str, game: Game, network: Network) -> None:
+    bot = load(name, game.name)
+    if not isinstance(bot, NetworkBot):
+        raise InputError(f"{name} has no network to start from")
+    try:
+        network.load_state_dict(bot.network.state_dict())
+    except RuntimeError:
+        raise InputError(f"{name} has another network than the preset's") from None
+
+
 class Run:
     def __init__(self, games: Sequence[Game], config: Config, seed: int, device: str) -> None:
         network = make_network(games[0], config.network).to(pick_device(device))
+        if config.start is not None:
+            _copy_weights(config.start, games[0], network)
         if len(games) > 1 and not network.any_players:
             raise InputError("this network plays one number of players, and the preset lists several")
         if config.league.varied and not network.any_options:

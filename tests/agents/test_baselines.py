@@ -150,3 +150,15 @@ def test_random_gives_each_legal_action_the_same_chance(table):
     mask = views.action_mask[0]
     shares = np.bincount(actions, minlength=len(mask)) / len(views)
     assert shares == pytest.approx(mask / mask.sum(), rel=0.4 if mask.sum() > 20 else 0.05)
+
+
+def test_the_deceiver_places_as_readable_does_in_about_half_the_years():
+    batch, slots = Table("sit_near_you", 4).batch(600), np.arange(600)
+    honest, deceiver = (agents.load(name, "sit_near_you") for name in ("readable", "deceiver"))
+    step, differs = batch.reset(), np.zeros(600, bool)
+    for decision in range(48):  # all within the first year
+        views, keys = batch.views(), derive(decision, slots)
+        actions = honest.choose_batch(views, keys)
+        differs |= (step.player == 0) & (actions != deceiver.choose_batch(views, keys))
+        step = batch.step(actions)
+    assert 0.3 < differs.mean() < 0.55

@@ -13,7 +13,9 @@ match_games = 12
 games = 12
 
 [league]
-opponents = { readable = 0.3, snapshots = 0.3, exploiters = 0.3 }
+opponents = { readable = 0.3, snapshots = 0.2, exploiters = 0.2, hunter = 0.2 }
+hunter_every = 2
+hunter_updates = 1
 pool = 2
 snapshot_every = 1
 exploiter_every = 2

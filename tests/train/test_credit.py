@@ -10,7 +10,7 @@ from tatemae.agents.networks import _tensors
 from tatemae.envs._games import make_game
 from tatemae.envs._games.sit_near_you.state import FIRST_BET, FIRST_GUESS
 from tatemae.train._league import League, lone_seat
-from tatemae.train._ppo import SCORE_UNIT
+from tatemae.train._ppo import SCORE_UNIT, Learner
 from tatemae.train._rollout import LEARNER, SCORE, WIN, Table, collect, lambda_returns
 from tests.envs.helpers import TABLES, every_table, random_actions
 from tests.train.helper import preset
@@ -96,3 +96,15 @@ def test_staged_openings_give_the_learner_certain_crushes_and_hunches_about_them
         hunches = network(_tensors(seen.features, "cpu")).hunches.numpy() * seen.mask
         certain.append((hunches[:, FIRST_GUESS:FIRST_BET] > 0.999).any(1).sum())
     assert certain[1] > 10 > certain[0]
+
+
+def test_the_hunter_sits_alone_at_every_table_and_is_trained_further():
+    games = [make_game("kuhn_poker", players=3)] * 2
+    settings = preset(league={"opponents": {"hunter": 1.0}, "hunter_every": 1})
+    league, generator = League(games, settings, "cpu"), np.random.default_rng(0)
+    learner, drift = Learner(make_network(games[0], Architecture()), settings.ppo), []
+    for updates in range(1, 9):
+        league.grow(learner, updates, 0, generator)
+        drift.append(league.pools["hunter"][0].policy.weight.abs().sum())
+    assert drift[-1] > 2 * drift[0] > 0 == learner.network.policy.weight.abs().sum()
+    assert all(((table.seating != LEARNER).sum(1) == 1).all() for table in league.tables(0, generator))

@@ -6,11 +6,12 @@ from importlib.resources import files
 import pytest
 
 from tatemae import agents
+from tatemae.agents._names import CHAMPIONS
 from tatemae.envs import InputError
 from tatemae.eval import match
 from tatemae.train import train
 from tatemae.train._config import load_config, scheduled
-from tests.train.helper import LEAGUE
+from tests.train.helper import LEAGUE, preset, weights
 
 OWN = """
 from pathlib import Path
@@ -73,11 +74,14 @@ def test_a_schedule_is_one_number_or_evenly_spaced_points(read):
 
 def test_no_built_in_preset_trains_against_the_yardstick():
     presets = [load_config(str(path), "") for path in (files("tatemae.configs") / "train").iterdir()]
-    assert {name for preset in presets for name in preset.league.opponents} == {
-        "readable",
-        "snapshots",
-        "exploiters",
-    }
+    met = {name for preset in presets for name in preset.league.opponents}
+    assert "readable" in met and met <= {"readable", "deceiver", "snapshots", "exploiters", "hunter"}
+
+
+def test_a_run_starts_from_the_weights_that_its_preset_names(tmp_path):
+    still = preset(start="champion", ppo={"games": 2, "learning_rate": 0})
+    train("sasanqua", tmp_path, config=still, steps=1)
+    assert weights(tmp_path / "bot.safetensors") == weights(CHAMPIONS / "sasanqua.safetensors")
 
 
 def test_a_preset_names_the_users_own_network_and_opponent(tmp_path, monkeypatch):
@@ -105,6 +109,8 @@ def test_a_preset_names_the_users_own_network_and_opponent(tmp_path, monkeypatch
         ("network.settings.depth = 3", "settings do not fit.*depth"),
         ('network.kind = "mlp"\nplayers = [2, 3]', "plays one number of players"),
         ('network.kind = "mlp"\nleague.varied = 0.5', "plays one deck"),
+        ('start = "random"', "random has no network"),
+        ('start = "champion"\nnetwork.settings.width = 8', "another network"),
         ("league.opponents.nobody = 0.5", 'unknown bot "nobody"'),
     ],
 )

@@ -4,11 +4,12 @@ from functools import partial
 
 from tatemae.agents._bot import ScriptedBot
 from tatemae.agents._games.sit_near_you.heuristic import heuristic
-from tatemae.agents._games.sit_near_you.readable import readable
+from tatemae.agents._games.sit_near_you.readable import deceiver, readable
 from tatemae.agents._games.sit_near_you.timid import TimidBot
 
 BOTS = {
     "timid": TimidBot,
     "readable": partial(ScriptedBot, readable),
+    "deceiver": partial(ScriptedBot, deceiver),
     "heuristic": partial(ScriptedBot, heuristic),
 }

@@ -1,7 +1,8 @@
 """`readable`: a family of simple players with habits to punish, for training leagues.
 
 Each game draws new habits: how openly the player chases their crush, how early they sit, how much they
-trust a rival's seat, how readily they guess and how much they bet.
+trust a rival's seat, how readily they guess and how much they bet. `deceiver` is the same family, but
+in half the years it chases a club that is not its crush, so a learner cannot simply trust what it reads.
 """
 
 from typing import Any
@@ -43,11 +44,24 @@ DESIRE, PATIENCE, COVER, SPACE, HASTE, DECOYS, SLOPPINESS, TRUST, CREDULITY, CAU
 
 @lean_kernel
 def readable(views: Array, tables: Array, keys: Array, actions: Array) -> None:
+    play(views, keys, actions, 0.0)
+
+
+@lean_kernel
+def deceiver(views: Array, tables: Array, keys: Array, actions: Array) -> None:
+    play(views, keys, actions, 0.5)
+
+
+@kernel
+def play(views: Array, keys: Array, actions: Array, deceit: float) -> None:
     for row in range(len(views)):
         view = views[row]
         habits = habits_of(view)
         if view.phase == PLACE:
-            actions[row] = place(view, habits, keys[row])
+            year, chased = mix(mix(habits, view.seat), view.year), int(view.crush[view.seat])
+            if uniform(year, 0) < deceit:
+                chased = (chased + 1 + int(uniform(year, 1) * (CLUBS - 1))) % CLUBS
+            actions[row] = place(view, habits, keys[row], chased)
         elif view.phase == GUESS:
             actions[row] = guess(view, habits, keys[row])
         else:
@@ -64,9 +78,9 @@ def habits_of(view: State) -> Any:
 
 
 @kernel
-def place(view: State, habits: Any, key: Any) -> int:
+def place(view: State, habits: Any, key: Any, crush: int) -> int:
     me = view.seat
-    crush, seat = view.crush[me], view.seat_square[me]
+    seat = view.seat_square[me]
     desire = 4 * uniform(habits, DESIRE) ** 0.5
     waiting = (1.2 * uniform(habits, PATIENCE) - 0.3) * clubs_in_hand(view, me) + 0.6 * desire
     cover, space = 1.2 * uniform(habits, COVER), uniform(habits, SPACE)

@@ -8,6 +8,7 @@ import { list, playerName, say, speaker } from "./words.js";
 const botNotes = () => ({
   random: say("moves at random", "ランダムに指します"),
   readable: say("easy to see through", "考えが読みやすい相手"),
+  deceiver: say("sometimes fakes a crush", "ときどき好きなふりをする相手"),
   timid: say("takes no risks", "勝負に出ません"),
   heuristic: say("follows rules of thumb", "経験則で指します"),
   search: say("thinks ahead", "先読みします"),
