@@ -33,6 +33,7 @@ class Ppo(Model):
     entropy: Schedule = (0.03, 0.005)
     score_weight: Schedule = (0.03, 0.0)  # how much of the score reward is added to the win reward
     exploration: Schedule = (0.0,)  # the pull toward the network's hunches
+    anchor: Amount = 0.0  # the pull toward the policy of the averaged weights
     gae_lambda: Share = 0.8
     clip: Amount = 0.2
     value_weight: Amount = 1.0

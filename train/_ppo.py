@@ -127,6 +127,10 @@ class Learner:
         if output.hunches is not None:  # unlike the entropy's, this pull does not fade as a move grows rare
             neglect = -(output.hunches * targets["mask"] * log_policy).sum(1).mean()
             loss = loss + scheduled(settings.exploration, fraction) * neglect
+        if settings.anchor:  # a magnet that moves (Sokota et al. 2023): it damps cycles, and adds no bias
+            with torch.no_grad():
+                anchor = _masked(self.average(features).logits, targets["mask"]).log_softmax(1).clamp(min=-30)
+            loss = loss + settings.anchor * (floored.exp() * (floored - anchor)).sum(1).mean()
         clipped = ((ratio - 1).abs() > settings.clip).float().mean()
         return loss, torch.stack(
             [entropy, (ratio - 1 - log_ratio).mean(), clipped, win_loss + score_loss, own_loss]
