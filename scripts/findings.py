@@ -1,6 +1,7 @@
 """Measure the shipped bots, and write docs/findings.md. Every figure and verdict comes from the games."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ Figures = dict[str, Estimate]
 
 
 def show(found: Estimate, unit: str = "share") -> str:
+    if unit == "share" and found.interval:
+        found = replace(found, interval=(found.interval[0], min(found.interval[1], 1)))
     value, interval = estimate_text(found, unit)
     return f"{value} ({interval})" if interval else value
 
