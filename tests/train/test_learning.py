@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tatemae import agents
 from tatemae.train import exploit, train
 from tests.envs.helpers import DATA
 from tests.train.helper import preset
@@ -12,8 +13,9 @@ from tests.train.kuhn import BEST_RESPONSES, exploitability_of
 
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path):
     still = preset(ppo={"learning_rate": 0})
-    untrained = train("kuhn_poker", tmp_path / "untrained", steps=1, config=still, reward="score")
-    assert exploitability_of(untrained) == pytest.approx(sum(BEST_RESPONSES) / 2, abs=0.03)
+    uniform = agents.load(train("kuhn_poker", tmp_path / "untrained", steps=1, config=still), "kuhn_poker")
+    uniform.network.policy.bias.data.zero_()  # its weights start at zero
+    assert exploitability_of(uniform) == pytest.approx(sum(BEST_RESPONSES) / 2)
     assert exploitability_of(train("kuhn_poker", tmp_path / "trained", reward="score")) <= 0.02
 
 
