@@ -76,8 +76,12 @@ class Learner:
             for index in generator.permutation(len(minibatches)):
                 experience, gain, rows = minibatches[index]
                 features = {name: array.take(rows, 0) for name, array in experience.features.items()}
+                mask = experience.mask.take(rows, 0)
+                legal = np.flatnonzero(mask.view(np.bool_))
                 targets = {
-                    "mask": experience.mask.take(rows, 0),
+                    "mask": mask,
+                    "legal": legal,
+                    "legal_action": legal % mask.shape[1],
                     "action": experience.action[rows],
                     "log_probability": experience.log_probability[rows],
                     "returns": experience.returns.take(rows, 0),
@@ -103,11 +107,12 @@ class Learner:
         surrogate = torch.minimum(
             ratio * advantage, ratio.clamp(1 - settings.clip, 1 + settings.clip) * advantage
         )
-        floored = log_policy.clamp(min=-30)  # exp is many times slower where it underflows
-        magnet = self.network.magnet
-        entropy = (
-            -(floored.exp() * (floored if magnet is None else floored - magnet.to(floored))).sum(1).mean()
-        )
+        legal, rows = targets["legal"], len(log_policy)  # most actions are illegal, and need no arithmetic
+        log_legal = log_policy.flatten().index_select(0, legal)
+        floored = log_legal.clamp(min=-30)  # exp is many times slower where it underflows
+        chances, magnet = floored.exp(), self.network.magnet
+        pull = floored if magnet is None else floored - magnet.to(floored)[targets["legal_action"]]
+        entropy = -(chances @ pull) / rows
 
         wins = targets["returns"][..., WIN]
         win_loss = (
@@ -125,12 +130,12 @@ class Learner:
             + settings.belief_weight * own_loss
         )
         if output.hunches is not None:  # unlike the entropy's, this pull does not fade as a move grows rare
-            neglect = -(output.hunches * targets["mask"] * log_policy).sum(1).mean()
+            neglect = -(output.hunches.take(legal) @ log_legal) / rows
             loss = loss + scheduled(settings.exploration, fraction) * neglect
         if settings.anchor:  # a magnet that moves (Sokota et al. 2023): it damps cycles, and adds no bias
             with torch.no_grad():
-                anchor = _masked(self.average(features).logits, targets["mask"]).log_softmax(1).clamp(min=-30)
-            loss = loss + settings.anchor * (floored.exp() * (floored - anchor)).sum(1).mean()
+                anchor = _masked(self.average(features).logits, targets["mask"]).log_softmax(1).take(legal)
+            loss = loss + settings.anchor * (chances @ (floored - anchor.clamp(min=-30))) / rows
         clipped = ((ratio - 1).abs() > settings.clip).float().mean()
         return loss, torch.stack(
             [entropy, (ratio - 1 - log_ratio).mean(), clipped, win_loss + score_loss, own_loss]

@@ -6,7 +6,7 @@ Checkpoints depend on this file and on `features.py`: a change needs a new kind 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import pad
+from torch.nn.functional import linear, pad
 
 from tatemae.agents._games.sit_near_you import features as f
 from tatemae.agents._layers import Critic, Table, quiet
@@ -84,54 +84,48 @@ class SitNearYouNetwork(Network):
     def forward(self, features: Tensors) -> Output:
         pairs, seats, turn = _real(features["pairs"]), _real(features["seats"]), features["turn"]
         pair = self.pair(pairs).add_(self.pair_context(seats)[:, :, None]).relu_()
-        log_belief = torch.add(
-            self.belief(pair)[..., 0] * 3, pairs[..., f.POSSIBLE] - 1, alpha=1e4
-        ).log_softmax(2)
-        belief = log_belief.detach().exp()  # only the truth trains it, so that it stays a probability
-        pooled = torch.stack([belief, torch.full_like(belief, 1 / CLUBS)], 2) @ pair
-        table, seat = self.table(torch.cat([pooled.flatten(2), belief.amax(2, keepdim=True), seats], 2))
+        suspicion, appeal = linear(  # two heads in one pass over the largest tensor
+            pair,
+            torch.cat([self.belief.weight, self.guess.weight]),
+            torch.cat([self.belief.bias, self.guess.bias]),
+        ).unbind(3)
+        log_belief = _over_clubs(torch.add(suspicion * 3, pairs[..., f.POSSIBLE] - 1, alpha=1e4))
+        # Only the truth trains the belief, so that it stays a probability.
+        belief = log_belief.detach().clamp(min=-80).exp() * pairs[..., f.POSSIBLE]
+        truth = torch.zeros_like(belief)
+        if "crushes" in features:
+            truth.scatter_(2, features["crushes"][..., None], 1)
+        weights = torch.stack([belief, torch.full_like(belief, 1 / CLUBS), truth], 3)
+        expected, mean, true_pair = (weights.transpose(2, 3) @ pair).unbind(2)
+        table, seat = self.table(torch.cat([expected, mean, belief.amax(2, keepdim=True), seats], 2))
 
-        logits = pairs.new_zeros(len(pairs), ACTIONS)
-        placing, guessing, betting = (
-            (turn[:, f.PHASE] == phase).nonzero()[:, 0] for phase in (PLACE, GUESS, BET)
-        )
-        if len(placing):
-            inputs = (pair, belief, seat, table, features["squares"])
-            logits[placing, :PASS] = self._place(*(tensor.index_select(0, placing) for tensor in inputs))
-        if len(guessing):
-            scores = self._guess(
-                *(tensor.index_select(0, guessing) for tensor in (self.guess(pair), belief, seat, table))
-            )
-            logits[guessing, PASS : PASS + scores.shape[1]] = scores
-        if len(betting):
-            logits[betting, FIRST_BET:] = self._bet(
-                *(tensor.index_select(0, betting) for tensor in (belief, seat, table, turn))
-            )
+        order, parts = [], []
+        for phase, first, head, inputs in (
+            (PLACE, 0, self._place, (pair, belief, seat, table, features["squares"])),
+            (GUESS, PASS, self._guess, (appeal, belief, seat, table)),
+            (BET, FIRST_BET, self._bet, (belief, seat, table, turn)),
+        ):
+            rows = (turn[:, f.PHASE] == phase).nonzero()[:, 0]
+            if len(rows):
+                order.append(rows)
+                scores = head(*(tensor.index_select(0, rows) for tensor in inputs))
+                parts.append(pad(scores, (first, ACTIONS - first - scores.shape[1])))
+        logits = pairs.new_zeros(len(pairs), ACTIONS).index_copy_(0, torch.cat(order), torch.cat(parts))
 
         critic = loss = hunches = None
         if "crushes" in features:
-            crush = features["crushes"][..., None]
-            log_truth = log_belief.gather(2, crush)
-            true_pair = pair.flatten(0, 2).index_select(
-                0, torch.arange(0, crush.numel() * CLUBS, CLUBS, device=crush.device) + crush.flatten()
-            )
-            critic = self.critic(
-                seat,
-                true_pair.view(*seat.shape[:2], -1),
-                log_truth.detach().exp(),
-                _real(features["secrets"]),
-            )
-            loss = -log_truth[:, 1:].mean()
-            hunches = _hunches(belief, turn, betting) if torch.is_grad_enabled() else None
+            insight = (belief * truth).sum(2, keepdim=True)
+            critic = self.critic(seat, true_pair, insight, _real(features["secrets"]))
+            if torch.is_grad_enabled():
+                loss = -log_belief.gather(2, features["crushes"][..., None])[:, 1:].mean()
+                hunches = _hunches(belief, turn)
         return Output(logits, self.values(seat)[..., 0], critic, belief, loss, hunches)
 
     def _place(self, pair: Tensor, belief: Tensor, seat: Tensor, table: Tensor, squares: Tensor) -> Tensor:
         """Each card asks for features of the square, and for what its club would do to the seats nearby."""
-        effect = (
-            self.effect(torch.cat([pair, belief[..., None]], 3))
-            .add_(self.effect_context(seat)[:, :, None])
-            .relu_()
-        )
+        from_pair, from_belief = self.effect.weight.split(pair.shape[3], 1)
+        effect = linear(pair, from_pair).addcmul_(belief[..., None], from_belief[:, 0])
+        effect = effect.add_(self.effect_context(seat)[:, :, None]).relu_()
         card = (
             self.card(torch.cat([pair[:, 0], effect[:, 1:].mean(1)], 2))
             .add_(self.card_context(table)[:, None])
@@ -144,11 +138,11 @@ class SitNearYouNetwork(Network):
         own_seat = torch.cat([pad(self.seat_query(table), (0, 2 * seat.shape[1])), to_sit_by[:, :, 0]], 1)
         return (torch.cat([clubs, own_seat[:, None]], 1) @ _real(squares)).flatten(1)
 
-    def _guess(self, own_score: Tensor, belief: Tensor, seat: Tensor, table: Tensor) -> Tensor:
+    def _guess(self, appeal: Tensor, belief: Tensor, seat: Tensor, table: Tensor) -> Tensor:
         """Passing, then each rival and club."""
         weights, belief = self.guess_weights(seat[:, 1:]), belief[:, 1:]
         scores = (
-            own_score[:, 1:, :, 0]
+            appeal[:, 1:]
             + weights[..., :1]
             + (weights[..., 1:2] + 1) * 4 * belief
             + (weights[..., 2:] + 0.3) * (belief + 0.01).log()
@@ -180,15 +174,21 @@ class SitNearYouNetwork(Network):
         return 2 * scores
 
 
-def _hunches(belief: Tensor, turn: Tensor, betting: Tensor) -> Tensor:
+def _hunches(belief: Tensor, turn: Tensor) -> Tensor:
     """Guesses that are more likely right than wrong, and the bet of all that such a guess can win."""
     sure = (2 * belief - 1).relu().square()
     guesses = sure[:, 1:].flatten(1)
     hunches = pad(guesses, (FIRST_GUESS, ACTIONS - FIRST_GUESS - guesses.shape[1]))
+    betting = (turn[:, f.PHASE] == BET).nonzero()[:, 0]
     bet = turn[betting]
     most = bet[:, f.OWN_CHIPS].minimum(bet[:, f.TARGET_CHIPS]).clamp(min=1)
     hunches[betting, FIRST_BET + most - 1] = sure[betting, bet[:, f.TARGET], bet[:, f.CLUB]]
     return hunches
+
+
+def _over_clubs(logits: Tensor) -> Tensor:
+    """A log-softmax, which torch does three times as fast when so short an axis comes first."""
+    return logits.permute(2, 0, 1).contiguous().log_softmax(0).permute(1, 2, 0).contiguous()
 
 
 def _real(features: Tensor) -> Tensor:
