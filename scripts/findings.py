@@ -1,7 +1,6 @@
 """Measure the shipped bots, and write docs/findings.md. Every figure and verdict comes from the games."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +33,6 @@ Figures = dict[str, Estimate]
 
 
 def show(found: Estimate, unit: str = "share") -> str:
-    if unit == "share" and found.interval:
-        found = replace(found, interval=(found.interval[0], min(found.interval[1], 1)))
     value, interval = estimate_text(found, unit)
     return f"{value} ({interval})" if interval else value
 
@@ -143,9 +140,10 @@ def play_out(bot: agents.Bot, field: agents.Bot, games: int) -> dict[str, Array]
     return {name: np.concatenate(each) for name, each in parts.items()}
 
 
-def mean_of(values: Array) -> Estimate:
+def mean_of(values: Array, unit: str = "difference") -> Estimate:
     tally = Tally.of(values, np.ones(1))
-    return Estimate(float(tally.mean), as_interval(tally.mean_interval()), len(values))
+    ends = tally.share_interval() if unit == "share" else tally.mean_interval()
+    return Estimate(float(tally.mean), as_interval(ends), len(values))
 
 
 def concealment(games: int) -> list[str]:
@@ -161,7 +159,11 @@ def concealment(games: int) -> list[str]:
         played = {style: play_out(bot, field, games) for style, bot in styles.items()}
         for style, figures in played.items():
             rows.append(
-                [f"`{rivals}`", style, *(show(mean_of(figures[name]), units[name]) for name in units)]
+                [
+                    f"`{rivals}`",
+                    style,
+                    *(show(mean_of(figures[name], unit), unit) for name, unit in units.items()),
+                ]
             )
         for more, less in (("champion", "open"), ("blind", "champion")):
             gap = {name: mean_of(played[more][name] - played[less][name]) for name in units}
