@@ -80,6 +80,13 @@ class BelievingBot(NetworkBot):
         return _by_seat(beliefs, views)
 
 
+def network_of(bot: Bot, name: object) -> Network:
+    """The network that training can start from."""
+    if not isinstance(bot, NetworkBot):
+        raise InputError(f"{name} has no network to start from")
+    return bot.network
+
+
 def _by_seat(clockwise: torch.Tensor, views: Views) -> Array:
     """From seats counted from the viewer to seats by their number."""
     places = (np.arange(views.game.players) - views.seat[:, None]) % views.game.players

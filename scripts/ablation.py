@@ -14,8 +14,7 @@ from tatemae.eval import match
 from tatemae.train import train
 from tatemae.train._config import Config, load_config
 
-FIELDS = ("heuristic", "champion")
-GAMES = 4000
+FIELDS = {"heuristic": 4000, "champion": 600}  # and the games that each run plays against them
 
 
 class BlindCritic(Network):
@@ -38,16 +37,17 @@ def variants(preset: Config) -> dict[str, dict[str, dict[str, Any]]]:
         "No belief loss": {"ppo": {"belief_weight": 0}},
         "No entropy bonus": {"ppo": {"entropy": 0}},
         "Entropy not annealed": {"ppo": {"entropy": preset.ppo.entropy[0]}},
-        "No hunches": {"ppo": {"exploration": 0}},
+        **({"No hunches": {"ppo": {"exploration": 0}}} if any(preset.ppo.exploration) else {}),
         "No averaging": {"ppo": {"averaging": 0}},
         "No score in the reward": {"ppo": {"score_weight": 0}},
         "No `readable` rivals": {"league": {"opponents": {}}},
+        "With an anchor": {"ppo": {"anchor": 0.3}},
         "With snapshots and exploiters": {
             "league": {
                 "opponents": preset.league.opponents | pools,
-                "snapshot_every": 4,
-                "exploiter_every": 12,
-                "exploiter_updates": 2,
+                "snapshot_every": 2,
+                "exploiter_every": 5,
+                "exploiter_updates": 1,
             }
         },
     }
@@ -56,14 +56,17 @@ def variants(preset: Config) -> dict[str, dict[str, dict[str, Any]]]:
 def win_shares(game: str, players: int, config: Config, steps: int, seed: int) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         train(game, folder, players=players, config=config, steps=steps, seed=seed)
-        return [match(game, folder, bot, players=players, games=GAMES, seed=7).win_share for bot in FIELDS]
+        return [
+            match(game, folder, bot, players=players, games=games, seed=7).win_share
+            for bot, games in FIELDS.items()
+        ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game")
     parser.add_argument("--players", type=int, default=4)
-    parser.add_argument("--steps", type=int, default=800_000)
+    parser.add_argument("--steps", type=int, default=400_000)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     preset = load_config(None, options.game)

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from tatemae.agents._checkpoint import Architecture
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, read_toml, unique_keys, validate
 from tatemae.envs._core.moves import tidy
 
-POOLS = ("snapshots", "exploiters", "hunter")  # the opponents that a run makes for itself
+POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
@@ -25,8 +25,21 @@ Schedule = Annotated[  # one value, or values that are evenly spaced over the ru
 ]
 
 
+def _check_opponents(opponents: dict[str, float]) -> dict[str, float]:
+    """Letter case matters in paths and class names, and not in the league's own words."""
+    if sum(opponents.values()) > 1 + 1e-9:
+        raise InputError("the shares add up to more than 1")
+    words = (*POOLS, "readable", "deceiver")
+    return unique_keys(
+        [(tidy(name) if tidy(name) in words else name, share) for name, share in opponents.items()]
+    )
+
+
+Opponents = Annotated[dict[str, Share], AfterValidator(_check_opponents)]  # bots' names, and POOLS
+
+
 class Ppo(Model):
-    games: Annotated[Count, Field(le=65536)] = 512  # for each number of players, between updates
+    games: Annotated[Count, Field(le=65536)] = 512  # for each entry of `players`, between updates
     minibatch: Count = 1024
     epochs: Count = 1
     learning_rate: Schedule = (3e-3, 1e-4)
@@ -45,29 +58,21 @@ class Ppo(Model):
 class League(Model):
     """Who sits at the table. Games that no share claims are self-play."""
 
-    opponents: dict[str, Share] = {}  # noqa: RUF012 (a bot's name, or one of POOLS)
+    opponents: Opponents = {}  # noqa: RUF012
+    by_players: dict[int, Opponents] = {}  # noqa: RUF012 (in place of `opponents`, for those table sizes)
     alone: Share = 0.6  # of games with opponents, those in which the learner has a single seat
     pool: Annotated[Count, Field(le=64)] = 8  # snapshots kept, and exploiters kept
     snapshot_every: Count = 10  # updates
     exploiter_every: Count = 100
     exploiter_updates: Count = 10
-    hunter_every: Count = 4
-    hunter_updates: Count = 2
     rare_starts: Share = 0.0  # games that open with random moves
     rare_moves: Count = 60  # at most this many
     staged_starts: Schedule = (0.0,)  # games with the game's own rare openings, up to twice as long
+    handicaps: Share = 0.0  # of the learner's seats, those that must play in an unusual way
     varied: Share = 0.0  # tables that play a variant of the game, such as another deck
 
-    @field_validator("opponents")
-    @classmethod
-    def _check_opponents(cls, opponents: dict[str, float]) -> dict[str, float]:
-        """Letter case matters in paths and class names, and not in the league's own words."""
-        if sum(opponents.values()) > 1 + 1e-9:
-            raise InputError("the shares add up to more than 1")
-        words = (*POOLS, "readable", "deceiver")
-        return unique_keys(
-            [(tidy(name) if tidy(name) in words else name, share) for name, share in opponents.items()]
-        )
+    def shares(self, players: int) -> dict[str, float]:
+        return self.by_players.get(players, self.opponents)
 
 
 class Config(Model):

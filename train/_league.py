@@ -25,34 +25,36 @@ class League:
     def __init__(self, games: Sequence[Game], config: Config, device: str) -> None:
         self.games, self.config = games, config
         self.pools: dict[str, list[Network]] = {name: [] for name in POOLS}
+        self._names = {name for game in games for name in config.league.shares(game.players)}
         self._named = {
-            name: load(name, games[0].name, device=device)
-            for name in config.league.opponents
-            if name not in POOLS
+            name: load(name, games[0].name, device=device) for name in sorted(self._names - {*POOLS})
         }
         self._variants = game_module(games[0].name, "variants")
-        self._stage = getattr(game_module(games[0].name, "staging"), "stage", None)
+        staging = game_module(games[0].name, "staging")
+        self._stage = getattr(staging, "stage", None)
+        self._handicap = getattr(staging, "handicap", None) if config.league.handicaps else None
 
     def tables(self, fraction: float, generator: np.random.Generator) -> list[Table]:
         """One table for each number of players. One of them, at random, meets the pools' networks."""
-        meets_pools = generator.integers(len(self.games))
+        sizes = [game.players for game in self.games]
+        meets_pools = generator.choice(sizes)
         return [
-            self._table(game, index == meets_pools, fraction, generator)
-            for index, game in enumerate(self.games)
+            self._table(
+                game, sizes.count(size) * self.config.ppo.games, size == meets_pools, fraction, generator
+            )
+            for size, game in dict(zip(sizes, self.games, strict=True)).items()
         ]
 
-    def _table(self, game: Game, meets_pools: bool, fraction: float, generator: np.random.Generator) -> Table:
-        settings, games = self.config.league, self.config.ppo.games
+    def _table(
+        self, game: Game, games: int, meets_pools: bool, fraction: float, generator: np.random.Generator
+    ) -> Table:
+        settings = self.config.league
         if self._variants and generator.random() < settings.varied:
             game = self._variants.vary(game, generator)
-        opponents, shares, hunter = [], [], None
-        for name, share in settings.opponents.items():
+        opponents, shares = [], []
+        for name, share in settings.shares(game.players).items():
             if name in self._named:
                 opponents.append(self._named[name])
-                shares.append(share)
-            elif name == "hunter" and self.pools[name]:
-                hunter = len(opponents)
-                opponents.append(NetworkBot(self.pools[name][0]))
                 shares.append(share)
             elif meets_pools and (pool := self.pools[name]):
                 opponents.append(NetworkBot(pool[generator.integers(len(pool))]))
@@ -60,39 +62,32 @@ class League:
         opponent = np.searchsorted(np.cumsum(shares), generator.random(games))
         learning = generator.random((games, game.players)) < 0.5
         learning &= generator.random((games, 1)) >= settings.alone
-        seat = generator.integers(game.players, size=(games, 1)) == np.arange(game.players)
-        learning = np.where((opponent == hunter)[:, None], ~seat, learning | seat)
+        learning |= generator.integers(game.players, size=(games, 1)) == np.arange(game.players)
         learning[opponent == len(opponents)] = True
         moves, draw = generator.integers(settings.rare_moves + 1, size=games), generator.random(games)
         staged = draw >= 1 - scheduled(settings.staged_starts, fraction)
         openings = np.where(staged, 2 * moves, moves * (draw < settings.rare_starts))
         seating = np.where(learning, LEARNER, opponent[:, None])
-        return Table(game, seating, opponents, openings, int(generator.integers(2**63)), staged, self._stage)
+        seed, handicapped = (
+            int(generator.integers(2**63)),
+            generator.random(seating.shape) < settings.handicaps,
+        )
+        return Table(
+            game, seating, opponents, openings, seed, staged, self._stage, handicapped, self._handicap
+        )
 
     def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
-        """Add a snapshot or an exploiter, or train the hunter further, when that is due."""
+        """Add a snapshot, or an exploiter of the learner's averaged weights, when that is due."""
         settings = self.config.league
-        if "snapshots" in settings.opponents and updates % settings.snapshot_every == 0:
+        if "snapshots" in self._names and updates % settings.snapshot_every == 0:
             self._add("snapshots", copy.deepcopy(learner.average), generator)
-        if "exploiters" in settings.opponents and updates % settings.exploiter_every == 0:
-            exploiter = self._attack(
-                learner, learner.network, settings.exploiter_updates, fraction, generator
-            )
-            self._add("exploiters", exploiter, generator)
-        if "hunter" in settings.opponents and updates % settings.hunter_every == 0:
-            (hunter,) = self.pools["hunter"] or [learner.network]
-            self.pools["hunter"] = [self._attack(learner, hunter, settings.hunter_updates, 0, generator)]
-
-    def _attack(
-        self, learner: Learner, start: Network, updates: int, fraction: float, generator: np.random.Generator
-    ) -> Network:
-        """A copy of `start`, trained in one seat against the learner's averaged weights."""
-        target = NetworkBot(learner.average)
-        attacker = Learner(copy.deepcopy(start).requires_grad_(True), self.config.ppo)
-        for _ in range(updates):
-            tables = [lone_seat(game, self.config.ppo.games, target, generator) for game in self.games]
-            attacker.improve(tables, fraction, generator)
-        return attacker.network
+        if "exploiters" in self._names and updates % settings.exploiter_every == 0:
+            target = NetworkBot(learner.average)
+            exploiter = Learner(copy.deepcopy(learner.network), self.config.ppo)
+            for _ in range(settings.exploiter_updates):
+                tables = [lone_seat(game, self.config.ppo.games, target, generator) for game in self.games]
+                exploiter.improve(tables, fraction, generator)
+            self._add("exploiters", exploiter.network, generator)
 
     def _add(self, name: str, network: Network, generator: np.random.Generator) -> None:
         """A full pool drops a member at random, so a few old ones stay."""

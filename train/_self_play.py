@@ -11,7 +11,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from tatemae.agents._checkpoint import BOT_FILE, make_network, save_bot
 from tatemae.agents._names import built_in, load
-from tatemae.agents._network_bot import NetworkBot, pick_device
+from tatemae.agents._network_bot import NetworkBot, network_of, pick_device
 from tatemae.agents.networks import Network
 from tatemae.envs._core.errors import InputError, one_of, whole_number
 from tatemae.envs._core.game import Game
@@ -76,7 +76,7 @@ def train(
     games = [make_game(game, players=count, **options) for count in counts]
     budget = Budget(preset.steps if steps is minutes is None else steps, minutes)
     with torch_settings(seed, threads):
-        run = Run(games, preset, seed, device)
+        run = Run(games, preset, seed, device, resuming=(folder / STATE_FILE).exists())
         with claimed(folder, (RUN_FILE, STATE_FILE)):
             try:
                 run.go(folder, budget, report)
@@ -89,24 +89,26 @@ def train(
 
 
 def _copy_weights(name: str, game: Game, network: Network) -> None:
-    bot = load(name, game.name)
-    if not isinstance(bot, NetworkBot):
-        raise InputError(f"{name} has no network to start from")
+    weights = network_of(load(name, game.name), name).state_dict()
     try:
-        network.load_state_dict(bot.network.state_dict())
+        network.load_state_dict(weights)
     except RuntimeError:
         raise InputError(f"{name} has another network than the preset's") from None
 
 
 class Run:
-    def __init__(self, games: Sequence[Game], config: Config, seed: int, device: str) -> None:
+    def __init__(
+        self, games: Sequence[Game], config: Config, seed: int, device: str, resuming: bool = False
+    ) -> None:
         network = make_network(games[0], config.network).to(pick_device(device))
-        if config.start is not None:
+        if config.start is not None and not resuming:
             _copy_weights(config.start, games[0], network)
         if len(games) > 1 and not network.any_players:
             raise InputError("this network plays one number of players, and the preset lists several")
         if config.league.varied and not network.any_options:
             raise InputError("this network plays one deck, so league.varied must be 0")
+        for count in config.league.by_players:
+            make_game(games[0].name, players=count)
         self.games, self.config, self.seed = games, config, seed
         self.learner, self.league = Learner(network, config.ppo), League(games, config, device)
         self.progress = Progress()

@@ -13,9 +13,8 @@ match_games = 12
 games = 12
 
 [league]
-opponents = { readable = 0.3, snapshots = 0.2, exploiters = 0.2, hunter = 0.2 }
-hunter_every = 2
-hunter_updates = 1
+opponents = { readable = 0.3, snapshots = 0.2, exploiters = 0.2 }
+by_players.3 = { readable = 0.5, snapshots = 0.5 }
 pool = 2
 snapshot_every = 1
 exploiter_every = 2

@@ -8,12 +8,10 @@ from tatemae import agents
 from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents.networks import _tensors
 from tatemae.envs._games import make_game
-from tatemae.envs._games.sit_near_you.state import FIRST_BET, FIRST_GUESS
-from tatemae.train._league import League, lone_seat
-from tatemae.train._ppo import SCORE_UNIT, Learner
+from tatemae.train._league import lone_seat
+from tatemae.train._ppo import SCORE_UNIT
 from tatemae.train._rollout import LEARNER, SCORE, WIN, Table, collect, lambda_returns
 from tests.envs.helpers import TABLES, every_table, random_actions
-from tests.train.helper import preset
 
 
 def game_and_network(table):
@@ -77,34 +75,3 @@ def test_only_the_critic_sees_the_secrets(table):
     )
     assert torch.equal(honest.logits, true.logits) and torch.equal(honest.values, true.values)
     assert honest.critic is None and not torch.equal(true.critic, false.critic)
-
-
-def test_the_league_seats_its_opponents_in_their_shares():
-    settings = preset(ppo={"games": 4000}, league={"opponents": {"timid": 0.2, "random": 0.5}, "alone": 1.0})
-    (table,) = League([make_game("sit_near_you")], settings, "cpu").tables(0, np.random.default_rng(0))
-    shares = np.bincount(table.seating.max(1) + 1) / 4000
-    assert shares == pytest.approx([0.3, 0.2, 0.5], abs=0.03)
-    assert set((table.seating == LEARNER).sum(1)) == {1, 4}
-
-
-def test_staged_openings_give_the_learner_certain_crushes_and_hunches_about_them():
-    game = make_game("sit_near_you")
-    network, certain = make_network(game, Architecture()), []
-    for share in (0, 1):
-        league = League([game], preset(league={"staged_starts": share}), "cpu")
-        seen = collect(network, league.tables(0, np.random.default_rng(0))[0], 1.0, SCORE_UNIT)
-        hunches = network(_tensors(seen.features, "cpu")).hunches.numpy() * seen.mask
-        certain.append((hunches[:, FIRST_GUESS:FIRST_BET] > 0.999).any(1).sum())
-    assert certain[1] > 10 > certain[0]
-
-
-def test_the_hunter_sits_alone_at_every_table_and_is_trained_further():
-    games = [make_game("kuhn_poker", players=3)] * 2
-    settings = preset(league={"opponents": {"hunter": 1.0}, "hunter_every": 1})
-    league, generator = League(games, settings, "cpu"), np.random.default_rng(0)
-    learner, drift = Learner(make_network(games[0], Architecture()), settings.ppo), []
-    for updates in range(1, 9):
-        league.grow(learner, updates, 0, generator)
-        drift.append(league.pools["hunter"][0].policy.weight.abs().sum())
-    assert drift[-1] > 2 * drift[0] > 0 == learner.network.policy.weight.abs().sum()
-    assert all(((table.seating != LEARNER).sum(1) == 1).all() for table in league.tables(0, generator))

@@ -1,5 +1,6 @@
 """Presets as people write them, and the networks and opponents that they may name."""
 
+import shutil
 import sys
 from importlib.resources import files
 
@@ -59,6 +60,8 @@ def test_a_preset_reads_as_people_save_it(read, changed):
         ("format = 1\n[ppo]\nlearning_rate = [nan]", "ppo.learning_rate.0: should be a finite number"),
         ("format = 1\n[ppo]\ngames = 100000", "ppo.games: should be less than or equal to 65536"),
         ("format = 1\n[league.opponents]\nrandom = 0.7\nsnapshots = 0.7", "add up to more than 1"),
+        ("format = 1\n[league.by_players.2]\nrandom = 0.7\nreadable = 0.7", "by_players.2: .*more than 1"),
+        ("format = 1\n[league.by_players.two]", "by_players.two.* should be a valid integer"),
     ],
 )
 def test_a_bad_preset_names_the_file_and_the_cause(read, text, cause):
@@ -74,14 +77,25 @@ def test_a_schedule_is_one_number_or_evenly_spaced_points(read):
 
 def test_no_built_in_preset_trains_against_the_yardstick():
     presets = [load_config(str(path), "") for path in (files("tatemae.configs") / "train").iterdir()]
-    met = {name for preset in presets for name in preset.league.opponents}
-    assert met == {"readable", "deceiver", "snapshots", "exploiters", "hunter"}
+    met = {name for preset in presets for players in range(2, 7) for name in preset.league.shares(players)}
+    assert met == {"readable", "deceiver", "snapshots", "exploiters"}
 
 
 def test_a_run_starts_from_the_weights_that_its_preset_names(tmp_path):
     still = preset(start="champion", ppo={"games": 2, "learning_rate": 0})
     train("sasanqua", tmp_path, config=still, steps=1)
     assert weights(tmp_path / "bot.safetensors") == weights(CHAMPIONS / "sasanqua.safetensors")
+
+
+def test_a_run_resumes_without_the_bot_that_it_started_from(tmp_path):
+    first = train("kuhn_poker", tmp_path / "first", config=preset(), steps=1)
+    second = preset(start=str(first))
+    before = weights(train("kuhn_poker", tmp_path / "second", config=second, steps=1) / "bot.safetensors")
+    shutil.rmtree(first)
+    assert (
+        weights(train("kuhn_poker", tmp_path / "second", config=second, steps=99) / "bot.safetensors")
+        != before
+    )
 
 
 def test_a_preset_names_the_users_own_network_and_opponent(tmp_path, monkeypatch):
@@ -111,6 +125,7 @@ def test_a_preset_names_the_users_own_network_and_opponent(tmp_path, monkeypatch
         ('network.kind = "mlp"\nleague.varied = 0.5', "plays one deck"),
         ('start = "random"', "random has no network"),
         ('start = "champion"\nnetwork.settings.width = 8', "another network"),
+        ("league.by_players.5.readable = 0.5", "from 2 to 4, not 5"),
         ("league.opponents.nobody = 0.5", 'unknown bot "nobody"'),
     ],
 )

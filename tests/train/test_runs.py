@@ -46,7 +46,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, league):
         for name in ("killed", "whole")
     )
     assert killed == whole
-    assert {"snapshots1", "exploiters0", "hunter0", "adam0"} <= {name.partition("/")[0] for name in whole}
+    assert {"snapshots1", "exploiters0", "adam0"} <= {name.partition("/")[0] for name in whole}
 
 
 def test_ctrl_c_says_how_to_resume_and_loses_nothing(cli, tmp_path, monkeypatch):
