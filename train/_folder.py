@@ -90,10 +90,10 @@ def load_state(folder: Path, settings: dict[str, Any], learner: Learner, league:
 
 
 def _difference(stored: Any, wanted: Any, path: str) -> str:
-    """The first setting that differs. Settings that the stored run predates are not compared."""
+    """The first setting that differs. Those that only one version of the trainer has are not compared."""
     if isinstance(stored, dict) and isinstance(wanted, dict):
         is_open = path.endswith(("game", "opponents", "settings")) or "by_players" in path
-        keys = stored.keys() | wanted.keys() if is_open else stored
+        keys = stored.keys() | wanted.keys() if is_open else stored.keys() & wanted.keys()
         differences = (_difference(stored.get(key), wanted.get(key), f"{path}.{key}") for key in sorted(keys))
         return next(filter(None, differences), "")
     return "" if stored == wanted else f"{path[1:]} = {stored!s:.60}, not {wanted!s:.60}"

@@ -11,6 +11,7 @@ from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tatemae import agents
+from tatemae.agents._checkpoint import read_tensors, write_tensors
 from tatemae.envs import InputError
 from tatemae.eval import match
 from tatemae.train import _self_play, train
@@ -47,6 +48,14 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, league):
     )
     assert killed == whole
     assert {"snapshots1", "exploiters0", "adam0"} <= {name.partition("/")[0] for name in whole}
+
+
+def test_a_run_resumes_though_it_stores_a_setting_that_the_trainer_lacks(tmp_path):
+    state = train("kuhn_poker", tmp_path, config=preset(), steps=1) / "trainer.safetensors"
+    tensors, header = read_tensors(state)
+    header["settings"]["config"]["league"]["unknown"] = 4
+    write_tensors(state, tensors, header)
+    assert progress(train("kuhn_poker", tmp_path, config=preset(), steps=200))["steps"] >= 200
 
 
 def test_ctrl_c_says_how_to_resume_and_loses_nothing(cli, tmp_path, monkeypatch):
