@@ -4,8 +4,10 @@ from itertools import islice
 
 import pytest
 
+from tatemae import agents
 from tatemae.agents._checkpoint import read_tensors
 from tatemae.agents._names import CHAMPIONS
+from tatemae.envs import make_batch
 from tatemae.eval import match
 from tatemae.train._config import load_config
 from tests.agents.certain import certain_positions, takes_it_all
@@ -39,3 +41,9 @@ def test_the_constructed_positions_leave_no_doubt_and_vary():
 
 def test_the_champion_names_a_certain_crush_and_bets_all_that_it_can_win():
     assert sum(takes_it_all("champion")) >= 180 > 20 > sum(takes_it_all("timid"))
+
+
+def test_the_champion_values_no_views_at_all():
+    batch = make_batch("sit_near_you", 1, players=4, seed=0)
+    batch.reset()
+    assert agents.load("champion", "sit_near_you").values(batch.views([])).shape == (0, 4)

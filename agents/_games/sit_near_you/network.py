@@ -99,7 +99,7 @@ class SitNearYouNetwork(Network):
         expected, mean, true_pair = (weights.transpose(2, 3) @ pair).unbind(2)
         table, seat = self.table(torch.cat([expected, mean, belief.amax(2, keepdim=True), seats], 2))
 
-        order, parts = [], []
+        logits = pairs.new_zeros(len(pairs), ACTIONS)
         for phase, first, head, inputs in (
             (PLACE, 0, self._place, (pair, belief, seat, table, features["squares"])),
             (GUESS, PASS, self._guess, (appeal, belief, seat, table)),
@@ -107,10 +107,8 @@ class SitNearYouNetwork(Network):
         ):
             rows = (turn[:, f.PHASE] == phase).nonzero()[:, 0]
             if len(rows):
-                order.append(rows)
                 scores = head(*(tensor.index_select(0, rows) for tensor in inputs))
-                parts.append(pad(scores, (first, ACTIONS - first - scores.shape[1])))
-        logits = pairs.new_zeros(len(pairs), ACTIONS).index_copy_(0, torch.cat(order), torch.cat(parts))
+                logits.index_add_(0, rows, pad(scores, (first, ACTIONS - first - scores.shape[1])))
 
         critic = loss = hunches = None
         if "crushes" in features:
