@@ -13,6 +13,11 @@ def quiet(inputs: int, outputs: int) -> nn.Linear:
     return layer
 
 
+def one_hot(numbers: Tensor, size: int) -> Tensor:
+    """A last axis of zeros, with a one at each number. Multiplying by it stands in for indexing."""
+    return numbers[..., None].eq(torch.arange(size, device=numbers.device)).float()
+
+
 class Table(nn.Module):
     """From `[views, seats, inputs]`, a summary of the whole table and of each seat in its light."""
 
@@ -24,10 +29,10 @@ class Table(nn.Module):
         self.from_table = nn.Linear(2 * width, width, bias=False)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        seats = self.seat(inputs).relu_()
+        seats = self.seat(inputs).relu()
         rivals = seats[:, 1:]
-        table = self.table(torch.cat([seats[:, 0], rivals.mean(1), rivals.amax(1)], 1)).relu_()
-        return table, (self.from_seat(seats) + self.from_table(table)[:, None]).relu_()
+        table = self.table(torch.cat([seats[:, 0], rivals.mean(1), rivals.amax(1)], 1)).relu()
+        return table, (self.from_seat(seats) + self.from_table(table)[:, None]).relu()
 
 
 class Critic(nn.Module):
@@ -41,6 +46,6 @@ class Critic(nn.Module):
         self.out = quiet(width // 2, 2)
 
     def forward(self, *inputs: Tensor) -> Tensor:
-        seats = self.seat(torch.cat(inputs, 2)).relu_()
-        values: Tensor = self.out((self.own(seats) + self.pooled(seats.mean(1, keepdim=True))).relu_())
+        seats = self.seat(torch.cat(inputs, 2)).relu()
+        values: Tensor = self.out((self.own(seats) + self.pooled(seats.mean(1, keepdim=True))).relu())
         return values

@@ -7,7 +7,9 @@ import numpy as np
 import torch
 
 from tatemae.agents._bot import Bot, checked_keys, draw_actions
-from tatemae.agents.networks import Network, Output, _masked, _tensors
+from tatemae.agents._lanes import Function
+from tatemae.agents._running import MASK, evaluate
+from tatemae.agents.networks import Network, Tensors, _masked
 from tatemae.envs._core.errors import InputError, one_of
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array
@@ -36,20 +38,18 @@ class NetworkBot(Bot):
 
     def policy(self, views: Views) -> Array:
         """`[views, actions]` probabilities."""
-        logits = _masked(self._run(views).logits, torch.from_numpy(views.action_mask))
-        return np.asarray(logits.softmax(1).cpu().numpy() * views.action_mask)
+        return self._run(_policy, views)
 
     def values(self, views: Views) -> Array:
         """`[views, seats]` the win share that it expects for each seat."""
-        return _by_seat(self._run(views).values.softmax(1), views)
+        return _by_seat(self._run(_values, views), views)
 
-    def _run(self, views: Views) -> Output:
+    def _run(self, function: Function, views: Views) -> Array:
         self._check(views.game)
-        with torch.inference_mode():
-            output: Output = self.network(
-                _tensors(self.network.read(views), next(self.network.parameters()).device)
-            )
-        return output
+        (result,) = evaluate(
+            self.network, function, self.network.read(views) | {MASK: views.action_mask}
+        ).values()
+        return np.ascontiguousarray(result)
 
     def _check(self, game: Game) -> None:
         trained_on = self._trained_on
@@ -75,9 +75,7 @@ class BelievingBot(NetworkBot):
 
     def beliefs(self, views: Views) -> Array:
         """`[views, seats, secrets]` probabilities."""
-        beliefs = self._run(views).beliefs
-        assert beliefs is not None
-        return _by_seat(beliefs, views)
+        return _by_seat(self._run(_beliefs, views), views)
 
 
 def network_of(bot: Bot, name: object) -> Network:
@@ -87,7 +85,19 @@ def network_of(bot: Bot, name: object) -> Network:
     return bot.network
 
 
-def _by_seat(clockwise: torch.Tensor, views: Views) -> Array:
+def _policy(network: Network, inputs: Tensors) -> Tensors:
+    return {"policy": _masked(network(inputs).logits, inputs[MASK]).softmax(1) * inputs[MASK]}
+
+
+def _values(network: Network, inputs: Tensors) -> Tensors:
+    return {"values": network(inputs).values.softmax(1)}
+
+
+def _beliefs(network: Network, inputs: Tensors) -> Tensors:
+    return {"beliefs": network(inputs).beliefs}
+
+
+def _by_seat(clockwise: Array, views: Views) -> Array:
     """From seats counted from the viewer to seats by their number."""
     places = (np.arange(views.game.players) - views.seat[:, None]) % views.game.players
-    return np.asarray(clockwise.cpu().numpy()[np.arange(len(views))[:, None], places])
+    return np.asarray(clockwise[np.arange(len(views))[:, None], places])

@@ -40,6 +40,7 @@ class Network(nn.Module):
     any_options = False  # whether the same weights fit every deck
     any_players = False  # whether they fit every number of players
     believes = False  # whether its outputs have `beliefs`
+    _recordable = False  # whether `forward` uses only what `_lanes` can record; not inherited
     magnet: Tensor | None = None  # [actions] log-weights of the policy that the entropy bonus pulls towards
 
     def read(self, views: Views) -> Arrays:
@@ -58,6 +59,8 @@ class Network(nn.Module):
 
 class Mlp(Network):
     """Two plain layers on the observation tensor: the network for a game that has none of its own."""
+
+    _recordable = True
 
     def __init__(self, game: Game, width: int = 64) -> None:
         super().__init__()
@@ -80,7 +83,7 @@ def _layers(inputs: int, width: int) -> nn.Module:
 
 def _masked(logits: Tensor, mask: Tensor) -> Tensor:
     """Logits in which those of illegal actions are hugely negative, but finite."""
-    return torch.add(logits, (mask - 1).to(logits), alpha=1e9)
+    return torch.add((mask - 1) * 1e9, logits)
 
 
 def _tensors(arrays: Arrays, device: torch.device) -> Tensors:

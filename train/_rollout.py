@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from tatemae.agents._bot import BOT_STREAM, Bot, RandomBot, draw_actions
-from tatemae.agents.networks import Arrays, Network, _masked, _tensors
+from tatemae.agents._running import MASK, evaluate
+from tatemae.agents.networks import Arrays, Network, Tensors, _masked
 from tatemae.envs._core.batch import Batch
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
@@ -69,9 +70,8 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
     while not step.done.all():
         keys = derive(game_keys, decision)
         mover = np.where(decision < table.openings, opener, table.seating[slots, step.player])
-        choosing = step.action_mask.sum(1, dtype=np.int16) > 1
-        actions = step.action_mask.view(np.bool_).argmax(1)
-        for index in np.unique(mover[choosing]):
+        actions, choosing = _forced_moves(step.action_mask)
+        for index in sorted(set(mover[choosing].tolist())):
             turn = np.flatnonzero(choosing & (mover == index))
             if index == LEARNER:
                 seen, chosen = _choose(network, batch, table, turn, keys[turn])
@@ -108,10 +108,7 @@ def _choose(network: Network, batch: Batch, table: Table, turn: Array, keys: Arr
         limited = np.broadcast_to(table.handicapped, table.seating.shape)[turn, views.seat]
         table.handicap(views, derive(table.seed, turn, views.seat) * limited)
     features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
-    with torch.inference_mode():
-        output = network(_tensors(features, next(network.parameters()).device))
-        policy = _masked(output.logits, torch.from_numpy(views.action_mask)).softmax(1).cpu().numpy()
-        values = critic_values(output.critic).cpu().numpy()
+    policy, values = evaluate(network, _policy_and_values, features | {MASK: views.action_mask}).values()
     actions = np.empty(len(turn), np.int64)
     draw_actions(policy, keys, actions)
     probability = policy[np.arange(len(turn)), actions]
@@ -124,8 +121,13 @@ def _choose(network: Network, batch: Batch, table: Table, turn: Array, keys: Arr
         "mask": views.action_mask,
         "action": actions,
         "log_probability": np.log(probability),
-        "values": values,
+        "values": values.copy(),  # a view would keep the policy in memory
     }
+
+
+def _policy_and_values(network: Network, inputs: Tensors) -> Tensors:
+    output = network(inputs)
+    return {"policy": _masked(output.logits, inputs[MASK]).softmax(1), "values": critic_values(output.critic)}
 
 
 def _join(parts: list[Arrays]) -> Arrays:
@@ -134,6 +136,18 @@ def _join(parts: list[Arrays]) -> Arrays:
 
 def _above_mean(scores: Array) -> Array:
     return np.asarray(scores - scores.mean(1, keepdims=True))
+
+
+@kernel
+def _forced_moves(masks: Array) -> tuple[Array, Array]:
+    """For each game, its only legal action; and whether it has several instead."""
+    actions, choosing = np.zeros(len(masks), np.int64), np.zeros(len(masks), np.bool_)
+    for row in range(len(masks)):
+        legal = masks[row].sum()
+        choosing[row] = legal > 1
+        if legal == 1:
+            actions[row] = masks[row].argmax()
+    return actions, choosing
 
 
 @kernel

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from tatemae.agents._games.sasanqua import features as f
-from tatemae.agents._layers import Critic, Table, quiet
+from tatemae.agents._layers import Critic, Table, one_hot, quiet
 from tatemae.agents.networks import Arrays, Network, Output, Tensors
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import NONE, Array
@@ -17,7 +17,7 @@ from tatemae.envs._games.sasanqua.state import DRAW_SIZE, TAKE
 
 
 class SasanquaNetwork(Network):
-    any_options = any_players = True
+    any_options = any_players = _recordable = True
 
     def __init__(self, game: Game, pair: int = 32, width: int = 64) -> None:
         super().__init__()
@@ -68,20 +68,19 @@ class SasanquaNetwork(Network):
         table, seat = self.table(features["seats"])
         option_context, clash_context = self.contexts(seat[:, 1:])[:, :, None].chunk(2, 3)
 
-        option = self.option(options).add_(option_context).relu_()
+        option = self.option(options).add(option_context).relu()
         log_pick = (2 * self.option_out(option)[..., 0] + (options[..., f.PRIOR] + 1e-9).log()).log_softmax(2)
-        expected = (log_pick.detach().exp()[:, :, None] @ clashes.flatten(3)).view(
-            *options.shape[:2], *clashes.shape[3:]
-        )
-        clash = self.clash(torch.cat([2 * expected, slots[:, None].expand(-1, options.shape[1], -1, -1)], 3))
-        clash = clash.add_(clash_context).relu_()
-        slot = self.slot(torch.cat([clash.sum(1), slots], 2)).add_(self.slot_context(table)[:, None]).relu_()
-        held = (cards != NONE).to(slots)
+        expected = 2 * log_pick.detach().exp()[:, :, None] @ clashes.flatten(3)
+        expected = expected[:, :, 0].unflatten(2, clashes.shape[3:])
+        clash = self.clash(torch.cat([expected, slots[:, None].expand(-1, options.shape[1], -1, -1)], 3))
+        clash = clash.add(clash_context).relu()
+        slot = self.slot(torch.cat([clash.sum(1), slots], 2)).add(self.slot_context(table)[:, None]).relu()
+        held = cards.gt(NONE).float()
         scores = 2 * self.slot_out(slot)[..., 0] * held
-        logits = slots.new_zeros(features["mask"].shape).scatter_add(1, cards.clamp(min=0), scores)
+        logits = (scores[:, None] @ one_hot(cards, features["mask"].shape[1]))[:, 0]
 
         chances = torch.add(scores.detach(), held - 1, alpha=1e4).softmax(1)
-        outlook = self.outlook(chances[:, None] @ slot).relu_().expand(-1, seat.shape[1], -1)
+        outlook = self.outlook(chances[:, None] @ slot).relu().expand(-1, seat.shape[1], -1)
         critic = self.critic(seat, outlook, features["secrets"]) if "secrets" in features else None
         loss = -(log_pick * features["picked"]).sum(2).mean() if "picked" in features else None
         return Output(logits, self.values(torch.cat([seat, outlook], 2))[..., 0], critic, None, loss)

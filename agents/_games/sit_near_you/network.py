@@ -6,10 +6,11 @@ Checkpoints depend on this file and on `features.py`: a change needs a new kind 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear, pad
+from torch.nn.functional import pad
 
 from tatemae.agents._games.sit_near_you import features as f
-from tatemae.agents._layers import Critic, Table, quiet
+from tatemae.agents._lanes import CASE
+from tatemae.agents._layers import Critic, Table, one_hot, quiet
 from tatemae.agents.networks import Arrays, Network, Output, Tensors
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array
@@ -32,7 +33,7 @@ PASS_WEIGHT = 3.0  # in logs: passing weighs about as much as all the guesses to
 
 
 class SitNearYouNetwork(Network):
-    any_options = any_players = believes = True
+    any_options = any_players = believes = _recordable = True
 
     def __init__(self, game: Game, pair: int = 32, width: int = 48) -> None:
         super().__init__()
@@ -73,7 +74,7 @@ class SitNearYouNetwork(Network):
             features["turn"],
             np.empty(players, np.int64),
         )
-        return features
+        return features | {CASE: features["turn"][:, f.PHASE]}
 
     def read_secrets(self, game: Game, states: Array, slots: Array) -> Arrays:
         crushes = np.empty((len(slots), game.players), np.int64)
@@ -82,65 +83,52 @@ class SitNearYouNetwork(Network):
         return {"crushes": crushes, "secrets": secrets}
 
     def forward(self, features: Tensors) -> Output:
-        pairs, seats, turn = _real(features["pairs"]), _real(features["seats"]), features["turn"]
-        pair = self.pair(pairs).add_(self.pair_context(seats)[:, :, None]).relu_()
-        suspicion, appeal = linear(  # two heads in one pass over the largest tensor
-            pair,
-            torch.cat([self.belief.weight, self.guess.weight]),
-            torch.cat([self.belief.bias, self.guess.bias]),
-        ).unbind(3)
-        log_belief = _over_clubs(torch.add(suspicion * 3, pairs[..., f.POSSIBLE] - 1, alpha=1e4))
+        pairs, seats, turn = _real(features["pairs"]), _real(features["seats"]), features["turn"].float()
+        pair = (self.pair(pairs) + self.pair_context(seats)[:, :, None]).relu()
+        possible = pairs[..., f.POSSIBLE]
+        log_belief = torch.add(self.belief(pair)[..., 0] * 3, possible - 1, alpha=1e4).log_softmax(2)
         # Only the truth trains the belief, so that it stays a probability.
-        belief = log_belief.detach().clamp(min=-80).exp() * pairs[..., f.POSSIBLE]
-        truth = torch.zeros_like(belief)
-        if "crushes" in features:
-            truth.scatter_(2, features["crushes"][..., None], 1)
-        weights = torch.stack([belief, torch.full_like(belief, 1 / CLUBS), truth], 3)
-        expected, mean, true_pair = (weights.transpose(2, 3) @ pair).unbind(2)
-        table, seat = self.table(torch.cat([expected, mean, belief.amax(2, keepdim=True), seats], 2))
+        belief = log_belief.detach().clamp(min=-80).exp() * possible
+        summary = [_weighted(pair, belief), pair.mean(2), belief.amax(2, keepdim=True), seats]
+        table, seat = self.table(torch.cat(summary, 2))
 
-        logits = pairs.new_zeros(len(pairs), ACTIONS)
+        logits = torch.zeros(len(pairs), ACTIONS, device=pairs.device)
         for phase, first, head, inputs in (
             (PLACE, 0, self._place, (pair, belief, seat, table, features["squares"])),
-            (GUESS, PASS, self._guess, (appeal, belief, seat, table)),
+            (GUESS, PASS, self._guess, (pair, belief, seat, table)),
             (BET, FIRST_BET, self._bet, (belief, seat, table, turn)),
         ):
-            rows = (turn[:, f.PHASE] == phase).nonzero()[:, 0]
+            rows = (features[CASE] == phase).nonzero()[:, 0]
             if len(rows):
                 scores = head(*(tensor.index_select(0, rows) for tensor in inputs))
-                logits.index_add_(0, rows, pad(scores, (first, ACTIONS - first - scores.shape[1])))
+                logits = logits.index_add(0, rows, pad(scores, (first, ACTIONS - first - scores.shape[1])))
 
         critic = loss = hunches = None
         if "crushes" in features:
+            truth = one_hot(features["crushes"], CLUBS)
             insight = (belief * truth).sum(2, keepdim=True)
-            critic = self.critic(seat, true_pair, insight, _real(features["secrets"]))
-            if torch.is_grad_enabled():
-                loss = -log_belief.gather(2, features["crushes"][..., None])[:, 1:].mean()
-                hunches = _hunches(belief, turn)
+            critic = self.critic(seat, _weighted(pair, truth), insight, _real(features["secrets"]))
+            loss, hunches = -(log_belief * truth)[:, 1:].sum(2).mean(), _hunches(belief, turn)
         return Output(logits, self.values(seat)[..., 0], critic, belief, loss, hunches)
 
     def _place(self, pair: Tensor, belief: Tensor, seat: Tensor, table: Tensor, squares: Tensor) -> Tensor:
         """Each card asks for features of the square, and for what its club would do to the seats nearby."""
-        from_pair, from_belief = self.effect.weight.split(pair.shape[3], 1)
-        effect = linear(pair, from_pair).addcmul_(belief[..., None], from_belief[:, 0])
-        effect = effect.add_(self.effect_context(seat)[:, :, None]).relu_()
-        card = (
-            self.card(torch.cat([pair[:, 0], effect[:, 1:].mean(1)], 2))
-            .add_(self.card_context(table)[:, None])
-            .relu_()
-        )
-        beside, diagonal, to_sit_by = self.effect_out(effect).permute(
-            3, 0, 2, 1
-        )  # each [views, clubs, seats]
+        effect = self.effect(torch.cat([pair, belief[..., None]], 3))
+        effect = (effect + self.effect_context(seat)[:, :, None]).relu()
+        card = self.card(torch.cat([pair[:, 0], effect[:, 1:].mean(1)], 2))
+        card = (card + self.card_context(table)[:, None]).relu()
+        beside, diagonal, to_sit_by = (
+            self.effect_out(effect).transpose(1, 2).unbind(3)
+        )  # [views, clubs, seats]
         clubs = pad(torch.cat([self.card_query(card), beside, diagonal], 2), (0, CLUBS))
         own_seat = torch.cat([pad(self.seat_query(table), (0, 2 * seat.shape[1])), to_sit_by[:, :, 0]], 1)
-        return (torch.cat([clubs, own_seat[:, None]], 1) @ _real(squares)).flatten(1)
+        return (_real(torch.cat([clubs, own_seat[:, None]], 1)) @ squares.float()).flatten(1)
 
-    def _guess(self, appeal: Tensor, belief: Tensor, seat: Tensor, table: Tensor) -> Tensor:
+    def _guess(self, pair: Tensor, belief: Tensor, seat: Tensor, table: Tensor) -> Tensor:
         """Passing, then each rival and club."""
         weights, belief = self.guess_weights(seat[:, 1:]), belief[:, 1:]
         scores = (
-            appeal[:, 1:]
+            self.guess(pair[:, 1:])[..., 0]
             + weights[..., :1]
             + (weights[..., 1:2] + 1) * 4 * belief
             + (weights[..., 2:] + 0.3) * (belief + 0.01).log()
@@ -149,25 +137,24 @@ class SitNearYouNetwork(Network):
 
     def _bet(self, belief: Tensor, seat: Tensor, table: Tensor, turn: Tensor) -> Tensor:
         """Amounts are scored from their features, so that a large bet needs no experience of its own."""
-        rows, target = torch.arange(len(turn), device=turn.device), turn[:, f.TARGET]
-        chance = belief[rows, target, turn[:, f.CLUB]][:, None]
-        own, theirs = turn[:, f.OWN_CHIPS, None].float(), turn[:, f.TARGET_CHIPS, None].float()
-        amount = torch.arange(1, MAX_BET + 1, device=turn.device).minimum(own)
+        chance, target = _named(belief, turn), _weighted(seat, one_hot(turn[:, f.TARGET], seat.shape[1]))
+        own, theirs = turn[:, f.OWN_CHIPS, None], turn[:, f.TARGET_CHIPS, None]
+        amount = own.minimum(torch.arange(1, MAX_BET + 1, device=turn.device))
         most = own.minimum(theirs).clamp(min=1)
         gain, share = amount.minimum(theirs), amount / own
         expected = (chance * gain - (1 - chance) * amount) / most
-        is_most = (amount == most).float()
+        is_most = amount.eq(most).float()
         traits = [
-            (amount == 1).float(),
+            amount.eq(1).float(),
             is_most,
             is_most * (4 * chance - 2),
-            (amount > most).float(),
+            amount.gt(most).float(),
             share,
-            share**2,
+            share.square(),
             gain / most,
             expected.clamp(min=-3),
         ]
-        query = self.bet(torch.cat([table, seat[rows, target], 4 * chance - 2, (chance > 0.999).float()], 1))
+        query = self.bet(torch.cat([table, target, 4 * chance - 2, chance.gt(0.999).float()], 1))
         scores: Tensor = (query[:, None] @ torch.stack(traits, 1))[:, 0]
         return 2 * scores
 
@@ -176,21 +163,23 @@ def _hunches(belief: Tensor, turn: Tensor) -> Tensor:
     """Guesses that are more likely right than wrong, and the bet of all that such a guess can win."""
     sure = (2 * belief - 1).relu().square()
     guesses = sure[:, 1:].flatten(1)
-    hunches = pad(guesses, (FIRST_GUESS, ACTIONS - FIRST_GUESS - guesses.shape[1]))
-    betting = (turn[:, f.PHASE] == BET).nonzero()[:, 0]
-    bet = turn[betting]
-    most = bet[:, f.OWN_CHIPS].minimum(bet[:, f.TARGET_CHIPS]).clamp(min=1)
-    hunches[betting, FIRST_BET + most - 1] = sure[betting, bet[:, f.TARGET], bet[:, f.CLUB]]
-    return hunches
+    most = turn[:, f.OWN_CHIPS].minimum(turn[:, f.TARGET_CHIPS]).clamp(min=1)
+    bets = _named(sure, turn) * one_hot(most - 1, MAX_BET)
+    return torch.cat([pad(guesses, (FIRST_GUESS, FIRST_BET - FIRST_GUESS - guesses.shape[1])), bets], 1)
 
 
-def _over_clubs(logits: Tensor) -> Tensor:
-    """A log-softmax, which torch does three times as fast when so short an axis comes first."""
-    return logits.permute(2, 0, 1).contiguous().log_softmax(0).permute(1, 2, 0).contiguous()
+def _named(by_pair: Tensor, turn: Tensor) -> Tensor:
+    """`[views, 1]`: the entry for the seat and the club that the bet is about."""
+    by_club = _weighted(by_pair, one_hot(turn[:, f.TARGET], by_pair.shape[1]))
+    return (by_club * one_hot(turn[:, f.CLUB], CLUBS)).sum(1, keepdim=True)
+
+
+def _weighted(rows: Tensor, weights: Tensor) -> Tensor:
+    return (weights[..., None, :] @ rows)[..., 0, :]
 
 
 def _real(features: Tensor) -> Tensor:
-    return features.float().mul_(1 / f.ONE)
+    return features.float() * (1 / f.ONE)
 
 
 NETWORK = SitNearYouNetwork

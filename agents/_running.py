@@ -1,0 +1,39 @@
+"""Running a function of a network on arrays: compiled if it is one of ours on a CPU, and else by torch."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numba
+import torch
+
+from tatemae.agents._lanes import LOSS, Compiled, Function
+from tatemae.agents.networks import Arrays, Network, _tensors
+
+MASK = "_mask"  # inputs that are not the network's own start with "_", so that no names clash
+_compiled: WeakKeyDictionary[Network, Compiled] = WeakKeyDictionary()
+_config: Any = numba.config
+
+
+def evaluate(network: Network, function: Function, inputs: Arrays) -> Arrays:
+    """`function(network, tensors)`, which gives a dict of tensors."""
+    with torch.no_grad():
+        return _run(network, function, inputs)
+
+
+def differentiate(network: Network, function: Function, inputs: Arrays) -> Arrays:
+    """The same, and the gradient of the result named "loss" becomes the parameters' `grad`."""
+    with torch.enable_grad():
+        return _run(network, function, inputs)
+
+
+def _run(network: Network, function: Function, inputs: Arrays) -> Arrays:
+    device = next(network.parameters()).device
+    if vars(type(network)).get("_recordable") and device.type == "cpu" and not _config.DISABLE_JIT:
+        if network not in _compiled:
+            _compiled[network] = Compiled(network)
+        return _compiled[network].run(network, function, inputs)
+    results = function(network, _tensors(inputs, device))
+    if LOSS in results:
+        network.zero_grad()
+        results[LOSS].backward()
+    return {name: result.detach().cpu().numpy() for name, result in results.items()}

@@ -1,0 +1,85 @@
+"""Compiled networks give what torch gives: results, and gradients."""
+
+import numpy as np
+import pytest
+import torch
+
+from tatemae.agents._checkpoint import Architecture, make_network
+from tatemae.agents._lanes import Compiled
+from tatemae.agents._network_bot import _policy
+from tatemae.agents._running import _compiled, evaluate
+from tatemae.agents.networks import Mlp, _tensors
+from tatemae.envs._games import make_game
+from tatemae.train._budget import torch_settings
+from tatemae.train._config import Ppo
+from tatemae.train._loss import anchor, loss, loss_inputs, loss_weights
+from tatemae.train._ppo import SCORE_UNIT
+from tatemae.train._rollout import LEARNER, Table, collect
+
+NETWORKS = [
+    *(("sit_near_you", players, {}) for players in (3, 4, 5, 6)),
+    *(("sasanqua", players, {}) for players in (2, 3, 4)),
+    ("kuhn_poker", 2, {}),
+    ("sit_near_you", 4, {"pair": 2, "width": 3}),
+    ("sit_near_you", 4, {"pair": 22, "width": 75}),
+    ("sasanqua", 3, {"pair": 19, "width": 9}),
+]
+
+
+def shake(network):
+    for parameter in network.parameters():
+        parameter.data += 0.05 * torch.randn_like(parameter)
+
+
+def network_and_inputs(name, players, settings):
+    """A few games' decisions, and a network that has moved on since, so that some ratios are clipped."""
+    torch.manual_seed(0)
+    game, generator = make_game(name, players=players), np.random.default_rng(0)
+    network = make_network(game, Architecture(settings=settings))
+    table = Table(game, np.full((5, players), LEARNER), [], np.zeros(5, int), seed=0)
+    experience = collect(network, table, 0.8, SCORE_UNIT)
+    rows = generator.permutation(len(experience.action))
+    weights = loss_weights(Ppo(exploration=0.3, anchor=0.2, clip=0.1), 0)
+    inputs = loss_inputs(experience, generator.normal(size=len(rows)).astype(np.float32), rows, weights)
+    inputs |= evaluate(network, anchor, inputs)
+    shake(network)
+    return network, inputs
+
+
+@pytest.mark.parametrize(("name", "players", "settings"), NETWORKS, ids=str)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_loss_and_its_gradient_are_torchs(name, players, settings, threads):
+    network, inputs = network_and_inputs(name, players, settings)
+    compiled = Compiled(network)
+    compiled.run(network, loss, inputs)
+    shake(network)  # after the recording, which must not hold any weight fixed
+    with torch_settings(0, threads):
+        results = compiled.run(network, loss, inputs)
+    expected = loss(network, _tensors(inputs, "cpu"))
+    assert results == pytest.approx(
+        {key: value.item() for key, value in expected.items()}, rel=1e-3, abs=1e-5
+    )
+    slopes = torch.autograd.grad(expected["loss"], list(network.parameters()))
+    for (key, parameter), slope in zip(network.named_parameters(), slopes, strict=True):
+        assert (parameter.grad - slope).abs().max() <= 1e-3 * slope.abs().max() + 1e-6, key
+
+
+@pytest.mark.parametrize(("name", "players", "settings"), NETWORKS, ids=str)
+def test_a_policy_is_torchs_and_does_not_depend_on_the_batch(name, players, settings):
+    network, inputs = network_and_inputs(name, players, settings)
+    policy = evaluate(network, _policy, inputs)["policy"]
+    assert np.allclose(policy, _policy(network, _tensors(inputs, "cpu"))["policy"].detach(), atol=1e-5)
+    for rows in (slice(0), slice(3, 4), slice(1, 18)):
+        some = evaluate(network, _policy, {key: array[rows] for key, array in inputs.items()})
+        assert np.array_equal(some["policy"], policy[rows])
+
+
+def test_a_users_subclass_is_run_by_torch_and_may_use_any_operation():
+    class Wavy(Mlp):
+        def forward(self, features):
+            return super().forward(features)._replace(logits=features["observation"][:, :2].cos())
+
+    built_in, inputs = network_and_inputs("kuhn_poker", 2, {})
+    own = Wavy(make_game("kuhn_poker"))
+    assert evaluate(own, _policy, inputs)["policy"].sum(1) == pytest.approx(1)
+    assert built_in in _compiled and own not in _compiled
