@@ -1,4 +1,4 @@
-"""Running a function of a network on arrays: compiled if it is one of ours on a CPU, and else by torch."""
+"""Running a function of a network on arrays: compiled if it is small and built in, and else by torch."""
 
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -10,6 +10,7 @@ from tatemae.agents._lanes import LOSS, Compiled, Function
 from tatemae.agents.networks import Arrays, Network, _tensors
 
 MASK = "_mask"  # inputs that are not the network's own start with "_", so that no names clash
+MAX_WEIGHTS = 500_000  # the kernel reads them all for every few rows, so they must stay in the cache
 _compiled: WeakKeyDictionary[Network, Compiled] = WeakKeyDictionary()
 _config: Any = numba.config
 
@@ -26,11 +27,16 @@ def differentiate(network: Network, function: Function, inputs: Arrays) -> Array
         return _run(network, function, inputs)
 
 
+def _suits_compiling(network: Network) -> bool:
+    recordable = vars(type(network)).get("_recordable", False) and not _config.DISABLE_JIT
+    return recordable and sum(weights.numel() for weights in network.parameters()) <= MAX_WEIGHTS
+
+
 def _run(network: Network, function: Function, inputs: Arrays) -> Arrays:
     device = next(network.parameters()).device
-    if vars(type(network)).get("_recordable") and device.type == "cpu" and not _config.DISABLE_JIT:
-        if network not in _compiled:
-            _compiled[network] = Compiled(network)
+    if network not in _compiled and _suits_compiling(network):
+        _compiled[network] = Compiled(network)
+    if network in _compiled and device.type == "cpu":
         return _compiled[network].run(network, function, inputs)
     results = function(network, _tensors(inputs, device))
     if LOSS in results:

@@ -3,10 +3,10 @@
 import os
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tatemae.agents._checkpoint import Architecture
 from tatemae.envs._core.errors import InputError
@@ -14,6 +14,7 @@ from tatemae.envs._core.files import Model, Whole, read_toml, unique_keys, valid
 from tatemae.envs._core.moves import tidy
 
 POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
+MAX_GAMES = 65536  # in one batch
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
@@ -39,14 +40,14 @@ Opponents = Annotated[dict[str, Share], AfterValidator(_check_opponents)]  # bot
 
 
 class Ppo(Model):
-    games: Annotated[Count, Field(le=65536)] = 512  # for each entry of `players`, between updates
+    games: Annotated[Count, Field(le=MAX_GAMES)] = 512  # for each entry of `players`, between updates
     minibatch: Count = 1024
     epochs: Count = 1
     learning_rate: Schedule = (3e-3, 1e-4)
     entropy: Schedule = (0.03, 0.005)
     score_weight: Schedule = (0.03, 0.0)  # how much of the score reward is added to the win reward
     exploration: Schedule = (0.0,)  # the pull toward the network's hunches
-    anchor: Amount = 0.0  # the pull toward the policy of the averaged weights
+    anchor: Schedule = (0.0,)  # the pull toward the policy of the averaged weights
     gae_lambda: Share = 0.8
     clip: Amount = 0.2
     value_weight: Amount = 1.0
@@ -68,7 +69,6 @@ class League(Model):
     rare_starts: Share = 0.0  # games that open with random moves
     rare_moves: Count = 60  # at most this many
     staged_starts: Schedule = (0.0,)  # games with the game's own rare openings, up to twice as long
-    handicaps: Share = 0.0  # of the learner's seats, those that must play in an unusual way
     varied: Share = 0.0  # tables that play a variant of the game, such as another deck
 
     def shares(self, players: int) -> dict[str, float]:
@@ -85,6 +85,16 @@ class Config(Model):
     league: League = League()
     matches: Annotated[Whole, Field(ge=0, le=1000)] = 10  # against the baselines, over the run
     match_games: Count = 600
+
+    @model_validator(mode="after")
+    def _check_batches(self) -> Self:
+        for size in self.players:
+            if (games := self.players.count(size) * self.ppo.games) > MAX_GAMES:
+                raise InputError(
+                    f"ppo.games and the repeats of {size} in players make {games:,} games, "
+                    f"and the limit is {MAX_GAMES:,}"
+                )
+        return self
 
 
 def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str = "train") -> Config:

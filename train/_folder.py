@@ -96,4 +96,5 @@ def _difference(stored: Any, wanted: Any, path: str) -> str:
         keys = stored.keys() | wanted.keys() if is_open else stored.keys() & wanted.keys()
         differences = (_difference(stored.get(key), wanted.get(key), f"{path}.{key}") for key in sorted(keys))
         return next(filter(None, differences), "")
-    return "" if stored == wanted else f"{path[1:]} = {stored!s:.60}, not {wanted!s:.60}"
+    same = wanted in (stored, [stored])  # a number stands for a schedule of one point
+    return "" if same else f"{path[1:]} = {stored!s:.60}, not {wanted!s:.60}"

@@ -23,26 +23,26 @@ def lone_seat(game: Game, games: int, opponent: Bot, generator: np.random.Genera
 
 class League:
     def __init__(self, games: Sequence[Game], config: Config, device: str) -> None:
-        self.games, self.config = games, config
+        self.config = config
         self.pools: dict[str, list[Network]] = {name: [] for name in POOLS}
         self._names = {name for game in games for name in config.league.shares(game.players)}
         self._named = {
             name: load(name, games[0].name, device=device) for name in sorted(self._names - {*POOLS})
         }
         self._variants = game_module(games[0].name, "variants")
-        staging = game_module(games[0].name, "staging")
-        self._stage = getattr(staging, "stage", None)
-        self._handicap = getattr(staging, "handicap", None) if config.league.handicaps else None
+        self._stage = getattr(game_module(games[0].name, "staging"), "stage", None)
+        self._sizes = [game.players for game in games]
+        self._batches = [  # a size that is listed twice is one batch, of twice the games
+            (game, self._sizes.count(size) * config.ppo.games)
+            for size, game in dict(zip(self._sizes, games, strict=True)).items()
+        ]
 
     def tables(self, fraction: float, generator: np.random.Generator) -> list[Table]:
         """One table for each number of players. One of them, at random, meets the pools' networks."""
-        sizes = [game.players for game in self.games]
-        meets_pools = generator.choice(sizes)
+        meets_pools = generator.choice(self._sizes)
         return [
-            self._table(
-                game, sizes.count(size) * self.config.ppo.games, size == meets_pools, fraction, generator
-            )
-            for size, game in dict(zip(sizes, self.games, strict=True)).items()
+            self._table(game, games, game.players == meets_pools, fraction, generator)
+            for game, games in self._batches
         ]
 
     def _table(
@@ -68,13 +68,7 @@ class League:
         staged = draw >= 1 - scheduled(settings.staged_starts, fraction)
         openings = np.where(staged, 2 * moves, moves * (draw < settings.rare_starts))
         seating = np.where(learning, LEARNER, opponent[:, None])
-        seed, handicapped = (
-            int(generator.integers(2**63)),
-            generator.random(seating.shape) < settings.handicaps,
-        )
-        return Table(
-            game, seating, opponents, openings, seed, staged, self._stage, handicapped, self._handicap
-        )
+        return Table(game, seating, opponents, openings, int(generator.integers(2**63)), staged, self._stage)
 
     def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
         """Add a snapshot, or an exploiter of the learner's averaged weights, when that is due."""
@@ -85,7 +79,7 @@ class League:
             target = NetworkBot(learner.average)
             exploiter = Learner(copy.deepcopy(learner.network), self.config.ppo)
             for _ in range(settings.exploiter_updates):
-                tables = [lone_seat(game, self.config.ppo.games, target, generator) for game in self.games]
+                tables = [lone_seat(game, games, target, generator) for game, games in self._batches]
                 exploiter.improve(tables, fraction, generator)
             self._add("exploiters", exploiter.network, generator)
 

@@ -20,7 +20,7 @@ def loss_weights(settings: Ppo, fraction: float) -> dict[str, float]:
         "_value_weight": settings.value_weight,
         "_belief_weight": settings.belief_weight,
         "_exploration_weight": scheduled(settings.exploration, fraction),
-        "_anchor_weight": settings.anchor,
+        "_anchor_weight": scheduled(settings.anchor, fraction),
     }
 
 

@@ -74,8 +74,9 @@ class Learner:
                 )
             ]
             for index in generator.permutation(len(minibatches)):
-                inputs = loss_inputs(*minibatches[index], weights)
-                if settings.anchor:
+                experience, gain, rows = minibatches[index]
+                inputs = loss_inputs(experience, gain, rows, weights)
+                if weights["_anchor_weight"]:
                     inputs |= evaluate(self.average, anchor, inputs)
                 measured = differentiate(self.network, loss, inputs)
                 norm = torch.nn.utils.clip_grad_norm_(parameters, settings.max_gradient, foreach=True)

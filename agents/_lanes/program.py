@@ -80,7 +80,7 @@ def _places(steps: list[Step], fixed: Array, size: int) -> tuple[Array, int]:
     places[fixed] = np.arange(len(fixed))
     for index, step in enumerate(steps):
         outputs = step.outputs.ravel()
-        lacking = len(outputs) - np.count_nonzero(busy_until < index)
+        lacking = len(outputs) - int(np.count_nonzero(busy_until < index))
         busy_until = np.concatenate([busy_until, np.full(max(lacking, 0), -1)])
         places[outputs] = np.flatnonzero(busy_until < index)[: len(outputs)]
         busy_until[places[outputs]] = last_use[outputs]

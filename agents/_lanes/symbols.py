@@ -18,8 +18,10 @@ from tatemae.agents._lanes.tape import FIRST_WEIGHT, Matrix, Tape
 from tatemae.envs._core.state import Array
 
 # torch does these to the slots as it would to numbers. Padding is right as the slot ZERO is number 0.
-REARRANGING = {"cat", "chunk", "expand", "flatten", "index_select", "pad", "stack", "transpose", "unbind"}
-REARRANGING |= {"__getitem__", "permute", "unflatten"}
+REARRANGING = {
+    *("__getitem__", "chunk", "index_select", "unbind"),
+    *("cat", "expand", "flatten", "pad", "stack", "transpose", "unflatten"),
+}
 
 
 class Recording(Tape):
@@ -101,10 +103,10 @@ class Symbol:
         return self.add(other, -1)
 
     def __rsub__(self, other: Any) -> Symbol:
-        return Symbol(self.tape, self.tape.slots(other)) - self
+        return Symbol(self.tape, self.tape.slots(other)).add(self, -1)
 
     def __neg__(self) -> Symbol:
-        return self * -1
+        return self.mul(-1)
 
     def __truediv__(self, other: Any) -> Symbol:
         return self._lanewise(m.DIVIDE, other)
@@ -117,16 +119,16 @@ class Symbol:
 
     def index_add(self, dim: int, rows: Tensor, other: Symbol) -> Symbol:
         assert (dim, rows.tolist()) == (0, [0])
-        return self + other
+        return self.add(other)
 
     def square(self) -> Symbol:
-        return self * self
+        return self.mul(self)
 
     def relu(self, inplace: bool = False) -> Symbol:
-        return self.maximum(0)
+        return self._lanewise(m.MAXIMUM, 0)
 
     def clamp(self, *, min: Any) -> Symbol:
-        return self.maximum(min)
+        return self._lanewise(m.MAXIMUM, min)
 
     def sum(self, dim: int | None = None, keepdim: bool = False, scale: Any = 1) -> Symbol:
         last = self.slots.ravel() if dim is None else np.moveaxis(self.slots, dim, -1)
@@ -145,12 +147,13 @@ class Symbol:
         return Symbol(self.tape, np.moveaxis(left, 0, dim) if keepdim else left[0])
 
     def softmax(self, dim: int) -> Symbol:
-        weights = (self - self.amax(dim, True).detach()).exp()
-        return weights * Symbol(self.tape, self.tape.lanewise(m.DIVIDE, m.ONE, weights.sum(dim, True).slots))
+        weights: Symbol = (self - self.amax(dim, True).detach()).exp()
+        over_sum = self.tape.lanewise(m.DIVIDE, m.ONE, weights.sum(dim, True).slots)
+        return weights.mul(Symbol(self.tape, over_sum))
 
     def log_softmax(self, dim: int) -> Symbol:
         lowered = self - self.amax(dim, True).detach()
-        return lowered - lowered.exp().sum(dim, True).log()
+        return lowered.add(lowered.exp().sum(dim, True).log(), -1)
 
     def linear(self, weight: Tensor, bias: Tensor | None = None) -> Symbol:
         matrix = Matrix(self.tape.addresses[id(weight)], weight.shape[1], 1)

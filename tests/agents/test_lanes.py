@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from tatemae.agents import _running
 from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents._lanes import Compiled
 from tatemae.agents._network_bot import _policy
-from tatemae.agents._running import _compiled, evaluate
+from tatemae.agents._running import _compiled, differentiate, evaluate
 from tatemae.agents.networks import Mlp, _tensors
 from tatemae.envs._games import make_game
 from tatemae.train._budget import torch_settings
@@ -83,3 +84,16 @@ def test_a_users_subclass_is_run_by_torch_and_may_use_any_operation():
     own = Wavy(make_game("kuhn_poker"))
     assert evaluate(own, _policy, inputs)["policy"].sum(1) == pytest.approx(1)
     assert built_in in _compiled and own not in _compiled
+
+
+@pytest.mark.parametrize(("name", "players"), [("sit_near_you", 4), ("sasanqua", 3), ("kuhn_poker", 2)])
+def test_torch_and_the_kernel_make_the_same_update(name, players, monkeypatch):
+    learnt = []
+    for limit in (_running.MAX_WEIGHTS, 0):
+        monkeypatch.setattr(_running, "MAX_WEIGHTS", limit)
+        network, inputs = network_and_inputs(name, players, {})
+        for _ in range(2):  # the second gradient must replace the first
+            differentiate(network, loss, inputs)
+        learnt.append(torch.cat([parameter.grad.ravel() for parameter in network.parameters()]))
+        assert (network in _compiled) == bool(limit)
+    assert torch.allclose(*learnt, atol=1e-4) and learnt[0].abs().max() > 0.01

@@ -59,6 +59,7 @@ def test_a_preset_reads_as_people_save_it(read, changed):
         ("format = 1\n[ppo]\nentrpy = [0.1]", "ppo.entrpy: unknown key"),
         ("format = 1\n[ppo]\nlearning_rate = [nan]", "ppo.learning_rate.0: should be a finite number"),
         ("format = 1\n[ppo]\ngames = 100000", "ppo.games: should be less than or equal to 65536"),
+        ("format = 1\nplayers = [2, 2]\nppo.games = 40000", "make 80,000 games, and the limit is 65,536"),
         ("format = 1\n[league.opponents]\nrandom = 0.7\nsnapshots = 0.7", "add up to more than 1"),
         ("format = 1\n[league.by_players.2]\nrandom = 0.7\nreadable = 0.7", "by_players.2: .*more than 1"),
         ("format = 1\n[league.by_players.two]", "by_players.two.* should be a valid integer"),
