@@ -14,7 +14,7 @@ from tatemae.eval import match
 from tatemae.train import train
 from tatemae.train._config import Config, load_config
 
-FIELDS = {"heuristic": 4000, "champion": 600}  # and the games that each run plays against them
+GAMES = 4000  # that each run plays against `heuristic`
 
 
 class BlindCritic(Network):
@@ -41,7 +41,7 @@ def variants(preset: Config) -> dict[str, dict[str, dict[str, Any]]]:
         "No averaging": {"ppo": {"averaging": 0}},
         "No score in the reward": {"ppo": {"score_weight": 0}},
         "No `readable` rivals": {"league": {"opponents": {}}},
-        "With an anchor": {"ppo": {"anchor": 0.3}},
+        "With an anchor": {"ppo": {"anchor": 0.05}},
         "With snapshots and exploiters": {
             "league": {
                 "opponents": preset.league.opponents | pools,
@@ -53,38 +53,29 @@ def variants(preset: Config) -> dict[str, dict[str, dict[str, Any]]]:
     }
 
 
-def win_shares(game: str, players: int, config: Config, steps: int, seed: int) -> list[float]:
+def win_share(game: str, players: int, config: Config, steps: int, seed: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         train(game, folder, players=players, config=config, steps=steps, seed=seed)
-        return [
-            match(game, folder, bot, players=players, games=games, seed=7).win_share
-            for bot, games in FIELDS.items()
-        ]
+        return match(game, folder, "heuristic", players=players, games=GAMES, seed=7).win_share
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game")
     parser.add_argument("--players", type=int, default=4)
-    parser.add_argument("--steps", type=int, default=400_000)
+    parser.add_argument("--steps", type=int, default=1_000_000)
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
     preset = load_config(None, options.game)
-    print("| Run |", *(f"Against `{field}` |" for field in FIELDS), "\n|---|---|---|")
+    print("| Run | Against `heuristic` |\n|---|---|")
     for name, changes in variants(preset).items():
         settings = preset.model_dump() | {"matches": 0}
         config = Config.model_validate(settings | {key: settings[key] | new for key, new in changes.items()})
-        shares = np.array(
-            [
-                win_shares(options.game, options.players, config, options.steps, n)
-                for n in range(options.seeds)
-            ]
-        )
-        margins = t.ppf(0.975, options.seeds - 1) * sem(shares)
-        cells = (
-            f"{mean:.1%} ± {100 * half:.1f} |" for mean, half in zip(shares.mean(0), margins, strict=True)
-        )
-        print(f"| {name} |", *cells, flush=True)
+        shares = [
+            win_share(options.game, options.players, config, options.steps, n) for n in range(options.seeds)
+        ]
+        margin = t.ppf(0.975, options.seeds - 1) * sem(shares)
+        print(f"| {name} | {np.mean(shares):.1%} ± {100 * margin:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Exact results for two-player Kuhn poker, from OpenSpiel's own implementation of the game.
 
-Run this file to measure the default preset and the exploiter against them.
+Run this file to measure the default preset, the same without each of its parts, and the exploiter.
 """
 
 import tempfile
@@ -12,8 +12,16 @@ from open_spiel.python.policy import TabularPolicy
 from tatemae import agents
 from tatemae.envs import make_batch
 from tatemae.train import exploit, train
+from tatemae.train._config import Config, load_config
 
 BEST_RESPONSES = (1 / 2, 5 / 12)  # chips a game against uniform play, in each seat
+VARIANTS = {
+    "The default preset": {},
+    "No anchor": {"anchor": 0},
+    "No averaging, and so no anchor": {"anchor": 0, "averaging": 0},
+    "No entropy bonus": {"entropy": 0},
+    "Entropy not annealed": {"entropy": 0.1},
+}
 
 
 def exploitability_of(bot):
@@ -31,11 +39,16 @@ def exploitability_of(bot):
     return exploitability(game, table)
 
 
+def after_training(changes, seed):
+    settings = load_config(None, "kuhn_poker").model_dump()
+    config = Config.model_validate(settings | {"ppo": settings["ppo"] | changes})
+    with tempfile.TemporaryDirectory() as folder:
+        return exploitability_of(train("kuhn_poker", folder, config=config, seed=seed, reward="score"))
+
+
 if __name__ == "__main__":
-    for seed in range(3):
-        with tempfile.TemporaryDirectory() as folder:
-            train("kuhn_poker", folder, seed=seed, reward="score")
-            print(f"seed {seed}: {exploitability_of(folder):.4f}")
+    for name, changes in VARIANTS.items():
+        print(f"{name}:", *(f"{after_training(changes, seed):.4f}" for seed in range(3)), flush=True)
     result = exploit("kuhn_poker", "random", steps=500_000, games=400_000, reward="score")
     for seat, exact in zip(result.seats, BEST_RESPONSES, strict=True):
         print(f"seat {seat.seat}: {seat.mean_return:.4f} {seat.return_interval}, exactly {exact:.4f}")
