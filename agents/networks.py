@@ -42,6 +42,7 @@ class Network(nn.Module):
     believes = False  # whether its outputs have `beliefs`
     _recordable = False  # whether `forward` uses only what `_lanes` can record; not inherited
     magnet: Tensor | None = None  # [actions] log-weights of the policy that the entropy bonus pulls towards
+    _trembles: Tensor | None = None  # [actions] weights of the policy that trembles pull towards
 
     def read(self, views: Views) -> Arrays:
         """Arrays with one row for each view."""

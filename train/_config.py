@@ -48,6 +48,7 @@ class Ppo(Model):
     score_weight: Schedule = (0.03, 0.0)  # how much of the score reward is added to the win reward
     exploration: Schedule = (0.0,)  # the pull toward the network's hunches
     anchor: Schedule = (0.0,)  # the pull toward the policy of the averaged weights
+    trembles: Schedule = (0.0,)  # the pull toward every legal move, which keeps the rare ones alive
     gae_lambda: Share = 0.8
     clip: Amount = 0.2
     value_weight: Amount = 1.0

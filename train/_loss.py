@@ -21,6 +21,7 @@ def loss_weights(settings: Ppo, fraction: float) -> dict[str, float]:
         "_belief_weight": settings.belief_weight,
         "_exploration_weight": scheduled(settings.exploration, fraction),
         "_anchor_weight": scheduled(settings.anchor, fraction),
+        "_tremble_weight": scheduled(settings.trembles, fraction),
     }
 
 
@@ -36,7 +37,7 @@ def loss_inputs(experience: Experience, gain: Array, rows: Array, weights: dict[
     return {name: array.take(rows, 0) for name, array in arrays.items()} | {
         name: np.full(len(rows), weight, np.float32)
         for name, weight in weights.items()
-        if weight or name not in ("_exploration_weight", "_anchor_weight")
+        if weight or name not in ("_exploration_weight", "_anchor_weight", "_tremble_weight")
     }
 
 
@@ -66,6 +67,9 @@ def loss(network: Network, inputs: Tensors) -> Tensors:
     if output.hunches is not None and "_exploration_weight" in inputs:
         # Unlike the entropy's, this pull does not fade as a move grows rare.
         total = total - inputs["_exploration_weight"] * (output.hunches * mask * log_policy).sum(1)
+    if "_tremble_weight" in inputs:  # a log barrier: a move's chance falls as one over its cost
+        weights = mask.float() if network._trembles is None else mask * network._trembles.to(mask.device)
+        total = total - inputs["_tremble_weight"] * (weights * log_policy).sum(1) / weights.sum(1)
     if "_anchor" in inputs:  # a magnet that moves (Sokota et al. 2023): it damps cycles, and adds no bias
         total = total + inputs["_anchor_weight"] * (chances * (floored - inputs["_anchor"])).sum(1)
     return {

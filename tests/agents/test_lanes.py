@@ -40,7 +40,7 @@ def network_and_inputs(name, players, settings):
     table = Table(game, np.full((5, players), LEARNER), [], np.zeros(5, int), seed=0)
     experience = collect(network, table, 0.8, SCORE_UNIT)
     rows = generator.permutation(len(experience.action))
-    weights = loss_weights(Ppo(exploration=0.3, anchor=0.2, clip=0.1), 0)
+    weights = loss_weights(Ppo(exploration=0.3, anchor=0.2, trembles=0.1, clip=0.1), 0)
     inputs = loss_inputs(experience, generator.normal(size=len(rows)).astype(np.float32), rows, weights)
     inputs |= evaluate(network, anchor, inputs)
     shake(network)

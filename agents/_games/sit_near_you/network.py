@@ -57,6 +57,7 @@ class SitNearYouNetwork(Network):
         self.passing = quiet(2 * width, 1)
         self.bet = nn.Sequential(nn.Linear(3 * width + 2, width), nn.ReLU(), quiet(width, BET_FEATURES))
         self.magnet = PASS_WEIGHT * (torch.arange(ACTIONS) == PASS)
+        self._trembles = torch.where(torch.arange(ACTIONS) == PASS, 200.0, 1.0)  # a stray guess is dear
 
     def read(self, views: Views) -> Arrays:
         rows, players = len(views), views.game.players
