@@ -70,7 +70,6 @@ class League(Model):
     rare_starts: Share = 0.0  # games that open with random moves
     rare_moves: Count = 60  # at most this many
     staged_starts: Schedule = (0.0,)  # games with the game's own rare openings, up to twice as long
-    handicaps: Share = 0.0  # of the learner's seats, those that must play in an unusual way
     varied: Share = 0.0  # tables that play a variant of the game, such as another deck
 
     def shares(self, players: int) -> dict[str, float]:

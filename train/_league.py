@@ -30,9 +30,7 @@ class League:
             name: load(name, games[0].name, device=device) for name in sorted(self._names - {*POOLS})
         }
         self._variants = game_module(games[0].name, "variants")
-        staging = game_module(games[0].name, "staging")
-        self._stage = getattr(staging, "stage", None)
-        self._handicap = getattr(staging, "handicap", None) if config.league.handicaps else None
+        self._stage = getattr(game_module(games[0].name, "staging"), "stage", None)
         self._sizes = [game.players for game in games]
         self._batches = [  # a size that is listed twice is one batch, of twice the games
             (game, self._sizes.count(size) * config.ppo.games)
@@ -70,9 +68,7 @@ class League:
         staged = draw >= 1 - scheduled(settings.staged_starts, fraction)
         openings = np.where(staged, 2 * moves, moves * (draw < settings.rare_starts))
         seating = np.where(learning, LEARNER, opponent[:, None])
-        seed = int(generator.integers(2**63))
-        limited = generator.random(seating.shape) < settings.handicaps if self._handicap else False
-        return Table(game, seating, opponents, openings, seed, staged, self._stage, limited, self._handicap)
+        return Table(game, seating, opponents, openings, int(generator.integers(2**63)), staged, self._stage)
 
     def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
         """Add a snapshot, or an exploiter of the learner's averaged weights, when that is due."""

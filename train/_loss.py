@@ -10,6 +10,7 @@ from tatemae.train._config import Ppo, scheduled
 from tatemae.train._rollout import SCORE, WIN, Experience, critic_values
 
 STATISTICS = ("entropy", "kl", "clip_fraction", "value_loss", "belief_loss")
+OPTIONAL = ("_exploration_weight", "_anchor_weight", "_tremble_weight")  # terms that a weight of 0 leaves out
 FLOOR = -30  # of a log-probability: torch's exp is many times slower where it underflows
 
 
@@ -26,7 +27,7 @@ def loss_weights(settings: Ppo, fraction: float) -> dict[str, float]:
 
 
 def loss_inputs(experience: Experience, gain: Array, rows: Array, weights: dict[str, float]) -> Arrays:
-    """The weights are inputs too, so that a schedule needs no new recording. Those of zero are left out."""
+    """The weights are inputs too, so that a schedule needs no new recording."""
     arrays = experience.features | {
         MASK: experience.mask,
         "_action": experience.action,
@@ -37,7 +38,7 @@ def loss_inputs(experience: Experience, gain: Array, rows: Array, weights: dict[
     return {name: array.take(rows, 0) for name, array in arrays.items()} | {
         name: np.full(len(rows), weight, np.float32)
         for name, weight in weights.items()
-        if weight or name not in ("_exploration_weight", "_anchor_weight", "_tremble_weight")
+        if weight or name not in OPTIONAL
     }
 
 

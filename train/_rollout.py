@@ -14,7 +14,6 @@ from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import Array
-from tatemae.envs._core.view import Views
 
 LEARNER, AT_RANDOM, STAGED = -1, -2, -3  # who moves, beside the opponents
 WIN, SCORE = range(2)  # the two kinds of value
@@ -35,8 +34,6 @@ class Table:
     seed: int
     staged: Array | bool = False  # [games] those whose openings come from `stage` instead
     stage: Callable[[Batch, Array, Array], Array] | None = None
-    handicapped: Array | bool = False  # [games, seats] those of the learner's that `handicap` restricts
-    handicap: Callable[[Views, Array], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
         for index in sorted(set(mover[choosing].tolist())):
             turn = np.flatnonzero(choosing & (mover == index))
             if index == LEARNER:
-                seen, chosen = _choose(network, batch, table, turn, keys[turn])
+                seen, chosen = _choose(network, batch, turn, keys[turn])
                 features.append(seen)
                 decisions.append(chosen)
                 actions[turn] = chosen["action"]
@@ -102,11 +99,8 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
     )
 
 
-def _choose(network: Network, batch: Batch, table: Table, turn: Array, keys: Array) -> tuple[Arrays, Arrays]:
+def _choose(network: Network, batch: Batch, turn: Array, keys: Array) -> tuple[Arrays, Arrays]:
     views = batch.views(turn)
-    if table.handicap:
-        limited = np.broadcast_to(table.handicapped, table.seating.shape)[turn, views.seat]
-        table.handicap(views, derive(table.seed, turn, views.seat) * limited)
     features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
     policy, values = evaluate(network, _policy_and_values, features | {MASK: views.action_mask}).values()
     actions = np.empty(len(turn), np.int64)

@@ -4,18 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from tatemae import agents
 from tatemae.agents._checkpoint import Architecture, make_network
-from tatemae.agents._games.sit_near_you.staging import handicap
 from tatemae.agents.networks import _tensors
-from tatemae.envs import make_batch
-from tatemae.envs._core.dice import derive
 from tatemae.envs._games import make_game
-from tatemae.envs._games.sit_near_you.state import FIRST_BET, FIRST_GUESS, OWN_SEAT, PASS, SQUARES
+from tatemae.envs._games.sit_near_you.state import FIRST_BET, FIRST_GUESS
 from tatemae.train._league import League
 from tatemae.train._ppo import SCORE_UNIT
 from tatemae.train._rollout import LEARNER, collect
-from tests.envs.helpers import random_actions
 from tests.train.helper import preset
 
 
@@ -50,38 +45,3 @@ def test_staged_openings_give_the_learner_certain_crushes_and_hunches_about_them
         hunches = network(_tensors(seen.features, "cpu")).hunches.numpy() * seen.mask
         certain.append((hunches[:, FIRST_GUESS:FIRST_BET] > 0.999).any(1).sum())
     assert certain[1] > 10 > certain[0]
-
-
-@pytest.mark.parametrize("players", [3, 4, 5, 6])
-def test_a_handicap_always_leaves_a_legal_move_and_spares_the_free_seats(players):
-    batch, generator, struck = (
-        make_batch("sit_near_you", 64, players=players, seed=0),
-        np.random.default_rng(0),
-        0,
-    )
-    step, slots = batch.reset(), np.arange(64)
-    for _ in range(200):
-        views = batch.views()
-        handicap(views, derive(0, slots, views.seat) * (views.seat > 0))
-        lost = step.action_mask - views.action_mask
-        assert views.action_mask.any(1).all() and lost.min() == 0 and not lost[views.seat == 0].any()
-        struck += lost.sum(0)
-        step = batch.step(random_actions(views.action_mask, generator))
-    assert struck[0] and struck[OWN_SEAT * SQUARES] and struck[PASS] and not struck[FIRST_GUESS:].any()
-
-
-@pytest.mark.parametrize("share", [0, 1])
-def test_handicaps_make_the_learner_sit_late_sit_early_and_guess_early(share):
-    network = agents.load("champion", "sit_near_you").network
-    seen = collect(network, *tables("sit_near_you", [4], 16, handicaps=share), 1.0, SCORE_UNIT)
-    own = seen.features["seats"][:, 0]
-    standing, cards_left = own[:, 3] == 0, own[:, 9] // 2
-    clubs, seat, passing, guesses, _ = (
-        part.any(1) for part in np.split(seen.mask, [OWN_SEAT * SQUARES, PASS, FIRST_GUESS, FIRST_BET], 1)
-    )
-    limits = [
-        standing & clubs & ~seat,
-        seat & ~clubs & (cards_left > 1),
-        guesses & ~passing & (cards_left > 0),
-    ]
-    assert [rows.any() for rows in limits] == [bool(share)] * 3
