@@ -41,6 +41,18 @@ def test_the_command_exploits_from_the_bots_own_weights_and_calls_it_a_lower_bou
     )
     itself = cli("match", "sasanqua", "champion", "champion", *options)
     assert json.loads(done.stdout) == json.loads(itself.stdout) and "lower bound" in done.stderr
+    reports = []
+    exploit(
+        "sasanqua",
+        "champion",
+        start="bot",
+        steps=1,
+        config=tmp_path / "still.toml",
+        players=2,
+        games=2,
+        report=reports.append,
+    )
+    assert f"trained for {reports[-1]['steps']:,} steps" in done.stderr
 
 
 @pytest.mark.parametrize(
