@@ -23,7 +23,7 @@ BOT_FILE = "bot.safetensors"
 
 
 class Architecture(Model):
-    """`kind` is "default" (the game's own network), "mlp", or `my_module:MyNetwork`."""
+    """`kind` is "default" (the game's first network), a later one's name, "mlp", or `my_module:MyNetwork`."""
 
     kind: str = "default"
     settings: dict[str, int | float | bool | str] = {}  # noqa: RUF012
@@ -41,6 +41,8 @@ def make_network(game: Game, architecture: Architecture) -> Network:
     if architecture.kind == "default":
         own = game_module(game.name, "network")
         kind = own.NETWORK if own else Mlp
+    elif architecture.kind.isidentifier() and (own := game_module(game.name, f"{architecture.kind}_network")):
+        kind = own.NETWORK
     else:
         kind = Mlp if architecture.kind == "mlp" else import_class(architecture.kind)
     if not (isinstance(kind, type) and issubclass(kind, Network)):

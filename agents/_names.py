@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,10 +39,29 @@ def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> 
     if own := game_module(game, "bots"):
         bots |= own.BOTS
     bots["search"] = lambda: search_bot(simulations)
-    if (champion := CHAMPIONS / f"{game}.safetensors").exists():
-        bots["champion"] = lambda: _from_path(champion, game, device)
-        bots["champion+search"] = lambda: with_search(_from_path(champion, game, device), simulations)
+    for name, file in champions(game).items():
+        bots[name] = partial(_from_path, file, game, device)
+        bots[f"{name}+search"] = partial(lambda plain: with_search(plain(), simulations), bots[name])
     return bots
+
+
+def champions(game: str) -> dict[str, Path]:
+    """The weights behind `champion-1`, `champion-2` and so on, oldest first, and then `champion`."""
+    files = sorted(CHAMPIONS.glob(f"{game}-?.safetensors"))
+    fixed = {f"champion-{file.stem[-1]}": file for file in files}
+    return fixed | {"champion": files[-1]} if files else {}
+
+
+def pinned(name: str, game: str, number: int | None = None) -> str:
+    """The name with `champion` replaced by a fixed champion: that number, or else the newest.
+
+    Whatever stores a bot's name stores this beside it, so that it goes on with the same opponent. What
+    was stored without it means `champion-1`. Any other name comes back unchanged.
+    """
+    moving = re.fullmatch(r"champion(\+search(:[0-9]+)?)?", name.strip().lower())
+    if not moving or not (known := champions(game)):
+        return name
+    return f"champion-{number or len(known) - 1}{moving[1] or ''}"
 
 
 def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> Bot:

@@ -57,6 +57,10 @@ class Network(nn.Module):
         """Labels for `Output.loss`, from the finished `states[slots]` in which `features` were read."""
         return {}
 
+    def _inherit(self, other: "Network") -> None:
+        """Start from another network's weights. Raises RuntimeError if they do not fit."""
+        self.load_state_dict(other.state_dict())
+
 
 class Mlp(Network):
     """Two plain layers on the observation tensor: the network for a game that has none of its own."""

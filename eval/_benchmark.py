@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 
-from tatemae.agents._names import BotSource
+from tatemae.agents._names import BotSource, pinned
 from tatemae.envs._core.errors import InputError, one_of
 from tatemae.envs._games import game_class, make_game
 from tatemae.eval._contest import Contest, Outcome
@@ -16,7 +16,7 @@ from tatemae.eval._workers import ordered_map
 
 VERSION = 1
 BENCHMARK_GAMES = ("sit_near_you", "sasanqua")
-FIELDS = ("random", "heuristic", "champion")
+FIELDS = ("random", "heuristic", "champion")  # in version 1, the last is always champion-1
 GAMES_EACH = 1800  # whole rotations at every player count
 SEED = 20_001
 
@@ -58,7 +58,9 @@ def benchmark(
     games = GAMES_EACH if games is None else games
     contests, champions = [], {}
     for name, entrant in playing.items():
-        fields = {field: Entrant(field, name, device, f"{field} (field)") for field in FIELDS}
+        fields = {
+            field: Entrant(pinned(field, name, 1), name, device, f"{field} (field)") for field in FIELDS
+        }
         champions[name] = fields["champion"].fingerprint()
         for field in fields.values():
             for players in game_class(name).player_counts:
@@ -80,7 +82,7 @@ def benchmark(
     ) as outcomes:
         for contest in contests:
             result = score_match(contest, islice(outcomes, len(contest.schedule.chunks)), progress=advance)
-            matches.append(BenchmarkMatch(str(contest.entrants[1].source), result))
+            matches.append(BenchmarkMatch(contest.names[1].removesuffix(" (field)"), result))
     standard = games == GAMES_EACH and time_limit is None
     return BenchmarkResult(VERSION, standard, contests[0].names[0], champions, skipped, tuple(matches))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tatemae.agents._bot import Bot, OutsideBot
-from tatemae.agents._names import CHAMPIONS, BotSource, built_in, load
+from tatemae.agents._names import BotSource, built_in, champions, load
 from tatemae.envs._core.errors import InputError, printable
 from tatemae.eval._workers import pack
 
@@ -53,8 +53,8 @@ class Entrant:
         if is_outside(self.bot):
             with suppress(TypeError, OSError):
                 return [file for file in [Path(inspect.getfile(self._class))] if file.is_file()]
-        if re.fullmatch(r"champion(\+search(:\d+)?)?", source.lower()):
-            return [CHAMPIONS / f"{self._game}.safetensors"]
+        if weights := champions(self._game).get(re.sub(r"\+search(:\d+)?$", "", source.lower())):
+            return [weights]
         if source.lower() in built_in(self._game) or (path := bot_path(source)) is None:
             return []
         return [path] if path.is_file() else sorted([*path.glob("bot.safetensors"), *path.glob("*.zip")])

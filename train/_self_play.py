@@ -89,9 +89,9 @@ def train(
 
 
 def _copy_weights(name: str, game: Game, network: Network) -> None:
-    weights = network_of(load(name, game.name), name).state_dict()
+    source = network_of(load(name, game.name), name)
     try:
-        network.load_state_dict(weights)
+        network._inherit(source)
     except RuntimeError:
         raise InputError(f"{name} has another network than the preset's") from None
 

@@ -1,0 +1,1 @@
+"""Reading players: what their moves say about their secrets."""
