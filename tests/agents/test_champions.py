@@ -17,7 +17,7 @@ TABLES = [("sit_near_you", players) for players in (3, 4, 5, 6)] + [("sasanqua",
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
 def test_a_champion_is_small_and_is_the_end_of_its_preset(game):
-    path, preset = CHAMPIONS / f"{game}.safetensors", load_config("champion", game)
+    path, preset = CHAMPIONS / f"{game}-1.safetensors", load_config("champion", game)
     header = read_tensors(path)[1]
     assert path.stat().st_size <= 3_000_000
     assert header["network"] == preset.network.model_dump()

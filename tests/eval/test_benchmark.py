@@ -25,7 +25,7 @@ def test_it_is_a_match_for_each_field_and_player_count(cli):
 
 
 def test_a_checkpoint_is_scored_at_its_own_game_and_its_name_stays_text(cli, user_folder):
-    shutil.copy(CHAMPIONS / "sasanqua.safetensors", "<b>=1+1|`")
+    shutil.copy(CHAMPIONS / "sasanqua-1.safetensors", "<b>=1+1|`")
     done = cli("benchmark", "<b>=1+1|`", "--games", 12, "--markdown")
     assert "is not scored at sit_near_you" in done.stderr
     assert "| `` <b>=1+1\\|` `` against `random` | " in done.stdout

@@ -64,7 +64,7 @@ def test_a_tournament_equals_one_process_even_when_a_worker_is_killed(address, u
             return views.action_mask.argmax(1)
 
     driver = os.getpid()
-    shutil.copy(CHAMPIONS / "sasanqua.safetensors", "mine.safetensors")
+    shutil.copy(CHAMPIONS / "sasanqua-1.safetensors", "mine.safetensors")
     Path("deck.toml").write_text(
         (ROOT / "configs/decks/sasanqua.toml").read_text("utf-8").replace("points = 5", "points = 6"), "utf-8"
     )

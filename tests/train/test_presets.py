@@ -85,7 +85,7 @@ def test_no_built_in_preset_trains_against_the_yardstick():
 def test_a_run_starts_from_the_weights_that_its_preset_names(tmp_path):
     still = preset(start="champion", ppo={"games": 2, "learning_rate": 0})
     train("sasanqua", tmp_path, config=still, steps=1)
-    assert weights(tmp_path / "bot.safetensors") == weights(CHAMPIONS / "sasanqua.safetensors")
+    assert weights(tmp_path / "bot.safetensors") == weights(CHAMPIONS / "sasanqua-1.safetensors")
 
 
 def test_a_run_resumes_without_the_bot_that_it_started_from(tmp_path):
