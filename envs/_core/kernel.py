@@ -7,7 +7,6 @@ of the source of every module of this package that it imports.
 
 import hashlib
 import importlib.util
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -18,6 +17,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+
+from tatemae.envs._core.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -55,20 +56,19 @@ def specialise(template: str, **modules: ModuleType) -> Any:
 
 
 def _compile(function: Function, **options: Any) -> Function:
+    if _config.DISABLE_JIT:
+        from tatemae.envs._core.interpreted import interpret
+
+        return cast(Function, interpret(function))
     compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    folder = _cache_folder(function.__module__)
-    if folder and not _config.DISABLE_JIT:
-        users_folder, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
-        try:
-            compiled.enable_caching()
-        finally:
-            _config.CACHE_DIR = users_folder
+    if not function.__closure__:  # what a closure holds is in no source file
+        compiled._cache = KernelCache(_cache_folder(function.__module__), function)
     return cast(Function, compiled)
 
 
 @cache
-def _cache_folder(module: str) -> Path | None:
-    """Where this module's compiled code is kept, or None if nowhere can be written."""
+def _cache_folder(module: str) -> Path:
+    """Where this module's compiled code is kept. Copies of the same sources share it."""
     sources: dict[str, bytes] = {}
     pending = [module, *getattr(sys.modules[module], "_SPECIALISED_FOR", ())]
     while pending:
@@ -77,12 +77,7 @@ def _cache_folder(module: str) -> Path | None:
             sources[name], imported = _read_module(name)
             pending += imported
     digest = hashlib.sha256(repr((BOUNDS_CHECKED, sorted(sources.items()))).encode()).hexdigest()
-    folder = Path(_config.CACHE_DIR or platformdirs.user_cache_dir("tatemae")) / digest[:20]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return folder if os.access(folder, os.W_OK) else None
+    return Path(_config.CACHE_DIR or platformdirs.user_cache_dir("tatemae")) / digest[:20]
 
 
 @cache

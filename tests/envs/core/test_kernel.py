@@ -1,6 +1,7 @@
 """Compiling and caching, each in a process of its own."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -69,6 +70,52 @@ def test_with_no_writable_cache_folder_it_runs_uncached(trial, tmp_path):
     assert trial() == "10 0 True"
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda file: file.write_bytes(file.read_bytes()[:100]),
+        lambda file: file.write_bytes(file.read_bytes()[::-1]),
+    ],
+    ids=["cut short", "scrambled"],
+)
+def test_a_damaged_cache_is_compiled_again_and_mended(trial, tmp_path, damage):
+    trial()
+    for file in cached(tmp_path):
+        damage(file)
+    assert [trial(), trial()] == ["10 0 True", "10 1 True"]
+
+
+def test_a_failed_write_to_the_cache_only_costs_a_compilation(trial, tmp_path):
+    trial()
+    for file in cached(tmp_path):
+        file.unlink()
+        file.mkdir()
+    assert trial() == "10 0 True"
+    assert cached(tmp_path) == []
+
+
+def test_each_signature_has_its_own_file_whichever_process_wrote_it(trial, tmp_path):
+    """Two processes that both found the cache empty: their files are laid over each other."""
+    floats = SCRIPT.replace("arange(10, 20)", "arange(10.0, 20.0)")
+    trial()
+    python("-c", floats, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "other"))
+    shutil.copytree(tmp_path / "other", tmp_path / "cache", dirs_exist_ok=True)
+    assert trial() == "10 1 True"
+
+
+def test_a_copy_of_the_sources_shares_the_cache(trial, tmp_path):
+    trial()
+    (tmp_path / "copy").mkdir()
+    for name, source in FILES.items():
+        (tmp_path / "copy" / name).write_text(source)
+    done = python("-c", SCRIPT, cwd=tmp_path / "copy", NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    assert done.stdout.strip() == "10 1 True"
+
+
+def cached(tmp_path):
+    return [file for file in (tmp_path / "cache").rglob("*") if file.is_file()]
+
+
 PLAY = """
 import json, sys
 from tatemae.envs import encode, make_batch
@@ -88,6 +135,29 @@ def test_games_play_without_torch_and_the_same_with_the_compiler_off():
     compiled, interpreted = python("-c", PLAY), python("-c", PLAY, NUMBA_DISABLE_JIT="1")
     assert compiled.returncode == 0, compiled.stderr
     assert interpreted.returncode == 0, interpreted.stderr
+    assert compiled.stdout.splitlines() == interpreted.stdout.splitlines()
+
+
+BOTS = """
+import json
+from tatemae.agents import load
+from tatemae.envs import make_batch
+import numpy as np
+for game in ("sit_near_you", "sasanqua"):
+    for name in ("heuristic", "champion"):
+        bot, batch = load(name, game), make_batch(game, 1, seed=0, restart=False)
+        step, moves = batch.reset(), 0
+        while not step.done[0]:
+            moves += 1
+            step = batch.step(bot.choose_batch(batch.views(), np.array([moves], np.uint64)))
+        print(json.dumps(batch.record(0)))
+"""
+
+
+@pytest.mark.slow
+def test_bots_play_the_same_with_the_compiler_off_and_warn_of_nothing():
+    compiled, interpreted = python("-c", BOTS), python("-c", BOTS, NUMBA_DISABLE_JIT="1")
+    assert (compiled.returncode, interpreted.stderr) == (0, "")
     assert compiled.stdout.splitlines() == interpreted.stdout.splitlines()
 
 
