@@ -15,8 +15,8 @@ _LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
-def cluster(address: str, parcel: bytes, gpu: bool) -> Iterator[Pool]:
-    """Connect, unless the program already has. The parcel goes by Ray's object store, not by any disk."""
+def connected(address: str, gpu: bool) -> Iterator[Any]:
+    """The `ray` module, joined to a cluster for the block unless the program has joined one already."""
     address = address.strip().lower()
     local = address.rpartition(":")[0] in (_LOOPBACK, "localhost")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -29,6 +29,13 @@ def cluster(address: str, parcel: bytes, gpu: bool) -> Iterator[Pool]:
             cleanup.callback(ray.shutdown)
         if gpu and not ray.cluster_resources().get("GPU"):
             raise InputError(f"the Ray cluster at {address} has no GPU")
+        yield ray
+
+
+@contextmanager
+def cluster(address: str, parcel: bytes, gpu: bool) -> Iterator[Pool]:
+    """The parcel goes by Ray's object store, not by any disk."""
+    with connected(address, gpu) as ray:
         remote = ray.remote(num_cpus=1, num_gpus=int(gpu), max_retries=RETRIES, max_calls=0)(run_task)
         shared = ray.put(parcel)
         running: set[Any] = set()

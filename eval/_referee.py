@@ -7,15 +7,15 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from numba.core.compiler_lock import global_compiler_lock
+from numba.core import event
 
 from tatemae.agents._bot import Bot, OutsideBot
-from tatemae.envs._core.errors import IllegalMove, InputError
+from tatemae.envs._core.errors import IllegalMove, InputError, printable
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._core.view import Views
 
@@ -58,6 +58,24 @@ def ask(bot: Bot, views: Views, keys: Array, time_limit: float | None) -> tuple[
     return actions, faults
 
 
+def consult(bot: Any, method: str, views: Views, *, name: str, time_limit: float | None = None) -> Array:
+    """What `beliefs`, `policy` or `values` gives for the views, as float32. A fault is a one-line error.
+
+    The time limit is for each view. `name` is what the error calls the bot.
+    """
+    try:
+        with _timed(time_limit, len(views)):
+            return np.asarray(getattr(bot, method)(views), np.float32)
+    except KeyboardInterrupt:
+        raise
+    except Overtime:
+        raise InputError(
+            f"{name}: {method} gave no answer within the time limit of {time_limit:g} seconds a view"
+        ) from None
+    except BaseException as error:
+        raise InputError(f"{name}: {method} raised {printable(repr(error), 200)}") from error
+
+
 def fault_of(error: BaseException) -> Fault:
     cause: Cause = (
         "time" if isinstance(error, Overtime) else "illegal" if isinstance(error, IllegalMove) else "error"
@@ -68,33 +86,51 @@ def fault_of(error: BaseException) -> Fault:
 def _attempt(bot: Bot, views: Views, keys: Array, time_limit: float | None) -> Array | Fault:
     size = len(views)
     try:
-        if time_limit is None:
+        with _timed(time_limit, size):
             actions = np.asarray(bot.choose_batch(views, keys))
-        else:
-            with _clock(time_limit * size):
-                actions = np.asarray(bot.choose_batch(views, keys))
         if actions.shape != (size,) or actions.dtype.kind not in "iu":
             raise IllegalMove(
                 f"choose_batch must return {size} integers, not {actions.dtype} of shape {actions.shape}"
             )
-    except (Exception, SystemExit, Overtime) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # sys.exit and asyncio's CancelledError are not Exceptions
         return fault_of(error)
     return actions
+
+
+def _timed(time_limit: float | None, views: int) -> AbstractContextManager[None]:
+    return nullcontext() if time_limit is None else _clock(time_limit * max(views, 1))
+
+
+class _Deadline(event.Listener):
+    """It starts afresh when numba has compiled a kernel on first use, which is not the bot's thinking."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._compiling = seconds, 0
+        self._end = time.monotonic() + seconds
+
+    def on_start(self, event: Any) -> None:
+        self._compiling += 1
+
+    def on_end(self, event: Any) -> None:
+        self._end = time.monotonic() + self._seconds
+        self._compiling = max(self._compiling - 1, 0)  # another thread may have begun before this clock
+
+    def passed(self) -> bool:
+        return not self._compiling and time.monotonic() > self._end
 
 
 @contextmanager
 def _clock(seconds: float) -> Iterator[None]:
     """Raise Overtime in a block that runs too long: at once where there are alarms, otherwise at its end."""
-    deadline = time.monotonic() + seconds
-    running = True
+    deadline, running = _Deadline(seconds), True
 
     def check(*_: Any) -> None:
-        nonlocal deadline
-        if global_compiler_lock.is_locked():
-            deadline = time.monotonic() + seconds  # compiling a kernel on first use is not the bot's thinking
-        elif running and time.monotonic() > deadline:
+        if running and deadline.passed():
             raise Overtime(f"no move within the time limit of {seconds:g} seconds")
 
+    event.register("numba:compiler_lock", deadline)
     alarms = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
     if alarms:
         tick = min(max(seconds / 4, 0.001), 0.05)
@@ -105,6 +141,7 @@ def _clock(seconds: float) -> Iterator[None]:
         check()
     finally:
         running = False
+        event.unregister("numba:compiler_lock", deadline)
         if alarms:
             signal.setitimer(signal.ITIMER_REAL, *timer)
             signal.signal(signal.SIGALRM, handler)

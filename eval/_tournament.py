@@ -10,7 +10,7 @@ from typing import Any
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import write_atomically
 from tatemae.envs._games import make_game
-from tatemae.eval._claim import claim
+from tatemae.eval._claim import TOURNAMENT, claim
 from tatemae.eval._contest import Contest, Outcome
 from tatemae.eval._entrants import Bots, entrants, on_gpu
 from tatemae.eval._match import Progress
@@ -22,7 +22,6 @@ from tatemae.eval._workers import check_workers, ordered_map
 
 GAMES_PER_BOT = 2000
 PLAN_FORMAT = 1
-_OUTPUTS = ("report.html", "results.json", "games.parquet", "records.jsonl", "forfeits.jsonl", "parts")
 
 
 def tournament(
@@ -94,7 +93,7 @@ def tournament(
         "provenance": to_json(origin),
     }
     folder = Path(out)
-    with claim(folder, "tournament.json", plan, _OUTPUTS):
+    with claim(folder, TOURNAMENT, plan):
         store = Store(folder, contest)
         result = play(store.stored(), store.add)
         store.join()

@@ -12,7 +12,7 @@ from typing import Any
 from tatemae.envs._core.errors import InputError, printable, whole_number
 from tatemae.envs._core.files import validate, write_atomically
 from tatemae.envs._games import make_game
-from tatemae.eval._claim import claim
+from tatemae.eval._claim import SWEEP, claim
 from tatemae.eval._entrants import on_gpu
 from tatemae.eval._match import Progress
 from tatemae.eval._provenance import provenance, python_call
@@ -73,7 +73,7 @@ def sweep(
     }
     arguments = {"game": game, "device": device} | {key: spec[key] for key in spec if key != "name"}
     runs = [run for group in groups for run in group]
-    with claim(folder, "sweep.json", plan, ("report.html", "results.json", "setting-0")):
+    with claim(folder, SWEEP, plan):
         failures = {}
         for ended, (run, leg) in enumerate(_finish(runs, arguments, workers, ray, gpu), 1):
             if leg.failure:
