@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.position import state_tensor
 from tatemae.envs._core.state import Array, copy_records
@@ -15,6 +16,7 @@ __all__ = ["Mlp", "Network", "Output"]
 
 Arrays = dict[str, Array]
 Tensors = dict[str, Tensor]
+_RULED_OUT = -5000.0  # the trainer treats a move whose logit is lower than this as illegal
 
 
 class Output(NamedTuple):
@@ -22,9 +24,8 @@ class Output(NamedTuple):
 
     logits: Tensor  # [views, actions]; those of illegal actions are ignored
     values: Tensor  # [views, seats] logits of who will win, from the view alone
-    critic: Tensor | None = (
-        None  # [views, seats, 2] the same logits, and the score still to come; in training
-    )
+    # [views, seats, 2] the same logits, and the score still to come; in training. Without it, `values` serve.
+    critic: Tensor | None = None
     beliefs: Tensor | None = None  # [views, seats, secrets] probabilities
     loss: Tensor | None = None  # any supervised loss of the network's own; in training
     hunches: Tensor | None = None  # [views, actions] from 0 to 1: moves to go on exploring; in training
@@ -60,6 +61,10 @@ class Network(nn.Module):
     def _inherit(self, other: "Network") -> None:
         """Start from another network's weights. Raises RuntimeError if they do not fit."""
         self.load_state_dict(other.state_dict())
+
+    def _uncharged(self, features: Arrays, rows: Array) -> Arrays:
+        """The features, changed so that a second policy plays the `rows` that pay no charge on leaks."""
+        raise InputError("this network has no second policy for uncharged seats, so ppo.uncharged must be 0")
 
 
 class Mlp(Network):

@@ -9,12 +9,16 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tatemae.agents._checkpoint import Architecture
-from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.errors import InputError, whole_number
 from tatemae.envs._core.files import Model, Whole, read_toml, unique_keys, validate
 from tatemae.envs._core.moves import tidy
+from tatemae.eval._schedule import MAX_GAMES as MAX_MATCH_GAMES
 
 POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
 MAX_GAMES = 65536  # in one batch
+MAX_OPENING = 10_000  # random moves; far more than a game has, and still some games leave the learner a turn
+
+MAX_UNITS = 65536  # in a layer of a built-in network
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0)]
@@ -49,12 +53,18 @@ class Ppo(Model):
     exploration: Schedule = (0.0,)  # the pull toward the network's hunches
     anchor: Schedule = (0.0,)  # the pull toward the policy of the averaged weights
     trembles: Schedule = (0.0,)  # the pull toward every legal move, which keeps the rare ones alive
+    leak_charge: Schedule = (0.0,)  # the pull toward the policy that the seat would have with another secret
+    uncharged: Share = 0.0  # the learner's seats that do not pay it, and so give the others something to read
     gae_lambda: Share = 0.8
     clip: Amount = 0.2
     value_weight: Amount = 1.0
     belief_weight: Amount = 0.3
     max_gradient: Amount = 1.0
     averaging: Annotated[float, Field(ge=0, lt=1)] = 0.8  # how much of the averaged weights each update keeps
+
+    def for_exploiters(self) -> Self:
+        """A best response to a frozen table keeps a secret only as far as that wins."""
+        return self.model_copy(update={"leak_charge": (0.0,), "uncharged": 0.0})
 
 
 class League(Model):
@@ -68,7 +78,7 @@ class League(Model):
     exploiter_every: Count = 100
     exploiter_updates: Count = 10
     rare_starts: Share = 0.0  # games that open with random moves
-    rare_moves: Count = 60  # at most this many
+    rare_moves: Annotated[Count, Field(le=MAX_OPENING)] = 60  # at most this many
     staged_starts: Schedule = (0.0,)  # games with the game's own rare openings, up to twice as long
     varied: Share = 0.0  # tables that play a variant of the game, such as another deck
 
@@ -85,7 +95,7 @@ class Config(Model):
     ppo: Ppo = Ppo()
     league: League = League()
     matches: Annotated[Whole, Field(ge=0, le=1000)] = 10  # against the baselines, over the run
-    match_games: Count = 600
+    match_games: Annotated[Count, Field(le=MAX_MATCH_GAMES)] = 600
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:
@@ -97,6 +107,13 @@ class Config(Model):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _check_layers(self) -> Self:
+        if ":" not in self.network.kind:
+            for name in ("width", "pair", "cell"):
+                whole_number(f"network.settings.{name}", self.network.settings.get(name, 1), 1, MAX_UNITS)
+        return self
+
 
 def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str = "train") -> Config:
     """A preset file; or a built-in preset by name, such as "champion"; or the game's default."""
@@ -104,7 +121,7 @@ def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str =
     built_in = presets / (f"{game}.toml" if source is None else f"{game}-{source}.toml")
     if source is None and not built_in.is_file():
         return Config(format=1)
-    if source is not None and (Path(source).exists() or not built_in.is_file()):
+    if source is not None and (Path(source).is_file() or not built_in.is_file()):
         return _read(Path(source))
     with as_file(built_in) as path:
         return _read(path)

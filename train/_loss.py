@@ -4,13 +4,14 @@ import numpy as np
 
 from tatemae.agents._layers import one_hot
 from tatemae.agents._running import MASK
-from tatemae.agents.networks import Arrays, Network, Tensors, _masked
+from tatemae.agents.networks import _RULED_OUT, Arrays, Network, Tensors, _masked
 from tatemae.envs._core.state import Array
 from tatemae.train._config import Ppo, scheduled
-from tatemae.train._rollout import SCORE, WIN, Experience, critic_values
+from tatemae.train._rollout import SCORE, WIN, Experience, critic_of, critic_values
 
-STATISTICS = ("entropy", "kl", "clip_fraction", "value_loss", "belief_loss")
-OPTIONAL = ("_exploration_weight", "_anchor_weight", "_tremble_weight")  # terms that a weight of 0 leaves out
+STATISTICS = ("entropy", "kl", "clip_fraction", "value_loss", "belief_loss", "leak")
+# Terms that a weight of 0 leaves out.
+OPTIONAL = ("_exploration_weight", "_anchor_weight", "_tremble_weight", "_leak_weight")
 FLOOR = -30  # of a log-probability: torch's exp is many times slower where it underflows
 
 
@@ -23,18 +24,23 @@ def loss_weights(settings: Ppo, fraction: float) -> dict[str, float]:
         "_exploration_weight": scheduled(settings.exploration, fraction),
         "_anchor_weight": scheduled(settings.anchor, fraction),
         "_tremble_weight": scheduled(settings.trembles, fraction),
+        "_leak_weight": scheduled(settings.leak_charge, fraction),
     }
 
 
 def loss_inputs(experience: Experience, gain: Array, rows: Array, weights: dict[str, float]) -> Arrays:
     """The weights are inputs too, so that a schedule needs no new recording."""
-    arrays = experience.features | {
-        MASK: experience.mask,
-        "_action": experience.action,
-        "_log_probability": experience.log_probability,
-        "_returns": experience.returns,
-        "_advantage": gain,
-    }
+    arrays = (
+        experience.features
+        | experience.redrawn
+        | {
+            MASK: experience.mask,
+            "_action": experience.action,
+            "_log_probability": experience.log_probability,
+            "_returns": experience.returns,
+            "_advantage": gain,
+        }
+    )
     return {name: array.take(rows, 0) for name, array in arrays.items()} | {
         name: np.full(len(rows), weight, np.float32)
         for name, weight in weights.items()
@@ -47,7 +53,8 @@ def anchor(network: Network, inputs: Tensors) -> Tensors:
 
 
 def loss(network: Network, inputs: Tensors) -> Tensors:
-    output, mask, returns = network(inputs), inputs[MASK], inputs["_returns"]
+    output, returns = network(inputs), inputs["_returns"]
+    mask, critic = inputs[MASK] * output.logits.gt(_RULED_OUT), critic_of(output)
     log_policy = _masked(output.logits, mask).log_softmax(1)
     chosen = one_hot(inputs["_action"], log_policy.shape[1])
     log_ratio = (log_policy * chosen).sum(1) - inputs["_log_probability"]
@@ -59,8 +66,8 @@ def loss(network: Network, inputs: Tensors) -> Tensors:
     pull = floored if network.magnet is None else floored - network.magnet.to(mask.device)
     entropy = -(chances * pull).sum(1)
 
-    log_shares = output.critic[..., WIN].log_softmax(1) + 0.5 * output.values.log_softmax(1)
-    score_error = critic_values(output.critic)[..., SCORE] - returns[..., SCORE]
+    log_shares = critic[..., WIN].log_softmax(1) + 0.5 * output.values.log_softmax(1)
+    score_error = critic_values(critic)[..., SCORE] - returns[..., SCORE]
     value_loss = score_error.square().mean(1) - (returns[..., WIN] * log_shares).sum(1)
     own_loss = entropy.mean() * 0 if output.loss is None else output.loss
 
@@ -73,6 +80,13 @@ def loss(network: Network, inputs: Tensors) -> Tensors:
         total = total - inputs["_tremble_weight"] * (weights * log_policy).sum(1) / weights.sum(1)
     if "_anchor" in inputs:  # a magnet that moves (Sokota et al. 2023): it damps cycles, and adds no bias
         total = total + inputs["_anchor_weight"] * (chances * (floored - inputs["_anchor"])).sum(1)
+    leak = entropy * 0
+    if "_leak_weight" in inputs:
+        # The Jensen-Shannon divergence is the mean of two policies' divergences from their mixture. Either
+        # secret could have been the true one, so this side alone has the same mean, and the same gradient.
+        mixture = (chances.detach() + inputs["_redrawn_policy"]) * 0.5
+        leak = inputs["_charged"] * (chances * (floored - mixture.log())).sum(1)
+        total = total + inputs["_leak_weight"] * leak
     return {
         "loss": total.mean() + inputs["_belief_weight"].mean() * own_loss,
         "entropy": entropy.mean(),
@@ -80,4 +94,5 @@ def loss(network: Network, inputs: Tensors) -> Tensors:
         "clip_fraction": (ratio - 1).square().gt(clip.square()).float().mean(),
         "value_loss": value_loss.mean(),
         "belief_loss": own_loss,
+        "leak": leak.mean(),
     }

@@ -1,22 +1,29 @@
 """Playing whole games, and crediting each of the learner's decisions with what followed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
+from types import ModuleType
 
 import numpy as np
 import torch
 
 from tatemae.agents._bot import BOT_STREAM, Bot, RandomBot, draw_actions
+from tatemae.agents._names import game_module
+from tatemae.agents._network_bot import NetworkBot
 from tatemae.agents._running import MASK, evaluate
-from tatemae.agents.networks import Arrays, Network, Tensors, _masked
+from tatemae.agents.networks import Arrays, Network, Output, Tensors, _masked
 from tatemae.envs._core.batch import Batch
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import Array
+from tatemae.envs._core.view import Views
+from tatemae.train._config import Ppo
 
 LEARNER, AT_RANDOM, STAGED = -1, -2, -3  # who moves, beside the opponents
 WIN, SCORE = range(2)  # the two kinds of value
+REDRAW_STREAM = 1  # of a decision's key
 
 
 class Diverged(ArithmeticError):
@@ -46,6 +53,14 @@ class Experience:
     log_probability: Array
     values: Array  # [rows, seats, 2] the critic's win shares, and the scores still to come above the mean
     returns: Array  # the same, as they turned out
+    redrawn: Arrays = field(default_factory=dict)  # for the charge on leaks: see `_redrawn`
+
+
+def critic_of(output: Output) -> torch.Tensor:
+    """A network with no critic is trained on its own values, and expects no seat to gain on another."""
+    if output.critic is None:
+        return torch.stack([output.values, torch.zeros_like(output.values)], 2)
+    return output.critic
 
 
 def critic_values(critic: torch.Tensor) -> torch.Tensor:
@@ -54,8 +69,13 @@ def critic_values(critic: torch.Tensor) -> torch.Tensor:
     return torch.stack([critic[..., WIN].softmax(1), score - score.mean(1, keepdim=True)], 2)
 
 
-def collect(network: Network, table: Table, gae_lambda: float, score_unit: float) -> Experience | None:
-    """Play the table's games to their end. None means that the learner never had a choice."""
+def collect(
+    network: Network, table: Table, gae_lambda: float, score_unit: float, secrecy: Ppo | None = None
+) -> Experience | None:
+    """Play the table's games to their end. None means that the learner never had a choice.
+
+    `secrecy` holds the settings of the charge on leaks.
+    """
     game, games = table.game, len(table.seating)
     batch = Batch(game, games, seed=table.seed, restart=False, observe=False)
     step = batch.reset()
@@ -63,6 +83,10 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
     slots, game_keys = np.arange(games), derive(table.seed, BOT_STREAM, np.arange(games))
     features: list[Arrays] = []
     decisions: list[Arrays] = []
+    redrawn: list[Arrays] = []
+    uncharged = np.random.default_rng(table.seed).random(table.seating.shape) < (
+        secrecy.uncharged if secrecy else 0
+    )
     decision = 0
     while not step.done.all():
         keys = derive(game_keys, decision)
@@ -71,7 +95,10 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
         for index in sorted(set(mover[choosing].tolist())):
             turn = np.flatnonzero(choosing & (mover == index))
             if index == LEARNER:
-                seen, chosen = _choose(network, batch, turn, keys[turn])
+                views, exempt = batch.views(turn), uncharged[turn, step.player[turn]]
+                seen, chosen = _choose(network, batch, turn, views, exempt, keys[turn])
+                if secrecy and any(secrecy.leak_charge):
+                    redrawn.append(_redrawn(network, views, exempt, derive(keys[turn], REDRAW_STREAM)))
                 features.append(seen)
                 decisions.append(chosen)
                 actions[turn] = chosen["action"]
@@ -95,13 +122,22 @@ def collect(network: Network, table: Table, gae_lambda: float, score_unit: float
         gae_lambda,
     )
     return Experience(
-        seen, chosen["mask"], chosen["action"], chosen["log_probability"], chosen["values"], returns
+        seen,
+        chosen["mask"],
+        chosen["action"],
+        chosen["log_probability"],
+        chosen["values"],
+        returns,
+        _join(redrawn) if redrawn else {},
     )
 
 
-def _choose(network: Network, batch: Batch, turn: Array, keys: Array) -> tuple[Arrays, Arrays]:
-    views = batch.views(turn)
+def _choose(
+    network: Network, batch: Batch, turn: Array, views: Views, exempt: Array, keys: Array
+) -> tuple[Arrays, Arrays]:
     features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
+    if exempt.any():
+        features = network._uncharged(features, exempt)
     policy, values = evaluate(network, _policy_and_values, features | {MASK: views.action_mask}).values()
     actions = np.empty(len(turn), np.int64)
     draw_actions(policy, keys, actions)
@@ -119,9 +155,28 @@ def _choose(network: Network, batch: Batch, turn: Array, keys: Array) -> tuple[A
     }
 
 
+def _redrawn(network: Network, views: Views, exempt: Array, keys: Array) -> Arrays:
+    """Which decisions pay the charge on leaks, and for those the policy if the seat's secret were another."""
+    charged = ~exempt
+    if own := _secrecy(views.game.name):
+        charged &= own.charged(views)
+    policy = np.zeros(views.action_mask.shape, np.float32)
+    if charged.any():
+        policy[charged] = NetworkBot(network).policy(views.select(charged).redrawn(keys[charged]))
+    return {"_charged": charged, "_redrawn_policy": policy}
+
+
+@cache
+def _secrecy(game: str) -> ModuleType | None:
+    return game_module(game, "secrecy")
+
+
 def _policy_and_values(network: Network, inputs: Tensors) -> Tensors:
     output = network(inputs)
-    return {"policy": _masked(output.logits, inputs[MASK]).softmax(1), "values": critic_values(output.critic)}
+    return {
+        "policy": _masked(output.logits, inputs[MASK]).softmax(1),
+        "values": critic_values(critic_of(output)),
+    }
 
 
 def _join(parts: list[Arrays]) -> Arrays:
