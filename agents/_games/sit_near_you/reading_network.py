@@ -28,10 +28,8 @@ from tatemae.envs._games.sit_near_you.state import (
     DEAL,
     FIRST_BET,
     GUESS,
-    HAND_SIZE,
     PASS,
     PLACE,
-    YEARS,
 )
 
 SPARRING = DEAL + 1  # a case beside the phases: a placement by a seat that pays no charge on leaks
@@ -57,8 +55,8 @@ class Reader(nn.Module):
     def forward(self, features: Tensors, seats: Tensor, logits: Tensor) -> Tensor:
         """`[views, rivals, clubs]` to add to the `logits` of a belief that sees only the present."""
         turns = self.turn(_real(features["turns"]))[..., None, :]
-        now = self._remember(_real(features["turn_clubs"]).transpose(3, 4), turns[:, 0])
-        past = self._remember(_real(features["past_clubs"])[..., None, :], turns[:, 1:])
+        now = self._remember(features["turn_clubs"].float().transpose(3, 4), turns[:, 0])
+        past = self._remember(features["past_clubs"].float()[..., None, :], turns[:, 1:])
         trust = self.trust(self.habits(torch.cat([past[..., 0, :].sum(1), seats], 2)).relu())
         evidence: Tensor = (torch.cat([now, logits[..., None]], 3) @ trust[..., :-1, None])[..., 0]
         # Crushes differ, so what points to a club for one rival points away from it for the others.
@@ -66,13 +64,12 @@ class Reader(nn.Module):
         return evidence + trust[..., -1:] * 4 * (chances - chances.sum(1, keepdim=True))
 
     def _remember(self, clubs: Tensor, turns: Tensor) -> Tensor:
-        """From `[..., turns, clubs, features]`, the cell's last state and half the sum of its states."""
+        """From `[..., turns, clubs, features]`, the cell's last state and the sum of its states."""
         steps, size = clubs.unbind(-3), self.cell.out_features
-        state = total = pad(steps[0][..., :0], (0, size))
+        states = [pad(steps[0][..., :0], (0, size))]
         for step, turn in zip(steps, turns.unbind(-3), strict=True):
-            state = (self.cell(torch.cat([step, state], -1)) + turn).relu()
-            total = torch.add(total, state, alpha=0.5)
-        return torch.cat([state, total], -1)
+            states.append((self.cell(torch.cat([step, states[-1]], -1)) + turn).relu())
+        return torch.cat([states[-1], torch.stack(states[1:]).sum(0)], -1)
 
 
 class ReadingNetwork(SitNearYouNetwork):
@@ -97,15 +94,8 @@ class ReadingNetwork(SitNearYouNetwork):
         return features | {CASE: np.where(rows & (features[CASE] == PLACE), SPARRING, features[CASE])}
 
     def read(self, views: Views) -> Arrays:
-        rows, turns = len(views), (views.game.players - 1, HAND_SIZE[views.game.players] + 1)
-        features = super().read(views) | {
-            "turns": np.zeros((rows, YEARS, *turns, TURN_FEATURES), np.int8),
-            "turn_clubs": np.zeros((rows, *turns, CLUB_FEATURES, CLUBS), np.int8),
-            "past_clubs": np.zeros((rows, YEARS - 1, *turns, CLUB_FEATURES), np.int8),
-            "dominated": np.zeros((rows, ACTIONS - PASS), np.int8),
-        }
-        spread = features["turn_clubs"].view(np.int64).reshape(rows, *turns, CLUB_FEATURES)
-        read_turns(views._data, features["turns"], spread, features["past_clubs"])
+        features = super().read(views) | read_turns(views._data, views.game.players)
+        features["dominated"] = np.zeros((len(views), ACTIONS - PASS), np.int8)
         read_dominated(views._data, features["dominated"])
         features["turn"][:, f.OWN_CHIPS] += features[CASE] != BET  # the bet's head divides by it
         return features

@@ -7,8 +7,9 @@ import numpy as np
 
 from tatemae.agents._games.sit_near_you.features import ONE
 from tatemae.envs._core.bits import count_bits
-from tatemae.envs._core.kernel import kernel
-from tatemae.envs._core.state import MAX_SEATS, NONE, Array
+from tatemae.envs._core.kernel import lean_kernel
+from tatemae.envs._core.state import NONE, Array
+from tatemae.envs._games.sit_near_you.rules import clockwise
 from tatemae.envs._games.sit_near_you.state import (
     BESIDE,
     CENTRE,
@@ -19,45 +20,57 @@ from tatemae.envs._games.sit_near_you.state import (
     OWN_SEAT,
     PASSED,
     SQUARES,
+    YEARS,
     State,
 )
 
-TURN_FEATURES = 16  # of a turn, whatever the club
-CLUB_FEATURES = 16  # of a turn and a club
+TURN_FEATURES = 16  # of a turn, whatever the club; in parts of ONE
+CLUB_FEATURES = 16  # of a turn and a club; 0 or 1
 # For each set of clubs, a byte for each club, so that one store writes a feature for all eight.
-SPREAD = ((np.arange(1 << CLUBS)[:, None] >> np.arange(CLUBS) & 1) * ONE).astype(np.int8).view(np.int64)[:, 0]
+SPREAD = (np.arange(1 << CLUBS)[:, None] >> np.arange(CLUBS) & 1).astype(np.int8).view(np.int64)[:, 0]
 # The rows of the notes that are kept while a year is replayed.
-NEAR, CORNER, REACH, GONE, SEAT, PLAYED, WRONG, SETS = range(8)
+NEAR, CORNER, REACH, GONE, SEAT, PLAYED, WRONG, NOTES = range(8)
 NO_SEAT = SQUARES  # a square that touches nothing
 _BESIDE, _DIAGONAL = np.append(BESIDE, 0), np.append(DIAGONAL, 0)
 
 
-@kernel
-def read_turns(views: Array, turns: Array, clubs: Array, past_clubs: Array) -> None:
-    """Fill arrays of zeros.
-
-    `turns` is `[views, years back, rivals, turns, features]`. `clubs` is `[views, rivals, turns, features]`
-    of SPREAD, for this year. `past_clubs` is for the two years before, and only for the crush that was shown.
+def read_turns(views: Array, players: int) -> dict[str, Array]:
+    """`turns` is for this year and the two before; `turn_clubs` for this year; and `past_clubs` for those two,
+    and only for the crush that was shown.
     """
-    notes = np.empty((SETS, NO_SEAT + 1), np.int64)
-    sets = np.empty((MAX_SEATS, turns.shape[3], CLUB_FEATURES), np.uint8)
+    rows, each = len(views), (players - 1, HAND_SIZE[players] + 1)
+    turns = np.zeros((rows, YEARS, *each, TURN_FEATURES), np.int8)
+    sets = np.empty((*each, CLUB_FEATURES), np.uint8)
+    clubs = np.empty((rows, *each, CLUB_FEATURES, CLUBS), np.int8)
+    past_clubs = np.zeros((rows, YEARS - 1, *each, CLUB_FEATURES), np.int8)
+    _read(views, turns, clubs.view(np.int64), past_clubs, np.empty((NOTES, NO_SEAT + 1), np.int64), sets)
+    return {"turns": turns, "turn_clubs": clubs, "past_clubs": past_clubs}
+
+
+@lean_kernel
+def _read(views: Array, turns: Array, clubs: Array, past_clubs: Array, notes: Array, sets: Array) -> None:
+    """`notes` and `sets` are room to work in."""
+    rivals, length, _ = sets.shape
     for row in range(len(views)):
         view = views[row]
-        for back in range(view.year + 1):
+        for back in range(max(view.year, 0) + 1):
+            year = max(view.year, 0) - back
             sets[:] = 0
-            _replay(view, view.year - back, notes, turns[row, back], sets)
-            for rival in range(view.players - 1):
-                crush = view.shown[view.year - back, (view.seat + rival + 1) % view.players] & 7
-                for turn in range(turns.shape[3]):
-                    for feature in range(CLUB_FEATURES):
-                        found = sets[rival, turn, feature]
-                        if back:
-                            past_clubs[row, back - 1, rival, turn, feature] = (found >> crush & 1) * ONE
-                        else:
-                            clubs[row, rival, turn, feature] = SPREAD[found]
+            _replay(view, year, notes, turns[row, back], sets)
+            for rival in range(rivals):
+                crush = view.shown[year, clockwise(view, view.seat, rival + 1)] & 7
+                for turn in range(length):
+                    if back:
+                        for feature in range(CLUB_FEATURES):
+                            past_clubs[row, back - 1, rival, turn, feature] = (
+                                sets[rival, turn, feature] >> crush & 1
+                            )
+                    else:
+                        for feature in range(CLUB_FEATURES):
+                            clubs[row, rival, turn, feature, 0] = SPREAD[sets[rival, turn, feature]]
 
 
-@kernel
+@lean_kernel
 def _replay(view: State, year: int, notes: Array, turns: Array, sets: Array) -> None:
     """Go through a year's log, and describe each rival's turn by the classroom as it stood before it."""
     players, length = view.players, HAND_SIZE[view.players] + 1
@@ -72,8 +85,9 @@ def _replay(view: State, year: int, notes: Array, turns: Array, sets: Array) -> 
         empty ^= 1 << CENTRE
     while done < SQUARES and view.turn_card[year, done] != NONE:
         done += 1
+    seat = clockwise(view, view.first[year], players - 1)
     for turn in range(done):
-        seat = (view.first[year] + turn) % players
+        seat = clockwise(view, seat, 1)
         card, square = int(view.turn_card[year, turn]), int(view.turn_square[year, turn])
         guessed, right = view.turn_offset[year, turn] > PASSED, view.turn_winnings[year, turn] >= 0
         settled = guessed and view.turn_bet[year, turn] != NONE
@@ -82,12 +96,14 @@ def _replay(view: State, year: int, notes: Array, turns: Array, sets: Array) -> 
         was_at = notes[SEAT, seat]
         at = square if card == OWN_SEAT else was_at
         if seat != view.seat:
-            rival, step = (seat - view.seat - 1) % players, length - 1 - (done - 1 - turn) // players
+            rival, step = clockwise(view, seat, players - view.seat - 1), length - 1
             by_seat, by_corner = _BESIDE[was_at] >> square & 1, _DIAGONAL[was_at] >> square & 1
             beside = notes[NEAR, at] | played * by_seat
             later = others = open_to = roomy = closed = gone = 0
-            for then in range(turn + players, done, players):
+            then = turn + players
+            while then < done:
                 later |= 1 << int(view.turn_card[year, then])
+                then, step = then + players, step - 1
             for other in range(players):
                 others |= notes[NEAR, notes[SEAT, other]] * (other != seat)
             for club in range(CLUBS):
@@ -96,38 +112,39 @@ def _replay(view: State, year: int, notes: Array, turns: Array, sets: Array) -> 
                 roomy |= (count_bits(openings) >= 3) << club
                 closed |= (openings == 1 << square) << club
                 gone |= (notes[GONE, club] == COPIES) << club
-            sets[rival, step, 0] = played
-            sets[rival, step, 1] = notes[NEAR, square]
-            sets[rival, step, 2] = notes[CORNER, square]
-            sets[rival, step, 3] = notes[NEAR, was_at]
-            sets[rival, step, 4] = notes[CORNER, was_at]
-            sets[rival, step, 5] = beside & ~notes[NEAR, was_at]
-            sets[rival, step, 6] = (notes[CORNER, at] | played * by_corner) & ~notes[CORNER, was_at] & ~beside
-            sets[rival, step, 7] = notes[PLAYED, seat]
-            sets[rival, step, 8] = later & 0xFF  # so they held it, and chose another card
-            sets[rival, step, 9] = named
-            sets[rival, step, 10] = notes[WRONG, seat] | shown
-            sets[rival, step, 11] = open_to
-            sets[rival, step, 12] = roomy
-            sets[rival, step, 13] = closed
-            sets[rival, step, 14] = gone
-            sets[rival, step, 15] = others
-            turns[rival, step, 0] = ONE
-            turns[rival, step, 1] = (card == OWN_SEAT) * ONE
-            turns[rival, step, 2] = (was_at != NO_SEAT) * ONE
-            turns[rival, step, 3] = by_seat * ONE
-            turns[rival, step, 4] = by_corner * ONE
-            turns[rival, step, 5] = count_bits(BESIDE[square] & empty) * 3
-            turns[rival, step, 6] = count_bits(_BESIDE[at] & empty) * 3
-            turns[rival, step, 7] = count_bits(notes[NEAR, square]) * 3
-            turns[rival, step, 8] = count_bits(beside) * 3
-            turns[rival, step, 9] = turn // 2
-            turns[rival, step, 10] = (exposed >> seat & 1) * ONE
-            turns[rival, step, 11] = guessed * ONE
-            turns[rival, step, 12] = settled * min(view.turn_bet[year, turn], 4) * 3
-            turns[rival, step, 13] = (settled and right) * ONE
-            turns[rival, step, 14] = count_bits(BESIDE[square] & seats) * 6
-            turns[rival, step, 15] = count_bits(BESIDE[square]) * 4 - 12
+            by_club, out = sets[rival, step], turns[rival, step]
+            by_club[0] = played
+            by_club[1] = notes[NEAR, square]
+            by_club[2] = notes[CORNER, square]
+            by_club[3] = notes[NEAR, was_at]
+            by_club[4] = notes[CORNER, was_at]
+            by_club[5] = beside & ~notes[NEAR, was_at]
+            by_club[6] = (notes[CORNER, at] | played * by_corner) & ~notes[CORNER, was_at] & ~beside
+            by_club[7] = notes[PLAYED, seat]
+            by_club[8] = later & 0xFF  # so they held it, and chose another card
+            by_club[9] = named
+            by_club[10] = notes[WRONG, seat] | shown
+            by_club[11] = open_to
+            by_club[12] = roomy
+            by_club[13] = closed
+            by_club[14] = gone
+            by_club[15] = others
+            out[0] = ONE
+            out[1] = (card == OWN_SEAT) * ONE
+            out[2] = (was_at != NO_SEAT) * ONE
+            out[3] = by_seat * ONE
+            out[4] = by_corner * ONE
+            out[5] = count_bits(BESIDE[square] & empty) * 3
+            out[6] = count_bits(_BESIDE[at] & empty) * 3
+            out[7] = count_bits(notes[NEAR, square]) * 3
+            out[8] = count_bits(beside) * 3
+            out[9] = turn // 2
+            out[10] = (exposed >> seat & 1) * ONE
+            out[11] = guessed * ONE
+            out[12] = settled * min(view.turn_bet[year, turn], 4) * 3
+            out[13] = (settled and right) * ONE
+            out[14] = count_bits(BESIDE[square] & seats) * 6
+            out[15] = count_bits(BESIDE[square]) * 4 - 12
         empty ^= 1 << square
         notes[SEAT, seat] = at
         notes[PLAYED, seat] |= played
@@ -136,13 +153,13 @@ def _replay(view: State, year: int, notes: Array, turns: Array, sets: Array) -> 
         else:
             _put(notes, card, square)
         if settled:
-            target = (seat + view.turn_offset[year, turn]) % players
+            target = clockwise(view, seat, view.turn_offset[year, turn])
             exposed |= right << target
             shown |= named * right
             notes[WRONG, target] |= named
 
 
-@kernel
+@lean_kernel
 def _put(notes: Array, club: int, square: int) -> None:
     notes[GONE, club] += 1
     notes[REACH, club] |= BESIDE[square]
