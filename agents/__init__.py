@@ -1,7 +1,8 @@
-"""Whatever chooses a move. A bot is given a seat's view and nothing else."""
+"""Whatever chooses a move, and whatever reads a player. Both are given a seat's view and nothing else."""
 
 from tatemae.agents._bot import Bot
 from tatemae.agents._names import load
+from tatemae.agents._reading.exact import Posterior, posterior
 from tatemae.agents._text_bot import TextBot
 
-__all__ = ["Bot", "TextBot", "load"]
+__all__ = ["Bot", "Posterior", "TextBot", "load", "posterior"]

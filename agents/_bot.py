@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,17 @@ class Bot(ABC):
 
     def _prepare(self, game: str, seed: int) -> None:
         self._game, self._seed = game, whole_number("seed", seed, 0)
+
+
+def one_or_many(method: Callable[[Any, Views], Array]) -> Callable[[Any, View | Views], Array]:
+    """Let a method for a batch of views take a single view too, and give that view's row."""
+
+    @wraps(method)
+    def either(self: Any, views: View | Views) -> Array:
+        rows = method(self, Views.of(views))
+        return np.asarray(rows[0]) if isinstance(views, View) else rows
+
+    return either
 
 
 class ScriptedBot(Bot):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from tatemae.agents._bot import Bot, checked_keys, draw_actions
+from tatemae.agents._bot import Bot, checked_keys, draw_actions, one_or_many
 from tatemae.agents._lanes import Function
 from tatemae.agents._running import MASK, evaluate
 from tatemae.agents.networks import Network, Tensors, _masked
@@ -36,10 +36,12 @@ class NetworkBot(Bot):
         draw_actions(self.policy(views), checked_keys(views, keys), actions)
         return actions
 
+    @one_or_many
     def policy(self, views: Views) -> Array:
         """`[views, actions]` probabilities."""
         return self._run(_policy, views)
 
+    @one_or_many
     def values(self, views: Views) -> Array:
         """`[views, seats]` the win share that it expects for each seat."""
         return _by_seat(self._run(_values, views), views)
@@ -73,6 +75,7 @@ class NetworkBot(Bot):
 class BelievingBot(NetworkBot):
     """A network bot that also says what it thinks the secrets are."""
 
+    @one_or_many
     def beliefs(self, views: Views) -> Array:
         """`[views, seats, secrets]` probabilities."""
         return _by_seat(self._run(_beliefs, views), views)

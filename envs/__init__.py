@@ -6,10 +6,12 @@ from tatemae.envs._core.batch import Batch, Step, make_batch
 from tatemae.envs._core.errors import IllegalMove, InputError
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.records import read_records, replay
+from tatemae.envs._core.timeline import History, history
 from tatemae.envs._core.view import View, Views, encode
 
 __all__ = [
     "Batch",
+    "History",
     "IllegalMove",
     "InputError",
     "Position",
@@ -17,6 +19,7 @@ __all__ = [
     "View",
     "Views",
     "encode",
+    "history",
     "kuhn_poker_v0",
     "make_batch",
     "read_records",

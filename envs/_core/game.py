@@ -13,6 +13,7 @@ from tatemae.envs._core.dice import DICE
 from tatemae.envs._core.errors import InputError, one_of, whole_number
 from tatemae.envs._core.kernel import specialise
 from tatemae.envs._core.planes import Layout
+from tatemae.envs._core.secrets import Secrets
 from tatemae.envs._core.state import CHANCE, NONE, Array, blank, record_type
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ class Game(ABC):
     options: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords beside players and reward
 
     rules: ModuleType  # the kernels that `Rules` describes
+    recall: ModuleType  # those that `unwinding.Recall` describes
+    secrets_class: ClassVar[type[Secrets]]
     state_type: ClassVar[np.dtype[Any]]
     outcome_type: ClassVar[np.dtype[Any]]
     setup_fields: ClassVar[dict[str, Any]] = {}
@@ -83,6 +86,10 @@ class Game(ABC):
         return specialise("tatemae.envs._core.engine", rules=self.rules)
 
     @cached_property
+    def secrets(self) -> Secrets:
+        return self.secrets_class(self)
+
+    @cached_property
     def tables(self) -> Array:
         """The setup record that the kernels read, in an array of one."""
         fields = {"actions": "i8", "score_reward": "?", "fresh_state": self.state_type, **self.setup_fields}
@@ -125,7 +132,7 @@ class Game(ABC):
                 raise InputError(f"{what} is for another {option}")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("engine", "tables")}
+        return {key: value for key, value in vars(self).items() if key not in ("engine", "secrets", "tables")}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Game:
         return self

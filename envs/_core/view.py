@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tatemae.envs._core.dice import derive
-from tatemae.envs._core.errors import IllegalMove, whole_number
+from tatemae.envs._core.errors import IllegalMove, InputError, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import refusal, to_action
 from tatemae.envs._core.state import OVER, Array, blank, copy_records
@@ -28,6 +28,21 @@ class Views:
         self.action_mask = action_mask
         self._data = data
 
+    @classmethod
+    def of(cls, views: View | Iterable[View]) -> Views:
+        """Views of one game, with the same players and options, as one batch."""
+        if isinstance(views, Views | View):
+            return views._views if isinstance(views, View) else views
+        listed = list(views) if isinstance(views, Iterable) else []
+        if not listed or not all(isinstance(view, View) for view in listed):
+            raise InputError("expected one or more views, such as env.unwrapped.view(agent)")
+        game = listed[0].game
+        for number, view in enumerate(listed):
+            if view.game is not game:
+                game.check_same(view.game, f"view {number}")
+        masks = np.stack([view.action_mask for view in listed])
+        return cls(game, join_records([view._views._data for view in listed]), masks)
+
     @property
     def seat(self) -> Array:
         return self._data["seat"].astype(np.int64)
@@ -44,6 +59,20 @@ class Views:
     def select(self, rows: Array) -> Views:
         """Some of the views, by index or by a boolean mask."""
         return Views(self.game, copy_records(self._data, rows), self.action_mask[rows])
+
+    def redrawn(self, keys: Array) -> Views:
+        """The views with each viewer's own crush or card replaced by another that is still possible.
+
+        `keys` holds a uint64 for each. A secret that everyone knows stays as it is.
+        """
+        from tatemae.envs._core.counterfactuals import redrawn
+
+        return redrawn(self, keys)
+
+
+def join_records(parts: Sequence[Array]) -> Array:
+    """Arrays of records end to end. They are joined as bytes, as numpy would drop their padding."""
+    return np.concatenate([part.view(f"V{part.itemsize}") for part in parts]).view(parts[0].dtype)
 
 
 def views_of(game: Game, states: Array, slots: Array, seats: Array) -> Views:
@@ -139,6 +168,21 @@ class View:
         from tatemae.envs._core.position import Position
 
         return Position(self.game, sample_states(self._views, derive(whole_number("seed", seed, 0))))
+
+    def earlier(self, decision: int) -> View:
+        """This seat's view just before a decision by any seat, counted from 0, or back from -1."""
+        from tatemae.envs._core.counterfactuals import earlier
+
+        return earlier(self, decision)
+
+    def suppose(self, *, seat: int | None = None, **secrets: str | Sequence[str]) -> View:
+        """The view that a seat, by default this one, would have now with another `crush`, `card` or `hand`.
+
+        They must fit what is public. For another seat, give all that it hides.
+        """
+        from tatemae.envs._core.counterfactuals import suppose
+
+        return suppose(self, seat, secrets)
 
     def __eq__(self, other: object) -> bool:
         return (

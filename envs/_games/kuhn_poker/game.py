@@ -6,7 +6,7 @@ from tatemae.envs._core.errors import InputError, one_of
 from tatemae.envs._core.files import Model, Word, validate
 from tatemae.envs._core.game import Event, Game
 from tatemae.envs._core.state import NONE
-from tatemae.envs._games.kuhn_poker import rules
+from tatemae.envs._games.kuhn_poker import recall, rules
 from tatemae.envs._games.kuhn_poker.state import CARD_NAMES, DEAL, MOVE_NAMES, STATE
 from tatemae.envs._games.kuhn_poker.view import KuhnPokerView
 
@@ -26,6 +26,8 @@ class KuhnPoker(Game):
     default_players = 2
 
     rules = rules
+    secrets_class = recall.KuhnPokerSecrets
+    recall = recall
     state_type = STATE
     outcome_type = DEAL
     view_class = KuhnPokerView

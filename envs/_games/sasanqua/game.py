@@ -6,7 +6,7 @@ import numpy as np
 
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.game import Event, Game
-from tatemae.envs._games.sasanqua import history, kernels, tensor
+from tatemae.envs._games.sasanqua import history, kernels, recall, tensor
 from tatemae.envs._games.sasanqua.deck import Card, DeckSource, default_deck, load_deck
 from tatemae.envs._games.sasanqua.state import (
     CELLS,
@@ -31,6 +31,8 @@ class Sasanqua(Game):
     options = ("deck",)
 
     rules = kernels
+    secrets_class = recall.SasanquaSecrets
+    recall = recall
     state_type = STATE
     outcome_type = OUTCOME
     setup_fields = SETUP_FIELDS

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tatemae.envs._core.game import Event, Game
-from tatemae.envs._games.sit_near_you import history, kernels, notation, tensor
+from tatemae.envs._games.sit_near_you import history, kernels, notation, recall, tensor
 from tatemae.envs._games.sit_near_you.state import ACTIONS, DEAL_OUTCOME, STATE
 from tatemae.envs._games.sit_near_you.view import SitNearYouView
 
@@ -14,6 +14,8 @@ class SitNearYou(Game):
     player_counts = range(3, 7)
 
     rules = kernels
+    secrets_class = recall.SitNearYouSecrets
+    recall = recall
     state_type = STATE
     outcome_type = DEAL_OUTCOME
     view_class = SitNearYouView
