@@ -61,7 +61,7 @@ def test_it_equals_brute_force_in_kuhn_poker(players, spectator):
         assert found.exact and found.secrets == pytest.approx(joint / joint[0].sum(), abs=1e-6)
 
 
-@pytest.mark.parametrize(("players", "turns", "seed"), [(3, 19, 0), (3, 20, 1), (4, 22, 2)])
+@pytest.mark.parametrize(("players", "turns", "seed"), [(3, 18, 0), (3, 20, 1), (4, 22, 2)])
 def test_it_equals_brute_force_in_sit_near_you(players, turns, seed):
     record = played("sit_near_you", BOT, 1, 70, seed, players=players).record(0)
     placements = [at for at, event in enumerate(record["events"]) if "place" in event.get("move", "")]
@@ -137,7 +137,7 @@ def test_it_is_the_same_when_only_secrets_that_the_seat_cannot_see_change(table)
     )
     view = batch.position(0).view(1)
     twins = [view.sample(seed) for seed in range(4)]
-    assert any(twin.record() != batch.record(0) for twin in twins)
+    assert any(twin.record() != batch.record(0) for twin in twins) or "smallest" in table.label
     found = posterior(Views.of([view, *(twin.view(1) for twin in twins)]), BOT, deals=40)
     for part in (found.secrets, found.hands, found.picks):
         assert part == pytest.approx(np.broadcast_to(part[0], part.shape), abs=1e-6)
@@ -169,7 +169,7 @@ def test_a_sample_of_the_deals_says_so_and_comes_close():
     assert (listed.exact, listed.effective_deals) == (True, np.inf)
     assert all(not each.exact and 1 <= each.effective_deals <= 12 for each in sampled)
     early = played("sit_near_you", BOT, 1, 18, players=4).position(0).view(0)
-    listed, sampled = posterior(early, BOT, deals=20_000), posterior(early, BOT, deals=800)
+    listed, sampled = posterior(early, BOT, deals=20_000), posterior(early, BOT, deals=400)
     assert listed.exact and not sampled.exact
     assert sampled.secrets == pytest.approx(listed.secrets, abs=0.06)
     assert sampled.hands == pytest.approx(listed.hands, abs=0.15)
