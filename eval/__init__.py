@@ -3,6 +3,7 @@
 from tatemae.eval._benchmark import BenchmarkMatch, BenchmarkResult, benchmark
 from tatemae.eval._contest import Forfeits
 from tatemae.eval._match import MatchResult, SeatResult, match
+from tatemae.eval._moves import Motive, MoveValue, merit_and_signal, move_values
 from tatemae.eval._standings import Gap, HeadToHead, Rating, Share, TournamentResult
 from tatemae.eval._tournament import tournament
 
@@ -13,11 +14,15 @@ __all__ = [
     "Gap",
     "HeadToHead",
     "MatchResult",
+    "Motive",
+    "MoveValue",
     "Rating",
     "SeatResult",
     "Share",
     "TournamentResult",
     "benchmark",
     "match",
+    "merit_and_signal",
+    "move_values",
     "tournament",
 ]

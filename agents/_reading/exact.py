@@ -54,8 +54,10 @@ def posterior(
     """
     batch = Views.of(views)
     game, deals = batch.game, whole_number("deals", deals, 1, MAX_DEALS)
-    reader = Inference(game, seated(bot, game), spectator, deals, whole_number("seed", seed, 0))
-    found = reader.posterior(batch)
+    bots = seated(bot, game)
+    for each in filter(None, bots):
+        require_policy(each, "the exact posterior")
+    found = Inference(game, bots, spectator, deals, whole_number("seed", seed, 0)).posterior(batch)
     if isinstance(views, View):
         parts = (getattr(found, field.name)[0] for field in fields(found))
         return Posterior(*(part if part.ndim else part.item() for part in parts))
@@ -63,14 +65,11 @@ def posterior(
 
 
 def seated(bots: BotSource | Sequence[BotSource | None], game: Game) -> list[Any]:
-    """A loaded bot with a policy, or None, for each seat."""
+    """A loaded bot for each seat, from one bot or a list by seat. None stays None."""
     listed = bots if isinstance(bots, list | tuple) else [load(bots, game.name)] * game.players
     if len(listed) != game.players:
         raise InputError(f"{len(listed)} bots were given for {game.players} players")
-    loaded = [None if bot is None else load(bot, game.name) for bot in listed]
-    for bot in filter(None, loaded):
-        require_policy(bot, "the exact posterior")
-    return loaded
+    return [None if bot is None else load(bot, game.name) for bot in listed]
 
 
 class Pile(NamedTuple):
