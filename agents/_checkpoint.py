@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import safetensors
 import safetensors.torch
@@ -37,6 +38,9 @@ class Description(Model):
     steps: Whole
 
 
+_made: WeakKeyDictionary[Network, Architecture] = WeakKeyDictionary()
+
+
 def make_network(game: Game, architecture: Architecture) -> Network:
     if architecture.kind == "default":
         own = game_module(game.name, "network")
@@ -51,12 +55,22 @@ def make_network(game: Game, architecture: Architecture) -> Network:
         network: Network = kind(game, **architecture.settings)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"the network's settings do not fit: {error}") from error
+    _made[network] = architecture
     return network
 
 
-def write_tensors(path: Path, tensors: Mapping[str, torch.Tensor], header: Any) -> None:
+def architecture_of(network: Network) -> Architecture | None:
+    """What `make_network` made it from. None for a network that a user's own code made."""
+    return _made.get(network)
+
+
+def tensor_bytes(tensors: Mapping[str, torch.Tensor], header: Any = None) -> bytes:
     on_cpu = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-    write_atomically(path, safetensors.torch.save(on_cpu, {"tatemae": to_json(header).decode()}))
+    return safetensors.torch.save(on_cpu, {"tatemae": to_json(header).decode()})
+
+
+def write_tensors(path: Path, tensors: Mapping[str, torch.Tensor], header: Any) -> None:
+    write_atomically(path, tensor_bytes(tensors, header))
 
 
 def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], Any]:
@@ -64,7 +78,8 @@ def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], Any]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             header = from_json((file.metadata() or {})["tatemae"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            # Uncopied, they would keep the file mapped, and Windows cannot replace a mapped file.
+            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         stated = header["format"]
     except (safetensors.SafetensorError, OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path}: not a Tatemae checkpoint, or a damaged one ({error})") from None

@@ -1,100 +1,98 @@
-"""A run folder: its lock, its settings, and the checkpoint that a run resumes from."""
+"""A run folder: its settings, and the checkpoint that a run resumes from."""
 
-import copy
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-from torch import Tensor
-
-from tatemae.agents._checkpoint import CHECKPOINT_FORMAT, read_tensors, write_tensors
+from tatemae.agents._checkpoint import (
+    BOT_FILE,
+    CHECKPOINT_FORMAT,
+    Architecture,
+    read_tensors,
+    save_bot,
+    write_tensors,
+)
+from tatemae.agents.networks import Tensors
 from tatemae.envs._core.errors import InputError
-from tatemae.envs._core.files import write_atomically
-from tatemae.train._league import League
-from tatemae.train._ppo import Learner
+from tatemae.envs._core.files import validate, write_atomically
+from tatemae.envs._core.game import Game
+from tatemae.eval._claim import RUN, Plan, claim, difference
+from tatemae.train._config import Config
+from tatemae.train._run import Progress, Run
+from tatemae.train._start import follows_start
 
-RUN_FILE = "run.json"
+RUN_FILE = RUN.file
 STATE_FILE = "trainer.safetensors"
+_FROM_A_BOT = "To go on from a bot, name it as `start` in a preset, and train in a new folder"
 
 
-@dataclass
-class Progress:
-    steps: int = 0  # decisions at which the learner had a choice
-    updates: int = 0
-    seconds: float = 0.0
-    # One entry a match: steps, seconds, players, opponent, games, win_share and interval.
-    matches: list[dict[str, Any]] = field(default_factory=list)
+def open_run(
+    folder: Path, games: Sequence[Game], config: Config, seed: int, device: str, champion: int | None
+) -> Run:
+    """A run to train in the folder. One that has begun keeps its champion, and the network of its `start`."""
+    if not (folder / STATE_FILE).exists():
+        return Run(games, config, seed, device, champion=champion)
+    stored = _read_state(folder)[1]["settings"]
+    if follows_start(config) and stored["game"]["name"] == games[0].name:
+        config = config.model_copy(update={"network": validate(Architecture, stored["config"]["network"])})
+    return Run(games, config, seed, device, resuming=True, champion=stored.get("champion", 1))
 
 
 @contextmanager
-def claimed(folder: Path, own_files: tuple[str, ...]) -> Iterator[None]:
-    """Hold a run folder, which must be new, empty, or hold one of `own_files`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            present = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
-            if present and not present.intersection(own_files):
-                raise InputError(
-                    f"{folder} holds files that are not from this kind of run: choose an empty folder"
-                )
-            yield
-    except Timeout:
-        raise InputError(f"another process is training in {folder}") from None
+def claim_run(folder: Path, run: Run) -> Iterator[None]:
+    """Hold a folder that is new, or holds this run and its checkpoint."""
+
+    def header(_: Path) -> Plan | None:
+        return _read_state(folder)[1] if (folder / STATE_FILE).exists() else None
+
+    with claim(folder, RUN, {"settings": run.settings}, read=header, compare=_difference):
+        if (folder / BOT_FILE).exists() and not (folder / STATE_FILE).exists():
+            raise InputError(f"{folder} has lost its {STATE_FILE}, so it cannot resume. {_FROM_A_BOT}")
+        yield
 
 
-def save_state(
-    folder: Path, settings: dict[str, Any], progress: Progress, learner: Learner, league: League
-) -> None:
-    """One file holds all that resuming needs. Generators need no state: each update seeds its own."""
-    groups: dict[str, Any] = {
-        "network": learner.network.state_dict(),
-        "average": learner.average.state_dict(),
-    }
-    groups |= {f"adam{index}": state for index, state in learner.optimiser.state_dict()["state"].items()}
-    for name, pool in league.pools.items():
-        groups |= {f"{name}{index}": network.state_dict() for index, network in enumerate(pool)}
-    header = {"format": CHECKPOINT_FORMAT, "settings": settings, "progress": asdict(progress)}
-    tensors = {
-        f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()
-    }
-    write_tensors(folder / STATE_FILE, tensors, header)
+def save_state(folder: Path, run: Run, state: Tensors) -> None:
+    """The checkpoint goes first, as it alone decides where the run resumes."""
+    header = {"format": CHECKPOINT_FORMAT, "settings": run.settings, "progress": asdict(run.progress)}
+    write_tensors(folder / STATE_FILE, state, header)
     write_atomically(folder / RUN_FILE, json.dumps(header, indent=1))
+    save_bot(folder / BOT_FILE, run.learner.average, run.games[0], run.config.network, run.progress.steps)
 
 
-def load_state(folder: Path, settings: dict[str, Any], learner: Learner, league: League) -> Progress:
-    """Resume the folder's run, if it has one. It must have the same settings."""
-    if not (folder / STATE_FILE).exists():
-        return Progress()
-    tensors, header = read_tensors(folder / STATE_FILE)
-    if difference := _difference(header["settings"], settings, ""):
-        raise InputError(
-            f"{folder} holds a run with {difference}: repeat its command, or choose another folder"
-        )
-    groups: dict[str, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        group, _, name = key.partition("/")
-        groups.setdefault(group, {})[name] = tensor
-    learner.network.load_state_dict(groups["network"])
-    learner.average.load_state_dict(groups["average"])
-    adam = {int(group[4:]): state for group, state in groups.items() if group.startswith("adam")}
-    learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": adam})
-    for name, pool in league.pools.items():
-        while weights := groups.get(f"{name}{len(pool)}"):
-            pool.append(copy.deepcopy(learner.average))
-            pool[-1].load_state_dict(weights)
-    return Progress(**header["progress"])
+def load_state(folder: Path, run: Run) -> None:
+    """Take the run to the folder's checkpoint, if it has one."""
+    if (folder / STATE_FILE).exists():
+        state, header = _read_state(folder)
+        if found := _difference(header, {"settings": run.settings}):
+            raise InputError(f"{folder / STATE_FILE} is from another run, with {found}")
+        try:
+            run.restore(state, Progress(**header["progress"]))
+        except (KeyError, TypeError, ValueError, RuntimeError):
+            raise InputError(f"{folder / STATE_FILE}: its weights do not fit the run's network") from None
 
 
-def _difference(stored: Any, wanted: Any, path: str) -> str:
-    """The first setting that differs. Those that only one version of the trainer has are not compared."""
-    if isinstance(stored, dict) and isinstance(wanted, dict):
-        is_open = path.endswith(("game", "opponents", "settings")) or "by_players" in path
-        keys = stored.keys() | wanted.keys() if is_open else stored.keys() & wanted.keys()
-        differences = (_difference(stored.get(key), wanted.get(key), f"{path}.{key}") for key in sorted(keys))
-        return next(filter(None, differences), "")
-    same = wanted in (stored, [stored])  # a number stands for a schedule of one point
-    return "" if same else f"{path[1:]} = {stored!s:.60}, not {wanted!s:.60}"
+def _read_state(folder: Path) -> tuple[Tensors, Any]:
+    state, header = read_tensors(folder / STATE_FILE)
+    if not {"settings", "progress"} <= header.keys():
+        raise InputError(f"{folder / STATE_FILE} holds a bot, and not a run's checkpoint. {_FROM_A_BOT}")
+    return state, header
+
+
+def _difference(stored: Plan, wanted: Plan) -> str:
+    """The first setting that differs. The champion is the folder's to say, so it is not compared."""
+    old, new = stored["settings"], json.loads(json.dumps(wanted["settings"]))
+    if not isinstance(old, dict):
+        return "other settings"
+    defaults = Config(format=1).model_dump(mode="json", include=set(new["config"]))
+    config = _as_today(old.get("config"), defaults)
+    return difference(old | {"config": config, "champion": new["champion"]}, new)
+
+
+def _as_today(stored: Any, default: Any) -> Any:
+    """A stored preset with the keys that presets have now. One that it lacks had its default's effect."""
+    if isinstance(stored, dict) and isinstance(default, dict) and default:
+        return {key: _as_today(stored.get(key, value), value) for key, value in default.items()}
+    return [stored] if isinstance(default, list) and not isinstance(stored, list) else stored  # a schedule

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tatemae.agents._bot import Bot
-from tatemae.agents._names import game_module, load
+from tatemae.agents._names import game_module, load, pinned
 from tatemae.agents._network_bot import NetworkBot
 from tatemae.agents.networks import Network
 from tatemae.envs._core.game import Game
@@ -22,12 +22,15 @@ def lone_seat(game: Game, games: int, opponent: Bot, generator: np.random.Genera
 
 
 class League:
-    def __init__(self, games: Sequence[Game], config: Config, device: str) -> None:
+    def __init__(
+        self, games: Sequence[Game], config: Config, device: str, champion: int | None = None
+    ) -> None:
         self.config = config
         self.pools: dict[str, list[Network]] = {name: [] for name in POOLS}
         self._names = {name for game in games for name in config.league.shares(game.players)}
         self._named = {
-            name: load(name, games[0].name, device=device) for name in sorted(self._names - {*POOLS})
+            name: load(pinned(name, games[0].name, champion), games[0].name, device=device)
+            for name in sorted(self._names - {*POOLS})
         }
         self._variants = game_module(games[0].name, "variants")
         self._stage = getattr(game_module(games[0].name, "staging"), "stage", None)
@@ -77,7 +80,9 @@ class League:
             self._add("snapshots", copy.deepcopy(learner.average), generator)
         if "exploiters" in self._names and updates % settings.exploiter_every == 0:
             target = NetworkBot(learner.average)
-            exploiter = Learner(copy.deepcopy(learner.network), self.config.ppo)
+            exploiter = Learner(
+                copy.deepcopy(learner.network), self.config.ppo.for_exploiters(), learner.team
+            )
             for _ in range(settings.exploiter_updates):
                 tables = [lone_seat(game, games, target, generator) for game, games in self._batches]
                 exploiter.improve(tables, fraction, generator)

@@ -12,79 +12,101 @@ from tatemae.envs._core.state import Array
 from tatemae.train._config import Ppo, scheduled
 from tatemae.train._loss import STATISTICS, anchor, loss, loss_inputs, loss_weights
 from tatemae.train._rollout import SCORE, WIN, Diverged, Experience, Table, collect
+from tatemae.train._team import ALONE, Team
 
 SCORE_UNIT = 5.0  # points to a unit of the critic's output
 MAX_WEIGHT = 1e4  # past this a run has diverged, though it may take another update to overflow
 
+Rollout = tuple[Experience | None, Array]  # a table's decisions, if it had any, and their advantages
+
 
 class Learner:
-    """A network in training, with its optimiser and the running average of its weights."""
+    """A network in training, with its optimiser and the running average of its weights.
 
-    def __init__(self, network: Network, settings: Ppo) -> None:
+    In a team, each worker has a copy. It plays its share of every table, and supplies that share of every
+    minibatch, so the settings mean the same with any number of workers.
+    """
+
+    def __init__(self, network: Network, settings: Ppo, team: Team = ALONE) -> None:
         self.network = network
         self.average = copy.deepcopy(network).requires_grad_(False)
         self.settings = settings
+        self.team = team
         self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
 
     def improve(
         self, tables: Sequence[Table], fraction: float, generator: np.random.Generator
     ) -> dict[str, float]:
         """Play the tables and learn from them. `fraction` is how far along the schedules the run is."""
-        played = [
-            (table, collect(self.network, table, self.settings.gae_lambda, SCORE_UNIT)) for table in tables
-        ]
-        experiences = [experience for _, experience in played if experience]
-        if not experiences:
+        rollouts = [self._play(self.team.share(table), fraction) for table in tables]
+        decisions = self.team.total([len(advantage) for _, advantage in rollouts])
+        if not decisions.any():
             return {"decisions": 0}
-        score_weight = scheduled(self.settings.score_weight, fraction)
-        gains = [advantages(experience, table, score_weight) for table, experience in played if experience]
-        statistics = self.update(experiences, gains, fraction, generator)
-        with torch.no_grad():
-            if not all(weights.abs().max() < MAX_WEIGHT for weights in self.network.parameters()):
-                raise Diverged
-            for average, current in zip(
-                self.average.state_dict().values(), self.network.state_dict().values(), strict=True
-            ):
-                average.copy_(
-                    average.lerp(current, 1 - self.settings.averaging)
-                    if average.is_floating_point()
-                    else current
-                )
-        returns = np.concatenate([experience.returns[:, 0, WIN] for experience in experiences])
-        values = np.concatenate([experience.values[:, 0, WIN] for experience in experiences])
-        explained = 1 - (returns - values).var() / max(returns.var(), 1e-9)
-        return statistics | {"decisions": len(returns), "explained_variance": float(explained)}
+        statistics = self._update(rollouts, decisions, fraction, generator)
+        self.team.agree(self.network)
+        self._average()
+        explained = self._explained_variance([experience for experience, _ in rollouts if experience])
+        return statistics | {"decisions": int(decisions.sum()), "explained_variance": explained}
 
-    def update(
-        self,
-        experiences: Sequence[Experience],
-        gains: Sequence[Array],
-        fraction: float,
-        generator: np.random.Generator,
+    def _play(self, table: Table, fraction: float) -> Rollout:
+        experience = collect(self.network, table, self.settings.gae_lambda, SCORE_UNIT, self.settings)
+        if experience is None:
+            return None, np.zeros(0)
+        return experience, advantages(experience, table, scheduled(self.settings.score_weight, fraction))
+
+    def _update(
+        self, rollouts: Sequence[Rollout], decisions: Array, fraction: float, generator: np.random.Generator
     ) -> dict[str, float]:
+        """`decisions` counts each table's over the whole team."""
         settings, parameters = self.settings, list(self.network.parameters())
         self.optimiser.param_groups[0]["lr"] = scheduled(settings.learning_rate, fraction)
-        weights, statistics = loss_weights(settings, fraction), []
+        weights, shuffler = loss_weights(settings, fraction), self.team.own(generator)
+        sums = np.zeros(len(STATISTICS) + 1)  # the last counts the minibatches
         for _ in range(settings.epochs):
             minibatches = [
-                (experience, gain, rows)
-                for experience, gain in zip(experiences, gains, strict=True)
+                (experience, advantage, rows)
+                for (experience, advantage), count in zip(rollouts, decisions, strict=True)
+                if count
                 for rows in np.array_split(
-                    generator.permutation(len(gain)), max(round(len(gain) / settings.minibatch), 1)
+                    shuffler.permutation(len(advantage)), max(round(count / settings.minibatch), 1)
                 )
             ]
             for index in generator.permutation(len(minibatches)):
-                experience, gain, rows = minibatches[index]
-                inputs = loss_inputs(experience, gain, rows, weights)
-                if weights["_anchor_weight"]:
-                    inputs |= evaluate(self.average, anchor, inputs)
-                measured = differentiate(self.network, loss, inputs)
+                experience, advantage, rows = minibatches[index]
+                if experience and len(rows):
+                    inputs = loss_inputs(experience, advantage, rows, weights)
+                    if weights["_anchor_weight"]:
+                        inputs |= evaluate(self.average, anchor, inputs)
+                    measured = differentiate(self.network, loss, inputs)
+                    sums += [*(measured[name] for name in STATISTICS), 1]
+                self.team.average_gradients(parameters, len(rows))
                 norm = torch.nn.utils.clip_grad_norm_(parameters, settings.max_gradient, foreach=True)
                 if not norm.isfinite():
                     raise Diverged
                 self.optimiser.step()
-                statistics.append([measured[name] for name in STATISTICS])
-        return dict(zip(STATISTICS, np.mean(statistics, 0).tolist(), strict=True))
+        sums = self.team.total(sums)
+        return dict(zip(STATISTICS, (sums[:-1] / sums[-1]).tolist(), strict=True))
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        if not all(weights.abs().max() < MAX_WEIGHT for weights in self.network.parameters()):
+            raise Diverged
+        step = 1 - self.settings.averaging
+        for average, current in zip(
+            self.average.state_dict().values(), self.network.state_dict().values(), strict=True
+        ):
+            average.copy_(average.lerp(current, step) if average.is_floating_point() else current)
+
+    def _explained_variance(self, experiences: Sequence[Experience]) -> float:
+        """How much of the variance in the chance of winning the critic foresaw."""
+        powers = np.zeros((3, 2))  # sums of the zeroth, first and second, of the returns and of the errors
+        for experience in experiences:
+            returns = experience.returns[:, 0, WIN].astype(np.float64)
+            both = np.stack([returns, returns - experience.values[:, 0, WIN]])
+            powers += [(both**power).sum(1) for power in range(3)]
+        count, total, squares = self.team.total(powers)
+        variance, unexplained = squares / count - (total / count) ** 2
+        return float(1 - unexplained / max(variance, 1e-9))
 
 
 def advantages(experience: Experience, table: Table, score_weight: float) -> Array:

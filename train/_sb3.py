@@ -2,7 +2,6 @@
 
 import copy
 import io
-import json
 import time
 import zipfile
 from collections.abc import Callable
@@ -21,12 +20,15 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from tatemae.agents._bot import RandomBot
 from tatemae.agents._names import game_module
-from tatemae.agents._sb3 import MODEL_FILE, RUN_FILE, RUN_FORMAT, Sb3Bot, is_finite, read_run
+from tatemae.agents._network_bot import pick_device
+from tatemae.agents._sb3 import MODEL_FILE, RUN_FORMAT, Sb3Bot, is_finite
 from tatemae.envs._core.dice import derive
-from tatemae.envs._core.errors import InputError, whole_number
+from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, read_toml, tidy_keys, validate, write_atomically
 from tatemae.envs._core.game import Game
 from tatemae.envs.sb3 import SeatVecEnv
+from tatemae.eval._claim import SB3_RUN, claim
+from tatemae.train._budget import Budget
 
 MAX_BATCH = 1 << 20
 SAVE_SECONDS = 5
@@ -95,9 +97,9 @@ class Run:
         write_atomically(path, content.getvalue())
 
     @classmethod
-    def load(cls, path: Path, env: SeatVecEnv) -> Self:
+    def load(cls, path: Path, env: SeatVecEnv, device: torch.device) -> Self:
         try:
-            model = MaskablePPO.load(path, env, device="cpu")
+            model = MaskablePPO.load(path, env, device=device)
             with zipfile.ZipFile(path) as archive:
                 pool = _unpack(archive.read(POOL_ENTRY), model.policy)
             return cls(model, pool, vars(model)["seconds"])
@@ -114,18 +116,18 @@ def _frozen(policy: Any) -> Any:
 
 def _pack(pool: list[Any]) -> bytes:
     rows = [torch.nn.utils.parameters_to_vector(policy.parameters()).detach() for policy in pool]
-    return safetensors.torch.save({"pool": torch.stack(rows)})
+    return safetensors.torch.save({"pool": torch.stack(rows).cpu()})
 
 
 def _unpack(content: bytes, like: Any) -> list[Any]:
-    rows = safetensors.torch.load(content)["pool"]
+    rows = safetensors.torch.load(content)["pool"].to(like.device)
     pool = [_frozen(like) for _ in rows]
     for policy, row in zip(pool, rows, strict=True):
         torch.nn.utils.vector_to_parameters(row, policy.parameters())
     return pool
 
 
-def _new_model(game: Game, env: SeatVecEnv, preset: Preset, seed: int) -> MaskablePPO:
+def _new_model(game: Game, env: SeatVecEnv, preset: Preset, seed: int, device: torch.device) -> MaskablePPO:
     own = game_module(game.name, "sb3")
     return MaskablePPO(
         own.Policy if own else "MlpPolicy",
@@ -138,39 +140,13 @@ def _new_model(game: Game, env: SeatVecEnv, preset: Preset, seed: int) -> Maskab
         stats_window_size=preset.games,
         policy_kwargs={"net_arch": preset.layers, "activation_fn": torch.nn.ReLU},
         seed=_small_seed(seed, 0),
-        device="cpu",
+        device=device,
     )
 
 
 def _small_seed(seed: int, steps: int) -> int:
     """SB3 seeds numpy's global generator, which takes 32 bits."""
     return int(derive(seed, steps)[0]) % 2**32
-
-
-def _claim(out: Path, game: Game, preset: Preset, seed: int) -> None:
-    """Write the run's settings into a new folder, or check that they are the folder's own."""
-    settings = {
-        "format": RUN_FORMAT,
-        "game": game.spec(),
-        "version": game.version,
-        "seed": seed,
-        "preset": preset.model_dump(),
-    }
-    if (out / RUN_FILE).exists():
-        stored = read_run(out)
-        for key, value in settings.items():
-            if (old := stored.get(key)) != value:
-                if isinstance(old, dict) and isinstance(value, dict):
-                    key = next(part for part in old | value if old.get(part) != value.get(part))
-                    old, value = old.get(key), value.get(key)
-                raise InputError(
-                    f"{out} holds a run whose {key} is {old!r:.60}, not {value!r:.60} "
-                    "(repeat its command to resume it, or choose another folder)"
-                )
-    elif (out / MODEL_FILE).exists():
-        raise InputError(f"{out} holds a {MODEL_FILE} that is not from this trainer (choose another folder)")
-    else:
-        write_atomically(out / RUN_FILE, json.dumps(settings, indent=2) + "\n")
 
 
 def _update(run: Run, env: SeatVecEnv, preset: Preset, fraction: float) -> None:
@@ -197,26 +173,39 @@ def _update(run: Run, env: SeatVecEnv, preset: Preset, fraction: float) -> None:
 def train_sb3(
     game: Game,
     out: Path,
-    *,
-    steps: int | None,
-    minutes: float | None,
+    budget: Budget,
     seed: int,
     config: Path | None,
+    device: str,
     report: Callable[[dict[str, float]], None],
 ) -> None:
-    """Train in the folder `out` until the run has made `steps` decisions, or has lasted `minutes`."""
-    preset = load_preset(game, config)
-    _claim(out, game, preset, whole_number("seed", seed, 0))
+    """Train in the folder `out`, or resume the run there, until the budget is spent."""
+    preset, chosen = load_preset(game, config), pick_device(device)
     options = {key: value for key, value in game.spec().items() if key != "name"}
     env = SeatVecEnv(game.name, preset.games, opponents=RandomBot(), shaping=preset.shaping, **options)
-    path = out / MODEL_FILE
-    run = Run.load(path, env) if path.exists() else Run(_new_model(game, env, preset, seed))
+    plan = {"format": RUN_FORMAT, "game": game.spec(), "version": game.version, "seed": seed}
+    with claim(out, SB3_RUN, plan | {"preset": preset.model_dump()}):
+        path = out / MODEL_FILE
+        run = (
+            Run.load(path, env, chosen) if path.exists() else Run(_new_model(game, env, preset, seed, chosen))
+        )
+        run.model.set_random_seed(_small_seed(seed, run.model.num_timesteps))
+        _loop(run, env, preset, path, budget, report)
+
+
+def _loop(
+    run: Run,
+    env: SeatVecEnv,
+    preset: Preset,
+    path: Path,
+    budget: Budget,
+    report: Callable[[dict[str, float]], None],
+) -> None:
     model = run.model
-    model.set_random_seed(_small_seed(seed, model.num_timesteps))
     model.set_logger(Logger(None, []))
 
     def fraction() -> float:
-        return min(model.num_timesteps / steps if steps else run.seconds / (60 * (minutes or 0)), 1.0)
+        return min(budget.spent(model.num_timesteps, run.seconds), 1.0)
 
     started, next_save = time.monotonic() - run.seconds, 0.0
     while fraction() < 1:

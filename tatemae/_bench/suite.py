@@ -54,4 +54,9 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
         ours = tuple(Task(title, partial(training.self_play, game)) for game, title in titles.items())
         peers = installed((Task("MaskablePPO on hold'em", training.maskable_ppo_holdem), "rlcard pygame"))
         found.append(Section("Training, with default settings", ours, peers, rounds=5))
+    if "workers" in parts:
+        for game, title in titles.items():
+            one = Task("1 worker", partial(training.self_play, game))
+            two = Task("2 workers", partial(training.self_play, game, 2), cores=2)
+            found.append(Section(f"{title}: one training run, with default settings", (two,), (one,)))
     return found, missing

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from multiprocessing import get_context
+from multiprocessing import active_children, get_context
 from typing import NamedTuple
 
 
@@ -37,7 +37,7 @@ class Speed:
     rate: float
     range: tuple[float, float]
     tensor: int
-    megabytes: float | None  # the process's peak, on Linux
+    megabytes: float | None  # the process's peak, on Linux, if it did the work itself
 
 
 _laps: Iterator[Lap]
@@ -83,7 +83,7 @@ def _round(seconds: float) -> tuple[float, int]:
 
 
 def _peak_megabytes() -> float | None:
-    if sys.platform != "linux":
+    if sys.platform != "linux" or active_children():
         return None
     import resource
 

@@ -1,4 +1,4 @@
-"""Training as a workload: decisions learnt from, with playing and updating both counted, on one thread."""
+"""Training as a workload: decisions learnt from, with playing and updating both counted."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -14,19 +14,21 @@ from tatemae.envs._core.state import Array
 from tatemae.envs._games import make_game
 
 
-def self_play(game: str) -> Iterator[Lap]:
+def self_play(game: str, workers: int = 1) -> Iterator[Lap]:
     """The default preset. Forced moves and the league's own moves are played, and not counted."""
     from tatemae.train._budget import torch_settings
     from tatemae.train._config import load_config
-    from tatemae.train._self_play import Run
+    from tatemae.train._crew import Hardware
+    from tatemae.train._run import Run
 
     rules = make_game(game, players=PLAYERS)
     with torch_settings(0, 1):
         run = Run([rules], load_config(None, game), 0, "cpu")
-        while True:
-            steps, started = run.progress.steps, perf_counter()
-            run.update(0.0)
-            yield Lap(run.progress.steps - steps, perf_counter() - started, rules.layout.size)
+        with Hardware(workers=workers).start(run) as trainer:
+            while True:
+                steps, started = run.progress.steps, perf_counter()
+                trainer.update(0.0)
+                yield Lap(run.progress.steps - steps, perf_counter() - started, rules.layout.size)
 
 
 def maskable_ppo_holdem() -> Iterator[Lap]:

@@ -14,7 +14,9 @@ Minutes = Annotated[float | None, typer.Option(help="The budget in minutes, in p
 Preset = Annotated[
     str | None, typer.Option(help='A TOML preset, or the name of a built-in one, such as "champion".')
 ]
-Threads = Annotated[int, typer.Option(help="Threads for torch. The networks are small, so more help little.")]
+Threads = Annotated[
+    int, typer.Option(help="Threads for torch in each process. The networks are small, so more help little.")
+]
 
 
 @contextmanager

@@ -108,7 +108,7 @@ def test_a_second_process_on_the_folder_is_refused(tmp_path):
     with FileLock(tmp_path / ".lock"):
         command = [sys.executable, "-m", "tatemae", "train", "kuhn_poker", "--out", tmp_path]
         done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 2 and "another process is training" in done.stderr
+    assert done.returncode == 2 and "being written by another process" in done.stderr
     assert not (tmp_path / "run.json").exists()
 
 
@@ -125,11 +125,11 @@ def test_a_diverged_run_keeps_its_last_good_checkpoint(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"seed": 1}, "seed = 0, not 1"),
-        ({"players": 3}, r"game.players = \[2\], not \[3\]"),
-        ({"reward": "score"}, "game.reward = win, not score"),
-        ({"config": preset(ppo={"games": 8})}, "config.ppo.games = 16, not 8"),
-        ({"algo": "sb3", "config": None}, "not from this kind of run"),
+        ({"seed": 1}, "seed = 0 and not 1"),
+        ({"players": 3}, r"game.players = \[2\] and not \[3\]"),
+        ({"reward": "score"}, 'game.reward = "win" and not "score"'),
+        ({"config": preset(ppo={"games": 8})}, "config.ppo.games = 16 and not 8"),
+        ({"algo": "sb3", "config": None}, "from something else"),
     ],
 )
 def test_a_folder_refuses_other_settings(tmp_path, changes, cause):

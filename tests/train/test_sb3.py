@@ -4,12 +4,13 @@ import shutil
 import pytest
 import torch
 
+from tatemae import train as training
 from tatemae.agents._sb3 import load_sb3
 from tatemae.envs import InputError
 from tatemae.envs._games import GAMES, make_game
 from tatemae.eval import match
 from tatemae.train import _sb3
-from tatemae.train._sb3 import load_preset, train_sb3
+from tatemae.train._sb3 import load_preset
 from tests.envs.decks import SMALLEST
 from tests.envs.helpers import DATA
 
@@ -21,9 +22,9 @@ def train(folder, game="kuhn_poker", *, preset=TINY, steps=64, minutes=None, see
     out, config, reports = folder / "run", folder / "mine.toml", []
     out.mkdir(parents=True, exist_ok=True)
     config.write_bytes(preset.encode())
-    rules = make_game(game, **options)
-    train_sb3(
-        rules, out, steps=steps, minutes=minutes, seed=seed, config=config, report=watch or reports.append
+    budget = {"steps": steps, "minutes": minutes}
+    training.train(
+        game, out, algo="sb3", seed=seed, config=config, report=watch or reports.append, **budget, **options
     )
     return reports
 
@@ -33,7 +34,7 @@ def weights(folder, game="kuhn_poker"):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in (folder / "run").iterdir()}
+    return {path.name: path.read_bytes() for path in (folder / "run").glob("[!.]*")}
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -79,6 +80,25 @@ def test_the_seed_decides_the_weights(tmp_path):
     assert weights(tmp_path / "a") == weights(tmp_path / "b") != weights(tmp_path / "c")
 
 
+def test_the_device_is_checked_and_used_by_new_and_resumed_runs(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="unknown device 'banana'"):
+        train(tmp_path, device="banana")
+    assert contents(tmp_path) == {}
+    asked = []
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(
+        "stable_baselines3.common.base_class.get_device",
+        lambda device: asked.append(str(device)) or torch.device("cpu"),
+    )
+    monkeypatch.setattr("stable_baselines3.common.save_util.get_device", lambda device: torch.device("cpu"))
+    monkeypatch.setattr(
+        _sb3, "_loop", lambda run, env, preset, path, *_: run.pool.append(run.model.policy) or run.save(path)
+    )
+    for _ in "new", "resumed":
+        train(tmp_path, device="cuda")
+    assert asked == ["cuda", "cuda"]
+
+
 def test_an_interrupted_run_resumes_toward_the_same_total(tmp_path):
     def interrupt(report):
         raise KeyboardInterrupt
@@ -101,10 +121,10 @@ def test_minutes_count_the_time_already_spent(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"game": "sasanqua"}, "name is 'kuhn_poker', not 'sasanqua'"),
-        ({"players": 3}, "players is 2, not 3"),
-        ({"seed": 5}, "seed is 0, not 5"),
-        ({"preset": TINY + "entropy = 0.5"}, r"entropy is [\d.]+, not 0.5"),
+        ({"game": "sasanqua"}, 'name = "kuhn_poker" and not "sasanqua"'),
+        ({"players": 3}, "players = 2 and not 3"),
+        ({"seed": 5}, "seed = 0 and not 5"),
+        ({"preset": TINY + "entropy = 0.5"}, r"entropy = [\d.]+ and not 0.5"),
     ],
 )
 def test_another_runs_folder_is_refused_and_left_alone(tmp_path, change, cause):
@@ -121,7 +141,7 @@ def test_a_model_that_cannot_be_resumed_is_not_overwritten(tmp_path):
     with pytest.raises(InputError, match="cannot resume"):
         train(tmp_path)
     (tmp_path / "run" / "sb3.json").unlink()
-    with pytest.raises(InputError, match="not from this trainer"):
+    with pytest.raises(InputError, match=r"model\.zip from something else"):
         train(tmp_path)
     assert contents(tmp_path) == {"model.zip": b"mine"}
 

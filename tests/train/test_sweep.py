@@ -62,11 +62,24 @@ def test_a_sweep_resumes_to_the_same_result_with_any_workers(tmp_path):
 def test_a_run_sent_away_in_legs_equals_one_trained_at_home(tmp_path, monkeypatch):
     monkeypatch.setattr(_self_play, "SAVE_SECONDS", 0)
     run, legs = runs.Run(tmp_path / "away", load_config(TINY, "kuhn_poker"), 1), []
+    common = runs.Common({"name": "kuhn_poker", "players": None}, "cpu", 1)
     while not (legs and legs[-1].ended):
-        legs.append(runs.train_away(({"game": "kuhn_poker"}, 0), (run, runs.checkpoint(run.folder))))
+        legs.append(runs.train_away((common, 0), (run, runs.checkpoint(run.folder))))
         runs.write_files(run.folder, legs[-1].files)
     assert len(legs) > 2
     assert weights(run.folder) == weights(train("kuhn_poker", tmp_path / "home", config=TINY, seed=1))
+
+
+@pytest.mark.parametrize(("has_gpu", "device"), [(False, "cpu"), (True, "cuda")])
+def test_ray_is_sent_the_device_that_was_reserved(tmp_path, monkeypatch, has_gpu, device):
+    def ordered_map(function, shared, tasks, *, ray, gpu):
+        assert (shared[0].device, gpu) == (device, has_gpu)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: has_gpu)
+    monkeypatch.setattr("tatemae.train._sweep.driver.ordered_map", ordered_map)
+    with pytest.raises(KeyboardInterrupt):
+        sweep("kuhn_poker", tmp_path, config=TINY, device="auto", ray="auto")
 
 
 def test_a_failed_run_is_named_and_the_rest_go_on(cli, tmp_path):
@@ -97,6 +110,7 @@ def test_a_failed_run_is_named_and_the_rest_go_on(cli, tmp_path):
         (["--vary", "ppo.clip=1", "--vary", "ppo.clip=2"], "twice"),
         (["--vary", "matches=0"], "cannot be 0"),
         (["--vary", "ppo.clip=1,2", "--seeds", 6000], "at most 10,000"),
+        (["--players", 2, "--vary", " Players=[2],[3]"], "both fixed and varied"),
         (["--seeds", 0], "seeds must be"),
         (["--steps", 0], "steps"),
     ],

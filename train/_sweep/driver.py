@@ -12,15 +12,16 @@ from typing import Any
 from tatemae.envs._core.errors import InputError, printable, whole_number
 from tatemae.envs._core.files import validate, write_atomically
 from tatemae.envs._games import make_game
-from tatemae.eval._claim import SWEEP, claim
+from tatemae.eval._claim import SWEEP, Plan, claim, difference
 from tatemae.eval._entrants import on_gpu
 from tatemae.eval._match import Progress
 from tatemae.eval._provenance import provenance, python_call
 from tatemae.eval._text import to_json
 from tatemae.eval._workers import check_workers, ordered_map
 from tatemae.train._config import Config, load_config
+from tatemae.train._start import newest_champion
 from tatemae.train._sweep.curves import RESULT_FORMAT, SweepResult, curves, report, run_name
-from tatemae.train._sweep.runs import Leg, Run, checkpoint, train_away, train_here, write_files
+from tatemae.train._sweep.runs import Common, Leg, Run, checkpoint, train_away, train_here, write_files
 
 MAX_RUNS = 10_000
 PLAN_FORMAT = 1
@@ -53,6 +54,8 @@ def sweep(
     seed = whole_number("seed", seed, 0)
     numbers = range(seed, seed + whole_number("seeds", seeds, 1, MAX_RUNS))
     combinations = _combinations(vary or {}, len(numbers))
+    if players is not None and any(key.strip().lower() == "players" for key in vary or {}):
+        raise InputError("players is both fixed and varied: leave out --players, which would override --vary")
     preset, fixed = load_config(config, game), {} if steps is None else {"steps": steps}
     configs = [_changed(preset, fixed | settings) for settings in combinations]
     groups = [
@@ -69,13 +72,14 @@ def sweep(
         "settings": combinations,
         "steps": [each.steps for each in configs],
         "presets": [each.model_dump(mode="json", exclude_defaults=True) for each in configs],
+        "champion": newest_champion(game),
         "provenance": to_json(origin),
     }
-    arguments = {"game": game, "device": device} | {key: spec[key] for key in spec if key != "name"}
     runs = [run for group in groups for run in group]
-    with claim(folder, SWEEP, plan):
+    with claim(folder, SWEEP, plan, compare=_difference) as stored:
+        common = Common(spec, "cuda" if gpu else "cpu", (stored or plan).get("champion", 1))
         failures = {}
-        for ended, (run, leg) in enumerate(_finish(runs, arguments, workers, ray, gpu), 1):
+        for ended, (run, leg) in enumerate(_finish(runs, common, workers, ray), 1):
             if leg.failure:
                 failures[run_name(run)] = printable(leg.failure, 1000)
             if progress:
@@ -95,16 +99,19 @@ def sweep(
     return result
 
 
-def _finish(
-    runs: list[Run], arguments: dict[str, Any], workers: int, ray: str | None, gpu: bool
-) -> Iterator[tuple[Run, Leg]]:
+def _difference(stored: Plan, wanted: Plan) -> str:
+    """A sweep goes on with the champion that it began with, so that is not compared."""
+    return difference(stored | {"champion": wanted["champion"]}, wanted)
+
+
+def _finish(runs: list[Run], common: Common, workers: int, ray: str | None) -> Iterator[tuple[Run, Leg]]:
     """Yield each run as it ends. Ray's workers may not see our disk, so runs go to them in legs."""
     while runs:
         if ray is None:
-            legs = ordered_map(train_here, arguments, runs, workers=workers)
+            legs = ordered_map(train_here, common, runs, workers=workers)
         else:
             tasks = ((run, checkpoint(run.folder)) for run in runs)
-            legs = ordered_map(train_away, (arguments, LEG_SECONDS), tasks, ray=ray, gpu=gpu)
+            legs = ordered_map(train_away, (common, LEG_SECONDS), tasks, ray=ray, gpu=common.device == "cuda")
         unfinished = []
         with closing(legs):
             for run, leg in zip(runs, legs, strict=True):
@@ -126,15 +133,18 @@ def _combinations(vary: Mapping[str, Sequence[Any]], seeds: int) -> list[dict[st
 
 
 def _changed(preset: Config, settings: dict[str, Any]) -> Config:
-    data = preset.model_dump(mode="json")
+    data, named = preset.model_dump(mode="json"), set(preset.model_fields_set)
     for key, value in settings.items():
         *parents, last = (part.strip() for part in key.lower().split("."))
+        named.add([*parents, last][0])
         part = data
         for parent in parents:
             part = part.get(parent)  # type: ignore[assignment]
             if not isinstance(part, dict):
                 raise InputError(f"{printable(key)}: unknown key")
         part[last] = value
+    if "network" not in named:  # so that it may still follow the preset's `start`
+        del data["network"]
     config = validate(Config, data)
     if not config.matches:
         raise InputError("a sweep's curves come from the preset's matches, so matches cannot be 0")

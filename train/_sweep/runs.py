@@ -9,11 +9,21 @@ from typing import Any, NamedTuple
 
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import write_atomically
+from tatemae.train._budget import Budget
 from tatemae.train._config import Config
+from tatemae.train._crew import Hardware
 from tatemae.train._folder import RUN_FILE, STATE_FILE
-from tatemae.train._self_play import train
+from tatemae.train._self_play import Report, train_ppo
 
 Files = dict[str, bytes]
+
+
+class Common(NamedTuple):
+    """What all of a sweep's runs have in common."""
+
+    game: dict[str, Any]  # the keywords of `make_game`
+    device: str
+    champion: int  # the number of the one that `champion` means
 
 
 class Run(NamedTuple):
@@ -34,18 +44,19 @@ class _PauseError(Exception):
     pass
 
 
-def train_here(options: dict[str, Any], run: Run) -> Leg:
+def train_here(common: Common, run: Run, report: Report = lambda _: None) -> Leg:
     """Train to the end, in the run's own folder."""
+    budget, hardware = Budget(run.config.steps, None), Hardware(common.device)
     try:
-        train(out=run.folder, config=run.config, seed=run.seed, **options)
+        train_ppo(common.game, run.folder, run.config, budget, run.seed, hardware, report, common.champion)
     except InputError as error:
         return Leg(True, str(error), {})
     return Leg(True, "", {})
 
 
-def train_away(shared: tuple[dict[str, Any], float], task: tuple[Run, Files]) -> Leg:
+def train_away(shared: tuple[Common, float], task: tuple[Run, Files]) -> Leg:
     """Train on a machine without the run's folder, up to the first checkpoint after so many seconds."""
-    (options, seconds), (run, files) = shared, task
+    (common, seconds), (run, files) = shared, task
     deadline = time.monotonic() + seconds
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -58,7 +69,7 @@ def train_away(shared: tuple[dict[str, Any], float], task: tuple[Run, Files]) ->
         write_files(folder, files)
         leg = Leg(False, "", {})
         with suppress(_PauseError):
-            leg = train_here(options | {"report": report}, run._replace(folder=folder))
+            leg = train_here(common, run._replace(folder=folder), report)
         written = {
             path.relative_to(folder).as_posix(): path for path in folder.rglob("[!.]*") if path.is_file()
         }

@@ -1,13 +1,12 @@
 """`tatemae train`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tatemae._cli import common
-from tatemae._cli.common import Deck, Device, GameName, Players, Reward, Seed, err
+from tatemae._cli.common import Deck, Device, GameName, Players, Ray, Reward, Seed, err
 from tatemae._cli.live import Minutes, Preset, Steps, Threads, live_progress
 from tatemae.envs._games import game_class
 
@@ -25,11 +24,17 @@ def train(
     reward: Reward = "win",
     threads: Threads = 1,
     device: Device = "cpu",
+    workers: Annotated[
+        int | None,
+        typer.Option(help="Processes that share the run. By default one, or with --ray one for each core."),
+    ] = None,
+    ray: Ray = None,
 ) -> None:
     """Train a bot by self-play. The same command resumes the run, toward the same total."""
     if (notice := game_class(game).notice) and deck is None:
         err.print(notice, soft_wrap=True)
     from tatemae import train as training
+    from tatemae.eval._provenance import path_argument, shell_words
 
     folder = out or Path("runs") / game
     with live_progress() as report:
@@ -45,6 +50,8 @@ def train(
                 seed=seed,
                 threads=threads,
                 device=device,
+                workers=workers,
+                ray=ray,
                 report=report,
                 deck=deck,
                 reward=reward,
@@ -53,5 +60,5 @@ def train(
             err.print(f"Stopped. The same command resumes {folder} from its last checkpoint.", soft_wrap=True)
             raise typer.Exit(130) from None
     table = [f"--{name}={value}" for name, value in (("players", players), ("deck", deck)) if value]
-    command = shlex.join(["tatemae", "match", game, str(folder), "random", *table])
+    command = shell_words("tatemae", "match", game, path_argument(folder), "random", *table)
     common.out.print(f"The bot is in {folder}. To measure it: {command}", soft_wrap=True)

@@ -1,0 +1,35 @@
+"""One run on a real cluster of two nodes."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from tatemae.envs import InputError
+from tatemae.train import _self_play, train
+from tests.eval.test_ray import address, environment  # noqa: F401
+from tests.train.helper import preset, weights
+
+pytestmark = pytest.mark.slow
+
+
+def test_two_nodes_end_as_two_local_workers_do_though_one_worker_is_killed(address, tmp_path, monkeypatch):  # noqa: F811
+    def report(state):
+        if state["fraction"] > 0.5 and not killed:
+            killed.extend(sys.modules["ray"]._private.state.actors().values())
+            os.kill(killed[0]["Pid"], signal.SIGKILL)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(_self_play, "SAVE_SECONDS", 0)
+    league, killed = {"opponents": {"snapshots": 0.3, "random": 0.2}, "snapshot_every": 2}, []
+    options = {"config": preset(ppo={"games": 64, "minibatch": 32}, league=league, matches=1), "steps": 1500}
+    with pytest.raises(InputError, match="need 3 cores, and the Ray cluster has 2"):
+        train("kuhn_poker", "ray", ray=address, workers=3, **options)
+    with pytest.warns(match="goes on from its checkpoint"):
+        train("kuhn_poker", "ray", ray=address, report=report, **options)
+    assert len({actor["Address"]["NodeID"] for actor in killed}) == 2
+    local, alone = (train("kuhn_poker", str(count), workers=count, **options) for count in (2, 1))
+    found = weights(Path("ray/trainer.safetensors"))
+    assert found == weights(local / "trainer.safetensors") != weights(alone / "trainer.safetensors")

@@ -1,0 +1,193 @@
+"""One run on several workers."""
+
+import copy
+import json
+import multiprocessing
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from tatemae.agents._bot import RandomBot
+from tatemae.agents._checkpoint import Architecture, make_network
+from tatemae.envs import InputError
+from tatemae.envs._games import make_game
+from tatemae.train import _ppo, _self_play, train
+from tatemae.train._config import Ppo
+from tatemae.train._league import lone_seat
+from tatemae.train._rollout import Experience, collect
+from tatemae.train._team import GlooTeam, meeting_place
+from tests.train.helper import LEAGUE, preset, weights
+
+KUHN = make_game("kuhn_poker")
+BOTS = """
+import os, time
+from pathlib import Path
+
+class Crashing:
+    def choose(self, view):
+        os._exit(1)
+
+class Stuck:
+    def choose(self, view):
+        Path(f"worker-{os.getpid()}").touch()
+        time.sleep(600)
+"""
+
+
+def together(size, work):
+    """`work(team)` for each member of a real team, each on a thread."""
+    store = meeting_place("127.0.0.1")
+    with ThreadPoolExecutor(size) as pool:
+        teams = list(
+            pool.map(lambda n: GlooTeam(n, size, "127.0.0.1", ("127.0.0.1", store.port)), range(size))
+        )
+        return list(pool.map(work, teams))
+
+
+def flat(tensors):
+    return torch.cat([tensor.detach().flatten() for tensor in tensors])
+
+
+@pytest.fixture
+def bots(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("bad_bots.py").write_text(BOTS)
+    yield
+    sys.modules.pop("bad_bots", None)
+
+
+@pytest.mark.parametrize("cuts", [[20], [0, 50]], ids=["uneven", "one has nothing"])
+def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts):
+    torch.manual_seed(0)
+    network, generator = make_network(KUHN, Architecture()), np.random.default_rng(0)
+    played = collect(network, lone_seat(KUHN, 200, RandomBot(), generator), 0.8, 5.0)
+    advantage, settings = generator.normal(size=len(played.action)), Ppo(max_gradient=1e9)
+
+    def gradient(team, rows):
+        fields = vars(played) | {"features": None}
+        mine = {
+            name: value[rows] if isinstance(value, np.ndarray) else value for name, value in fields.items()
+        }
+        mine["features"] = {name: array[rows] for name, array in played.features.items()}
+        learner = _ppo.Learner(copy.deepcopy(network), settings, team)
+        rollout = Experience(**mine) if len(rows) else None, advantage[rows]
+        learner._update([rollout], team.total([len(rows)]), 0, np.random.default_rng(1))
+        return flat(each.grad for each in learner.network.parameters())
+
+    everything = np.arange(len(advantage))
+    alone, shares = gradient(_ppo.ALONE, everything), np.split(everything, cuts)
+    first, *others = together(len(shares), lambda team: gradient(team, shares[team.rank]))
+    assert alone.abs().max() > 0.01 and torch.allclose(first, alone, atol=1e-6)
+    assert all(torch.equal(first, other) for other in others)
+
+
+def test_workers_divide_the_games_and_stay_in_step():
+    def work(team):
+        learner, generator = (
+            _ppo.Learner(networks[team.rank], Ppo(minibatch=16), team),
+            np.random.default_rng(0),
+        )
+        table = lone_seat(KUHN, 100, RandomBot(), generator)
+        statistics = learner.improve([table], 0, generator)
+        return team.share(table), (
+            statistics,
+            generator.random(),
+            flat(learner.network.parameters()).tolist(),
+        )
+
+    networks = [
+        make_network(KUHN, Architecture()) for _ in range(3)
+    ]  # unlike at first, as if they had drifted
+    tables, ends = zip(*together(3, work), strict=True)
+    assert [len(table.seating) for table in tables] == [34, 33, 33]
+    assert len({table.seed for table in tables}) == 3
+    assert ends[0] == ends[1] == ends[2] and 100 <= ends[0][0]["decisions"] <= 150
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"workers": 0}, "workers must be"),
+        ({"workers": 17}, "17 workers cannot share ppo.games = 16"),
+        ({"workers": 2, "device": "tpu"}, "unknown device"),
+        ({"workers": 2, "algo": "sb3", "config": None}, "one process"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_worker_starts(tmp_path, options, cause):
+    with pytest.raises(InputError, match=cause):
+        train("kuhn_poker", tmp_path / "run", **{"config": preset()} | options)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+def test_a_run_that_loses_a_worker_ends_as_one_that_did_not(tmp_path, monkeypatch):
+    """A league's pools and Adam's moments go home and out again, and lost updates are done again."""
+
+    def report(state):
+        if state["fraction"] > 0.3:
+            monkeypatch.setattr(_self_play, "SAVE_SECONDS", 1e9)
+        if state["fraction"] > 0.6 and not killed:
+            killed.append(multiprocessing.active_children()[0].kill())
+
+    (tmp_path / "league.toml").write_text(LEAGUE)
+    options, killed = {"config": tmp_path / "league.toml", "steps": 4000, "workers": 2}, []
+    whole = train("sasanqua", tmp_path / "whole", **options)
+    monkeypatch.setattr(_self_play, "SAVE_SECONDS", 0)
+    with pytest.warns(match="goes on from its checkpoint at 1,"):
+        hurt = train("sasanqua", tmp_path / "hurt", report=report, **options)
+    state = weights(whole / "trainer.safetensors")
+    assert weights(hurt / "trainer.safetensors") == state
+    assert weights(hurt / "bot.safetensors") == weights(whole / "bot.safetensors")
+    assert {"snapshots1", "exploiters0", "adam0"} <= {name.partition("/")[0] for name in state}
+    matches = json.loads((hurt / "run.json").read_text())["progress"]["matches"]
+    assert [match["players"] for match in matches] == [2, 3]
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.slow
+def test_a_run_whose_workers_keep_dying_gives_up(bots, monkeypatch):
+    monkeypatch.setattr(_self_play, "ATTEMPTS", 1)
+    with pytest.raises(ChildProcessError, match="checkpoint at 0 steps is kept"):
+        train("kuhn_poker", "run", config=preset(league={"opponents": {"bad_bots:Crashing": 1}}), workers=2)
+    assert not multiprocessing.active_children()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_busy_workers_end_when_their_driver_is_killed(bots):
+    def running():
+        count = 0
+        for file in Path().glob("worker-*"):
+            with suppress(OSError):
+                count += ") Z " not in Path("/proc", file.name.partition("-")[2], "stat").read_text()
+        return count
+
+    Path("stuck.toml").write_text('format = 1\nleague.opponents = { "bad_bots:Stuck" = 1.0 }')
+    command = [sys.executable, "-m", "tatemae", "train", "kuhn_poker", "--config=stuck.toml", "--workers=2"]
+    with subprocess.Popen(command) as driver:
+        while running() < 2:
+            assert driver.poll() is None
+            time.sleep(0.2)
+        driver.kill()
+    deadline = time.monotonic() + 60
+    while running():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs a GPU")
+def test_workers_share_a_gpu_and_the_run_goes_on_without_one(tmp_path):
+    (tmp_path / "league.toml").write_text(LEAGUE)
+    ends = []
+    for steps, options in (2000, {"workers": 2, "device": "cuda"}), (3000, {}):
+        folder = train("sasanqua", tmp_path / "run", config=tmp_path / "league.toml", steps=steps, **options)
+        ends.append(json.loads((folder / "run.json").read_text())["progress"]["steps"])
+    assert 2000 <= ends[0] < 3000 <= ends[1]

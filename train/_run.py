@@ -1,0 +1,127 @@
+"""A run's learner and league, and what is done to them between checkpoints."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tatemae.agents._checkpoint import make_network
+from tatemae.agents._names import built_in
+from tatemae.agents._network_bot import NetworkBot, pick_device
+from tatemae.agents.networks import Tensors
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.game import Game
+from tatemae.envs._games import make_game
+from tatemae.eval import match
+from tatemae.train._checks import check_trainable
+from tatemae.train._config import Config
+from tatemae.train._league import League
+from tatemae.train._ppo import Learner
+from tatemae.train._start import first_network, newest_champion
+from tatemae.train._team import ALONE, Team
+
+MATCH_SEED = 2**40  # the deals of the matches during a run, far from the seeds that results are reported on
+
+
+@dataclass
+class Progress:
+    steps: int = 0  # decisions at which the learner had a choice
+    updates: int = 0
+    seconds: float = 0.0
+    # One entry a match: steps, seconds, players, opponent, games, win_share and interval.
+    matches: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Run:
+    """`champion` is the number of the champion that the preset's `champion` means: by default, the newest."""
+
+    def __init__(
+        self,
+        games: Sequence[Game],
+        config: Config,
+        seed: int,
+        device: str,
+        resuming: bool = False,
+        champion: int | None = None,
+        team: Team = ALONE,
+    ) -> None:
+        game, self.champion = games[0], champion or newest_champion(games[0].name)
+        if resuming:
+            network = make_network(game, config.network)
+        else:
+            network, architecture = first_network(game, config, self.champion)
+            config = config.model_copy(update={"network": architecture})
+        if len(games) > 1 and not network.any_players:
+            raise InputError("this network plays one number of players, and the preset lists several")
+        if config.league.varied and not network.any_options:
+            raise InputError("this network plays one deck, so league.varied must be 0")
+        for count in config.league.by_players:
+            make_game(game.name, players=count)
+        check_trainable(network, game, config.ppo)
+        self.games, self.config, self.seed = games, config, seed
+        self.learner = Learner(network.to(pick_device(device)), config.ppo, team)
+        self.league = League(games, config, device, self.champion)
+        self.progress = Progress()
+        self.settings = {
+            "game": game.spec() | {"players": [each.players for each in games], "version": game.version},
+            "seed": seed,
+            "config": config.model_dump(mode="json", exclude={"players", "steps"}),
+            "champion": self.champion,
+        }
+
+    def update(self, fraction: float) -> dict[str, float]:
+        generator = np.random.default_rng([self.seed, self.progress.updates])
+        statistics = self.learner.improve(self.league.tables(fraction, generator), fraction, generator)
+        self.progress.updates += 1
+        self.league.grow(self.learner, self.progress.updates, fraction, generator)
+        self.progress.steps += int(statistics.pop("decisions"))
+        return statistics
+
+    def evaluate(self) -> list[dict[str, Any]]:
+        """This worker's share of the matches against the baseline. They never steer the run."""
+        results, team = [], self.learner.team
+        for game in list({game.players: game for game in self.games}.values())[team.rank :: team.size]:
+            options, bot = game.spec(), NetworkBot(self.learner.average)
+            opponent = "heuristic" if "heuristic" in built_in(options.pop("name")) else "random"
+            result = match(
+                game.name, bot, opponent, games=self.config.match_games, seed=MATCH_SEED, **options
+            )
+            results.append(
+                {
+                    "players": game.players,
+                    "opponent": opponent,
+                    "games": result.games,
+                    "win_share": result.win_share,
+                    "interval": list(result.interval),
+                }
+            )
+        return results
+
+    def state(self) -> Tensors:
+        """With `progress`, all that resuming needs. Generators need no state: each update seeds its own."""
+        learner = self.learner
+        groups = {"network": learner.network.state_dict(), "average": learner.average.state_dict()}
+        groups |= {f"adam{index}": state for index, state in learner.optimiser.state_dict()["state"].items()}
+        for name, pool in self.league.pools.items():
+            groups |= {f"{name}{index}": network.state_dict() for index, network in enumerate(pool)}
+        return {
+            f"{group}/{name}": each for group, members in groups.items() for name, each in members.items()
+        }
+
+    def restore(self, state: Tensors, progress: Progress) -> None:
+        groups: dict[str, Tensors] = {}
+        for key, tensor in state.items():
+            group, _, name = key.partition("/")
+            groups.setdefault(group, {})[name] = tensor
+        learner, self.progress = self.learner, progress
+        learner.network.load_state_dict(groups["network"])
+        learner.average.load_state_dict(groups["average"])
+        adam = {int(group[4:]): moments for group, moments in groups.items() if group.startswith("adam")}
+        learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": adam})
+        for name, pool in self.league.pools.items():
+            pool.clear()
+            while weights := groups.get(f"{name}{len(pool)}"):
+                pool.append(copy.deepcopy(learner.average))
+                pool[-1].load_state_dict(weights)
