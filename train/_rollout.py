@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from types import ModuleType
 
 import numpy as np
 import torch
@@ -18,12 +16,13 @@ from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import Array
-from tatemae.envs._core.view import Views
+from tatemae.envs._core.view import Views, join_records
 from tatemae.train._config import Ppo
 
 LEARNER, AT_RANDOM, STAGED = -1, -2, -3  # who moves, beside the opponents
 WIN, SCORE = range(2)  # the two kinds of value
-REDRAW_STREAM = 1  # of a decision's key
+REDRAW_STREAM = BOT_STREAM + 1
+REDRAW_ROWS = 4096  # read at once
 
 
 class Diverged(ArithmeticError):
@@ -83,7 +82,7 @@ def collect(
     slots, game_keys = np.arange(games), derive(table.seed, BOT_STREAM, np.arange(games))
     features: list[Arrays] = []
     decisions: list[Arrays] = []
-    redrawn: list[Arrays] = []
+    charging, viewed = secrecy is not None and any(secrecy.leak_charge), []
     uncharged = np.random.default_rng(table.seed).random(table.seating.shape) < (
         secrecy.uncharged if secrecy else 0
     )
@@ -97,8 +96,8 @@ def collect(
             if index == LEARNER:
                 views, exempt = batch.views(turn), uncharged[turn, step.player[turn]]
                 seen, chosen = _choose(network, batch, turn, views, exempt, keys[turn])
-                if secrecy and any(secrecy.leak_charge):
-                    redrawn.append(_redrawn(network, views, exempt, derive(keys[turn], REDRAW_STREAM)))
+                if charging:
+                    viewed.append(views._data)
                 features.append(seen)
                 decisions.append(chosen)
                 actions[turn] = chosen["action"]
@@ -113,6 +112,11 @@ def collect(
         return None
     seen, chosen = _join(features), _join(decisions)
     seen |= network.read_hindsight(game, seen, batch._states, chosen["slot"])
+    redrawn = {}
+    if charging:
+        views = Views(game, join_records(viewed), chosen["mask"])
+        keys = derive(table.seed, REDRAW_STREAM, np.arange(len(views)))
+        redrawn = _redrawn(network, views, uncharged[chosen["slot"], chosen["seat"]], keys)
     returns = lambda_returns(
         chosen["slot"],
         chosen["seat"],
@@ -128,7 +132,7 @@ def collect(
         chosen["log_probability"],
         chosen["values"],
         returns,
-        _join(redrawn) if redrawn else {},
+        redrawn,
     )
 
 
@@ -157,18 +161,13 @@ def _choose(
 
 def _redrawn(network: Network, views: Views, exempt: Array, keys: Array) -> Arrays:
     """Which decisions pay the charge on leaks, and for those the policy if the seat's secret were another."""
-    charged = ~exempt
-    if own := _secrecy(views.game.name):
-        charged &= own.charged(views)
-    policy = np.zeros(views.action_mask.shape, np.float32)
-    if charged.any():
-        policy[charged] = NetworkBot(network).policy(views.select(charged).redrawn(keys[charged]))
+    own = game_module(views.game.name, "secrecy")
+    charged = ~exempt & (own.charged(views) if own else True)
+    rows, policy = np.flatnonzero(charged), np.zeros(views.action_mask.shape, np.float32)
+    for first in range(0, len(rows), REDRAW_ROWS):
+        some = rows[first : first + REDRAW_ROWS]
+        policy[some] = NetworkBot(network).policy(views.select(some).redrawn(keys[some]))
     return {"_charged": charged, "_redrawn_policy": policy}
-
-
-@cache
-def _secrecy(game: str) -> ModuleType | None:
-    return game_module(game, "secrecy")
 
 
 def _policy_and_values(network: Network, inputs: Tensors) -> Tensors:

@@ -35,8 +35,9 @@ _BESIDE, _DIAGONAL = np.append(BESIDE, 0), np.append(DIAGONAL, 0)
 
 
 def read_turns(views: Array, players: int) -> dict[str, Array]:
-    """`turns` is for this year and the two before; `turn_clubs` for this year; and `past_clubs` for those two,
-    and only for the crush that was shown.
+    """`turns` has this year and the two before, and `turn_clubs` this year.
+
+    `past_clubs` has the two before, for the crush that was shown and no other club.
     """
     rows, each = len(views), (players - 1, HAND_SIZE[players] + 1)
     turns = np.zeros((rows, YEARS, *each, TURN_FEATURES), np.int8)
