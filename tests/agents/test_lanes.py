@@ -24,6 +24,7 @@ NETWORKS = [
     ("sit_near_you", 4, {"pair": 2, "width": 3}),
     ("sit_near_you", 4, {"pair": 22, "width": 75}),
     ("sasanqua", 3, {"pair": 19, "width": 9}),
+    ("sit_near_you", 5, {"kind": "reading", "cell": 12}),
 ]
 
 
@@ -36,11 +37,15 @@ def network_and_inputs(name, players, settings):
     """A few games' decisions, and a network that has moved on since, so that some ratios are clipped."""
     torch.manual_seed(0)
     game, generator = make_game(name, players=players), np.random.default_rng(0)
-    network = make_network(game, Architecture(settings=settings))
+    settings = dict(settings)
+    kind = settings.pop("kind", "default")
+    network = make_network(game, Architecture(kind=kind, settings=settings))
+    secrecy = {"leak_charge": 0.5, "uncharged": 0.4} if kind == "reading" else {}
+    ppo = Ppo(exploration=0.3, anchor=0.2, trembles=0.1, clip=0.1, **secrecy)
     table = Table(game, np.full((5, players), LEARNER), [], np.zeros(5, int), seed=0)
-    experience = collect(network, table, 0.8, SCORE_UNIT)
+    experience = collect(network, table, 0.8, SCORE_UNIT, ppo)
     rows = generator.permutation(len(experience.action))
-    weights = loss_weights(Ppo(exploration=0.3, anchor=0.2, trembles=0.1, clip=0.1), 0)
+    weights = loss_weights(ppo, 0)
     inputs = loss_inputs(experience, generator.normal(size=len(rows)).astype(np.float32), rows, weights)
     inputs |= evaluate(network, anchor, inputs)
     shake(network)

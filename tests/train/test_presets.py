@@ -16,11 +16,24 @@ from tests.train.helper import LEAGUE, preset, weights
 
 OWN = """
 from pathlib import Path
-from tatemae.agents.networks import Mlp
+from tatemae.agents.networks import Mlp, Output
 
 class Narrow(Mlp):
     def __init__(self, game, units):
         super().__init__(game, width=units)
+
+class Plain(Mlp):
+    def forward(self, features):
+        return Output(*super().forward(features)[:2])
+
+class Bare(Mlp):
+    def forward(self, features):
+        return super().forward(features).logits
+
+class Flat(Mlp):
+    def forward(self, features):
+        output = super().forward(features)
+        return output._replace(values=output.values[:, 0])
 
 class Folder:
     def choose(self, view):
@@ -59,6 +72,10 @@ def test_a_preset_reads_as_people_save_it(read, changed):
         ("format = 1\n[ppo]\nentrpy = [0.1]", "ppo.entrpy: unknown key"),
         ("format = 1\n[ppo]\nlearning_rate = [nan]", "ppo.learning_rate.0: should be a finite number"),
         ("format = 1\n[ppo]\ngames = 100000", "ppo.games: should be less than or equal to 65536"),
+        (f"format = 1\nleague.rare_moves = {2**63 - 1}", "rare_moves: should be less than or equal to 10000"),
+        ("format = 1\nmatch_games = 1000000000", "match_games: should be less than or equal to 100000000"),
+        ("format = 1\nnetwork = { kind = 'mlp', settings.width = 0 }", "width must be .* from 1 to 65,536"),
+        ("format = 1\nnetwork.settings.pair = 1000000000", "pair must be .* from 1 to 65,536"),
         ("format = 1\nplayers = [2, 2]\nppo.games = 40000", "make 80,000 games, and the limit is 65,536"),
         ("format = 1\n[league.opponents]\nrandom = 0.7\nsnapshots = 0.7", "add up to more than 1"),
         ("format = 1\n[league.by_players.2]\nrandom = 0.7\nreadable = 0.7", "by_players.2: .*more than 1"),
@@ -68,6 +85,15 @@ def test_a_preset_reads_as_people_save_it(read, changed):
 def test_a_bad_preset_names_the_file_and_the_cause(read, text, cause):
     with pytest.raises(InputError, match=f"preset.toml: .*{cause}"):
         read(text)
+
+
+def test_a_folder_does_not_hide_the_preset_of_its_name_but_a_file_does(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    built_in = load_config("base", "sasanqua")
+    (tmp_path / "base").mkdir()
+    (tmp_path / "middle").write_text("format = 1\nsteps = 7")
+    assert load_config("base", "sasanqua") == built_in
+    assert load_config("middle", "sasanqua").steps == 7
 
 
 def test_a_schedule_is_one_number_or_evenly_spaced_points(read):
@@ -83,7 +109,7 @@ def test_no_built_in_preset_trains_against_the_yardstick():
 
 
 def test_a_run_starts_from_the_weights_that_its_preset_names(tmp_path):
-    still = preset(start="champion", ppo={"games": 2, "learning_rate": 0})
+    still = preset(start="champion-1", ppo={"games": 2, "learning_rate": 0})
     train("sasanqua", tmp_path, config=still, steps=1)
     assert weights(tmp_path / "bot.safetensors") == weights(CHAMPIONS / "sasanqua-1.safetensors")
 
@@ -117,9 +143,35 @@ def test_a_preset_names_the_users_own_network_and_opponent(tmp_path, monkeypatch
     assert match("kuhn_poker", "run@own_parts", "random", games=10).games == 10
 
 
+@pytest.fixture
+def own_parts(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "own_networks.py").write_text(OWN)
+    yield lambda name, **settings: preset(network={"kind": f"own_networks:{name}"}, **settings)
+    sys.modules.pop("own_networks", None)
+
+
+def test_a_network_with_no_critic_learns_from_its_own_values(tmp_path, own_parts):
+    config = own_parts("Plain", ppo={"games": 256, "minibatch": 64}, league={"opponents": {"random": 1}})
+    folder = train("kuhn_poker", tmp_path / "run", config=config, steps=8000)
+    assert match("kuhn_poker", folder, "random", games=2000).interval[0] > 0.55
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("Bare", "must return an Output, not a Tensor"), ("Flat", r"values .* shape \[7, 2\], not \[7\]")],
+)
+def test_a_network_with_the_wrong_outputs_is_refused_before_the_run(tmp_path, own_parts, name, cause):
+    with pytest.raises(InputError, match=cause):
+        train("kuhn_poker", tmp_path / "run", config=own_parts(name))
+    assert not (tmp_path / "run").exists()
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("ppo.leak_charge = [0, 0.1]", "leak_charge must be 0: .*no secret that can be redrawn"),
+        ("ppo.uncharged = 0.1", "no second policy"),
         ('network.kind = "pathlib:Path"', "not a subclass"),
         ("network.settings.depth = 3", "settings do not fit.*depth"),
         ('network.kind = "mlp"\nplayers = [2, 3]', "plays one number of players"),

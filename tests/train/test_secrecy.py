@@ -1,0 +1,84 @@
+"""The charge on leaks."""
+
+import numpy as np
+import pytest
+import torch
+
+from tatemae import agents
+from tatemae.agents._checkpoint import Architecture, make_network
+from tatemae.agents._games.sit_near_you.reading_network import SPARRING
+from tatemae.agents._running import differentiate
+from tatemae.envs import make_batch
+from tatemae.envs._games import make_game
+from tatemae.envs._games.sit_near_you.state import PLACE
+from tatemae.train import train
+from tatemae.train._config import Ppo
+from tatemae.train._loss import loss, loss_inputs, loss_weights
+from tatemae.train._ppo import SCORE_UNIT
+from tatemae.train._rollout import LEARNER, Table, collect
+from tests.train.helper import preset
+
+
+def self_play(network, game, games, settings):
+    table = Table(game, np.full((games, game.players), LEARNER), [], np.zeros(games, int), 0)
+    return collect(network, table, 1.0, SCORE_UNIT, settings)
+
+
+def openings():
+    """The first player's view with each card."""
+    batch = make_batch("kuhn_poker", 60, seed=0)
+    batch.reset()
+    views = batch.views(np.arange(60))
+    return views.select(np.array(list({view.card: row for row, view in enumerate(views)}.values())))
+
+
+def test_a_high_charge_makes_play_blind_to_the_card(tmp_path):
+    spreads = []
+    for charge in (0, 20):
+        config = preset(ppo={"games": 512, "minibatch": 256, "leak_charge": charge, "averaging": 0})
+        folder = train("kuhn_poker", tmp_path / str(charge), config=config, steps=40_000, reward="score")
+        spreads.append(np.ptp(agents.load(folder, "kuhn_poker").policy(openings())[:, 0]))
+    assert spreads[0] > 0.4 and spreads[1] < 0.08
+
+
+def test_the_charge_is_the_jensen_shannon_divergence_and_has_its_gradient():
+    torch.manual_seed(0)
+    game, settings = make_game("kuhn_poker"), Ppo(entropy=0, value_weight=0, leak_charge=0.7)
+    network = make_network(game, Architecture())
+    network.policy.weight.data.normal_(std=8)
+    seen = self_play(network, game, 30_000, settings)
+    first = np.arange(30_000)
+    measured = differentiate(network, loss, loss_inputs(seen, 0 * first, first, loss_weights(settings, 0)))
+
+    policy = network(
+        {"observation": torch.from_numpy(network.read(openings())["observation"])}
+    ).logits.softmax(1)
+    other = policy.roll(1, 0)  # each pair of the three cards
+    entropies = [torch.special.entr(each).sum(1) for each in ((policy + other) / 2, policy, other)]
+    divergence = (entropies[0] - (entropies[1] + entropies[2]) / 2).mean()
+    (gradient,) = torch.autograd.grad(0.7 * divergence, network.policy.weight)
+    assert divergence > 0.01
+    assert measured["leak"] == pytest.approx(divergence.item(), rel=0.03)
+    assert (network.policy.weight.grad - gradient).norm() < 0.05 * gradient.norm()
+
+
+def test_sit_near_you_charges_placements_until_exposure_and_spares_uncharged_seats():
+    game = make_game("sit_near_you", players=5)
+    seen = self_play(
+        make_network(game, Architecture(kind="reading")), game, 20, Ppo(leak_charge=1, uncharged=0.3)
+    )
+    case, exposed = seen.features["case"], seen.features["seats"][:, 0, 1] > 0
+    assert (exposed & (case == PLACE)).any()
+    assert np.array_equal(seen.redrawn["_charged"], (case == PLACE) & ~exposed)
+    assert seen.redrawn["_redrawn_policy"].sum(1) == pytest.approx(seen.redrawn["_charged"], abs=1e-5)
+    assert (case == SPARRING).sum() / np.isin(case, (PLACE, SPARRING)).sum() == pytest.approx(0.3, abs=0.12)
+
+
+def test_a_move_that_the_network_rules_out_is_not_pulled_back_by_trembles():
+    game, settings = make_game("kuhn_poker"), Ppo(entropy=0, value_weight=0, trembles=1)
+    network = make_network(game, Architecture())
+    network.policy.bias.data = torch.tensor([0.0, -1e4])
+    seen = self_play(network, game, 8, settings)
+    rows = np.arange(len(seen.action))
+    differentiate(network, loss, loss_inputs(seen, 0 * rows, rows, loss_weights(settings, 0)))
+    assert network.policy.bias.grad.tolist() == pytest.approx([0, 0], abs=1e-6)
