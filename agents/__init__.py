@@ -3,6 +3,7 @@
 from tatemae.agents._bot import Bot
 from tatemae.agents._names import load
 from tatemae.agents._reading.exact import Posterior, posterior
+from tatemae.agents._reading.reader import Reader
 from tatemae.agents._text_bot import TextBot
 
-__all__ = ["Bot", "Posterior", "TextBot", "load", "posterior"]
+__all__ = ["Bot", "Posterior", "Reader", "TextBot", "load", "posterior"]
