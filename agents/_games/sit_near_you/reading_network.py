@@ -33,6 +33,7 @@ from tatemae.envs._games.sit_near_you.state import (
 )
 
 SPARRING = DEAL + 1  # a case beside the phases: a placement by a seat that pays no charge on leaks
+STANDING = 26  # the seat features before those that say which decision is due
 PLACING = ("effect", "effect_context", "effect_out", "card", "card_context", "card_query", "seat_query")
 
 
@@ -47,7 +48,7 @@ class Reader(nn.Module):
         super().__init__()
         self.turn = nn.Linear(TURN_FEATURES, cell, bias=False)
         self.cell = nn.Linear(CLUB_FEATURES + cell, cell, bias=False)
-        self.habits = nn.Linear(2 * cell + f.SEAT_FEATURES, 2 * cell)
+        self.habits = nn.Linear(2 * cell + STANDING, 2 * cell)
         self.trust = nn.Linear(2 * cell, 2 * cell + 2)
         for weights in self.trust.parameters():
             nn.init.zeros_(weights)
@@ -57,7 +58,7 @@ class Reader(nn.Module):
         turns = self.turn(_real(features["turns"]))[..., None, :]
         now = self._remember(features["turn_clubs"].float().transpose(3, 4), turns[:, 0])
         past = self._remember(features["past_clubs"].float()[..., None, :], turns[:, 1:])
-        trust = self.trust(self.habits(torch.cat([past[..., 0, :].sum(1), seats], 2)).relu())
+        trust = self.trust(self.habits(torch.cat([past[..., 0, :].sum(1), seats[..., :STANDING]], 2)).relu())
         evidence: Tensor = (torch.cat([now, logits[..., None]], 3) @ trust[..., :-1, None])[..., 0]
         # Crushes differ, so what points to a club for one rival points away from it for the others.
         chances = (logits + evidence + _impossible(features)[:, 1:]).detach().softmax(2)
@@ -103,11 +104,17 @@ class ReadingNetwork(SitNearYouNetwork):
     def forward(self, features: Tensors) -> Output:
         pairs, seats, turn = _real(features["pairs"]), _real(features["seats"]), features["turn"].float()
         pair = (self.pair(pairs) + self.pair_context(seats)[:, :, None]).relu()
-        present = self.belief(pair)[..., 0] * 3
-        evidence = pad(self.reader(features, seats[:, 1:], present[:, 1:]), (0, 0, 1, 0))
-        log_belief = (present + evidence + _impossible(features)).log_softmax(2)
-        # Only the truth trains the belief, so that it stays a probability.
-        belief = log_belief.detach().clamp(min=-80).exp() * pairs[..., f.POSSIBLE]
+        present, impossible = self.belief(pair)[..., 0] * 3, _impossible(features)
+        evidence = pad(self.reader(features, seats[:, 1:], present[:, 1:].detach()), (0, 0, 1, 0))
+        log_plain = (present + impossible).log_softmax(2)
+        log_read = (present.detach() + evidence + impossible).log_softmax(2)
+        # Only the truth trains a belief, so that it stays a probability.
+        plain, read = (
+            log.detach().clamp(min=-80).exp() * pairs[..., f.POSSIBLE] for log in (log_plain, log_read)
+        )
+        # The reader costs as much as all the rest. Placing does without it, so `_lanes` leaves it out there.
+        guessing = (features[CASE].eq(GUESS) | features[CASE].eq(BET)).float()[:, None, None]
+        belief = read * guessing + plain * (1 - guessing)
         summary = [_weighted(pair, belief), pair.mean(2), belief.amax(2, keepdim=True), seats]
         table, seat = self.table(torch.cat(summary, 2))
 
@@ -131,8 +138,11 @@ class ReadingNetwork(SitNearYouNetwork):
             truth = one_hot(features["crushes"], CLUBS)
             insight = (belief * truth).sum(2, keepdim=True)
             critic = self.critic(seat, _weighted(pair, truth), insight, _real(features["secrets"]))
-            loss, hunches = -(log_belief * truth)[:, 1:].sum(2).mean(), _hunches(belief, turn)
-        return Output(logits, self.values(seat)[..., 0], critic, belief, loss, hunches)
+            loss, hunches = (
+                -((log_plain + log_read * guessing) * truth)[:, 1:].sum(2).mean(),
+                _hunches(belief, turn),
+            )
+        return Output(logits, self.values(seat)[..., 0], critic, read, loss, hunches)
 
     def _cases(self, features: Tensors) -> list[int]:
         return sorted(set(features[CASE].tolist()))
