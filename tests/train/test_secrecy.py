@@ -70,7 +70,7 @@ def test_sit_near_you_charges_placements_until_exposure_and_spares_uncharged_sea
     case, exposed = seen.features["case"], seen.features["seats"][:, 0, 1] > 0
     assert (exposed & (case == PLACE)).any()
     assert np.array_equal(seen.redrawn["_charged"], (case == PLACE) & ~exposed)
-    assert seen.redrawn["_redrawn_policy"].sum(1) == pytest.approx(seen.redrawn["_charged"], abs=1e-5)
+    assert seen.redrawn["_redrawn_policy"].sum(1) == pytest.approx(seen.redrawn["_charged"] * 1.0, abs=1e-5)
     assert (case == SPARRING).sum() / np.isin(case, (PLACE, SPARRING)).sum() == pytest.approx(0.3, abs=0.12)
 
 
