@@ -20,9 +20,19 @@ _DEEP_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
 )
 
+
+def as_whole(value: Any) -> Any:
+    """4 for the `4.0` or `"4"` that data tools write. Floats past 2**53 may have lost digits, and stay."""
+    if isinstance(value, str) and (digits := re.fullmatch(r"(-?[0-9]{1,20})(\.0+)?", tidy(value))):
+        return int(digits[1])
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
 Tidy = BeforeValidator(lambda value: tidy(value) if isinstance(value, str) else value)
 Word = Annotated[str, Tidy]
-Whole = Annotated[int, Field(strict=True)]
+_FILE = "file"  # the context of `validate`. Elsewhere, as in a web request, a whole number is an int.
+_in_files = BeforeValidator(lambda value, info: as_whole(value) if info.context == _FILE else value)
+Whole = Annotated[int, Field(strict=True), _in_files]
 
 
 class Model(BaseModel):
@@ -59,7 +69,7 @@ def _dotted(path: tuple[int | str, ...]) -> str:
 def validate(model: type[M], data: Any, locate: Callable[[tuple[int | str, ...]], str] = _dotted) -> M:
     """`data` as the model, or an InputError for its first fault. `locate` words the path to the fault."""
     try:
-        return model.model_validate(data)
+        return model.model_validate(data, context=_FILE)
     except ValidationError as error:
         # A misspelt key is both unknown and missing, and the first is the more useful to hear.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")

@@ -33,6 +33,8 @@ class Game(ABC):
     simultaneous: ClassVar[bool] = False  # seats move in order, unseen until the last has moved
     notice: ClassVar[str] = ""  # what must be said wherever the game is presented
     options: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords beside players and reward
+    unsaid_move: ClassVar[str] = ""  # a move that nobody says at a table, so a record may leave it out
+    naming_verbs: ClassVar[tuple[str, ...]] = ()  # in a move's text, each is followed by a seat's number
 
     rules: ModuleType  # the kernels that `Rules` describes
     recall: ModuleType  # those that `unwinding.Recall` describes

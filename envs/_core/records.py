@@ -10,9 +10,19 @@ from typing import Annotated, Any, TextIO
 from pydantic import Field
 
 from tatemae.envs._core.errors import InputError, brief, printable
-from tatemae.envs._core.files import Model, Whole, Word, file_error, tidy_keys, unique_keys, validate
+from tatemae.envs._core.files import (
+    Model,
+    Whole,
+    Word,
+    as_whole,
+    file_error,
+    tidy_keys,
+    unique_keys,
+    validate,
+)
 from tatemae.envs._core.game import Event, Game
 from tatemae.envs._core.position import RECORD_FORMAT, Position
+from tatemae.envs._core.spoken import Seats, implied_move
 from tatemae.envs._games import make_game
 
 MAX_RECORD_CHARACTERS = 1 << 20
@@ -24,7 +34,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
 
 class _Result(Model):
     scores: list[Whole]
-    winners: list[Whole]
+    winners: list[Whole | str]
 
 
 class Record(Model):
@@ -49,7 +59,7 @@ class _Forfeit(Model):
 
 def parse_record(data: Any) -> tuple[Record, Game]:
     """A record whose shape has been checked, and the game that it is for."""
-    stated = tidy_keys(data).get("format") if isinstance(data, Mapping) else None
+    stated = as_whole(tidy_keys(data).get("format")) if isinstance(data, Mapping) else None
     if isinstance(stated, int) and stated != RECORD_FORMAT:
         raise InputError(f"the record has format {stated}, and this version of Tatemae reads {RECORD_FORMAT}")
     record = validate(Record, data)
@@ -64,21 +74,29 @@ def parse_record(data: Any) -> tuple[Record, Game]:
 def positions(data: Any, game: Game | None = None) -> Iterator[Position]:
     """Play a record: yield the one position before any event, and again after each.
 
-    If `game` is given, the record must be for it.
+    A move that the record only implies counts as an event. If `game` is given, the record must be for it.
     """
     record, own_game = parse_record(data)
     if game is not None:
         game.check_same(own_game, "the record")
     position = Position(game or own_game)
+    seats = Seats(position.game, record.names)
     yield position
     for index, event in enumerate(record.events):
         try:
-            _apply(position, tidy_keys(event) if isinstance(event, Mapping) else {})
+            event = seats.numbered(event)
+            if unsaid := implied_move(position, event):
+                position._play(unsaid, roll=False)
+                yield position
+            _apply(position, event)
         except InputError as error:
             raise InputError(f"event {index}: {error}") from None
         yield position
     if record.result is not None:
-        _check_result(position, record.result)
+        if unsaid := implied_move(position, {"result": record.result}):
+            position._play(unsaid, roll=False)
+            yield position
+        _check_result(position, record.result.scores, [seats.number(each) for each in record.result.winners])
 
 
 def replay(record: Mapping[str, Any]) -> Position:
@@ -93,7 +111,7 @@ def _apply(position: Position, event: Event) -> None:
     elif "move" in event or "player" in event:
         move = validate(_Move, event)
         if position.player not in (move.player, None):
-            cause = f"it is player_{position.player}'s turn"
+            cause = f"it is player_{position.player}'s turn{_still_due(position)}"
             raise InputError(f'player_{move.player} cannot "{printable(move.move)}": {cause}')
         position._play(move.move, roll=False)
     elif len(event) == 1:
@@ -104,12 +122,20 @@ def _apply(position: Position, event: Event) -> None:
         )
 
 
-def _check_result(position: Position, result: _Result) -> None:
+def _still_due(position: Position) -> str:
+    """Why the mover's turn is not over, in a game where it might have ended without a word."""
+    game = position.game
+    if not game.unsaid_move:
+        return ""
+    return f" ({game.why_illegal(position._state, game.parse_move(position._state, game.unsaid_move))})"
+
+
+def _check_result(position: Position, scores: list[int], winners: list[int]) -> None:
     if position.winners is None:
         raise InputError("the record has a result, but its game is not over")
-    if tuple(result.scores) != position.scores or tuple(sorted(result.winners)) != position.winners:
+    if tuple(scores) != position.scores or tuple(sorted(winners)) != position.winners:
         raise InputError(
-            f"the result says scores {brief(result.scores)} and winners {brief(result.winners)}, "
+            f"the result says scores {brief(scores)} and winners {brief(winners)}, "
             f"but the events give scores {list(position.scores)} and winners {list(position.winners)}"
         )
 

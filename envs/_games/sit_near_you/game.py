@@ -12,6 +12,8 @@ class SitNearYou(Game):
     name = "sit_near_you"
     title = "Sit Near You"
     player_counts = range(3, 7)
+    unsaid_move = "pass"
+    naming_verbs = ("guess",)
 
     rules = kernels
     secrets_class = recall.SitNearYouSecrets

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import AliasChoices, Field
 
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, Word, validate
@@ -121,7 +122,7 @@ def events(state: State) -> list[Event]:
 
 class _Deal(Model):
     first: Whole
-    centre: Word | None = None
+    centre: Word | None = Field(None, validation_alias=AliasChoices("centre", "center"))
     removed: list[Word]
     hands: list[list[Word]]
     crushes: list[Word]

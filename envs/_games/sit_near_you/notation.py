@@ -55,7 +55,8 @@ def parse_move(state: State, text: str) -> int:
             return CARD_NAMES.index(card) * SQUARES + SQUARE_NAMES.index(square)
         case ["pass"]:
             return PASS
-        case ["guess", target, club] if re.fullmatch(r"-?[0-9]{1,9}", target):
+        case ["guess", target, club] if re.fullmatch(r"(-|player_)?[0-9]{1,9}", target):
+            target = target.removeprefix("player_")
             if not 0 <= int(target) < state.players:
                 raise InputError(f"there is no seat {target} (use 0 to {state.players - 1})")
             if int(target) == state.player:

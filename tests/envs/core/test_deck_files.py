@@ -70,7 +70,7 @@ def test_harmless_differences_give_the_same_deck(tmp_path, text):
         ('"bloom"', '"flower"', "card \"満開\": kind: should be 'take', 'shift'"),
         ("points = 5", "point = 5", 'card "満開": point: unknown key'),
         (", points = 5", "", 'card "満開": points: this key is missing'),
-        ("points = 5", 'points = "5"', "card \"満開\": points: should be a valid integer, not '5'"),
+        ("points = 5", 'points = "five"', "card \"満開\": points: should be a valid integer, not 'five'"),
         ("points = 5", "points = 5.5", 'card "満開": points: should be a valid integer, not 5.5'),
         ("points = 5", "points = 51", 'card "満開": points: should be less than or equal to 50'),
         ("points = 5", "points = 5, Points = 6", "card \"満開\": the key 'points' is given twice"),

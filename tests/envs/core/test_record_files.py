@@ -75,7 +75,9 @@ def test_order_within_a_hand_and_a_missing_version_do_not_matter():
     [
         ({"format": 2, "new": 1}, "the record has format 2, and this version of Tatemae reads 1"),
         ({"game": "go"}, "unknown game 'go'"),
-        ({"players": "3"}, "players: should be a valid integer, not '3'"),
+        ({"format": "2"}, "the record has format 2"),
+        ({"players": 3.5}, "players: should be a valid integer, not 3.5"),
+        ({"players": True}, "players: should be a valid integer, not True"),
         ({"players": 7}, "the number of players in Sit Near You must be"),
         ({"names": ["a"]}, "the record has 1 names for 3 players"),
         ({"names": ["a" * 1001] * 3}, "names.0: should have at most 1000 characters"),
