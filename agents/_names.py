@@ -119,7 +119,7 @@ def _from_path(path: Path, game: str, device: str) -> Bot:
     if path.suffix.lower() == ".zip" or (path / "sb3.json").exists():
         from tatemae.agents._sb3 import load_sb3
 
-        return load_sb3(path, game)
+        return load_sb3(path, game, device)
     from tatemae.agents._checkpoint import load_bot
 
     return load_bot(path, game, device)

@@ -5,8 +5,10 @@ Each die that a deal or a draw rolls is one chance node with equally likely outc
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -142,8 +144,8 @@ class _Game(_pyspiel.Game):  # type: ignore[misc]
     game_name: str
 
     def __init__(self, params: dict[str, Any] | None = None) -> None:
-        params = params or {}
-        options = {key: value for key, value in params.items() if value != ""}
+        options = {key: _unescaped(value) for key, value in (params or {}).items() if value != ""}
+        params = (params or {}) | {key: _escaped(value) for key, value in options.items()}
         self.rules = game = make_game(self.game_name, **options)
         by_score = game.reward == "score"
         info = _pyspiel.GameInfo(
@@ -170,6 +172,20 @@ class _Game(_pyspiel.Game):  # type: ignore[misc]
                 "an observer takes no parameters, and shows what is public and one seat's secrets"
             )
         return _Observer(self.rules, kind.perfect_recall)
+
+
+def _escaped(value: Any) -> Any:
+    """A stored game reads `name(key=value,...)`, with no quoting, so an odd path becomes a URL."""
+    odd = isinstance(value, str) and re.search(r"[=,()|\n]|^(file:|[-+.\d]+$|true$|false$)", value, re.I)
+    return f"file:{quote(value)}" if odd else value
+
+
+def _unescaped(value: Any) -> Any:
+    return (
+        unquote(value.removeprefix("file:"))
+        if isinstance(value, str) and value.startswith("file:")
+        else value
+    )
 
 
 def _game_type(name: str, by_score: bool = False) -> Any:

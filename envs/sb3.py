@@ -1,6 +1,7 @@
 """The games as a Stable-Baselines3 `VecEnv`. Importing this module loads torch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from math import isfinite
 from typing import Any, Protocol
 
@@ -12,8 +13,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from tatemae.envs._adapters.labelled import labelled_space
 from tatemae.envs._core.batch import Batch, Snapshot, Step
 from tatemae.envs._core.dice import derive
-from tatemae.envs._core.errors import IllegalMove, InputError, whole_number
+from tatemae.envs._core.errors import IllegalMove, InputError, one_of, whole_number
 from tatemae.envs._core.position import deal_keys
+from tatemae.envs._core.records import positions
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views, encode
 from tatemae.envs._games import make_game
@@ -63,6 +65,7 @@ class SeatVecEnv(VecEnv):
         self._returns = np.zeros(self.num_envs)  # of the games so far, without shaping
         self._lengths = np.zeros(self.num_envs, np.int64)
         self._paid = np.zeros(self.num_envs)  # the rewards handed out in the games so far
+        self._starts: dict[int, Array] = {}  # by slot, the states that the next reset continues from
         self.seed(seed)
 
     @property
@@ -90,11 +93,29 @@ class SeatVecEnv(VecEnv):
         self._next_seed: int | None = whole_number("seed", entropy if seed is None else seed, 0)
         return [self._next_seed] * self.num_envs
 
+    def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
+        """At the next reset, continue `options["record"]`: one dict for all slots, or a list of one each."""
+        shared = options is None or isinstance(options, Mapping)
+        given: list[Any] = [options] if shared else list(options or ())
+        if not shared and len(given) != self.num_envs:
+            raise InputError(f"options must be one dict or a list of {self.num_envs}, not of {len(given)}")
+        starts = {}
+        for slot, own in enumerate(given):
+            for key in own or ():
+                one_of("option", key, ["record"])
+            if own and own.get("record") is not None:
+                *_, position = positions(own["record"], self._game)
+                if position.winners is not None:
+                    raise InputError("the record's game is over, so there is nothing to continue")
+                starts[slot] = position._states
+        self._starts = dict.fromkeys(range(self.num_envs), starts[0]) if shared and starts else starts
+
     def reset(self) -> Array:
         if self._next_seed is not None:
             self._seed, self._next_seed, self._dealt, self._moves = self._next_seed, None, 0, 0
         self._batch.reset()
-        self._play_rivals(self._deal(self._slots), {})
+        step, starts, self._starts = self._deal(self._slots), self._starts, {}
+        self._play_rivals(self._continue(starts) if starts else step, {})
         return encode(self._batch.views())
 
     def step_async(self, actions: Array) -> None:
@@ -181,6 +202,18 @@ class SeatVecEnv(VecEnv):
         game.engine.deal(states, game.tables, game.scratch(), deal_keys(self._seed, deals))
         return self._batch.restore(Snapshot(game, states), slots)
 
+    def _continue(self, starts: dict[int, Array]) -> Step:
+        """Replace the games just dealt in these slots. What was earned within a record is not paid again."""
+        game, slots = self._game, np.array(list(starts))
+        states = game.fresh_states(len(slots))
+        for row, start in enumerate(starts.values()):
+            states[row] = start[0]
+        keys = deal_keys(self._seed, self._dealt - self.num_envs + slots)
+        game.engine.deal(states, game.tables, game.scratch(), keys)
+        step = self._batch.restore(Snapshot(game, states), slots)
+        self._paid[slots] = self._owed()[slots]
+        return step
+
     # SB3 expects one environment in each slot. Here they all share this object.
 
     def env_method(
@@ -192,7 +225,11 @@ class SeatVecEnv(VecEnv):
         return [masks[slot] for slot in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+        """A slot gets its own row of `seats` and of `action_masks`, and shares everything else."""
+        value, slots = getattr(self, attr_name), list(self._get_indices(indices))
+        if attr_name == "action_masks":
+            return [partial(lambda slot: value()[slot], slot) for slot in slots]
+        return value[slots].tolist() if attr_name == "seats" else [value] * len(slots)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         if indices is not None:

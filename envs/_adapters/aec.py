@@ -10,6 +10,7 @@ from tatemae.envs._adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSea
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import IllegalMove, one_of
 from tatemae.envs._core.game import Game
+from tatemae.envs._core.moves import NotAnAction
 from tatemae.envs._core.position import Position, deal_keys, state_tensor
 from tatemae.envs._core.records import positions
 from tatemae.envs._core.state import OVER, Array
@@ -128,8 +129,8 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         position = self._playing()
         try:
             return position.play(move)
-        except IllegalMove:
-            if self._illegal == "raise":
+        except IllegalMove as error:
+            if self._illegal == "raise" or isinstance(error, NotAnAction):
                 raise
             return position._forfeit(int(position._state.player))
 

@@ -9,6 +9,7 @@ from pettingzoo import ParallelEnv
 
 from tatemae.envs._adapters.aec import Observation, TurnEnv
 from tatemae.envs._core.errors import IllegalMove, InputError, brief
+from tatemae.envs._core.moves import NotAnAction
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import OVER, Array, copy_records
 from tatemae.envs._core.view import View, Views, encode, views_of
@@ -64,14 +65,16 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
             self._turns._seat(agent)
         if missing := [agent for agent in movers if agent not in actions]:
             raise IllegalMove(f"every agent moves in each round, and there is no action for {missing[0]}")
-        views, checked = self._views(), []
+        views, checked, offenders = self._views(), [], []
         for seat, agent in enumerate(movers, position.player):
             try:
                 checked.append(views[seat].action(actions[agent]))
-            except IllegalMove:
-                if self._turns._illegal == "raise":
+            except IllegalMove as error:
+                if self._turns._illegal == "raise" or isinstance(error, NotAnAction):
                     raise
-                return position._forfeit(seat)
+                offenders.append(seat)
+        if offenders:
+            return position._forfeit(offenders[0])
         return np.asarray(np.sum([position.play(action) for action in checked], axis=0))
 
     def _views(self) -> Views:

@@ -4,9 +4,15 @@ import operator
 import unicodedata
 from typing import Any
 
+import numpy as np
+
 from tatemae.envs._core.errors import IllegalMove, InputError, brief, printable
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import CHANCE, OVER
+
+
+class NotAnAction(IllegalMove):
+    """Neither an integer nor text. The fault is in the caller's code, so an environment never forfeits it."""
 
 
 def tidy(text: str) -> str:
@@ -23,14 +29,17 @@ def to_action(game: Game, state: Any, move: Any) -> int:
             return game.parse_move(state, tidy(move))
         except InputError as error:
             raise IllegalMove(f'player_{state.player} cannot "{printable(move)}": {error}') from None
+    number = move.reshape(()) if isinstance(move, np.ndarray) and move.size == 1 else move
     try:
-        action = -1 if isinstance(move, bool) else operator.index(move)
+        action = None if isinstance(move, bool) else operator.index(number)
     except TypeError:
-        action = -1
-    if not 0 <= action < game.actions:
-        raise IllegalMove(
+        action = None
+    if action is None or not 0 <= action < game.actions:
+        raise (NotAnAction if action is None else IllegalMove)(
             f"player_{state.player} cannot play {brief(move)}: "
             f"an action is a whole number from 0 to {game.actions - 1}"
+            + f", not a {type(move).__name__}"
+            * (action is None and not isinstance(move, np.ndarray))
         )
     return action
 

@@ -8,6 +8,7 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from tatemae import agents
 from tatemae.agents._games.sit_near_you.sb3 import Policy
@@ -102,6 +103,45 @@ def test_a_model_of_some_other_task_is_refused(tmp_path):
         load_sb3(saved(PPO("MlpPolicy", "Pendulum-v1"), tmp_path), "sasanqua")
     with pytest.raises(InputError, match="RecurrentActorCriticPolicy cannot play"):
         load_sb3(saved(RecurrentPPO("MlpLstmPolicy", "CartPole-v1"), tmp_path), "sasanqua")
+
+
+@pytest.mark.parametrize("game", ["kuhn_poker", "sasanqua", "sit_near_you"])
+@pytest.mark.parametrize(("algorithm", "small"), [(A2C, {}), (DQN, {"buffer_size": 32})])
+def test_a_model_from_vecnormalize_plays_with_its_statistics_or_not_at_all(game, algorithm, small, tmp_path):
+    def trained(**options):
+        env = VecNormalize(
+            SeatVecEnv(game, 2, opponents=agents.load("random", game), illegal="forfeit"), **options
+        )
+        model = algorithm("MlpPolicy", env, seed=0, policy_kwargs={"net_arch": [4]}, **small).learn(10)
+        return env, model, saved(model, tmp_path)
+
+    load_sb3(trained(norm_obs=False)[2], game)
+    env, model, path = trained()
+    with pytest.raises(InputError, match=r"under VecNormalize.*model\.vecnormalize\.pkl"):
+        load_sb3(path, game)
+    env.save(tmp_path / "model.vecnormalize.pkl")
+    views = first_views(game)
+    expected = Sb3Bot(model.policy, "", env.normalize_obs).policy(views)
+    np.testing.assert_allclose(
+        pickle.loads(pickle.dumps(load_sb3(path, game))).policy(views), expected, atol=1e-6
+    )
+
+
+def test_other_wrappers_that_change_the_tensor_are_named(tmp_path):
+    stacked = VecFrameStack(untrained("kuhn_poker").get_env(), 4)
+    with pytest.raises(InputError, match="4 tensors at once, as under VecFrameStack"):
+        load_sb3(saved(PPO("MlpPolicy", stacked), tmp_path), "kuhn_poker").policy(first_views("kuhn_poker"))
+    scaled = gymnasium.wrappers.NormalizeObservation(gymnasium.make("tatemae/Sasanqua-v0"))
+    with pytest.warns(UserWarning, match="NormalizeObservation"):
+        load_sb3(saved(PPO("MlpPolicy", scaled), tmp_path), "sasanqua").policy(first_views("sasanqua"))
+
+
+def test_a_model_goes_to_the_device_that_is_asked_for(tmp_path, monkeypatch):
+    path = saved(untrained("kuhn_poker"), tmp_path)
+    with pytest.raises(InputError, match="unknown device 'banana'"):
+        agents.load(path, "kuhn_poker", device="banana")
+    monkeypatch.setattr("tatemae.agents._sb3.pick_device", lambda name: torch.device("meta"))
+    assert agents.load(path, "kuhn_poker", device="auto")._network.device.type == "meta"
 
 
 def test_damaged_files_are_refused_by_name(tmp_path):

@@ -10,9 +10,9 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecMonitor
 
 from tatemae import agents
-from tatemae.envs import IllegalMove, InputError, encode
+from tatemae.envs import IllegalMove, InputError, encode, replay
 from tatemae.envs.sb3 import SeatVecEnv
-from tests.envs.helpers import every_reward, every_table, random_actions
+from tests.envs.helpers import Table, cut, every_reward, every_table, random_actions, random_record
 
 
 class Spy(agents.Bot):
@@ -128,6 +128,37 @@ def test_new_opponents_take_over_at_once():
     env.set_attr("opponents", new)
     play(env, 1)
     assert new.seen and not old.seen
+
+
+def test_each_slot_has_its_own_attributes():
+    env = make()
+    env.reset()
+    assert env.get_attr("seats") == env.seats.tolist()
+    assert env.get_attr("seats", 3) == [env.seats[3]]
+    assert (env.get_attr("action_masks", 3)[0]() == env.action_masks()[3]).all()
+
+
+def test_options_continue_a_record_at_the_next_reset_only():
+    record = cut(random_record(Table("sit_near_you", 4)), 40)
+    assert len(set(replay(record).scores)) > 1
+
+    def continued(env):
+        return [env._batch.record(slot)["events"][:40] == record["events"] for slot in range(3)]
+
+    env = make("sit_near_you", 3, shaping=1.0)
+    env.set_options([{}, {"record": record}, {}])
+    env.reset()
+    assert continued(env) == [False, True, False]
+    lead = np.subtract(replay(record).scores, np.mean(replay(record).scores))
+    assert env._paid[1] == lead[env.seats[1]]
+    env.set_options({"record": record})
+    env.reset()
+    assert continued(env) == [True] * 3
+    env.reset()
+    assert continued(env) == [False] * 3
+    for options, cause in ({"recrod": record}, "unknown option"), ([{}], "a list of 3"):
+        with pytest.raises(InputError, match=cause):
+            env.set_options(options)
 
 
 def test_an_illegal_action_is_refused_and_changes_nothing():

@@ -202,3 +202,16 @@ def test_importing_the_environments_loads_nothing_heavy():
         assert "torch" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@every_table
+def test_an_action_in_a_batch_of_one_is_played_and_a_wrong_type_never_forfeits(table):
+    env, twin = gym(table), gym(table)
+    action = env.reset(seed=0)[1]["action_mask"].argmax()
+    before = env.record()
+    for wrong in (None, float(action), np.array([action], float), [action], np.array([action, action]), True):
+        with pytest.raises(IllegalMove, match="an action is a whole number"):
+            env.step(wrong)
+    assert env.record() == before
+    twin.reset(seed=0)
+    assert data_equivalence(env.step(np.array([action])), twin.step(action), exact=True)

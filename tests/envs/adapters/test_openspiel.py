@@ -7,7 +7,7 @@ import pytest
 
 from tatemae.envs import IllegalMove, InputError, encode, replay
 from tests.envs.adapters.helper import every_default_table
-from tests.envs.helpers import Table
+from tests.envs.helpers import DATA, Table
 
 pyspiel = pytest.importorskip("pyspiel")
 
@@ -129,3 +129,17 @@ def test_mistakes_are_named_and_change_nothing():
         with pytest.raises(IllegalMove):
             state.apply_action(300)
         assert (str(state), state.history()) == before
+
+
+@pytest.mark.parametrize("name", ["lr=1,seed=2/deck (copy).toml", "100%3D/deck.toml", "a/7"])
+def test_a_state_is_restored_whatever_the_decks_path_holds(tmp_path, monkeypatch, name):
+    path = tmp_path / name
+    path.parent.mkdir()
+    path.write_bytes((DATA / "deck-1.toml").read_bytes())
+    monkeypatch.chdir(path.parent)
+    for deck in str(path), path.name:
+        game = pyspiel.load_game("tatemae_sasanqua", {"players": 2, "deck": deck})
+        state = random_states(game, 0)[3]
+        _, restored = pyspiel.deserialize_game_and_state(pyspiel.serialize_game_and_state(game, state))
+        assert restored.record() == pickle.loads(pickle.dumps(state)).record() == state.record()
+        assert pyspiel.load_game(str(game)).rules.spec() == game.rules.spec()

@@ -84,6 +84,7 @@ def test_a_card_that_is_not_in_hand_is_refused_with_the_cause():
         ({"player_0": 0}, "no action for player_1"),
         ({"player_0": 0, "player_1": 0, "player_2": 0}, "unknown agent 'player_2'"),
         ([0, 0], "must be a dict"),
+        ({"player_0": "play start-take", "player_1": 0.0}, "an action is a whole number"),
     ],
 )
 def test_a_malformed_joint_action_is_refused(illegal, actions, cause):
