@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LINKS := $(addprefix tatemae/,agents configs envs eval train)
+# The range is requires-python in pyproject.toml. Under another Python, pip would only say that it finds no torch.
+CHECK_PYTHON := import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
+	"Tatemae needs Python 3.11 to 3.14, and this is %d.%d: %s" % (sys.version_info[:2] + (sys.argv[1],)))
 
 .PHONY: demo test quick lint install
 
@@ -26,7 +29,9 @@ install: .venv/.installed
 
 # torch goes in first, at the version that the published figures were measured with.
 .venv/.installed: pyproject.toml | $(LINKS)
+	@test -x $(BIN)/pip || $(PYTHON) -c '$(CHECK_PYTHON)' "name another, as in: make PYTHON=python3.12"
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python -c '$(CHECK_PYTHON)' "delete .venv, which was made with it, and run make again"
 	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet --editable .
 	touch $@

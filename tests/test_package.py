@@ -124,3 +124,17 @@ def test_the_wheel_and_a_git_url_install_alike_and_work_read_only(repository, tm
         assert contents(packages) == before
     finally:
         run("chmod", "-R", "u+w", packages)
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="there is no make")
+def test_make_refuses_an_old_python_before_it_makes_anything(tmp_path):
+    for name in "Makefile", "pyproject.toml":
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "tatemae").mkdir()
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old/sitecustomize.py").write_text("import sys; sys.version_info = (3, 9, 6, 'final', 0)")
+    command = ["make", "install", f"PYTHON={sys.executable}"]
+    variables = os.environ | {"PYTHONPATH": str(tmp_path / "old"), "PIP_NO_INDEX": "1"}
+    done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert "needs Python 3.11 to 3.14, and this is 3.9" in done.stderr
+    assert done.returncode and not (tmp_path / ".venv").exists()
