@@ -1,13 +1,14 @@
 """A set of games to play, cut into chunks that any worker can take, and what comes back."""
 
 import json
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tatemae.envs._core.errors import whole_number
+from tatemae.envs._core.errors import printable, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import NONE, Array
 from tatemae.eval._entrants import Entrant
@@ -124,8 +125,13 @@ class ForfeitLog:
         self._first = outcome.evidence | self._first
 
     def result(self) -> tuple[Forfeits, ...]:
-        return tuple(
+        found = tuple(
             Forfeits(name, causes.total(), dict(causes), *self._first[name])
             for name, causes in self._causes.items()
             if causes
         )
+        for each in found:
+            cause = printable(each.traceback.strip().rpartition("\n")[2], 200)
+            message = f"{each.bot} forfeited {each.games:,} of its games (see `forfeits`). The first: {cause}"
+            warnings.warn(message, stacklevel=4)
+        return found

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from tatemae.agents._bot import Bot, OutsideBot
-from tatemae.agents._names import BotSource, built_in, champions, load
+from tatemae.agents._names import BotSource, built_in, champions, load, pinned
 from tatemae.envs._core.errors import InputError, printable
+from tatemae.eval._fingerprint import object_hash
+from tatemae.eval._provenance import path_argument
 from tatemae.eval._workers import pack
 
 MAX_NAME = 500
@@ -22,8 +24,19 @@ Bots = Sequence[BotSource] | Mapping[str, BotSource]
 class Entrant:
     """A loaded bot. It travels whole, weights and all, except that `my_module:MyBot` is made anew."""
 
-    def __init__(self, source: BotSource, game: str, device: str = "cpu", name: str | None = None) -> None:
-        self.bot = load(source, game, device=device)
+    def __init__(
+        self,
+        source: BotSource,
+        game: str,
+        device: str = "cpu",
+        name: str | None = None,
+        champion: int | None = None,
+    ) -> None:
+        """`champion` is the number of the one that the name `champion` means: by default, the newest."""
+        if isinstance(source, os.PathLike) and str(source).lower() in built_in(game):
+            source = path_argument(source)
+        self._pinned = pinned(source, game, champion) if isinstance(source, str) else None
+        self.bot = load(self._pinned or source, game, device=device)
         self.source = str(source).strip() if isinstance(source, str | os.PathLike) else None
         name = self.source or self._class.__name__ if name is None else name
         if not name.strip() or len(name) > MAX_NAME:
@@ -37,17 +50,21 @@ class Entrant:
 
     def fingerprint(self) -> str:
         """A hash of the weights or the code behind the name. Empty for the scripted built-in bots."""
-        digest = hashlib.sha256()
         if self.source is None:
-            digest.update(self._class.__qualname__.encode())
-            with suppress(InputError):
-                digest.update(pack(self.bot))
-        elif files := self._files(self.source):
-            for file in files:
-                digest.update(file.read_bytes())
-        else:
-            return ""
-        return digest.hexdigest()[:12]
+            return object_hash(self.bot).hex()[:12] if self._pickle() else self.pickle_fingerprint()
+        digest = hashlib.sha256()
+        for file in (files := self._files((self._pinned or self.source).strip())):
+            digest.update(file.read_bytes())
+        return digest.hexdigest()[:12] if files else ""
+
+    def pickle_fingerprint(self) -> str:
+        """What version 0.1 stored for an object. It holds for simple ones, and for those with no pickle."""
+        return hashlib.sha256(self._class.__qualname__.encode() + self._pickle()).hexdigest()[:12]
+
+    def _pickle(self) -> bytes:
+        with suppress(InputError):
+            return pack(self.bot)
+        return b""
 
     def _files(self, source: str) -> list[Path]:
         if is_outside(self.bot):
@@ -57,10 +74,13 @@ class Entrant:
             return [weights]
         if source.lower() in built_in(self._game) or (path := bot_path(source)) is None:
             return []
-        return [path] if path.is_file() else sorted([*path.glob("bot.safetensors"), *path.glob("*.zip")])
+        if path.is_file():
+            return [file for file in (path, path.with_suffix(".vecnormalize.pkl")) if file.is_file()]
+        return sorted([*path.glob("bot.safetensors"), *path.glob("*.zip")])
 
     def __getstate__(self) -> dict[str, Any]:
-        by_name = self.source is not None and is_outside(self.bot)
+        # A worker has a `__main__` of its own, so a class from there cannot be found by name.
+        by_name = self.source is not None and is_outside(self.bot) and not self.source.startswith("__main__:")
         return {key: value for key, value in vars(self).items() if key != "bot" or not by_name}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -88,14 +108,14 @@ def is_outside(bot: Bot) -> bool:
     return isinstance(bot, OutsideBot) or not type(bot).__module__.startswith("tatemae.")
 
 
-def entrants(bots: Bots, game: str, device: str = "cpu") -> list[Entrant]:
+def entrants(bots: Bots, game: str, device: str = "cpu", champion: int | None = None) -> list[Entrant]:
     """Load a list of bots, or a mapping from names to bots. A repeated name is numbered."""
     if isinstance(bots, Mapping):
-        loaded = [Entrant(source, game, device, str(name)) for name, source in bots.items()]
+        loaded = [Entrant(source, game, device, str(name), champion) for name, source in bots.items()]
     elif isinstance(bots, str | os.PathLike):
         raise InputError(f"bots must be a list, such as [{str(bots)!r}, 'random']")
     else:
-        loaded = [Entrant(source, game, device) for source in bots]
+        loaded = [Entrant(source, game, device, None, champion) for source in bots]
     taken: set[str] = set()
     for entrant in loaded:
         name, copy = entrant.name, 1

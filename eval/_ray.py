@@ -11,21 +11,21 @@ from tatemae.envs._core.errors import InputError, import_extra
 from tatemae.eval._workers import Pool, run_task
 
 RETRIES = 5
-_LOOPBACK = "127.0.0.1"
+_CLIENT = "ray://"  # Ray Client, for a machine that is not one of the nodes
 
 
 @contextmanager
 def connected(address: str, gpu: bool) -> Iterator[Any]:
     """The `ray` module, joined to a cluster for the block unless the program has joined one already."""
     address = address.strip().lower()
-    local = address.rpartition(":")[0] in (_LOOPBACK, "localhost")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    if local:  # or Ray would swap the address for the one that routes to the internet
+    if address.removeprefix(_CLIENT).rpartition(":")[0] in ("127.0.0.1", "localhost"):
+        # Otherwise Ray swaps the address for the one that routes to the internet.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     ray = import_extra("ray", "ray")
     with ExitStack() as cleanup:
         if not ray.is_initialized():
-            _connect(ray, address, {"_node_ip_address": _LOOPBACK} if local else {})
+            _connect(ray, address)
             cleanup.callback(ray.shutdown)
         if gpu and not ray.cluster_resources().get("GPU"):
             raise InputError(f"the Ray cluster at {address} has no GPU")
@@ -36,7 +36,8 @@ def connected(address: str, gpu: bool) -> Iterator[Any]:
 def cluster(address: str, parcel: bytes, gpu: bool) -> Iterator[Pool]:
     """The parcel goes by Ray's object store, not by any disk."""
     with connected(address, gpu) as ray:
-        remote = ray.remote(num_cpus=1, num_gpus=int(gpu), max_retries=RETRIES, max_calls=0)(run_task)
+        # A process stays on the first GPU that it used, so by Ray's default each GPU task gets a new one.
+        remote = ray.remote(num_cpus=1, num_gpus=int(gpu), max_retries=RETRIES)(run_task)
         shared = ray.put(parcel)
         running: set[Any] = set()
 
@@ -63,13 +64,13 @@ def cluster(address: str, parcel: bytes, gpu: bool) -> Iterator[Pool]:
                 ray.cancel(reference, force=True)
 
 
-def _connect(ray: Any, address: str, options: dict[str, str]) -> None:
-    host, _, port = address.rpartition(":")
+def _connect(ray: Any, address: str) -> None:
+    host, _, port = address.removeprefix(_CLIENT).rpartition(":")
     if address != "auto" and not (host and "/" not in host and port.isdecimal() and int(port) < 1 << 16):
-        raise InputError(f'a Ray address reads HOST:PORT or "auto", not "{address:.200}"')
+        raise InputError(f'a Ray address reads HOST:PORT, ray://HOST:PORT or "auto", not "{address:.200}"')
     try:
         if address != "auto":  # Ray itself would keep trying for minutes
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        ray.init(address, log_to_driver=False, logging_level="error", **options)
-    except (OSError, RuntimeError, UnicodeError) as error:
+        ray.init(address, log_to_driver=False, logging_level="error")
+    except (OSError, RuntimeError, ValueError) as error:
         raise InputError(f"cannot join the Ray cluster at {address}: {error}") from None

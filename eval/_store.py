@@ -1,9 +1,13 @@
 """A tournament's folder. Each chunk is written as it comes, so the same command can take up the rest."""
 
+import hashlib
 import json
-import shutil
-from collections.abc import Iterator
+import os
+import warnings
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +19,7 @@ from tatemae.envs._core.state import NONE
 from tatemae.eval._contest import Contest, Evidence, Outcome
 
 GAMES_FORMAT = 1
+_DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
 
 
 class Store:
@@ -23,50 +28,100 @@ class Store:
     def __init__(self, folder: Path, contest: Contest) -> None:
         self._contest = contest
         self._parts, self._games = folder / "parts", folder / "games.parquet"
+        self._all_records = folder / "records.jsonl"
+        self._joined: Any = None  # games.parquet, while it is open
 
-    def stored(self) -> Iterator[Outcome]:
-        """The chunks that are already played, in order."""
-        file = self._games
+    def intact(self) -> Container[int]:
+        """The chunks that need no playing. A part that is damaged is not among them."""
+        chunks = self._contest.schedule.chunks
+        if not self._games.exists():
+            return {chunk for chunk in chunks if self._is_intact(chunk, self._contest.records)}
+        wanted = self._contest.schedule.games
+        if self._contest.records and (found := _count_lines(self._all_records)) != wanted:
+            warnings.warn(
+                f"{self._all_records} holds {found:,} records, not {wanted:,}: "
+                f"delete {self._games.name} to play the games again",
+                stacklevel=1,
+            )
+        return chunks
+
+    def read(self, chunk: int) -> Outcome:
+        if not self._games.exists():
+            return self._read_part(chunk)[0]
         try:
-            if file.exists():
-                with pq.ParquetFile(file) as games:
-                    for chunk in self._contest.schedule.chunks:
-                        yield self._outcome(chunk, games.read_row_group(chunk), games.metadata.metadata)
-                return
-            for chunk in self._contest.schedule.chunks:
-                if not (file := self._part(chunk)).exists():
-                    return
-                with pq.ParquetFile(file) as part:
-                    yield self._outcome(chunk, part.read(), part.metadata.metadata)
-        except (pa.ArrowException, OSError, ValueError, LookupError) as error:
-            raise InputError(f"{file} is damaged ({error}): delete it to play its games again") from None
+            self._joined = self._joined or pq.ParquetFile(self._games, page_checksum_verification=True)
+            return self._outcome(chunk, self._joined.read_row_group(chunk), self._joined.metadata.metadata)
+        except _DAMAGE as error:
+            raise InputError(
+                f"{self._games} is damaged ({error}): delete it to play its games again"
+            ) from None
+
+    def close(self) -> None:
+        if self._joined:
+            self._joined.close()
 
     def add(self, chunk: int, outcome: Outcome) -> None:
         self._parts.mkdir(exist_ok=True)
+        metadata = _metadata(outcome.evidence)
         if self._contest.records:
             write_atomically(self._records(chunk), outcome.records)
+            metadata["records_sha256"] = hashlib.sha256(outcome.records.encode()).hexdigest()
         content = pa.BufferOutputStream()
-        pq.write_table(self._table(outcome).replace_schema_metadata(_metadata(outcome.evidence)), content)
+        table = self._table(outcome).replace_schema_metadata(metadata)
+        pq.write_table(table, content, write_page_checksum=True)
         write_atomically(self._part(chunk), content.getvalue().to_pybytes())
 
     def join(self) -> None:
-        """Join the parts into whole files. `games.parquet` comes last, and marks the games as complete."""
-        chunks, partial = self._contest.schedule.chunks, self._parts / "_joined"
-        if not self._games.exists():
+        """Join the parts into whole files, and delete them. Whatever else is in `parts/` stays."""
+        ours: Sequence[int] = self._contest.schedule.chunks
+        if self._games.exists():
+            ours = [chunk for chunk in ours if self._is_intact(chunk, with_records=False)]
+        else:
+            self._join()
+        for chunk in ours:
             if self._contest.records:
-                with partial.open("wb") as records:
-                    records.writelines(self._records(chunk).read_bytes() for chunk in chunks)
-                partial.replace(self._games.with_name("records.jsonl"))
-            evidence: dict[str, Evidence] = {}
-            schema = pq.read_schema(self._part(0)).remove_metadata()
-            with pq.ParquetWriter(partial, schema, store_schema=False, compression="zstd") as games:
-                for chunk in chunks:
-                    with pq.ParquetFile(self._part(chunk)) as part:
-                        games.write_table(part.read(use_threads=False))
-                        evidence = _evidence(part.metadata.metadata) | evidence
-                games.add_key_value_metadata(_metadata(evidence))
-            partial.replace(self._games)
-        shutil.rmtree(self._parts, ignore_errors=True)
+                self._records(chunk).unlink(missing_ok=True)
+            self._part(chunk).unlink()
+        if ours:
+            for left_by_a_crash in self._parts.glob(".*[0-9][0-9][0-9][0-9][0-9][0-9].*.partial"):
+                left_by_a_crash.unlink()
+            with suppress(OSError):
+                self._parts.rmdir()
+
+    def _join(self) -> None:
+        """`games.parquet` comes last, and marks the games as complete."""
+        chunks, partial = self._contest.schedule.chunks, self._parts / "_joined"
+        if self._contest.records:
+            with partial.open("wb") as records:
+                records.writelines(self._records(chunk).read_bytes() for chunk in chunks)
+            _settle(partial, self._all_records)
+        evidence: dict[str, Evidence] = {}
+        schema = pq.read_schema(self._part(0)).remove_metadata()
+        with pq.ParquetWriter(
+            partial, schema, store_schema=False, compression="zstd", write_page_checksum=True
+        ) as games:
+            for chunk in chunks:
+                with pq.ParquetFile(self._part(chunk)) as part:
+                    games.write_table(part.read(use_threads=False))
+                    evidence = _evidence(part.metadata.metadata) | evidence
+            games.add_key_value_metadata(_metadata(evidence))
+        _settle(partial, self._games)
+
+    def _read_part(self, chunk: int) -> tuple[Outcome, dict[bytes, bytes]]:
+        with pq.ParquetFile(self._part(chunk), page_checksum_verification=True) as part:
+            return self._outcome(chunk, part.read(), part.metadata.metadata), part.metadata.metadata
+
+    def _is_intact(self, chunk: int, with_records: bool) -> bool:
+        try:
+            outcome, metadata = self._read_part(chunk)
+            if not with_records:
+                return True
+            records = self._records(chunk).read_bytes()
+        except _DAMAGE:
+            return False
+        if checksum := metadata.get(b"records_sha256"):  # version 0.1 kept none
+            return hashlib.sha256(records).hexdigest() == checksum.decode()
+        return records.count(b"\n") == len(outcome.shares)
 
     def _part(self, chunk: int) -> Path:
         return self._parts / f"{chunk:06}.parquet"
@@ -103,6 +158,20 @@ class Store:
         return Outcome(
             tables, scores, shares, np.where(causes != "", seat, NONE), causes, _evidence(metadata)
         )
+
+
+def _settle(partial: Path, file: Path) -> None:
+    """Put a file in its place once it is on the disk, since its parts are about to be deleted."""
+    with partial.open("r+b") as written:
+        os.fsync(written.fileno())
+    partial.replace(file)
+
+
+def _count_lines(file: Path) -> int:
+    if not file.is_file():
+        return 0
+    with file.open("rb") as lines:
+        return sum(line.endswith(b"\n") for line in lines)
 
 
 def _metadata(evidence: dict[str, Evidence]) -> dict[str, str]:

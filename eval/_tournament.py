@@ -2,17 +2,17 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from tatemae.envs._core.errors import InputError
+from tatemae.agents._names import champions
+from tatemae.envs._core.errors import InputError, whole_number
 from tatemae.envs._core.files import write_atomically
 from tatemae.envs._games import make_game
-from tatemae.eval._claim import TOURNAMENT, claim
-from tatemae.eval._contest import Contest, Outcome
-from tatemae.eval._entrants import Bots, entrants, on_gpu
+from tatemae.eval._claim import TOURNAMENT, Plan, claim, difference, stored_plan
+from tatemae.eval._contest import Contest
+from tatemae.eval._entrants import Bots, Entrant, entrants, on_gpu
 from tatemae.eval._match import Progress
 from tatemae.eval._provenance import provenance, python_call
 from tatemae.eval._schedule import MAX_BOTS, Schedule
@@ -52,26 +52,31 @@ def tournament(
         raise InputError(f"a tournament needs 2 to {MAX_BOTS} bots, not {len(bots)}")
     if records and out is None:
         raise InputError("records need an output folder")
-    entered = entrants(bots, game, device)
+    champion = _champion(game, out)
+    entered = entrants(bots, game, device, champion)
     wanted = GAMES_PER_BOT * len(entered) if games is None else games
     schedule = Schedule.of("tournament", len(entered), rules.players, wanted)
     contest = Contest(rules, entered, schedule, seed, time_limit, bool(records))
 
-    def play(stored: Iterable[Outcome], keep: Callable[[int, Outcome], None]) -> TournamentResult:
+    def play(store: "Store | None") -> TournamentResult:
         standings = Standings(rules, contest.names, schedule, contest.seed)
-        for outcome in stored:
-            standings.add(outcome)
-        left = schedule.chunks[standings.chunks :]
+        stored = store.intact() if store else set()
+        left = [chunk for chunk in schedule.chunks if chunk not in stored]
         with closing(ordered_map(Contest.play, contest, left, workers=workers, ray=ray, gpu=gpu)) as outcomes:
-            for chunk, outcome in zip(left, outcomes, strict=True):
-                keep(chunk, outcome)
+            for chunk in schedule.chunks:
+                if store and chunk in stored:
+                    standings.add(store.read(chunk))
+                    continue
+                outcome = next(outcomes)
+                if store:
+                    store.add(chunk, outcome)
                 standings.add(outcome)
                 if progress:
                     progress(standings.games, schedule.games)
         return standings.result()
 
     if out is None:
-        return play((), lambda chunk, outcome: None)
+        return play(None)
 
     from tatemae.eval._report import report  # matplotlib and pyarrow are slow to load
     from tatemae.eval._store import Store
@@ -85,6 +90,7 @@ def tournament(
         "game": rules.spec() | {"version": rules.version},
         "bots": list(sources.items()),
         "bot_hashes": hashes,
+        "champion": champion,
         "games": schedule.games,
         "seed": contest.seed,
         "time_limit": time_limit,
@@ -93,13 +99,34 @@ def tournament(
         "provenance": to_json(origin),
     }
     folder = Path(out)
-    with claim(folder, TOURNAMENT, plan):
-        store = Store(folder, contest)
-        result = play(store.stored(), store.add)
-        store.join()
+    with claim(folder, TOURNAMENT, plan, compare=lambda old, new: difference(_updated(old, entered), new)):
+        with closing(Store(folder, contest)) as store:
+            result = play(store)
+            store.join()
         write_atomically(folder / "results.json", json.dumps(to_json(result), indent=2) + "\n")
         if result.forfeits:
             lines = (json.dumps(forfeits.record) + "\n" for forfeits in result.forfeits)
             write_atomically(folder / "forfeits.jsonl", "".join(lines))
         write_atomically(folder / "report.html", report(result, contest, hashes, origin))
     return result
+
+
+def _champion(game: str, out: str | os.PathLike[str] | None) -> int:
+    """The number of the champion that the folder's tournament began with, or else of the newest."""
+    newest = max(len(champions(game)) - 1, 1)
+    if out is None or (stored := stored_plan(Path(out), TOURNAMENT)) is None:
+        return newest
+    return whole_number(f"the champion in {Path(out, TOURNAMENT.file)}", stored.get("champion", 1), 1)
+
+
+def _updated(stored: Plan, entered: list[Entrant]) -> Plan:
+    """A plan from version 0.1, which had one champion and hashed objects' pickles, as it would read now."""
+    if "champion" in stored or not isinstance(hashes := stored["bot_hashes"], dict):
+        return stored
+    objects = (each for each in entered if each.source is None)
+    same = {
+        each.name: each.fingerprint()
+        for each in objects
+        if hashes.get(each.name) == each.pickle_fingerprint()
+    }
+    return stored | {"champion": 1, "bot_hashes": hashes | same}

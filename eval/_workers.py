@@ -4,6 +4,7 @@ import io
 import multiprocessing
 import os
 import pickle
+import platform
 import signal
 import sys
 import threading
@@ -22,6 +23,7 @@ from numba.core.dispatcher import Dispatcher
 from tatemae.envs._core.errors import InputError, whole_number
 
 MAX_WORKERS = 1024
+WINDOWS_WORKERS = 61  # the most that Python can wait for there
 TASKS_AHEAD = 4  # for each worker: enough to ride out a slow task, and a bound on the results held
 
 Shared = TypeVar("Shared")
@@ -122,6 +124,8 @@ def _on_one_thread(function: Callable[[Shared, Task], Result], shared: Shared, t
 
 @contextmanager
 def _processes(parcel: bytes, workers: int) -> Iterator[Pool]:
+    if platform.system() == "Windows":
+        workers = min(workers, WINDOWS_WORKERS)
     context = multiprocessing.get_context("spawn")
     lifeline, held = context.Pipe(duplex=False)
     executor = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(lifeline,))

@@ -25,7 +25,8 @@ Seed = Annotated[int, typer.Option(help="Fixes the deals and the bots' randomnes
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else on standard output.")]
 Workers = Annotated[int, typer.Option(help="Processes on this machine. The results do not depend on it.")]
 Ray = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help='Run on the Ray cluster at HOST:PORT, or "auto".')
+    str | None,
+    typer.Option(metavar="ADDRESS", help='Run on the Ray cluster at HOST:PORT, ray://HOST:PORT or "auto".'),
 ]
 Device = Annotated[str, typer.Option(help='Where networks run: "auto", "cpu" or "cuda".')]
 TimeLimit = Annotated[

@@ -1,5 +1,6 @@
 """Bots as users write them. Tests copy this file into their folder, and name them as `user_bots:Class`."""
 
+import asyncio
 import os
 import random
 import sys
@@ -44,6 +45,17 @@ class Silent:
 class Exits:
     def choose(self, view):
         sys.exit()
+
+
+class Cancelled:
+    def choose(self, view):
+        raise asyncio.CancelledError
+
+
+class HasAChild(First):
+    def choose(self, view):
+        os.system("echo chatter")
+        return super().choose(view)
 
 
 class BatchIllegal(First):

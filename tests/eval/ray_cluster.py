@@ -1,6 +1,10 @@
-"""Two Ray nodes on loopback. It prints their address, and stops them when its standard input closes."""
+"""Two Ray nodes on loopback. It prints their address, and stops them when its standard input closes.
+
+Its arguments are a folder and, optionally, "client" to print a `ray://` address.
+"""
 
 import os
+import socket
 import sys
 
 # Without the first, Ray looks for the address that routes to the internet, and listens on it.
@@ -17,10 +21,17 @@ if __name__ == "__main__":
     Node.start_api_server = lambda *_, **__: None
     accelerators.get_all_accelerator_resource_names = list
 
+    host, client = "127.0.0.1", "client" in sys.argv[2:]
     cluster = Cluster()
-    node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "include_log_monitor": False}
+    node = {"num_cpus": 1, "node_ip_address": host, "include_log_monitor": False}
     cluster.add_node(include_dashboard=False, no_monitor=True, **node)
     cluster.add_node(**node)
-    print(cluster.address, flush=True)
+    if client:
+        from ray.util.client.server import server
+
+        with socket.create_server((host, 0)) as free:
+            port = free.getsockname()[1]
+        serving = server.serve(host, port, server.create_ray_handler(cluster.address, None))
+    print(f"ray://{host}:{port}" if client else cluster.address, flush=True)
     sys.stdin.read()
     cluster.shutdown()

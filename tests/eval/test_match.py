@@ -1,15 +1,20 @@
 import json
 import math
 import random
+import signal
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 
 from tatemae import agents
-from tatemae.envs import InputError, replay
+from tatemae.envs import InputError, make_batch, replay
 from tatemae.eval import match
+from tatemae.eval._referee import consult
 
 
 def test_games_are_rounded_up_to_whole_rotations(cli):
@@ -70,10 +75,12 @@ def test_the_terminal_gives_the_games_and_the_notice(cli):
         ("BatchIllegal", "illegal"),
         ("BatchOfFloats", "illegal"),
         ("Exits", "error"),
+        ("Cancelled", "error"),
     ],
 )
 def test_a_bots_own_forfeits_are_losses(user_folder, bot, cause):
-    result = match("sasanqua", f"user_bots:{bot}", "random", games=8)
+    with pytest.warns(UserWarning, match=f"user_bots:{bot} forfeited 8 of its games"):
+        result = match("sasanqua", f"user_bots:{bot}", "random", games=8)
     (forfeits,) = result.forfeits
     assert (result.win_share, forfeits.bot, forfeits.causes) == (0, f"user_bots:{bot}", {cause: 8})
 
@@ -113,6 +120,49 @@ def test_the_time_limit_holds_where_no_alarm_can_ring():
     with ThreadPoolExecutor() as thread:
         result = thread.submit(match, "kuhn_poker", Slow(), "random", games=2, time_limit=0.01).result()
     assert result.forfeits[0].causes == {"time": 2}
+
+
+@pytest.mark.parametrize("alarms", [True, False], ids=["Unix", "Windows"])
+def test_compiling_does_not_count_against_the_time_limit(monkeypatch, alarms):
+    clock = [0.0]
+
+    class Compiles:
+        def choose(self, view):
+            with global_compiler_lock:
+                clock[0] += 100
+            return view.legal_actions[0]
+
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    if not alarms:
+        monkeypatch.delattr(signal, "setitimer")
+    assert match("kuhn_poker", Compiles(), "random", games=2, time_limit=10).forfeits == ()
+
+
+@pytest.mark.parametrize(
+    ("beliefs", "message"),
+    [
+        (
+            lambda views: time.sleep(1000),
+            "mine: beliefs gave no answer within the time limit of 0.05 seconds",
+        ),
+        (lambda views: sys.exit(0), r"mine: beliefs raised SystemExit\(0\)"),
+        (lambda views: "many", "mine: beliefs raised ValueError"),
+    ],
+)
+def test_a_fault_in_any_other_method_is_one_line(beliefs, message):
+    batch = make_batch("kuhn_poker", 2, seed=0)
+    batch.reset()
+    with pytest.raises(InputError, match=message):
+        consult(type("Bot", (), {"beliefs": beliefs}), "beliefs", batch.views(), name="mine", time_limit=0.05)
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch"])
+def test_running_out_of_memory_is_one_line(cli, monkeypatch, library):
+    allocate = __import__(library).empty
+    monkeypatch.setattr("tatemae.eval.match", lambda *_, **__: allocate(2**58))
+    done = cli("match", "kuhn_poker", "random", "random")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "memory ran out" in done.stderr
 
 
 def test_global_generators_are_seeded_and_put_back(user_folder, cli):

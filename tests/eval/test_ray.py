@@ -9,12 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 
 from tatemae.agents._names import CHAMPIONS
 from tatemae.eval import tournament
+from tatemae.eval._ray import cluster
 from tatemae.eval.analysis import analyze
 from tatemae.train import sweep
 from tests.eval.ray_cluster import LOOPBACK_ONLY
@@ -34,16 +37,22 @@ def environment():
         yield
 
 
-@pytest.fixture(scope="module")
-def address(environment):
+@contextmanager
+def started(*options):
     with tempfile.TemporaryDirectory() as folder:  # pytest's own folders are too long for sockets' names
-        command = [sys.executable, Path(__file__).with_name("ray_cluster.py"), folder]
+        command = [sys.executable, Path(__file__).with_name("ray_cluster.py"), folder, *options]
         with subprocess.Popen(
             command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         ) as nodes:
             found = nodes.stdout.readline().strip()
-            assert found.startswith("127.0.0.1:")
+            assert found.removeprefix("ray://").startswith("127.0.0.1:")
             yield found
+
+
+@pytest.fixture(scope="module")
+def address(environment):
+    with started() as found:
+        yield found
 
 
 def test_a_tournament_equals_one_process_even_when_a_worker_is_killed(address, user_folder):
@@ -119,3 +128,24 @@ def test_a_wrong_address_is_one_quick_message(cli):
             done = cli("match", "kuhn_poker", "random", "random", "--ray", given)
             assert done.returncode == 2
             assert message in done.stderr
+
+
+def test_a_machine_that_is_not_a_node_drives_the_cluster_through_ray_client(cli):
+    arguments = "match", "kuhn_poker", "random", "random", "--games", "1100", "--json"
+    with started("client") as found:
+        assert found.startswith("ray://")
+        shown = subprocess.check_output([sys.executable, "-m", "tatemae", *arguments, "--ray", found])
+    assert json.loads(shown) == json.loads(cli(*arguments).stdout)
+
+
+def test_the_driver_asks_for_no_particular_node_and_keeps_no_worker_on_a_gpu(monkeypatch):
+    """A real node with any address but 127.0.0.1 listens on every interface, so Ray is a mock here."""
+    ray = MagicMock(**{"is_initialized.return_value": False})
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as head,
+        cluster(f"localhost:{head.getsockname()[1]}", b"", True),
+    ):
+        assert "_node_ip_address" not in ray.init.call_args.kwargs
+        assert ray.remote.call_args.kwargs["num_gpus"] == 1
+        assert "max_calls" not in ray.remote.call_args.kwargs

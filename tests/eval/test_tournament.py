@@ -52,6 +52,7 @@ def test_every_output_tells_the_same_story(cli, tmp_path):
     result, rows = json.loads(done.stdout), columns(tmp_path)
     assert result == json.loads((tmp_path / "results.json").read_text())
     assert result["ratings"][-1]["bot"] == "random"
+    assert "No game was played" not in done.stderr
     assert len(rows["seat"]) == 3 * result["games"] == 3 * 540
     for row in result["ratings"]:
         own = rows["bot"] == row["bot"]
@@ -143,8 +144,9 @@ def test_a_folder_resumes_only_its_own_tournament(user_folder):
         run(seed=1)
     with filelock.FileLock("out/.lock"), pytest.raises(InputError, match="another process"):
         run()
-    Path("out/parts/000000.parquet").write_bytes(b"PAR1")
-    with pytest.raises(InputError, match=r"000000\.parquet is damaged"):
+    run()
+    Path("out/games.parquet").write_bytes(b"PAR1")
+    with pytest.raises(InputError, match=r"games\.parquet is damaged"):
         run()
     with Path("user_bots.py").open("a") as source:
         source.write("IMPROVED = True\n")
@@ -228,9 +230,9 @@ def test_the_stored_sample_opens_without_playing(cli, tmp_path, monkeypatch):
     folder = shutil.copytree(DATA / "tournament", tmp_path / "sample")
     stored = json.loads((folder / "results.json").read_text())
     monkeypatch.setattr(Contest, "play", None)
-    result = json.loads(
-        cli("tournament", "--config", folder / "settings.toml", "--out", folder, "--json").stdout
-    )
+    done = cli("tournament", "--config", folder / "settings.toml", "--out", folder, "--json")
+    assert "No game was played" in done.stderr
+    result = json.loads(done.stdout)
     assert result.keys() == stored.keys()
     for row, old in zip(result["ratings"], stored["ratings"], strict=True):
         assert (row["bot"], row["rating"]) == (old["bot"], pytest.approx(old["rating"]))

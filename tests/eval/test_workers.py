@@ -1,5 +1,8 @@
 import itertools
+import json
 import multiprocessing
+import platform
+import subprocess
 import sys
 import threading
 import time
@@ -9,12 +12,12 @@ from pathlib import Path
 import pytest
 
 from tatemae.envs import InputError
-from tatemae.eval import match, tournament
+from tatemae.eval import _workers, match, tournament
 from tatemae.eval._workers import TASKS_AHEAD, ordered_map
 
 
 def test_results_do_not_depend_on_the_workers(user_folder):
-    bots = ["heuristic", "champion", "user_bots:Dice"]
+    bots = ["heuristic", "champion-1", "user_bots:Dice"]
     one, two = (tournament("sasanqua", bots, games=1100, players=2, workers=n, out=str(n)) for n in (1, 2))
     assert one == two
     assert Path("1/games.parquet").read_bytes() == Path("2/games.parquet").read_bytes()
@@ -51,3 +54,39 @@ def test_ray_names_its_extra(cli, monkeypatch):
     done = cli("match", "kuhn_poker", "random", "random", "--ray", "auto")
     assert done.returncode == 2
     assert "[ray]" in done.stderr
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
+    def executor(workers, *_, **__):
+        raise LookupError(workers)
+
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    monkeypatch.setattr(_workers, "ProcessPoolExecutor", executor)
+    with pytest.raises(LookupError, match=r"^61$"):
+        match("kuhn_poker", "random", "random", workers=64)
+
+
+NOTEBOOK = """
+from tatemae.eval import match
+class MyBot:
+    def choose(self, view):
+        return view.legal_moves[0]
+one, two = (match("kuhn_poker", "__main__:MyBot", "random", games=8, workers=n) for n in (1, 2))
+assert one == two and not one.forfeits
+"""
+
+
+@pytest.mark.slow
+def test_a_class_named_in_main_plays_on_workers():
+    done = subprocess.run([sys.executable, "-c", NOTEBOOK], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_bots_child_process_cannot_write_into_json(user_folder, workers):
+    arguments = "match", "kuhn_poker", "user_bots:HasAChild", "random", "--games", "2", "--json"
+    command = [sys.executable, "-m", "tatemae", *arguments, "--workers", workers]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert json.loads(done.stdout)["games"] == 2
+    assert "chatter" in done.stderr

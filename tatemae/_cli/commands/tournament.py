@@ -72,7 +72,14 @@ def tournament(
     settings |= {key: value for key, value in given.items() if value is not None}
     if not {"game", "bots"} <= settings.keys():
         raise InputError("name a game and two or more bots, as arguments or in a --config file")
-    with progress_bar("games") as progress:
+    played = False
+    with progress_bar("games") as show:
+
+        def progress(done: int, total: int) -> None:
+            nonlocal played
+            played = True
+            show(done, total)
+
         result = eval.tournament(
             **settings,
             out=out,
@@ -87,6 +94,8 @@ def tournament(
         print_json(to_json(result))
     else:
         _show(result)
+    if not played:
+        common.err.print(f"No game was played: {out} already held all {result.games:,}.", soft_wrap=True)
     if out:
         common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
 
