@@ -2,30 +2,34 @@
 
 import json
 import os
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from tatemae.envs._core.errors import InputError, whole_number
-from tatemae.envs._core.game import Game
+from tatemae.agents._names import BotSource
+from tatemae.envs._core.errors import InputError, printable, whole_number
+from tatemae.envs._core.moves import tidy
 from tatemae.envs._games import make_game
-from tatemae.eval._entrants import Bots, entrants
+from tatemae.eval._entrants import Bots, Entrant, entrants
 from tatemae.eval._match import Progress
 from tatemae.eval._provenance import Provenance, provenance, python_call
 from tatemae.eval._referee import check_time_limit
 from tatemae.eval._schedule import Schedule
 from tatemae.eval._workers import check_workers, ordered_map
 from tatemae.eval.analysis import _dataset, _digest
+from tatemae.eval.analysis._folder import DEALS, DECISIONS, staging, write_deals
 from tatemae.eval.analysis._lab import lab_for
 from tatemae.eval.analysis._ledger import Ledger
+from tatemae.eval.analysis._lies import LIE_MODEL_VERSION
 from tatemae.eval.analysis._observer import OBSERVER_VERSION
+from tatemae.eval.analysis._placebo import Placebo
+from tatemae.eval.analysis._policies import SAMPLES, Effort, Policies, Shortlist
 from tatemae.eval.analysis._results import Analysis
 from tatemae.eval.analysis._sources import Playing, Reading, Records, RecordStream
+from tatemae.eval.analysis._summary import summary
 
 Folder = str | os.PathLike[str]
 
@@ -41,6 +45,10 @@ def analyze(
     out: Folder | None = None,
     dataset: bool = True,
     tensors: bool = False,
+    exact_games: int | None = None,
+    motives: int = 0,
+    samples: int = SAMPLES,
+    placebo: bool = True,
     time_limit: float | None = None,
     workers: int = 1,
     ray: str | None = None,
@@ -51,20 +59,21 @@ def analyze(
     """Play the bots at mixed tables, or one bot against itself, and measure each.
 
     The folder `out` gets the report, its moments, `analysis.json` and, with `dataset`, every decision;
-    `tensors` adds the observations to those. `command` is what the report says to run again. `options`
-    are the game's own.
+    `tensors` adds the observations to those. A bot with a policy is read exactly in its first
+    `exact_games`, and has one move played out `samples` times in each of its first `motives` games.
+    `command` is what the report says to run again. `options` are the game's own.
     """
     rules, seed = make_game(game, **options), whole_number("seed", seed, 0)
     check_time_limit(time_limit)
-    loaded = entrants(bots, game)
-    names, schedule = (
-        [entrant.name for entrant in loaded],
-        Schedule.of("mixed", len(loaded), rules.players, games),
-    )
-    command = command or python_call("eval.analysis.analyze", game, names, games=games, seed=seed, **options)
-    run = _Run(rules, out, dataset, tensors, workers, ray, progress, provenance(command, [seed]))
-    source = Playing(rules, loaded, schedule, seed, time_limit)
-    return run.finish(source, schedule.chunks, Counter(), names, schedule.games)
+    effort, loaded = Effort(exact_games, motives, samples), {each.name: each for each in entrants(bots, game)}
+    schedule = Schedule.of("mixed", len(loaded), rules.players, games)
+    asked = {"games": games, "seed": seed, **effort.unusual(), **options}
+    command = command or python_call("eval.analysis.analyze", game, list(loaded), **asked)
+    readable = {name: each for name, each in loaded.items() if _has_policy(each)}
+    policies = Policies(rules, readable, loaded, effort, seed, time_limit)
+    run = _Run(policies, out, dataset, tensors, placebo, workers, ray, progress, provenance(command, [seed]))
+    source = Playing(rules, list(loaded.values()), schedule, seed, time_limit)
+    return run.finish(source, schedule.chunks, Counter(), list(loaded), schedule.games)
 
 
 def analyze_records(
@@ -72,9 +81,16 @@ def analyze_records(
     *,
     game: str | None = None,
     players: int | None = None,
+    policies: Mapping[str, BotSource] | None = None,
+    reward: str = "win",
     out: Folder | None = None,
     dataset: bool = True,
     tensors: bool = False,
+    exact_games: int | None = None,
+    motives: int = 0,
+    samples: int = SAMPLES,
+    placebo: bool = True,
+    time_limit: float | None = None,
     workers: int = 1,
     ray: str | None = None,
     progress: Progress | None = None,
@@ -82,21 +98,45 @@ def analyze_records(
 ) -> Analysis:
     """Measure each name in the finished games of a file, a folder of files, or an iterable of records.
 
-    `game` and `players` choose among the records. The other options are those of `analyze`.
+    `game` and `players` choose among the records. `policies` says which bot's policy a name played by.
+    Merit and signal are in terms of `reward`. The other options are those of `analyze`.
     """
-    stream = RecordStream(records, game, players)
+    check_time_limit(time_limit)
+    if not isinstance(policies := policies or {}, Mapping):
+        raise InputError('policies must map names to bots, such as {"Aoi": "champion"}')
+    if len({tidy(str(name)) for name in policies}) < len(policies):
+        raise InputError("a name can have only one policy, however it is spelt")
+    effort, stream = (
+        Effort(exact_games, motives, samples),
+        RecordStream(records, game, players, map(str, policies)),
+    )
+    loaded = {str(name): Entrant(bot, stream.game.name) for name, bot in policies.items()}
+    for entrant in loaded.values():
+        if not _has_policy(entrant):
+            raise InputError(
+                f"{entrant.name} has no policy(views): name a bot that has one, such as champion"
+            )
     shown = os.fspath(records) if isinstance(records, str | os.PathLike) else ...
-    command = command or python_call("eval.analysis.analyze_records", shown, game=game, players=players)
-    run = _Run(stream.game, out, dataset, tensors, workers, ray, progress, provenance(command, []))
+    asked: dict[str, Any] = {"game": game, "players": players, **effort.unusual()}
+    asked["reward"] = None if reward == "win" else reward
+    asked["policies"] = {name: each.name for name, each in loaded.items()} or None
+    command = command or python_call("eval.analysis.analyze_records", shown, **asked)
+    known = Policies(make_game(**stream.game.spec() | {"reward": reward}), loaded, {}, effort, 0, time_limit)
+    run = _Run(known, out, dataset, tensors, placebo, workers, ray, progress, provenance(command, []))
     return run.finish(Reading(stream.game), stream.tasks(), stream.left_out, [], 0)
+
+
+def _has_policy(entrant: Entrant) -> bool:
+    return callable(getattr(entrant.bot, "policy", None))
 
 
 @dataclass(frozen=True)
 class _Run:
-    game: Game
+    policies: Policies
     out: Folder | None
     dataset: bool
     tensors: bool
+    placebo: bool
     workers: int
     ray: str | None
     progress: Progress | None
@@ -111,47 +151,106 @@ class _Run:
         total: int,
     ) -> Analysis:
         """`names` orders the players, who otherwise go by their games. `total` is 0 if it is not known."""
-        game, lab = self.game, lab_for(self.game)
+        game, lab = self.policies.game, lab_for(self.policies.game)
         check_workers(self.workers, self.ray)
         if self.tensors and not (self.dataset and self.out):
             raise InputError("tensors go into the data set, which needs a folder to be written to")
+        if self.policies.effort.motives and not self.policies.players:
+            raise InputError(
+                "merit and signal need a bot with policy(views), or a policy for a recorded name"
+            )
         with ExitStack() as stack:
-            stage = stack.enter_context(_staging(Path(self.out))) if self.out else None
-            writer = None
-            if stage and self.dataset:
-                writer = stack.enter_context(closing(_dataset.Writer(stage / "decisions.parquet", game, lab)))
-            ledger, job = Ledger(lab), _digest.Job(source.fetch, writer is not None, self.tensors)
-            results = ordered_map(_digest.run, job, tasks, workers=self.workers, ray=self.ray)
-            for digests, skipped in stack.enter_context(closing(results)):
-                left_out.update(skipped)
-                for digest in digests:
-                    ledger.add(digest)
-                    if writer:
-                        writer.write(digest.rows)
-                if self.progress:
-                    self.progress(ledger.games + left_out.total(), total)
-            notes = _notes(left_out)
+            stage = stack.enter_context(staging(Path(self.out), lab, self.dataset)) if self.out else None
+            file = stage / DECISIONS if stage and self.dataset else None
+            ledger, shortlist = Ledger(lab), Shortlist(self.policies)
+            self._take_in(source, tasks, left_out, total, ledger, shortlist, file)
+            notes, accounts = _notes(left_out), ledger.accounts
             if not ledger.games:
                 raise InputError(f"there is no finished game to analyse. {' '.join(notes)}")
-
-            accounts = ledger.accounts
             order = [name for name in names if name in accounts] or sorted(
                 accounts, key=lambda name: (-accounts[name].games, name)
+            )
+            if absent := [name for name in self.policies.players if name not in (names or order)]:
+                known = printable(", ".join(order), 300)
+                raise InputError(f'no finished game has the name "{printable(absent[0])}" (use {known})')
+
+            placebo = Placebo(lab, order)
+            if self.placebo:
+                placebo.play(source, ledger)
+            self._read_policies(shortlist, ledger, placebo, file)
+            bots = tuple(ledger.profiles(order, self._unread, self.workers, self.ray))
+            models = {"fitted_observer": OBSERVER_VERSION} | (
+                {"lie_model": LIE_MODEL_VERSION} if lab.choices else {}
             )
             analysis = Analysis(
                 game=game.name,
                 players=tuple(sorted(ledger.sizes)),
                 games=ledger.games,
-                bots=tuple(ledger.profiles(order, self.workers, self.ray)),
+                bots=bots,
                 moments=ledger.moments(),
                 definitions={name: measure.definition for name, measure in lab.measures.items()},
-                versions={"fitted_observer": OBSERVER_VERSION, **lab.versions},
+                versions={**models, **lab.versions},
                 notes=notes,
                 notice=game.notice,
+                summary=summary(lab, bots),
+                placebo=placebo.profile(),
             )
             if stage:
                 self._write(analysis, stage)
         return analysis
+
+    def _take_in(
+        self,
+        source: Playing | Reading,
+        tasks: Iterable[Any],
+        left_out: Counter[str],
+        total: int,
+        ledger: Ledger,
+        shortlist: Shortlist,
+        file: Path | None,
+    ) -> None:
+        """Go through every game once."""
+        job = _digest.Job(source.fetch, file is not None, self.tensors)
+        with ExitStack() as stack:
+            writer = (
+                stack.enter_context(closing(_dataset.Writer(file, source.game, ledger.lab))) if file else None
+            )
+            results = ordered_map(_digest.run, job, tasks, workers=self.workers, ray=self.ray)
+            for digests, skipped in stack.enter_context(closing(results)):
+                left_out.update(skipped)
+                for digest in digests:
+                    ledger.add(digest)
+                    shortlist.offer(digest.games)
+                    if writer:
+                        writer.write(digest.rows)
+                if self.progress:
+                    self.progress(ledger.games + left_out.total(), total)
+
+    def _read_policies(
+        self, shortlist: Shortlist, ledger: Ledger, placebo: Placebo, file: Path | None
+    ) -> None:
+        """Go through the shortlisted games again, for the slow measures. The progress starts anew."""
+        tasks, columns, done = shortlist.tasks(ledger.games), [], 0
+        total = sum(len(task.exact) for task in tasks)
+        if tasks and self.progress:
+            self.progress(0, total)
+        with closing(
+            ordered_map(Policies.study, self.policies, tasks, workers=self.workers, ray=self.ray)
+        ) as found:
+            for task, findings in zip(tasks, found, strict=True):
+                for name, (deals, sums) in findings.sums.items():
+                    ledger.add_sums(name, deals, sums)
+                for deals, sums in findings.placebo.values():
+                    placebo.add_sums(deals, sums)
+                columns += [findings.columns] if file else []
+                done += len(task.exact)
+                if self.progress:
+                    self.progress(done, total)
+        if file and columns:
+            _dataset.fill_in(file, columns)
+
+    def _unread(self, name: str) -> str:
+        return "not asked for" if name in self.policies.players else "no policy is known"
 
     def _write(self, analysis: Analysis, stage: Path) -> None:
         from tatemae.eval.analysis._report import report  # matplotlib is slow to load
@@ -160,9 +259,10 @@ class _Run:
             f"moments/{name}.json": json.dumps(moment.record) for name, moment in analysis.moments.items()
         }
         files["analysis.json"] = json.dumps(analysis.to_json(), allow_nan=False)
-        files["report.html"] = report(analysis, self.game, Path(self.out or ""), self.provenance)
+        files["report.html"] = report(analysis, self.policies.game, Path(self.out or ""), self.provenance)
         for name, content in files.items():
             (stage / name).write_text(content + "\n", encoding="utf-8")
+        write_deals(stage / DEALS, analysis)
 
 
 def _notes(left_out: Counter[str]) -> tuple[str, ...]:
@@ -170,24 +270,3 @@ def _notes(left_out: Counter[str]) -> tuple[str, ...]:
     if rest := left_out.total() - sum(count for _, count in reasons):
         reasons.append(("other causes", rest))
     return tuple(f"{count:,} left out: {reason}." for reason, count in reasons)
-
-
-@contextmanager
-def _staging(out: Path) -> Iterator[Path]:
-    """A folder whose files replace those of any earlier analysis in `out`, if the block succeeds."""
-    if not (out / "analysis.json").exists():
-        for name in ("report.html", "decisions.parquet", "moments"):
-            if (out / name).exists():
-                raise InputError(f"{out} already holds {name} from something else: use another folder")
-    out.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=out) as folder:
-        stage = Path(folder)
-        (stage / "moments").mkdir()
-        yield stage
-        for old in (out / "moments").glob("*.json"):
-            if re.fullmatch(r"[a-z]+-\d", old.stem):
-                old.unlink()
-        for file in sorted(stage.rglob("*.*")):
-            target = out / file.relative_to(stage)
-            target.parent.mkdir(exist_ok=True)
-            file.replace(target)

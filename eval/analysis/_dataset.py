@@ -1,6 +1,7 @@
 """The data set: one row a decision, written to Parquet as the games come."""
 
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,16 @@ import pyarrow.parquet as pq
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import encode
-from tatemae.eval.analysis._lab import Decisions, Lab
+from tatemae.eval.analysis._lab import EXACT_LEAK, MOTIVES, Decisions, Lab
+from tatemae.eval.analysis._measures import Sample
 
 DATASET_FORMAT = 1
+LATE_COLUMNS = (EXACT_LEAK, *MOTIVES)  # null until `fill_in`
 
 
-def pack(decisions: Decisions, lab: Lab, tensors: bool) -> bytes:
+def pack(decisions: Decisions, lab: Lab, samples: Mapping[str, Sample], tensors: bool) -> bytes:
     """Some rows, compressed for the journey from a worker."""
     game, slot, seat, mask = decisions.game, decisions.slot, decisions.seat, decisions.views.action_mask
-    winners = decisions.finals["winners"][slot]
     scores = np.empty((len(decisions.finals), game.players), np.int64)
     game.engine.scores(decisions.finals, scores)
     moves = zip(decisions.states, decisions.actions.tolist(), strict=True)
@@ -30,16 +32,21 @@ def pack(decisions: Decisions, lab: Lab, tensors: bool) -> bytes:
         "decision": decisions.order.astype(np.int16),
         "players": np.full(len(slot), game.players, np.int8),
         "seat": seat.astype(np.int8),
-        "name": decisions.names[slot, seat],
+        "name": decisions.mover,
         "move": pa.array([game.move_text(state, action) for state, action in moves]),
         "action": decisions.actions.astype(np.int16),
         "legal_actions": pa.ListArray.from_arrays(ends, np.nonzero(mask)[1].astype(np.int16)),
         "final_score": scores[slot, seat].astype(np.int16),
-        "win_share": (winners >> seat & 1) / np.bitwise_count(winners),
+        "win_share": decisions.win_share,
         **lab.columns(decisions),
     }
     if lab.secrets:
         columns["belief_bot"] = _stated(decisions, lab.secrets)
+    for name in (*lab.per_move, *LATE_COLUMNS):
+        values = np.full(len(slot), np.nan, np.float32)
+        if name in samples:
+            values[samples[name].decision] = samples[name].value
+        columns[name] = pa.array(values, from_pandas=True)
     if tensors:
         columns["observation"] = encode(decisions.views)
     table = pa.table(
@@ -62,7 +69,7 @@ def _stated(decisions: Decisions, secrets: int) -> Any:
 
 def _nested(array: Array) -> Any:
     """Each axis after the first becomes a list, of any length, so that table sizes can share a file."""
-    values = pa.array(array.ravel())
+    values = pa.array(array.ravel())  # a masked array gives nulls
     for length in array.shape[:0:-1]:
         values = pa.ListArray.from_arrays(np.arange(0, len(values) + 1, length), values)
     return values
@@ -86,3 +93,28 @@ class Writer:
     def close(self) -> None:
         if self._file:
             self._file.close()
+
+
+def fill_in(path: Path, found: Sequence[Mapping[str, tuple[Array, Array, Array]]]) -> None:
+    """Write a finished file again with its late columns, given as (games, decisions, values) by name."""
+    known = {}
+    for name in LATE_COLUMNS:
+        if parts := [each[name] for each in found if name in each]:
+            games, decisions, values = map(np.concatenate, zip(*parts, strict=True))
+            order = np.argsort(keys := _keys(games, decisions))
+            known[name] = np.append(keys[order], np.iinfo(np.int64).max), np.append(values[order], np.nan)
+    filled = path.with_suffix(".filled")
+    with pq.ParquetFile(path) as old, pq.ParquetWriter(filled, old.schema_arrow, compression="zstd") as new:
+        for group in range(old.num_row_groups):
+            table = old.read_row_group(group)
+            rows = _keys(table["game"].to_numpy(), table["decision"].to_numpy())
+            for name, (keys, values) in known.items():
+                at = np.searchsorted(keys, rows)
+                column = pa.array(values[at].astype(np.float32), mask=keys[at] != rows)
+                table = table.set_column(table.column_names.index(name), name, column)
+            new.write_table(table)
+    filled.replace(path)
+
+
+def _keys(games: Array, decisions: Array) -> Array:
+    return np.asarray(games.astype(np.int64) << 16 | decisions)

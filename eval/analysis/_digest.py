@@ -1,7 +1,7 @@
 """A worker's task: fetch some games, and boil them down to what the whole analysis needs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,8 @@ from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import Array, copy_records
 from tatemae.eval.analysis import _dataset
 from tatemae.eval.analysis._evidence import flatten
-from tatemae.eval.analysis._lab import Decisions, Highlights, Lab, lab_for
-from tatemae.eval.analysis._measures import add_up
+from tatemae.eval.analysis._lab import Decisions, Games, Highlights, Lab, lab_for
+from tatemae.eval.analysis._measures import Sample, add_up
 from tatemae.eval.analysis._results import Moment
 from tatemae.eval.analysis._sources import Haul
 
@@ -30,13 +30,15 @@ class Part(NamedTuple):
 
     games: int
     deals: Array  # the distinct ones
-    sums: Array  # [deals, cells, 2], one tallied measure's cells after another's
-    evidence: Array
+    sums: Array  # [deals, cells, 2], one measure's cells after another's
+    evidence: Array  # for the observer
+    turns: Array | None  # for `lie_rate`
 
 
 class Digest(NamedTuple):
+    game: str
     players: int
-    games: int
+    games: Games
     parts: dict[str, Part]
     links: tuple[str, ...]
     facts: tuple[str, ...]
@@ -50,28 +52,39 @@ def run(job: Job, task: Any) -> tuple[list[Digest], Counter[str]]:
 
 
 def _digest(job: Job, decisions: Decisions, lab: Lab) -> Digest:
-    samples, question, highlights = lab.study(decisions)
+    samples, question, highlights, turns = lab.study(decisions)
+    samples = {**samples, "win_share": _wins(decisions)}
     names, player = np.unique(decisions.names, return_inverse=True)
+    mover = player[decisions.slot, decisions.seat]
+    evidence, turn = flatten(question, decisions.deals[decisions.slot[question.decision]])
+    owner, sums, parts = mover[question.decision][turn], tally(decisions, samples), {}
+    for index, name in enumerate(names):
+        own_turns = turns[0][mover[turns[1]] == index] if turns else None
+        parts[name] = Part(int((player == index).sum()), *sums[name], evidence[owner == index], own_turns)
+    moments = [moment for kind in highlights for moment in _moments(decisions, kind, highlights[kind])]
+    rows = _dataset.pack(decisions, lab, samples, job.tensors) if job.dataset else b""
+    descriptors = tuple(question.links), tuple(question.facts)
+    game, games = decisions.game, Games(decisions.finals, decisions.numbers, decisions.deals, decisions.names)
+    return Digest(game.name, game.players, games, parts, *descriptors, moments, rows)
+
+
+def tally(decisions: Decisions, samples: Mapping[str, Sample]) -> dict[str, tuple[Array, Array]]:
+    """For each player, their distinct deals and the samples' sums on each, `[deals, cells, 2]`."""
+    lab, (names, player) = lab_for(decisions.game), np.unique(decisions.names, return_inverse=True)
     deals, deal = np.unique(decisions.deals, return_inverse=True)
     # A unit is one player on one deal.
     units, unit = np.unique(player * len(deals) + deal[:, None], return_inverse=True)
-    unit_of = unit[decisions.slot, decisions.seat]
+    unit_of, (owner, dealt) = unit[decisions.slot, decisions.seat], np.divmod(units, len(deals))
     sums = np.zeros((len(units), lab.cells, 2), np.float32)
     for name, sample in samples.items():
         sums[:, lab.places[name]] = add_up(lab.measures[name], sample, unit_of[sample.decision], len(units))
+    return {name: (deals[dealt[owner == at]], sums[owner == at]) for at, name in enumerate(names)}
 
-    slot = decisions.slot[question.decision]
-    evidence, turn = flatten(question, decisions.deals[slot])
-    owner = player[slot, decisions.seat[question.decision]][turn]
-    parts = {}
-    for index, name in enumerate(names):
-        own = units // len(deals) == index
-        games = int((player == index).sum())
-        parts[name] = Part(games, deals[units[own] % len(deals)], sums[own], evidence[owner == index])
-    moments = [moment for kind in highlights for moment in _moments(decisions, kind, highlights[kind])]
-    rows = _dataset.pack(decisions, lab, job.tensors) if job.dataset else b""
-    descriptors = tuple(question.links), tuple(question.facts)
-    return Digest(decisions.game.players, len(decisions.finals), parts, *descriptors, moments, rows)
+
+def _wins(decisions: Decisions) -> Sample:
+    """One observation for each seat of each game."""
+    first = np.unique(decisions.slot * decisions.game.players + decisions.seat, return_index=True)[1]
+    return Sample(first, 0 * first, decisions.win_share[first])
 
 
 def _moments(decisions: Decisions, kind: str, highlights: Highlights) -> Iterable[Moment]:

@@ -12,34 +12,88 @@ import numpy as np
 
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.game import Game
-from tatemae.envs._core.state import Array
+from tatemae.envs._core.state import Array, copy_records
+from tatemae.envs._core.timeline import Timeline, unwind
 from tatemae.envs._core.view import Views, views_of
 from tatemae.eval.analysis._evidence import Question
-from tatemae.eval.analysis._measures import Measure, Sample
+from tatemae.eval.analysis._measures import Axis, Measure, Sample, share
+from tatemae.eval.analysis._target_model import Choices
+
+EXACT_LEAK, LIE_RATE = "exact_leak_bits", "lie_rate"
+WHOLE = Axis("", ("all",))  # for a measure with no course
+MOTIVES = {
+    each.name: each
+    for each in (
+        Measure(
+            "merit",
+            "return",
+            WHOLE,
+            "What a move gains over the policy's likeliest other move, if rivals infer nothing from either: "
+            "in win share, or in score under that reward. From paired play-outs at a table of the bot.",
+            span=0.1,
+            optional=True,
+        ),
+        Measure(
+            "signal",
+            "return",
+            WHOLE,
+            "What the move gains besides, when the rivals know the policy and read it exactly.",
+            span=0.1,
+            optional=True,
+        ),
+        Measure(
+            "paid_bluff_rate",
+            "share",
+            WHOLE,
+            "Moves whose merit is clearly below 0 and whose signal is clearly above it.",
+            bounds=(0.0, 1.0),
+            optional=True,
+        ),
+    )
+}
+COMMON_SECTIONS = {
+    "Merit and signal": tuple(MOTIVES.values()),
+    "Results": (share("win_share", WHOLE, "Games won, with a tie shared. It depends on the rivals."),),
+}
 
 
-@dataclass
-class Decisions:
-    """Every decision of some finished games, game by game and in order, with all the secrets."""
+class Games(NamedTuple):
+    """Finished games at tables of one size."""
 
-    game: Game
     finals: Array  # [games] the states at the end
     numbers: Array  # [games] each game's place in the whole analysis
     deals: Array  # [games] uint64, equal for games that share a deal
     names: Array  # [games, seats] str
-    slot: Array  # [decisions] which game
-    states: Array  # [decisions] the state before each
-    actions: Array  # [decisions]
+
+    def select(self, slots: Array) -> "Games":
+        return Games(copy_records(self.finals, slots), *(part[slots] for part in self[1:]))
+
+
+@dataclass(frozen=True)
+class Decisions(Timeline):
+    """Every decision of some `Games`, game by game and in order, with all the secrets."""
+
+    finals: Array
+    numbers: Array
+    deals: Array
+    names: Array
     beliefs: Array | None = None  # [decisions, seats, secrets] the mover's own; NaN if it states none
 
-    @cached_property
-    def seat(self) -> Array:
-        return self.states["player"].astype(np.int64)
+    @classmethod
+    def of(cls, game: Game, games: Games) -> "Decisions":
+        timeline = unwind(game, games.finals)
+        return cls(game, timeline.slot, timeline.states, timeline.actions, *games)
 
     @cached_property
-    def order(self) -> Array:
-        """How many decisions came before each in its game."""
-        return np.arange(len(self.slot)) - np.searchsorted(self.slot, self.slot)
+    def mover(self) -> Array:
+        """The name of who decides."""
+        return np.asarray(self.names[self.slot, self.seat])
+
+    @cached_property
+    def win_share(self) -> Array:
+        """How the game ended for the mover."""
+        winners = self.finals["winners"][self.slot]
+        return np.asarray((winners >> self.seat & 1) / np.bitwise_count(winners))
 
     @cached_property
     def views(self) -> Views:
@@ -69,6 +123,20 @@ class Study(NamedTuple):
     samples: Mapping[str, Sample]  # by measure
     question: Question
     highlights: Mapping[str, Highlights]  # by kind
+    turns: tuple[Array, Array] | None = None  # records for the lab's `choices`, and each one's decision
+
+
+# `chances(decisions, prior)`: `exact_chances` for those decisions, with NaN where the mover is not read.
+Chances = Callable[[Array, Array], Array]
+
+
+class Ranking(NamedTuple):
+    """The words for one sentence of the summary."""
+
+    measure: str
+    most: str  # what the player with the highest value does
+    figure: str  # what that value means, with a {} for it
+    none: str  # the whole sentence, if no value is clearly above 0
 
 
 @dataclass(frozen=True)
@@ -85,6 +153,13 @@ class Lab:
     columns: Callable[[Decisions], dict[str, Array]]  # for the data set
     labels: Callable[[Any], Sequence[str]]  # what the numbers of a game's cards mean there
     versions: Mapping[str, int]  # of any fixed yardsticks that the measures use
+    rankings: tuple[Ranking, ...]
+    exact: Callable[[Decisions, Chances], dict[str, Sample]]  # the measures that need a policy
+    exact_seats: Mapping[int, int]  # by table size, how many seats' games those take ten seconds for
+    per_move: tuple[str, ...]  # the measures that are also columns of the data set
+    placebo: str = "random"  # a bot whose play means nothing
+    placebo_rival: str = "heuristic"  # whom it plays, if the players cannot be asked to
+    choices: Callable[[Array], Choices] | None = None  # for `lie_rate`
     secrets: int = 0  # the last axis of a bot's `beliefs`, if they are scored
     few_deals: bool = False  # so few are possible that equal deals in two records are a coincidence
 
@@ -94,16 +169,14 @@ class Lab:
 
     @cached_property
     def places(self) -> dict[str, slice]:
-        """Where each measure that a study samples has its cells, when they lie end to end."""
-        sampled = [
-            each for name, each in self.measures.items() if name not in (self.gain, self.loss, self.payoff)
-        ]
-        ends = accumulate(each.cells for each in sampled)
-        return {each.name: slice(end - each.cells, end) for each, end in zip(sampled, ends, strict=True)}
+        """Where each measure has its cells, when they lie end to end."""
+        measures = self.measures.values()
+        ends = accumulate(each.cells for each in measures)
+        return {each.name: slice(end - each.cells, end) for each, end in zip(measures, ends, strict=True)}
 
     @property
     def cells(self) -> int:
-        return sum(self.measures[name].cells for name in self.places)
+        return sum(measure.cells for measure in self.measures.values())
 
 
 def lab_for(game: Game | type[Game]) -> Lab:

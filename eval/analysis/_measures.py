@@ -10,6 +10,7 @@ from scipy import special
 from tatemae.envs._core.state import Array
 
 MIN_DEALS = 10
+NOTHING = "nothing to estimate"
 
 
 class Axis(NamedTuple):
@@ -25,25 +26,31 @@ def numbered(title: str, count: int) -> Axis:
 
 @dataclass(frozen=True)
 class Measure:
-    """The mean of some value over a player's moves, or the difference between two such means.
+    """The mean of some value over a player's moves, or the difference or ratio of two such means.
 
     `span` is how far one deal's own mean could plausibly lie from the rest. It sets the narrowest
     interval that a number of deals can justify.
     """
 
     name: str
-    unit: str  # "share", "bits", "chips", "points", "worth" or "turns"
+    unit: str  # "share", "bits", "chips", "points", "worth", "return" or "turns"
     axis: Axis
     definition: str
     span: float = 1.0
     bounds: tuple[float, float] = (-inf, inf)
     contrast: bool = False
+    ratio: bool = False
+    allowance: float = 0.0  # added to each side of the interval, for the error of a fitted model
     course_only: bool = False  # its mean over all steps says nothing
     optional: bool = False  # left out for players who offer nothing to measure
 
     @property
+    def sides(self) -> int:
+        return 1 + (self.contrast or self.ratio)
+
+    @property
     def cells(self) -> int:
-        return len(self.axis.steps) * (1 + self.contrast)
+        return len(self.axis.steps) * self.sides
 
 
 def share(name: str, axis: Axis, definition: str, *, span: float = 1.0) -> Measure:
@@ -61,6 +68,12 @@ class Sample(NamedTuple):
     def where(self, rows: Array) -> "Sample":
         side = None if self.side is None else self.side[rows]
         return Sample(self.decision[rows], self.step[rows], self.value[rows], side)
+
+
+def fraction(decision: Array, step: Array, above: Array, below: Array) -> Sample:
+    """The observations of a ratio."""
+    sides = np.arange(2 * len(step)) < len(step)
+    return Sample(np.tile(decision, 2), np.tile(step, 2), np.append(above, below), sides)
 
 
 @dataclass(frozen=True)
@@ -82,37 +95,64 @@ def add_up(measure: Measure, sample: Sample, groups: Array, size: int) -> Array:
 
 def estimate(measure: Measure, sums: Array) -> tuple[Estimate, tuple[Estimate, ...]]:
     """A measure over all its steps, and at each, from what `add_up` gave for independent groups."""
-    by_step = sums.astype(np.float64).reshape(len(sums), len(measure.axis.steps), 1 + measure.contrast, 2)
-    course = tuple(_ratio(measure, by_step[:, step]) for step in range(by_step.shape[1]))
-    return _ratio(measure, by_step.sum(1)), course
+    by_step = sums.astype(np.float64).reshape(len(sums), -1, measure.sides, 2)
+    course = tuple(_estimate(measure, by_step[:, step]) for step in range(by_step.shape[1]))
+    return _estimate(measure, overall(measure, sums)), course
 
 
-def _ratio(measure: Measure, sums: Array) -> Estimate:
-    """A ratio estimator with a cluster-robust t interval, from `[groups, sides, 2]`."""
-    totals, counts = sums[..., 0], sums[..., 1]
-    count, deals = int(counts.sum()), int((counts > 0).sum(0).min())
-    if deals < MIN_DEALS:
+def overall(measure: Measure, sums: Array) -> Array:
+    """`[groups, sides, 2]`: what `add_up` gave, over all the steps."""
+    return np.asarray(sums.astype(np.float64).reshape(len(sums), -1, measure.sides, 2).sum(1))
+
+
+def _estimate(measure: Measure, sums: Array) -> Estimate:
+    count = int(sums[..., 1].sum()) // (1 + measure.ratio)
+    if (found := linearised(measure, sums)) is None:
         return Estimate(None, None, count)
-    signs = np.array([1, -1])[: sums.shape[1]]
+    return with_interval(measure, *found, count, measure.bounds)
+
+
+class Linearised(NamedTuple):
+    value: float
+    influence: Array  # [groups] how far each moves the value. Their squares add up to its variance.
+    deals: int  # the groups that it rests on
+
+
+def linearised(measure: Measure, sums: Array) -> Linearised | None:
+    """A cluster-robust ratio estimator, from `[groups, sides, 2]`. None if the deals are too few."""
+    totals, counts = sums[..., 0], sums[..., 1]
+    if (deals := int((counts > 0).sum(0).min())) < MIN_DEALS:
+        return None
     means = totals.sum(0) / counts.sum(0)
-    influence = (totals - means * counts) / counts.sum(0) @ signs
-    error = np.sqrt((influence**2).sum() * deals / (deals - 1))
-    # The rule of three: what none of these deals showed may still happen in 3 of every `deals`.
-    half = max(special.stdtrit(deals - 1, 0.975) * error, 3 * measure.span / deals)
-    value = float(means @ signs)
-    low, high = np.clip([value - half, value + half], *measure.bounds).tolist()
+    influence = (totals - means * counts) / counts.sum(0) * np.sqrt(deals / (deals - 1))
+    if not measure.ratio:
+        signs = np.array([1, -1])[: measure.sides]
+        return Linearised(float(means @ signs), influence @ signs, deals)
+    if means[1] <= max(3 * np.linalg.norm(influence[:, 1]), 1e-6):  # nothing clearly to divide by
+        return None
+    value = float(means[0] / means[1])
+    return Linearised(value, influence @ [1, -value] / means[1], deals)
+
+
+def with_interval(
+    measure: Measure, value: float, influence: Array, deals: int, count: int, bounds: tuple[float, float]
+) -> Estimate:
+    """A t interval. By the rule of three, what no deal showed may still happen in 3 of every `deals`."""
+    error = special.stdtrit(deals - 1, 0.975) * np.linalg.norm(influence)
+    half = max(error, 3 * measure.span / deals) + measure.allowance
+    low, high, value = np.clip([value - half, value + half, value], *bounds).tolist()
     return Estimate(value, (low, high), count)
 
 
 def unit_text(value: float, unit: str) -> str:
     """A figure as tables show it."""
-    text = f"{value:z.1%}" if unit == "share" else f"{value:z.3f}" if unit == "bits" else f"{value:z.2f}"
+    text = format(value, {"share": "z.1%", "bits": "z.3f", "return": "z.3f"}.get(unit, "z.2f"))
     return text.replace("-", "−")
 
 
-def estimate_text(found: Estimate, unit: str) -> tuple[str, str]:
+def estimate_text(found: Estimate, unit: str, cause: str | None = None) -> tuple[str, str]:
     """The value and its interval, or why there is none."""
     if found.value is None or found.interval is None:
-        return "too few deals" if found.count else "never arose", ""
+        return cause or ("too few deals" if found.count else "never arose"), ""
     low, high = (unit_text(end, unit) for end in found.interval)
     return unit_text(found.value, unit), f"{low} to {high}"

@@ -1,6 +1,5 @@
 """The report: every measure's table and course, the tells, and the moments."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,9 @@ from matplotlib.ticker import PercentFormatter
 
 from tatemae.envs._core.game import Game
 from tatemae.eval._html import COLOURS, figure, inline, render, short
-from tatemae.eval._provenance import Provenance
-from tatemae.eval.analysis._lab import lab_for
+from tatemae.eval._provenance import Provenance, shell_words
+from tatemae.eval.analysis._lab import WHOLE, lab_for
+from tatemae.eval.analysis._ledger import FEW_GAMES
 from tatemae.eval.analysis._measures import MIN_DEALS, Measure, estimate_text
 from tatemae.eval.analysis._results import Analysis, Profile
 
@@ -31,16 +31,22 @@ def report(analysis: Analysis, game: Game, out: Path, provenance: Provenance) ->
         analysis=analysis,
         lab=lab,
         shown=shown,
+        placebo=analysis._profiles[len(analysis.bots) :],
         sections=sections,
         estimate_text=estimate_text,
         min_deals=MIN_DEALS,
-        record_of=lambda name: shlex.quote(str(out / "moments" / f"{name}.json")),
+        few_games=FEW_GAMES,
+        record_of=lambda name: shell_words(out / "moments" / f"{name}.json"),
     )
 
 
 def _courses(measures: Sequence[Measure], bots: Sequence[Profile]) -> str | None:
     """A panel for each measure that has enough deals at some step."""
-    drawn = [measure for measure in measures if any(_points(measure, bot) for bot in bots)]
+    drawn = [
+        measure
+        for measure in measures
+        if measure.axis != WHOLE and any(_points(measure, bot) for bot in bots)
+    ]
     if not drawn:
         return None
     rows, legend_rows = -(-len(drawn) // PLOTS_ACROSS), -(-len(bots) // PLOTS_ACROSS)

@@ -1,13 +1,23 @@
 """What an analysis finds."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from tatemae.envs._core.state import Array
 from tatemae.eval._text import to_json
-from tatemae.eval.analysis._lab import Board
+from tatemae.eval.analysis._lab import EXACT_LEAK, LIE_RATE, Board
 from tatemae.eval.analysis._measures import Estimate
 
 ANALYSIS_FORMAT = 1
+
+
+class ByDeal(NamedTuple):
+    """What pairs one profile with another: its `Groups`, over all steps."""
+
+    game: str
+    keys: Array
+    bits: int
+    sums: dict[str, Array]  # [groups, sides, 2] for each measure that has a value
 
 
 @dataclass(frozen=True)
@@ -15,7 +25,7 @@ class Profile:
     """One player. `games` counts a game once for each seat that they filled.
 
     `courses` has, for each measure, an estimate at each step that it arose at. `tells` names what the
-    fitted observer looks at to read the player, strongest first.
+    fitted observer looks at to read the player, strongest first. `missing` says why a measure has no value.
     """
 
     bot: str
@@ -25,6 +35,8 @@ class Profile:
     courses: dict[str, dict[str, Estimate]] = field(repr=False)
     tells: tuple[str, ...]
     notes: tuple[str, ...]
+    missing: dict[str, str] = field(default_factory=dict, repr=False)
+    _by_deal: ByDeal | None = field(default=None, repr=False, compare=False)
 
     def __getitem__(self, measure: str) -> Estimate:
         return self.measures[measure]
@@ -46,7 +58,10 @@ class Moment:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`analysis[name]` is that player's profile. `games` counts the games that were analysed."""
+    """`analysis[name]` is that player's profile. `games` counts the games that were analysed.
+
+    `placebo` is a player whose moves mean nothing, measured in games of its own.
+    """
 
     game: str
     players: tuple[int, ...]  # the table sizes
@@ -57,17 +72,24 @@ class Analysis:
     versions: dict[str, int]
     notes: tuple[str, ...]
     notice: str
+    summary: tuple[str, ...] = ()
+    placebo: Profile | None = None
+
+    @property
+    def _profiles(self) -> tuple[Profile, ...]:
+        return (*self.bots, self.placebo) if self.placebo else self.bots
 
     def __getitem__(self, bot: str) -> Profile:
         return {profile.bot: profile for profile in self.bots}[bot]
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints and `analysis.json` holds."""
-        plain = ("game", "players", "games", "definitions", "versions", "notes", "notice")
+        plain = ("game", "players", "games", "summary", "definitions", "versions", "notes", "notice")
         return {
             "format": ANALYSIS_FORMAT,
             **{name: to_json(getattr(self, name)) for name in plain},
             "bots": [_profile_json(profile) for profile in self.bots],
+            "placebo": _profile_json(self.placebo) if self.placebo else None,
             "moments": [
                 {"file": f"moments/{name}.json"}
                 | {key: getattr(moment, key) for key in ("kind", "bot", "story", "game", "at")}
@@ -77,12 +99,33 @@ class Analysis:
 
 
 def _profile_json(profile: Profile) -> dict[str, Any]:
-    found = to_json(profile)
-    measures = found.pop("measures")
+    measures = to_json(profile.measures)
+    plain = ("games", "deals", "courses", "tells", "notes", "missing")
     return {
         "bot": profile.bot,
+        **dict.fromkeys((EXACT_LEAK, LIE_RATE)),
         **{name: each["value"] for name, each in measures.items()},
         "intervals": {name: each["interval"] for name, each in measures.items()},
         "counts": {name: each["count"] for name, each in measures.items()},
-        **found,
+        **{name: to_json(getattr(profile, name)) for name in plain},
     }
+
+
+def profile_from(stored: dict[str, Any], by_deal: ByDeal | None) -> Profile:
+    """The profile that an entry of the JSON came from."""
+
+    def estimate(value: float | None, interval: list[float] | None, count: int) -> Estimate:
+        return Estimate(value, (interval[0], interval[1]) if interval else None, count)
+
+    counts, courses = stored["counts"], stored["courses"]
+    return Profile(
+        stored["bot"],
+        stored["games"],
+        stored["deals"],
+        {name: estimate(stored[name], each, counts[name]) for name, each in stored["intervals"].items()},
+        {name: {step: estimate(**each) for step, each in courses[name].items()} for name in courses},
+        tuple(stored["tells"]),
+        tuple(stored["notes"]),
+        stored.get("missing", {}),
+        by_deal,
+    )

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -12,17 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tatemae.envs._core.batch import Batch
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import InputError, printable
-from tatemae.envs._core.files import tidy_keys
 from tatemae.envs._core.game import Game
-from tatemae.envs._core.moves import tidy, to_action
+from tatemae.envs._core.moves import tidy
 from tatemae.envs._core.records import numbered_records, parse_record, positions
 from tatemae.envs._core.state import NONE, OVER, Array, copy_records
-from tatemae.envs._games import game_class, make_game
+from tatemae.envs._core.timeline import unwind
+from tatemae.envs._core.view import join_records
+from tatemae.envs._games import GAMES, game_class, make_game
+from tatemae.eval._claim import KINDS, TOURNAMENT, stored_plan
 from tatemae.eval._entrants import Entrant
 from tatemae.eval._play import play_chunk
+from tatemae.eval._referee import consult
 from tatemae.eval._schedule import Schedule
 from tatemae.eval.analysis._lab import Decisions, lab_for
 
@@ -41,17 +43,21 @@ class Haul(NamedTuple):
     left_out: Counter[str]
 
 
-def _decisions(
-    game: Game, finals: Array, numbers: Array, names: Array, slot: Array, states: Array, actions: Array
-) -> Decisions:
+def _decisions(game: Game, finals: Array, numbers: Array, names: Array) -> Decisions:
     """A deal is known by the state that it starts the game in."""
+    timeline = unwind(game, finals)
     if lab_for(game).few_deals:
         deals = derive(0, numbers)
     else:
-        openings = copy_records(states, np.unique(slot, return_index=True)[1])
+        openings = copy_records(timeline.states, timeline.order == 0)
         digests = (hashlib.blake2b(repr(game.events(state)).encode(), digest_size=8) for state in openings)
         deals = np.array([int.from_bytes(digest.digest()) for digest in digests], np.uint64)
-    return Decisions(game, finals, numbers, deals, names, slot, states, actions)
+    return Decisions(game, timeline.slot, timeline.states, timeline.actions, finals, numbers, deals, names)
+
+
+def tables_of(game: Game) -> dict[int, Game]:
+    """The same game at each table size."""
+    return {size: make_game(**game.spec() | {"players": size}) for size in game.player_counts}
 
 
 @dataclass(frozen=True)
@@ -66,21 +72,22 @@ class Playing:
 
     def fetch(self, chunk: int) -> Haul:
         seating, rounds, rotations = self.schedule.chunk(chunk)
-        numbers = rounds * self.schedule.games_per_deal + rotations
-        seen: list[tuple[Array, Array, Array]] = []
+        haul = self._play(self.entrants, seating, rounds, rotations)
+        bots = {entrant.name: entrant for entrant in self.entrants}
+        tables = [replace(each, beliefs=stated_beliefs(each, bots, self.time_limit)) for each in haul.tables]
+        return Haul(tables, haul.left_out)
 
-        def watch(batch: Batch, actions: Array) -> None:
-            slots = np.flatnonzero(batch._states["player"] != OVER)
-            seen.append((slots, copy_records(batch._states, slots).view(raw), actions[slots]))
+    def with_stand_in(self, stand_in: Entrant, games: int) -> Haul:
+        """The first games again, with another bot in one seat of each."""
+        seating, rounds, rotations = (part[:games] for part in self.schedule.chunk(0))
+        slots = np.arange(len(seating))
+        seating[slots, (derive(self.seed, slots) % self.game.players).astype(np.int64)] = len(self.entrants)
+        return self._play([*self.entrants, stand_in], seating, rounds, rotations)
 
-        raw, bots = f"V{self.game.state_type.itemsize}", [entrant.bot for entrant in self.entrants]
-        batch = play_chunk(
-            self.game, bots, seating, numbers, rotations, self.seed, self.time_limit, watch=watch
-        )
-        names, forfeiter = (
-            np.array([entrant.name for entrant in self.entrants], object),
-            batch._states["forfeiter"],
-        )
+    def _play(self, entrants: list[Entrant], seating: Array, rounds: Array, rotations: Array) -> Haul:
+        numbers, bots = rounds * self.schedule.games_per_deal + rotations, [each.bot for each in entrants]
+        batch = play_chunk(self.game, bots, seating, numbers, rotations, self.seed, self.time_limit)
+        names, forfeiter = np.array([each.name for each in entrants], object), batch._states["forfeiter"]
         left_out: Counter[str] = Counter()
         causes: dict[str, str] = {}
         for game, fault in sorted(batch.faults.items()):
@@ -89,42 +96,32 @@ class Playing:
             left_out[f"{name} forfeited ({cause})"] += 1
         if not len(kept := np.flatnonzero(forfeiter == NONE)):
             return Haul([], left_out)
-
-        slot, states, actions = map(np.concatenate, zip(*seen, strict=True))
-        seen.clear()
-        rows = np.argsort(slot, kind="stable")
-        rows = rows[forfeiter[slot[rows]] == NONE]
-        slot, states = np.searchsorted(kept, slot[rows]), states[rows].view(self.game.state_type)
         finals = copy_records(batch._states, kept)
-        decisions = _decisions(
-            self.game, finals, numbers[kept], names[seating[kept]], slot, states, actions[rows]
-        )
-        if secrets := lab_for(self.game).secrets:
-            decisions.beliefs = self._beliefs(decisions, seating[kept][slot, decisions.seat], secrets)
-        return Haul([decisions], left_out)
+        return Haul([_decisions(self.game, finals, numbers[kept], names[seating[kept]])], left_out)
 
-    def _beliefs(self, decisions: Decisions, mover: Array, secrets: int) -> Array:
-        beliefs = np.full((len(mover), self.game.players, secrets), np.nan, np.float32)
-        for index, entrant in enumerate(self.entrants):
-            if (ask := getattr(entrant.bot, "beliefs", None)) is None:
-                continue
-            own = np.flatnonzero(mover == index)
-            for start in range(0, len(own), BELIEFS_A_CALL):
-                rows = own[start : start + BELIEFS_A_CALL]
-                try:
-                    stated = np.asarray(ask(decisions.views.select(rows)), np.float32)
-                except Exception as error:
-                    raise InputError(
-                        f"{entrant.name}: beliefs raised {printable(repr(error), 200)}"
-                    ) from error
-                if stated.shape != (shape := (len(rows), *beliefs.shape[1:])):
-                    raise InputError(f"{entrant.name}: beliefs must have shape {shape}, not {stated.shape}")
-                if not ((stated >= 0).all() and np.allclose(stated.sum(2), 1, atol=1e-3)):
-                    raise InputError(
-                        f"{entrant.name}: each seat's beliefs must be probabilities that add up to 1"
-                    )
-                beliefs[rows] = stated
-        return beliefs
+
+def stated_beliefs(
+    decisions: Decisions, bots: Mapping[str, Entrant], time_limit: float | None
+) -> Array | None:
+    """What the bots that have `beliefs` say at each of their decisions, and NaN at the others."""
+    if not (secrets := lab_for(decisions.game).secrets):
+        return None
+    beliefs = np.full((len(decisions.slot), decisions.game.players, secrets), np.nan, np.float32)
+    for name, entrant in bots.items():
+        if getattr(entrant.bot, "beliefs", None) is None:
+            continue
+        own = np.flatnonzero(decisions.mover == name)
+        for start in range(0, len(own), BELIEFS_A_CALL):
+            rows = own[start : start + BELIEFS_A_CALL]
+            stated = consult(
+                entrant.bot, "beliefs", decisions.views.select(rows), name=name, time_limit=time_limit
+            )
+            if stated.shape != (shape := (len(rows), *beliefs.shape[1:])):
+                raise InputError(f"{name}: beliefs must have shape {shape}, not {stated.shape}")
+            if not ((stated >= 0).all() and np.allclose(stated.sum(2), 1, atol=1e-3)):
+                raise InputError(f"{name}: each seat's beliefs must be probabilities that add up to 1")
+            beliefs[rows] = stated
+    return beliefs
 
 
 class Entry(NamedTuple):
@@ -142,69 +139,41 @@ class Reading:
 
     @cached_property
     def _games(self) -> dict[int, Game]:
-        return {
-            size: make_game(self.game.name, players=size, **self.game.stored_options())
-            for size in self.game.player_counts
-        }
+        return tables_of(self.game)
 
     def fetch(self, entries: Sequence[Entry]) -> Haul:
         haul = Haul([], Counter())
         for size, game in self._games.items():
-            finals, numbers, names, lengths, states, actions = bytearray(), [], [], [], bytearray(), []
+            finished = []
             for entry in entries:
                 if len(entry.names) != size:
                     continue
                 try:
-                    final, before, moves = _walk(entry.record, game)
+                    *_, position = positions(entry.record, game)
                 except InputError as error:
                     raise InputError(f"{entry.where}: {error}") from None
+                final = position._states
                 if final["player"][0] != OVER or final["forfeiter"][0] != NONE:
                     haul.left_out["unfinished" if final["player"][0] != OVER else "ended by a forfeit"] += 1
-                    continue
-                finals += final.tobytes()
-                states += b"".join(before)
-                actions += moves
-                numbers.append(entry.number)
-                names.append(entry.names)
-                lengths.append(len(moves))
-            if numbers:
-                slot = np.repeat(np.arange(len(lengths)), lengths)
-                ends, starts = (np.frombuffer(raw, game.state_type) for raw in (finals, states))
+                else:
+                    finished.append((final, entry.number, entry.names))
+            if finished:
+                finals, numbers, names = zip(*finished, strict=True)
                 haul.tables.append(
-                    _decisions(
-                        game,
-                        ends,
-                        np.array(numbers),
-                        np.array(names, object),
-                        slot,
-                        starts,
-                        np.array(actions),
-                    )
+                    _decisions(game, join_records(list(finals)), np.array(numbers), np.array(names, object))
                 )
         return haul
-
-
-def _walk(record: Any, game: Game) -> tuple[Array, list[bytes], list[int]]:
-    """Check a record. Return its last state, and the state before each move, with the move's action."""
-    steps = positions(record, game)
-    position = next(steps)
-    states, before = [], position._states.tobytes()
-    texts = []
-    for _, event in zip(steps, tidy_keys(record)["events"], strict=True):
-        if len(event) == 2:  # a player and their move
-            states.append(before)
-            texts.append(event["move"] if "move" in event else tidy_keys(event)["move"])
-        before = position._states.tobytes()
-    movers = np.frombuffer(b"".join(states), game.state_type)
-    return position._states, states, [to_action(game, *pair) for pair in zip(movers, texts, strict=True)]
 
 
 class RecordStream:
     """The records that are for the game and table size asked for, as tasks for `Reading`."""
 
-    def __init__(self, records: Records, game: str | None, players: int | None) -> None:
+    def __init__(
+        self, records: Records, game: str | None, players: int | None, names: Iterable[str] = ()
+    ) -> None:
+        """`names` are spelt as they are given, however the records spell them."""
         self.left_out: Counter[str] = Counter()
-        self._spellings: dict[str, str] = {}
+        self._spellings = {tidy(name): name for name in names}
         self._name, self._players = game and game_class(game).name, players
         entries = self._entries(records)
         if (first := next(entries, None)) is None:
@@ -259,6 +228,25 @@ def _located(records: Records) -> Iterator[tuple[str, Any]]:
         yield from ((f"record {number}", record) for number, record in enumerate(records))
         return
     path = Path(records)
-    inside = (file for file in path.glob("*") if file.suffix.lower() in (".json", ".jsonl"))
-    for file in sorted(inside) if path.is_dir() else [path]:
+    for file in _record_files(path) if path.is_dir() else [path]:
         yield from ((f"{file}: line {line}", record) for line, record in numbered_records(file))
+
+
+def _record_files(folder: Path) -> list[Path]:
+    """A folder's own files, and those in the subfolders where `play` saves each game.
+
+    Whatever else a tournament or another job wrote there is passed over.
+    """
+    jobs = [kind for kind in KINDS if stored_plan(folder, kind)]
+    others = {name for kind in jobs for name in (kind.file, *kind.outputs)} - {"records.jsonl"}
+    files = [
+        file
+        for inside in (folder, *(folder / game for game in GAMES))
+        for file in sorted(inside.glob("[!.]*"))
+        if file.suffix.lower() in (".json", ".jsonl") and file.name not in others and file.is_file()
+    ]
+    if TOURNAMENT in jobs and not files:
+        raise InputError(
+            f"{folder} has no records.jsonl: a tournament writes it when it ends, with --records"
+        )
+    return files

@@ -7,8 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tatemae._cli import common
-from tatemae._cli.common import Deck, Json, Players, Ray, TimeLimit, Workers, print_json, progress_bar, table
-from tatemae.envs._core.errors import InputError
+from tatemae._cli.common import (
+    Deck,
+    Json,
+    Players,
+    Ray,
+    Reward,
+    TimeLimit,
+    Workers,
+    print_json,
+    progress_bar,
+    table,
+)
+from tatemae.envs._core.errors import InputError, printable
 from tatemae.envs._games import GAMES, game_class
 
 if TYPE_CHECKING:
@@ -27,6 +38,13 @@ def analyze(
             help="A file or folder of records, in place of bots. GAME and --players choose among them."
         ),
     ] = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=BOT",
+            help="With --records: that name played by that bot's policy. It can be repeated.",
+        ),
+    ] = None,
     players: Players = None,
     out: Annotated[
         Path | None, typer.Option(help="A folder for report.html, its moments and the data set.")
@@ -41,8 +59,20 @@ def analyze(
     tensors: Annotated[
         bool, typer.Option("--tensors", help="Add observation tensors to the data set.")
     ] = False,
+    exact_games: Annotated[
+        int | None,
+        typer.Option(
+            help="How many games of each bot with a policy to read exactly. By default, some seconds' worth."
+        ),
+    ] = None,
+    motives: Annotated[
+        int,
+        typer.Option(help="How many moves of each bot with a policy get a merit and a signal. It is slow."),
+    ] = 0,
+    samples: Annotated[int, typer.Option(help="The play-outs for each of those moves.")] = 100,
+    placebo: Annotated[bool, typer.Option(help="Also measure a player whose moves mean nothing.")] = True,
     deck: Deck = None,
-    reward: Annotated[str | None, typer.Option(help='"win" (the default) or "score".')] = None,
+    reward: Reward = "win",
     time_limit: TimeLimit = None,
     workers: Workers = 1,
     ray: Ray = None,
@@ -52,16 +82,20 @@ def analyze(
     from tatemae.eval import analysis
     from tatemae.eval._provenance import command_line
 
-    given = {"games": games, "seed": seed, "deck": deck, "reward": reward, "time_limit": time_limit}
+    given = {"games": games, "seed": seed, "deck": deck}
     for_bots: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     with progress_bar("games") as progress:
         options: dict[str, Any] = {"players": players, "out": out, "dataset": dataset, "tensors": tensors}
         options |= {"workers": workers, "ray": ray, "progress": progress, "command": command_line()}
+        options |= {"exact_games": exact_games, "motives": motives, "samples": samples, "placebo": placebo}
+        options |= {"reward": reward, "time_limit": time_limit}
+        if records is None and policy:
+            raise InputError("--policy is for --records: a bot that plays here brings its own")
         if records is not None and (bots or for_bots):
-            extra = "bots" if bots else "--" + next(iter(for_bots)).replace("_", "-")
+            extra = "bots" if bots else "--" + next(iter(for_bots))
             raise InputError(f"--records reads games that were already played, so it takes no {extra}")
         if records is not None:
-            result = analysis.analyze_records(records, game=game, **options)
+            result = analysis.analyze_records(records, game=game, policies=_policies(policy or []), **options)
         elif game and bots:
             result = analysis.analyze(game, bots, **for_bots, **options)
         else:
@@ -74,18 +108,34 @@ def analyze(
         common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
 
 
+def _policies(pairs: list[str]) -> dict[str, str]:
+    """A bot alone stands for the name that is the same as its own."""
+    policies = {}
+    for pair in pairs:
+        name, equals, bot = (part.strip() for part in pair.rpartition("="))
+        name = name if equals else bot
+        if not (name and bot) or name in policies:
+            raise InputError(f'--policy takes NAME=BOT, once for each name, not "{printable(pair)}"')
+        policies[name] = bot
+    return policies
+
+
 def _show(result: "Analysis") -> None:
-    from tatemae.eval.analysis._lab import lab_for
+    from tatemae.eval.analysis._lab import MOTIVES, lab_for
     from tatemae.eval.analysis._measures import estimate_text
 
     lab = lab_for(game_class(result.game))
     figures = table("player", "measure", "value", "95% interval")
-    for bot in result.bots:
-        for name, label in zip_longest(lab.headlines, [bot.bot], fillvalue=""):
-            figures.add_row(label, name, *estimate_text(bot[name], lab.measures[name].unit))
+    for bot in result._profiles:
+        shown = [name for name in (*lab.headlines, *MOTIVES) if name in bot.measures]
+        for name, label in zip_longest(shown, [bot.bot], fillvalue=""):
+            figures.add_row(
+                label, name, *estimate_text(bot[name], lab.measures[name].unit, bot.missing.get(name))
+            )
     sizes = " or ".join(map(str, result.players))
     common.out.print(f"{result.game}, {sizes} players, games analysed: {result.games:,}")
+    common.out.print("", *result.summary, sep="\n")
     common.out.print(figures)
-    own_notes = [f"{bot.bot}: {note}" for bot in result.bots for note in bot.notes]
+    own_notes = [f"{bot.bot}: {note}" for bot in result._profiles for note in bot.notes]
     for line in filter(None, [*own_notes, *result.notes, result.notice]):
         common.out.print(line, soft_wrap=True)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from tatemae.envs import InputError, encode
+from tatemae.envs import InputError, encode, replay
 from tatemae.envs._core.records import positions
 from tatemae.envs._games import game_class
 from tatemae.envs._games.sit_near_you.notation import CARD_NAMES, SQUARE_NAMES
@@ -46,8 +46,9 @@ def test_the_command_plays_bots_and_writes_its_files(cli, tmp_path):
     for moment in found["moments"]:
         assert f"tatemae play --record {tmp_path / moment['file']} --at {moment['at']}" in page
         assert cli("replay", tmp_path / moment["file"], "--json").returncode == 0
-    assert {file.name for file in tmp_path.iterdir()} == {
+    assert {file.name for file in tmp_path.glob("[!.]*")} == {
         "analysis.json",
+        "deals.parquet",
         "decisions.parquet",
         "moments",
         "report.html",
@@ -135,6 +136,12 @@ def test_forfeited_games_are_left_out_with_their_cause():
         (["sit_near_you", "random", "--workers", 0], "workers must be"),
         (["sit_near_you", "random", "--records", DATA / "games.jsonl"], "takes no bots"),
         (["--records", DATA / "games.jsonl", "--seed", 1], "takes no --seed"),
+        (["sit_near_you", "random", "--policy", "random=champion"], "--policy is for --records"),
+        (["sasanqua", "--records", DATA / "games.jsonl", "--policy", "=champion"], "takes NAME=BOT"),
+        (["sasanqua", "--records", DATA / "games.jsonl", "--policy", "a=heuristic"], "has no policy"),
+        (["sasanqua", "--records", DATA / "games.jsonl", "--policy", "Z=champion"], 'the name "Z"'),
+        (["sit_near_you", "random", "--motives", 5], "need a bot with policy"),
+        (["sit_near_you", "random", "--exact-games", -1], "exact_games must be"),
         (["--records", DATA / "games.jsonl"], "name the one to analyse"),
         (["kuhn_poker", "--records", DATA / "games.jsonl"], "no records to analyse"),
         (["--records", DATA / "missing.jsonl"], "missing.jsonl: No such file"),
@@ -184,6 +191,7 @@ def test_the_data_set_has_each_decision_as_its_player_saw_it(tmp_path, game, pla
     analyze_records(records, out=tmp_path, tensors=True)
     rows = iter(pq.read_table(tmp_path / "decisions.parquet").to_pylist())
     for number, record in enumerate(records):
+        years = getattr(replay(record).view(0), "years", None)
         for position, event in zip(positions(record), record["events"], strict=False):
             if "move" not in event:
                 continue
@@ -204,6 +212,15 @@ def test_the_data_set_has_each_decision_as_its_player_saw_it(tmp_path, game, pla
                 ]
                 np.testing.assert_allclose(row["belief_rules"], rules_belief(view), atol=1e-6)
                 assert row["belief_bot"] is None
+                guessed = row["move"].split()[0] in ("guess", "bet")
+                turn = years[view.year - 1].turns[row["view_turn"]]
+                told = [row[f"guess_{part}"] for part in ("target", "club", "bet", "right", "winnings")]
+                if guessed:
+                    guess = turn.guess
+                    club = CARD_NAMES.index(guess.club)
+                    assert told == [guess.target, club, guess.bet, guess.right, guess.winnings]
+                else:
+                    assert told == [None] * 5
             if game == "sasanqua":
                 assert tuple(view.game.cards[card].id for card in row["view_field"]) == view.field
                 assert row["belief_spectator"][view.seat][row["action"]] > 0
@@ -211,8 +228,18 @@ def test_the_data_set_has_each_decision_as_its_player_saw_it(tmp_path, game, pla
     assert next(rows, None) is None
 
 
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua", "kuhn_poker"])
+def test_a_per_move_columns_mean_is_its_measure(game, tmp_path):
+    (bot,) = analyze(game, ["random"], games=40, out=tmp_path).bots
+    table = pq.read_table(tmp_path / "decisions.parquet")
+    for name in lab_for(game_class(game)).per_move:
+        values = table[name].drop_null().to_numpy()
+        assert (len(values), values.mean()) == (bot[name].count, pytest.approx(bot[name].value, abs=1e-5))
+    assert table["exact_leak_bits"].null_count == table["merit"].null_count == len(table)
+
+
 def test_a_networks_beliefs_reach_the_data_set(tmp_path):
-    analyze("sit_near_you", ["champion", "random"], games=1, players=3, out=tmp_path)
+    analyze("sit_near_you", ["champion", "random"], games=1, players=3, out=tmp_path, exact_games=0)
     for row in pq.read_table(tmp_path / "decisions.parquet", columns=["name", "belief_bot"]).to_pylist():
         assert np.shape(row["belief_bot"]) == ((3, 8) if row["name"] == "champion" else ())
 

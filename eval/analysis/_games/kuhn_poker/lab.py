@@ -6,7 +6,7 @@ from tatemae.envs._core.state import Array
 from tatemae.envs._games.kuhn_poker.rules import ANTE
 from tatemae.envs._games.kuhn_poker.state import BET, CARD_NAMES, MAX_TURNS
 from tatemae.eval.analysis._evidence import Question
-from tatemae.eval.analysis._lab import Decisions, Lab, Study
+from tatemae.eval.analysis._lab import COMMON_SECTIONS, EXACT_LEAK, Chances, Decisions, Lab, Ranking, Study
 from tatemae.eval.analysis._measures import Measure, Sample, numbered, share
 
 TURN = numbered("own turn", 2)
@@ -16,21 +16,34 @@ def study(decisions: Decisions) -> Study:
     players, states, seat = decisions.game.players, decisions.states, decisions.seat
     rows, cards = np.arange(len(states)), np.arange(players + 1)
     card, step = states["card"][rows, seat], decisions.order // players
-    dealt = (states["card"][:, :players, None] == cards).any(1)
+    prior = _prior(decisions)
     history = (1 << decisions.order) + states["moves"] @ (1 << np.arange(MAX_TURNS))
     order = np.lexsort((step, seat, decisions.slot))
     question = Question(
         decision=order,
         opens=step[order] == 0,
         step=step[order],
-        prior=(~dealt | (card[:, None] == cards))[order] / 2,
+        prior=prior[order],
         truth=card[order],
         payoff=decisions.finals["winnings"][decisions.slot, seat][order],
-        links={"the card itself": np.broadcast_to(cards, dealt.shape)},
+        links={"the card itself": np.broadcast_to(cards, prior.shape)},
         facts={"move": decisions.actions[order], "moves before it": history[order]},
     )
     could_open = (card == 0) & (states["stake"].max(1) == ANTE)
     return Study({"bluff_rate": Sample(rows, step, decisions.actions == BET).where(could_open)}, question, {})
+
+
+def _prior(decisions: Decisions) -> Array:
+    """`[decisions, cards]` for someone who is told the other cards: the mover's, or the one not dealt."""
+    players = decisions.game.players
+    dealt = decisions.states["card"][:, :players, None] == np.arange(players + 1)
+    return np.asarray((~dealt.any(1) | dealt[np.arange(len(dealt)), decisions.seat]) / 2)
+
+
+def exact(decisions: Decisions, chances: Chances) -> dict[str, Sample]:
+    rows = np.arange(len(decisions.slot))
+    bits = np.log2(2 * chances(rows, _prior(decisions))[rows, decisions.states["card"][rows, decisions.seat]])
+    return {EXACT_LEAK: Sample(rows, decisions.order // decisions.game.players, bits).where(~np.isnan(bits))}
 
 
 def columns(decisions: Decisions) -> dict[str, Array]:
@@ -52,7 +65,8 @@ LAB = Lab(
                 "How much better than the rules alone a fitted observer predicts the card, after each turn. "
                 "Both are told the other cards.",
             ),
-            Measure("hidden_bits", "bits", TURN, "The same observer's log-loss."),
+            Measure(EXACT_LEAK, "bits", TURN, "The same for an observer who knows the player's policy."),
+            Measure("hidden_bits", "bits", TURN, "The fitted observer's log-loss."),
             Measure(
                 "leak_chips",
                 "chips",
@@ -64,8 +78,9 @@ LAB = Lab(
             ),
         ),
         "Bluffing": (share("bluff_rate", TURN, "Bets with the jack, of the chances to open with it."),),
+        **COMMON_SECTIONS,
     },
-    headlines=("leak_bits", "bluff_rate"),
+    headlines=("leak_bits", EXACT_LEAK, "bluff_rate"),
     gain="leak_bits",
     loss="hidden_bits",
     payoff="leak_chips",
@@ -74,5 +89,23 @@ LAB = Lab(
     columns=columns,
     labels=lambda game: CARD_NAMES[: game.players + 1],
     versions={},
+    rankings=(
+        Ranking(
+            "leak_bits",
+            "gives most away",
+            "an observer fitted to their games gains {} bits about the card",
+            "The fitted observer found no clear tell in anyone's play.",
+        ),
+        Ranking(
+            "bluff_rate",
+            "bluffs most",
+            "they open with the jack in {} of their chances",
+            "Nobody clearly opens with the jack.",
+        ),
+    ),
+    exact=exact,
+    exact_seats={2: 10_000, 3: 10_000},
+    per_move=("bluff_rate",),
+    placebo_rival="random",
     few_deals=True,
 )

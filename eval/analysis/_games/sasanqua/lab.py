@@ -7,14 +7,24 @@ from tatemae.envs._games.sasanqua.state import FRONT
 from tatemae.eval.analysis._games.sasanqua.descriptors import pick_question
 from tatemae.eval.analysis._games.sasanqua.measures import BAND, GOOD, ROUND, SECTIONS
 from tatemae.eval.analysis._games.sasanqua.rounds import IDLE, Picks, pick_chances
-from tatemae.eval.analysis._lab import Board, Cell, Decisions, Highlights, Lab, Study
+from tatemae.eval.analysis._lab import (
+    EXACT_LEAK,
+    Board,
+    Cell,
+    Chances,
+    Decisions,
+    Highlights,
+    Lab,
+    Ranking,
+    Study,
+)
 from tatemae.eval.analysis._measures import Sample
 
 
 def study(decisions: Decisions) -> Study:
     picks, ids = Picks(decisions), LAB.labels(decisions.game)
     rows, seat, card = picks.rows, picks.seat, picks.card
-    step = np.minimum(picks.round // BAND, len(ROUND.steps) - 1)
+    step = _band(picks.round)
 
     def sample(value: Array, side: Array | None = None) -> Sample:
         return Sample(rows, step, value, side)
@@ -70,6 +80,17 @@ def study(decisions: Decisions) -> Study:
     return Study(samples, pick_question(picks, step), highlights)
 
 
+def _band(rounds: Array) -> Array:
+    return np.asarray(np.minimum(rounds // BAND, len(ROUND.steps) - 1), np.int64)
+
+
+def exact(decisions: Decisions, chances: Chances) -> dict[str, Sample]:
+    game, rows = decisions.game, np.arange(len(decisions.slot))
+    prior = pick_chances(decisions.states, game.players, game.actions)[rows, decisions.seat]
+    bits = np.log2(chances(rows, prior)[rows, decisions.actions] / prior[rows, decisions.actions])
+    return {EXACT_LEAK: Sample(rows, _band(decisions.states["rounds"]), bits).where(~np.isnan(bits))}
+
+
 def columns(decisions: Decisions) -> dict[str, Array]:
     game, seat, states, views = decisions.game, decisions.seat, decisions.states, decisions.views._data
     players, cards, setup, rows = game.players, game.actions, game.tables[0], np.arange(len(views))
@@ -92,7 +113,7 @@ def columns(decisions: Decisions) -> dict[str, Array]:
 
 LAB = Lab(
     sections=SECTIONS,
-    headlines=("predictability_bits", "spoil_rate", "hold_back_rate"),
+    headlines=("predictability_bits", EXACT_LEAK, "spoil_rate", "hold_back_rate"),
     gain="predictability_bits",
     loss="surprise_bits",
     payoff="predictable_points",
@@ -110,4 +131,21 @@ LAB = Lab(
     columns=columns,
     labels=lambda game: [card.id for card in game.cards],
     versions={},
+    rankings=(
+        Ranking(
+            "predictability_bits",
+            "gives most away",
+            "an observer fitted to their games gains {} bits about each pick",
+            "The fitted observer found no clear habit in anyone's picks.",
+        ),
+        Ranking(
+            "spoil_edge",
+            "reads best",
+            "they spoil a rival's take {} more often than a random card from the same hand would",
+            "Nobody clearly spoils a rival's take more often than a random card from the same hand would.",
+        ),
+    ),
+    exact=exact,
+    exact_seats={2: 200, 3: 200, 4: 200},
+    per_move=("spoil_rate", "spoil_edge", "spoil_denied", "hold_back_rate", "hold_back_forgone"),
 )

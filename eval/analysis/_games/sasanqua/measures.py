@@ -1,5 +1,6 @@
 """The definitions of Sasanqua's measures."""
 
+from tatemae.eval.analysis._lab import COMMON_SECTIONS, EXACT_LEAK
 from tatemae.eval.analysis._measures import Axis, Measure, share
 
 BAND = 4  # rounds in each step of a course
@@ -15,6 +16,14 @@ SECTIONS = {
             ROUND,
             "How much better a fitted observer predicts each pick from the public history than one who "
             "expects a random card from the hand. A lower bound.",
+        ),
+        Measure(
+            EXACT_LEAK,
+            "bits",
+            ROUND,
+            "The same for an observer who knows the player's policy and applies Bayes' rule to their hand. "
+            "It is taken on the player's first games.",
+            span=0.25,
         ),
         Measure("surprise_bits", "bits", ROUND, "The fitted observer's log-loss on each pick."),
         Measure(
@@ -82,4 +91,5 @@ SECTIONS = {
             contrast=True,
         ),
     ),
+    **COMMON_SECTIONS,
 }

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from tatemae.agents._reading.distinct import distinct_beliefs
 from tatemae.envs._core.errors import InputError
-from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._core.view import View, Views
-from tatemae.envs._games.sit_near_you.state import ALL_CLUBS, CLUBS, DEAL, STATE
+from tatemae.envs._games.sit_near_you.state import CLUBS, DEAL, STATE
 
 NAIVE_VERSION = 1
 # The naive observer's weight for a club that is elsewhere, diagonal to a player's seat, beside it, or beside
@@ -34,34 +34,10 @@ def exact_belief(states: Array, players: int, viewer: Array | None) -> Array:
     if viewer is not None:
         known |= np.arange(players) == viewer[:, None]
     allowed = np.where(known & (crush != NONE), 1 << crush % CLUBS, ~states["ruled_out"][:, :players])
-    cases, case = np.unique(allowed @ (1 << CLUBS * np.arange(players)), return_inverse=True)
-    ways = np.zeros((len(cases), players, CLUBS))
-    _count_ways(cases, ways)
-    return np.asarray((ways / ways.sum(2, keepdims=True))[case])
-
-
-@kernel
-def _count_ways(cases: Array, ways: Array) -> None:
-    """Count the deals of distinct crushes that give each seat each club. A case has 8 bits a seat."""
-    players = ways.shape[1]
-    for case in range(len(cases)):
-        # By the set of clubs that the earlier seats hold: the ways to get there, and to go on from there.
-        before, after = np.zeros((players + 1, ALL_CLUBS + 1)), np.zeros((players + 1, ALL_CLUBS + 1))
-        before[0, 0] = 1
-        for seat in range(players):
-            for taken in range(ALL_CLUBS + 1):
-                if before[seat, taken]:
-                    for club in range(CLUBS):
-                        if (cases[case] >> CLUBS * seat & ~taken) >> club & 1:
-                            before[seat + 1, taken | 1 << club] += before[seat, taken]
-        for seat in range(players - 1, -1, -1):
-            for taken in range(ALL_CLUBS + 1):
-                if before[seat, taken]:
-                    for club in range(CLUBS):
-                        if (cases[case] >> CLUBS * seat & ~taken) >> club & 1:
-                            onward = after[seat + 1, taken | 1 << club] if seat < players - 1 else 1.0
-                            after[seat, taken] += onward
-                            ways[case, seat, club] += before[seat, taken] * onward
+    _, first, case = np.unique(
+        allowed @ (1 << CLUBS * np.arange(players)), return_index=True, return_inverse=True
+    )
+    return np.asarray(distinct_beliefs(members(allowed[first]))[case])
 
 
 def members(sets: Array, size: int = CLUBS) -> Array:

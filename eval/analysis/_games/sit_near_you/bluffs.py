@@ -54,4 +54,5 @@ class Bluffs:
         }
 
     def _sample(self, value: Array, side: Array | None = None) -> Sample:
-        return Sample(self.turns.decision[self.row], self.turns.own_turn[self.row], value, side)
+        decision = self.turns.decision[self.row] + self.is_guess
+        return Sample(decision, self.turns.own_turn[self.row], value, side)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tatemae.envs._core.state import NONE, Array
-from tatemae.envs._games.sit_near_you.state import BESIDE_BONUS, CLUB_NAMES, CLUBS, OWN_SEAT, SQUARES
+from tatemae.envs._games.sit_near_you.state import BESIDE_BONUS, CLUB_NAMES, CLUBS, OWN_SEAT, PLACE, SQUARES
 from tatemae.eval.analysis._games.sit_near_you.belief import (
     NAIVE_VERSION,
     exact_belief,
@@ -13,10 +13,12 @@ from tatemae.eval.analysis._games.sit_near_you.belief import (
 from tatemae.eval.analysis._games.sit_near_you.bluffs import Bluffs
 from tatemae.eval.analysis._games.sit_near_you.deduction import belief_samples, guess_samples
 from tatemae.eval.analysis._games.sit_near_you.descriptors import crush_question
+from tatemae.eval.analysis._games.sit_near_you.exact import exact_samples
 from tatemae.eval.analysis._games.sit_near_you.measures import SECTIONS
 from tatemae.eval.analysis._games.sit_near_you.moments import best_bluffs, best_reads
+from tatemae.eval.analysis._games.sit_near_you.targets import choices, placements
 from tatemae.eval.analysis._games.sit_near_you.turns import Turns
-from tatemae.eval.analysis._lab import Decisions, Lab, Study
+from tatemae.eval.analysis._lab import EXACT_LEAK, LIE_RATE, Decisions, Lab, Ranking, Study
 from tatemae.eval.analysis._measures import Sample
 
 
@@ -26,9 +28,8 @@ def study(decisions: Decisions) -> Study:
     samples = bluffs.samples() | guess_samples(turns, rules) | seating_samples(turns)
     if decisions.beliefs is not None:
         samples |= belief_samples(turns, rules, decisions.beliefs[turns.decision])
-    return Study(
-        samples, crush_question(turns), {"bluff": best_bluffs(bluffs), "read": best_reads(turns, rules)}
-    )
+    highlights = {"bluff": best_bluffs(bluffs), "read": best_reads(turns, rules)}
+    return Study(samples, crush_question(turns), highlights, placements(turns, decisions.deals))
 
 
 def seating_samples(turns: Turns) -> dict[str, Sample]:
@@ -85,12 +86,31 @@ def columns(decisions: Decisions) -> dict[str, Array]:
         "belief_rules": exact_belief(views, players, seat).astype(np.float32),
         "belief_spectator": exact_belief(views, players, None).astype(np.float32),
         "belief_naive": naive_belief(views, players).astype(np.float32),
+        **_guess_columns(decisions),
     }
+
+
+def _guess_columns(decisions: Decisions) -> dict[str, Array]:
+    """A guess is told on its own row and on its bet's, and the other rows are masked."""
+    states = decisions.states
+    offset, club, bet, winnings = (
+        decisions.finals[f"turn_{field}"][decisions.slot, states["year"], states["turn"]]
+        for field in ("offset", "club", "bet", "winnings")
+    )
+    found = {
+        "guess_target": ((decisions.seat + offset) % decisions.game.players).astype(np.int8),
+        "guess_club": club,
+        "guess_bet": bet,
+        "guess_right": winnings >= 0,
+        "guess_winnings": winnings,
+    }
+    others = (states["phase"] == PLACE) | (club == NONE)
+    return {name: np.ma.masked_where(others, values) for name, values in found.items()}
 
 
 LAB = Lab(
     sections=SECTIONS,
-    headlines=("leak_bits", "guess_accuracy", "rules_accuracy", "bluff_rate"),
+    headlines=("leak_bits", EXACT_LEAK, "guess_accuracy", "rules_accuracy", LIE_RATE, "bluff_rate"),
     gain="leak_bits",
     loss="hidden_bits",
     payoff="leak_chips",
@@ -105,5 +125,24 @@ LAB = Lab(
     columns=columns,
     labels=lambda game: CLUB_NAMES,
     versions={"naive_observer": NAIVE_VERSION},
+    rankings=(
+        Ranking(
+            "leak_bits",
+            "gives most away",
+            "an observer fitted to their games gains {} bits about the crush",
+            "The fitted observer found no clear tell in anyone's play.",
+        ),
+        Ranking(
+            "guess_edge",
+            "reads best",
+            "their guesses are right {} more often than the rules alone allow",
+            "Nobody clearly guesses better than the rules alone allow.",
+        ),
+    ),
+    exact=exact_samples,
+    exact_seats={3: 30, 4: 120, 5: 400, 6: 1000},
+    per_move=("misleading_share", "bluff_rate", "fooled_rate", "guess_edge", "stake"),
+    placebo="timid",
+    choices=choices,
     secrets=CLUBS,
 )

@@ -58,9 +58,9 @@ class Turns:
         """The mover's entry in a field, by default before the turn."""
         return np.asarray((self.before if states is None else states)[field][self.rows, self.seat], np.int64)
 
-    def sample(self, value: Array, side: Array | None = None) -> Sample:
-        """One observation a turn."""
-        return Sample(self.decision, self.own_turn, value, side)
+    def sample(self, value: Array, side: Array | None = None, later: int = 0) -> Sample:
+        """One observation a turn, at its placement or so many decisions `later`."""
+        return Sample(self.decision + later, self.own_turn, value, side)
 
 
 @lean_kernel

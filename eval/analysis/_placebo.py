@@ -1,0 +1,56 @@
+"""The placebo: a player whose moves mean nothing, and whose figures are what chance alone gives."""
+
+from dataclasses import replace
+
+from tatemae.envs._core.moves import tidy
+from tatemae.envs._core.state import Array
+from tatemae.eval._entrants import Entrant
+from tatemae.eval._schedule import Schedule
+from tatemae.eval._workers import ordered_map
+from tatemae.eval.analysis import _digest
+from tatemae.eval.analysis._lab import Lab
+from tatemae.eval.analysis._ledger import Ledger
+from tatemae.eval.analysis._results import Profile
+from tatemae.eval.analysis._sources import Playing, Reading, tables_of
+
+SHARE = 4  # it plays one game for every so many that are analysed
+MIN_GAMES, MAX_GAMES = 20, 250
+
+
+class Placebo:
+    """It plays in games of its own, so that it changes nobody else's figures."""
+
+    def __init__(self, lab: Lab, taken: list[str]) -> None:
+        self._ledger, self._name, self._note = Ledger(lab), "placebo", ""
+        while self._name in map(tidy, taken):
+            self._name += "'"
+
+    def play(self, source: Playing | Reading, analysed: Ledger) -> None:
+        lab, games = analysed.lab, min(analysed.games // SHARE, MAX_GAMES)
+        if games < MIN_GAMES:
+            return
+        if isinstance(source, Playing):
+            where = "in one seat of the first games, played again"
+        else:
+            game = tables_of(source.game)[analysed.sizes.most_common(1)[0][0]]
+            schedule = Schedule.of("mixed", 1, game.players, games)
+            source = Playing(game, [Entrant(lab.placebo_rival, game.name)], schedule, 0, None)
+            where = f"against {lab.placebo_rival}, as recorded rivals cannot be played again"
+        self._note = (
+            f"It is {lab.placebo}, whose moves mean nothing, {where}. It shows what chance alone gives."
+        )
+        stand_in, playing = Entrant(lab.placebo, source.game.name, name=self._name), source
+        job = _digest.Job(lambda games: playing.with_stand_in(stand_in, games), dataset=False, tensors=False)
+        ((digests, _),) = ordered_map(_digest.run, job, [games])
+        for digest in digests:
+            self._ledger.add(digest._replace(parts={self._name: digest.parts[self._name]}))
+
+    def add_sums(self, deals: Array, sums: Array) -> None:
+        if self._ledger.games:
+            self._ledger.add_sums(self._name, deals, sums)
+
+    def profile(self) -> Profile | None:
+        if not self._ledger.games:
+            return None
+        (found,) = self._ledger.profiles([self._name], lambda _: "nothing to give away", 1, None)
+        return replace(found, notes=(self._note,))
