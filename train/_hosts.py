@@ -27,7 +27,8 @@ def _checked(answer: Any) -> Any:
 
 @contextmanager
 def local_workers(size: int) -> Iterator[Ask]:
-    context, pipes = multiprocessing.get_context("spawn"), []
+    context = multiprocessing.get_context("spawn")
+    pipes: list[Any] = []
 
     def ask(*request: Any) -> list[Any]:
         answers: dict[Any, Any] = {}

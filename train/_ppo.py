@@ -78,10 +78,8 @@ class Learner:
                     if weights["_anchor_weight"]:
                         inputs |= evaluate(self.average, anchor, inputs)
                     measured = differentiate(self.network, loss, inputs)
-                    sums += [*(measured[name] for name in STATISTICS), 1]
-                self.team.average_gradients(parameters, len(rows))
-                norm = torch.nn.utils.clip_grad_norm_(parameters, settings.max_gradient, foreach=True)
-                if not norm.isfinite():
+                    sums += [*(float(measured[name]) for name in STATISTICS), 1]
+                if not self.team.pool_gradients(parameters, len(rows), settings.max_gradient).isfinite():
                     raise Diverged
                 self.optimiser.step()
         sums = self.team.total(sums)

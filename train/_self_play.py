@@ -81,7 +81,7 @@ def train_ppo(
 ) -> None:
     """`spec` is the keywords of `make_game`. If its `players` is None, the preset's apply."""
     counts = [spec["players"]] if spec["players"] is not None or not preset.players else preset.players
-    games = [make_game(**spec | {"players": count}) for count in counts]
+    games = [make_game(**dict(spec, players=count)) for count in counts]
     hardware.check(preset.ppo)
     with torch_settings(seed, hardware.threads):
         run = open_run(folder, games, preset, seed, hardware.device if hardware.alone else "cpu", champion)

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 import torch.distributed
+from torch import Tensor
+from torch._utils import _flatten_dense_tensors, _unflatten_dense_tensors
 
 from tatemae.envs._core.state import Array
-from tatemae.train._rollout import Table
+from tatemae.train._rollout import LEARNER, Table
 
 PATIENCE = timedelta(minutes=15)  # for the slowest worker, which may be compiling
 _distributed: Any = torch.distributed
@@ -37,8 +39,12 @@ class Team:
     def total(self, values: Sequence[float] | Array) -> Array:
         return np.array(values, np.float64)
 
-    def average_gradients(self, parameters: Sequence[torch.Tensor], rows: int) -> None:
-        """Turn gradients of the mean over this worker's `rows` into those over every worker's."""
+    def pool_gradients(self, parameters: Sequence[Tensor], rows: int, limit: float) -> Tensor:
+        """Turn gradients of the mean over this worker's `rows` into those over every worker's.
+
+        They are then clipped to a norm of `limit`. The result is their norm before that.
+        """
+        return torch.nn.utils.clip_grad_norm_(parameters, limit, foreach=True)
 
     def agree(self, network: torch.nn.Module) -> None:
         """Take the first worker's weights: unlike processors round differently, and buffers drift apart."""
@@ -71,7 +77,8 @@ class GlooTeam(Team):
             raise WorkerLost(f"the workers could not reach each other: {error}") from None
 
     def share(self, table: Table) -> Table:
-        mine = slice(self.rank, None, self.size)
+        """Games are dealt out in order of how many seats the learner has, which evens out the work."""
+        mine = np.argsort((table.seating == LEARNER).sum(1), kind="stable")[self.rank :: self.size]
         return replace(
             table,
             seating=table.seating[mine],
@@ -81,19 +88,23 @@ class GlooTeam(Team):
         )
 
     def own(self, generator: np.random.Generator) -> np.random.Generator:
-        return np.random.default_rng([generator.integers(2**63), self.rank])
+        return np.random.default_rng([int(generator.integers(2**63)), self.rank])
 
     def total(self, values: Sequence[float] | Array) -> Array:
         return self._sum(torch.tensor(values, dtype=torch.float64)).numpy()
 
-    def average_gradients(self, parameters: Sequence[torch.Tensor], rows: int) -> None:
+    def pool_gradients(self, parameters: Sequence[Tensor], rows: int, limit: float) -> Tensor:
+        """Every worker repeats this at each step, so it works on one flat tensor, and not on each."""
         learning = [weights for weights in parameters if weights.requires_grad]
         parts = [each.grad if rows and each.grad is not None else torch.zeros_like(each) for each in learning]
-        flat = torch.cat([*map(torch.flatten, parts), parts[0].new_ones(1)])  # the last counts the rows
-        summed = self._sum(flat.mul_(rows).cpu()).to(flat.device)
-        means = (summed[:-1] / summed[-1]).split([weights.numel() for weights in learning])
-        for weights, mean in zip(learning, means, strict=True):
-            weights.grad = mean.view_as(weights)
+        flat = _flatten_dense_tensors([*parts, parts[0].new_ones(1)])  # the last counts the rows
+        summed = self._sum(flat.mul_(rows).cpu())
+        mean = summed[:-1] / summed[-1]
+        norm: Tensor = torch.linalg.vector_norm(mean)
+        mean = mean.mul_((limit / (norm + 1e-6)).clamp(max=1)).to(flat.device)
+        for weights, part in zip(learning, _unflatten_dense_tensors(mean, learning), strict=True):
+            weights.grad = part
+        return norm
 
     def agree(self, network: torch.nn.Module) -> None:
         tensors = list(network.state_dict().values())
@@ -102,7 +113,7 @@ class GlooTeam(Team):
         for tensor, part in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
             tensor.copy_(part.view_as(tensor))
 
-    def _sum(self, tensor: torch.Tensor) -> torch.Tensor:
+    def _sum(self, tensor: Tensor) -> Tensor:
         self._finish(self._group.allreduce([tensor]))
         return tensor
 

@@ -13,7 +13,7 @@ from tatemae.agents._network_bot import pick_device
 from tatemae.envs._core.errors import InputError
 from tatemae.train._rollout import Diverged
 from tatemae.train._run import Run
-from tatemae.train._team import GlooTeam, WorkerLost, meeting_place
+from tatemae.train._team import ALONE, GlooTeam, WorkerLost, meeting_place
 
 LOOPBACK = "127.0.0.1"
 
@@ -44,7 +44,7 @@ class Worker:
         torch.set_num_threads(threads)
         if pick_device(device).type == "cuda":
             torch.cuda.set_device(self.rank % torch.cuda.device_count())
-        team = GlooTeam(self.rank, self.size, self.host, meeting)
+        team = GlooTeam(self.rank, self.size, self.host, meeting) if self.size > 1 else ALONE
         games, config, seed, champion, state, progress = pickle.loads(parcel)
         self.run = Run(games, config, seed, device, True, champion, team)
         self.run.restore(safetensors.torch.load(state), progress)

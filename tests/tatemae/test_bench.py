@@ -2,7 +2,9 @@
 
 import json
 import sys
+from contextlib import closing
 from itertools import cycle
+from multiprocessing import active_children
 
 import pytest
 
@@ -33,6 +35,15 @@ def test_every_workload_runs_and_the_peers_are_the_stated_ones(part, tensors):
     laps = [next(task.workload()) for task in section.against + section.ours]
     assert all(lap.decisions > 0 for lap in laps)
     assert [lap.tensor for lap in laps[: len(section.against)]] == tensors
+
+
+@pytest.mark.slow
+def test_two_workers_are_timed_on_one_run_of_the_same_size():
+    (two,), (one,) = (getattr(sections(["workers"])[0][0], side) for side in ("ours", "against"))
+    with closing(two.workload.func("kuhn_poker", *two.workload.args[1:])) as laps:
+        shared = next(laps)
+        assert len(active_children()) == two.cores == 2
+    assert shared.decisions == pytest.approx(next(one.workload.func("kuhn_poker")).decisions, rel=0.1)
 
 
 def test_a_peer_that_is_not_installed_is_left_out_by_name(monkeypatch):

@@ -63,12 +63,13 @@ def bots(tmp_path, monkeypatch):
     sys.modules.pop("bad_bots", None)
 
 
+@pytest.mark.parametrize("limit", [0.05, 1e9], ids=["clipped", "whole"])
 @pytest.mark.parametrize("cuts", [[20], [0, 50]], ids=["uneven", "one has nothing"])
-def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts):
+def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts, limit):
     torch.manual_seed(0)
     network, generator = make_network(KUHN, Architecture()), np.random.default_rng(0)
     played = collect(network, lone_seat(KUHN, 200, RandomBot(), generator), 0.8, 5.0)
-    advantage, settings = generator.normal(size=len(played.action)), Ppo(max_gradient=1e9)
+    advantage, settings = generator.normal(size=len(played.action)), Ppo(max_gradient=limit)
 
     def gradient(team, rows):
         fields = vars(played) | {"features": None}
@@ -84,7 +85,7 @@ def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts):
     everything = np.arange(len(advantage))
     alone, shares = gradient(_ppo.ALONE, everything), np.split(everything, cuts)
     first, *others = together(len(shares), lambda team: gradient(team, shares[team.rank]))
-    assert alone.abs().max() > 0.01 and torch.allclose(first, alone, atol=1e-6)
+    assert alone.norm() > 0.049 and torch.allclose(first, alone, atol=1e-6)
     assert all(torch.equal(first, other) for other in others)
 
 
