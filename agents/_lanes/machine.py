@@ -14,6 +14,7 @@ from tatemae.envs._core.kernel import lean_kernel
 from tatemae.envs._core.state import Array
 
 TILE = 8  # a dense layer's outputs that stay in registers together
+HALF_TILE = TILE // 2
 ZERO, ONE, REAL = range(3)  # slots. REAL is 1 in the lanes that hold a row, and 0 in those that pad
 
 (
@@ -55,6 +56,8 @@ def execute(
         for step in steps:
             if step.kind == DOT:
                 _dot(step, slots, memory)
+            elif (step.kind == DENSE or step.kind == RECTIFIED) and not v.wide():
+                _narrow_dense(step, slots, memory, weights)
             elif step.kind == DENSE or step.kind == RECTIFIED:
                 _dense(step, slots, memory, weights)
             elif step.kind == OUTER:
@@ -134,9 +137,23 @@ def _dense(step: Any, slots: Array, memory: Array, weights: Array) -> None:
 
 
 @lean_kernel
+def _narrow_dense(step: Any, slots: Array, memory: Array, weights: Array) -> None:
+    """The same sums, for a processor whose registers hold only half a tile."""
+    inputs, outputs, down, across = step.inputs - step.outputs, step.outputs, step.down, step.across
+    for unit in range(step.units):
+        at = step.first + unit * (step.inputs + outputs)
+        for tile in range(0, outputs, HALF_TILE):
+            totals = v.gather(memory, slots, at + inputs + tile, 0, HALF_TILE)
+            for column in range(inputs):
+                x, weight = v.load(memory, v.entry(slots, at + column)), tile * down + column * across
+                totals = v.add_scaled(totals, x, weights, step.address + weight, down)
+            _keep(step, slots, memory, at + step.inputs + tile, totals)
+
+
+@lean_kernel
 def _keep(step: Any, slots: Array, memory: Array, at: int, totals: Any) -> None:
     zero, rectified = v.load(memory, ZERO), step.kind == RECTIFIED
-    for row in range(TILE):
+    for row in range(len(totals)):
         v.store(memory, v.entry(slots, at + row), v.maximum(totals[row], zero) if rectified else totals[row])
 
 

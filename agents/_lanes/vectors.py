@@ -163,6 +163,15 @@ def _total(_: Any, vector: Any) -> Any:
     return types.float32(VECTOR), generate
 
 
+@intrinsic
+def _wide(_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        features = context.codegen().magic_tuple()[2]  # which are part of the key to numba's cache
+        return context.get_constant(types.boolean, "+avx512f" in features)
+
+    return types.boolean(), generate
+
+
 def _lanewise(count: int, build: Callable[..., Any]) -> Callable[..., Any]:
     """A function of one to three vectors, from the instructions that `build(builder, *vectors)` emits."""
 
@@ -203,6 +212,7 @@ gather: Callable[..., Any] = _gather  # (array, offsets, first, shift, n): n loa
 add_scaled: Callable[..., Any] = _add_scaled  # (totals, x, array, i, step): totals[n] + x * array[i + n*step]
 transposed: Callable[..., Any] = _transposed  # a tuple of LANES vectors
 total: Callable[..., float] = _total  # over the lanes
+wide: Callable[[], bool] = _wide  # whether one register holds a whole vector
 multiply = _lanewise(2, lambda builder, a, b: builder.fmul(a, b))
 multiply_add = _lanewise(3, lambda builder, *vectors: _call(builder, "fmuladd", *vectors))
 divide = _lanewise(2, lambda builder, a, b: builder.fdiv(a, b))
