@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -17,6 +18,7 @@ from tatemae.envs._games import game_class
 
 BotSource = Any  # a name, a path, or an object with choose(view)
 CHAMPIONS = Path(__file__).parent / "weights"
+EXPLOIT_FILE = "exploit.json"  # it marks a folder of saved attackers
 
 
 def game_module(game: str, part: str) -> ModuleType | None:
@@ -52,6 +54,11 @@ def champions(game: str) -> dict[str, Path]:
     return fixed | {"champion": files[-1]} if files else {}
 
 
+def newest_champion(game: str) -> int:
+    """The number of the champion that `champion` means today. It is 1 for a game that has none yet."""
+    return max(len(champions(game)) - 1, 1)
+
+
 def pinned(name: str, game: str, number: int | None = None) -> str:
     """The name with `champion` replaced by a fixed champion: that number, or else the newest.
 
@@ -59,13 +66,13 @@ def pinned(name: str, game: str, number: int | None = None) -> str:
     was stored without it means `champion-1`. Any other name comes back unchanged.
     """
     moving = re.fullmatch(r"champion(\+search(:[0-9]+)?)?", name.strip().lower())
-    if not moving or not (known := champions(game)):
+    if not moving or not champions(game):
         return name
-    return f"champion-{number or len(known) - 1}{moving[1] or ''}"
+    return f"champion-{number or newest_champion(game)}{moving[1] or ''}"
 
 
 def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> Bot:
-    """The bot with this name: a built-in one, a run folder, a checkpoint, or `my_module:MyBot`.
+    """The bot with this name: a built-in one, a run folder, a saved file, or `my_module:MyBot`.
 
     An object with `choose(view)` is accepted in place of a name. The seed drives `choose`, and
     `device` ("auto", "cpu" or "cuda") is where a network runs.
@@ -75,6 +82,11 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
         return name if isinstance(name, Bot) else OutsideBot(name)
     text = str(name).strip()
     if isinstance(name, str) and text.lower() in bots:
+        if os.path.exists(text):  # noqa: PTH110
+            warnings.warn(
+                f'"{text}" means the built-in bot: for the file or folder of that name, write ./{text}',
+                stacklevel=2,
+            )
         bot = bots[text.lower()]()
     elif (budgeted := re.fullmatch(r"(.*search):(-?[0-9]{1,12})", text.lower())) and budgeted[1] in bots:
         bot = built_in(game, device, int(budgeted[2]))[budgeted[1]]()
@@ -101,7 +113,7 @@ def import_class(name: str) -> Any:
         sys.path.append(here)
     try:
         return getattr(import_module(module_name), class_name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from error
 
 
@@ -109,13 +121,17 @@ def _from_class(name: str) -> Bot:
     kind = import_class(name)
     try:
         made = kind()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot make {name} with no arguments: {type(error).__name__}: {error}") from error
     return made if isinstance(made, Bot) else OutsideBot(made)
 
 
 def _from_path(path: Path, game: str, device: str) -> Bot:
     """These imports wait until now because they load torch."""
+    if path.suffix.lower() == ".json" or (path / EXPLOIT_FILE).exists():
+        from tatemae.agents._reading.recipe import load_attacker
+
+        return load_attacker(path, game, device)
     if path.suffix.lower() == ".zip" or (path / "sb3.json").exists():
         from tatemae.agents._sb3 import load_sb3
 

@@ -55,7 +55,7 @@ def _minds(table: Table, roster: Roster, at: int) -> list[Json]:
     game, offered = table.game.name, roster.names(table.game.name)
     minds = []
     for seat in range(table.game.players):
-        own = [table.names[seat]] if table.names and seat != table.person else []
+        own = [table.bot_in(seat)] if table.names and seat != table.person else []
         views = table.timeline[at].view(seat)._views
         for name in (name for name in (*own, ADVISER) if name in offered):
             with roster.consult(game, name) as bot:

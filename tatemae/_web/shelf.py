@@ -15,6 +15,7 @@ from filelock import FileLock
 from tatemae._web.games import OFFERED, Json
 from tatemae._web.refusal import Refusal
 from tatemae._web.table import Seating, Table, first_record
+from tatemae.agents._names import newest_champion
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import InputError, whole_number
 from tatemae.envs._core.files import validate, write_atomically
@@ -41,7 +42,9 @@ class Shelf:
     def start(self, game: Game, names: Sequence[str], person: int | None) -> str:
         self._started += 1
         seed = secrets.randbits(64) if self._seed is None else int(derive(self._seed, self._started)[0])
-        seating = Seating(format=1, seed=seed, person=person, reward=game.reward)
+        seating = Seating(
+            format=1, seed=seed, person=person, reward=game.reward, champion=newest_champion(game.name)
+        )
         path = self.folder / game.name / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.json"
         # The seating goes first, as a record without one is open for anyone to see.
         write_atomically(path.with_suffix(SEATING), seating.model_dump_json() + "\n")

@@ -10,6 +10,7 @@ from tatemae._web.games import Json, presenter
 from tatemae._web.refusal import Refusal
 from tatemae._web.roster import Roster
 from tatemae.agents._bot import BOT_STREAM
+from tatemae.agents._names import pinned
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import IllegalMove, whole_number
 from tatemae.envs._core.files import Model, Whole
@@ -29,6 +30,7 @@ class Seating(Model):
     seed: Whole = Field(ge=0, lt=2**64)
     person: Whole | None
     reward: str
+    champion: Whole = Field(1, ge=1, le=9)  # the number of the champion that `champion` meant at the start
 
 
 def first_record(game: Game, names: Sequence[str], seating: Seating) -> Json:
@@ -79,6 +81,13 @@ class Table:
             "winners": self.now.winners,
         }
 
+    def bot_in(self, seat: int) -> str:
+        """The name of the bot that plays a seat. A game goes on with the champion that it began with."""
+        assert self.names
+        name, game = self.names[seat], self.game.name
+        then = pinned(name, game, self.seating.champion if self.seating else None)
+        return name if then == pinned(name, game) else then
+
     def check_unlocked(self, what: str) -> None:
         if self.locked:
             raise Refusal("locked", f"{what} cannot be shown while a person is playing")
@@ -112,7 +121,7 @@ class Table:
         deadline = time.monotonic() + BURST_SECONDS
         while (seat := position.player) is not None and seat != self.person:
             keys = derive(self.seating.seed, BOT_STREAM, seat, len(record["events"]))
-            with roster.consult(self.game.name, self.names[seat]) as bot:
+            with roster.consult(self.game.name, self.bot_in(seat)) as bot:
                 position.play(bot.choose_batch(position.view(seat)._views, keys)[0])
             record = position.record(self.names)
             if time.monotonic() > deadline:

@@ -1,11 +1,13 @@
 """A bot is named the same way everywhere."""
 
+import hashlib
 import sys
 
 import numpy as np
 import pytest
 
 from tatemae import agents
+from tatemae.agents._names import champions, pinned
 from tatemae.envs import IllegalMove, InputError
 from tatemae.envs._core.dice import derive
 from tests.envs.helpers import Table
@@ -35,6 +37,10 @@ class Cheat:
 
 class Mute:
     pass
+
+class Quitter(First):
+    def __init__(self):
+        raise SystemExit(0)
 
 class Needy(First):
     def __init__(self, depth):
@@ -132,3 +138,28 @@ def test_a_bot_refuses_what_is_not_its_decision(view):
         bot.choose(env.position().view((view.seat + 1) % 4))
     with pytest.raises(InputError, match="loaded for sasanqua"):
         agents.load("heuristic", "sasanqua").choose(view)
+
+
+def test_a_constructor_that_exits_is_an_error(own_bots, cli):
+    done = cli("match", "kuhn_poker", "own_bots:Quitter", "random")
+    assert (
+        done.returncode == 2 and "cannot make own_bots:Quitter with no arguments: SystemExit" in done.stderr
+    )
+
+
+def test_a_name_that_is_both_built_in_and_a_path_warns(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "random").mkdir()
+    with pytest.warns(UserWarning, match=r"means the built-in bot.*write \./random"):
+        agents.load("random", "kuhn_poker")
+    with pytest.raises(InputError, match="not a run folder"):
+        agents.load("./random", "kuhn_poker")
+
+
+@pytest.mark.parametrize(("game", "first"), [("sit_near_you", "99792acd8983"), ("sasanqua", "fee02d6c3f0d")])
+def test_a_numbered_champion_never_changes_and_champion_is_the_newest(game, first):
+    *numbered, _ = files = champions(game)
+    assert hashlib.sha256(files["champion-1"].read_bytes()).hexdigest().startswith(first)
+    assert files["champion"] == files[numbered[-1]]
+    assert pinned(" Champion+search:8", game) == f"{numbered[-1]}+search:8"
+    assert [pinned(name, game, 1) for name in ("champion", "./champion")] == ["champion-1", "./champion"]

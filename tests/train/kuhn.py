@@ -49,6 +49,6 @@ def after_training(changes, seed):
 if __name__ == "__main__":
     for name, changes in VARIANTS.items():
         print(f"{name}:", *(f"{after_training(changes, seed):.4f}" for seed in range(3)), flush=True)
-    result = exploit("kuhn_poker", "random", steps=500_000, games=400_000, reward="score")
+    result = exploit("kuhn_poker", "random", attack="train", steps=500_000, games=400_000, reward="score")
     for seat, exact in zip(result.seats, BEST_RESPONSES, strict=True):
         print(f"seat {seat.seat}: {seat.mean_return:.4f} {seat.return_interval}, exactly {exact:.4f}")

@@ -13,6 +13,8 @@ const botNotes = () => ({
   heuristic: say("follows rules of thumb", "経験則で指します"),
   search: say("thinks ahead", "先読みします"),
   champion: say("trained by self-play", "自己対戦で学習済み"),
+  "champion-1": say("the first champion", "初代チャンピオン"),
+  "champion-2": say("the second champion", "二代目チャンピオン"),
   "champion+search": say("trained, and thinks ahead", "学習済み、先読みあり"),
 });
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tatemae import agents
+from tatemae.agents._names import pinned
 from tatemae.envs import read_records, replay
 from tests.envs.decks import SMALLEST
 from tests.envs.helpers import DATA, cut, stored
@@ -39,6 +40,21 @@ def test_a_stored_game_can_be_finished(tmp_path):
     [saved] = ok(client.get("/api/tables"))["tables"]
     assert (saved["person"], saved["waits_for"], saved["locked"]) == (1, "person", True)
     assert play(client, f"/api/tables/{saved['id']}")["winners"]
+
+
+def test_a_saved_game_goes_on_with_the_champion_that_it_began_with(tmp_path):
+    def finished(name, stored_by_the_first_release=False):
+        client = client_for(folder := tmp_path / f"{name}-{stored_by_the_first_release}")
+        table = start(client, "sit_near_you", [name] * 3)
+        if stored_by_the_first_release:
+            [path] = folder.glob("*/*.table")
+            seating = json.loads(path.read_text())
+            path.write_text(json.dumps({key: seating[key] for key in ("format", "seed", "person", "reward")}))
+        let_bots_move(client, table)
+        return ok(client.get(f"{table}/record"))["events"]
+
+    assert finished("champion", stored_by_the_first_release=True) == finished("champion-1")
+    assert finished("champion") == finished(pinned("champion", "sit_near_you"))
 
 
 @pytest.mark.parametrize("suffix", [".json", ".table"])
