@@ -61,7 +61,7 @@ def _chances(bot: Any, timeline: Timeline, epochs: Array, rows: Array, prior: Ar
             expected_picks(bot, game, states, owner, hands, np.concatenate(by_hand)),
             timeline.actions[rows],
         )
-    for index in np.flatnonzero(beliefs[np.arange(len(rows)), truth] == 0):
+    for index in np.flatnonzero(beliefs[np.arange(len(rows)), truth] == 0).tolist():
         moves = np.union1d(suspects[index].decisions, rows[index])
         raise no_chance(timeline, suspects[index]._replace(decisions=moves), deals[index].exact)
     return beliefs

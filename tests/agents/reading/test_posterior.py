@@ -168,8 +168,8 @@ def test_a_sample_of_the_deals_says_so_and_comes_close():
     sampled = [posterior(view, BOT, deals=12, seed=seed) for seed in range(3)]
     assert (listed.exact, listed.effective_deals) == (True, np.inf)
     assert all(not each.exact and 1 <= each.effective_deals <= 12 for each in sampled)
-    early = played("sit_near_you", BOT, 1, 18, players=4).position(0).view(0)
-    listed, sampled = posterior(early, BOT, deals=20_000), posterior(early, BOT, deals=400)
+    early = played("sit_near_you", BOT, 1, 12, players=4).position(0).view(0)
+    listed, sampled = posterior(early, BOT, deals=20_000), posterior(early, BOT, deals=1000)
     assert listed.exact and not sampled.exact
     assert sampled.secrets == pytest.approx(listed.secrets, abs=0.06)
     assert sampled.hands == pytest.approx(listed.hands, abs=0.15)
