@@ -43,7 +43,9 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tidy_keys(cls, data: Any) -> Any:
-        return tidy_keys(data) if isinstance(data, Mapping) else data
+        if not isinstance(data, Mapping):
+            return data
+        return {key: as_whole(value) if key == "format" else value for key, value in tidy_keys(data).items()}
 
 
 M = TypeVar("M", bound=Model)

@@ -188,7 +188,7 @@ def test_names_and_tracebacks_cannot_drive_a_terminal(user_folder, cli):
 def test_arguments_override_a_file_whose_paths_start_beside_it(cli, tmp_path):
     shutil.copy(DATA.parents[1] / "configs/decks/sasanqua.toml", tmp_path / "my deck.toml")
     text = 'Game = " Sasanqua"\r\n\r\nBOTS = [" Random", "heuristic"]\r\n'
-    text += 'deck = "my deck.toml"\r\nseed = 3\r\nplayers = 2'
+    text += 'deck = "my deck.toml"\r\nseed = 3.0\r\nplayers = "2"\r\nformat = "1"'
     (tmp_path / "t.toml").write_bytes(text.encode("utf-8-sig"))
     result = json.loads(
         cli("tournament", "--config", tmp_path / "t.toml", "--seed", 0, "--games", 8, "--json").stdout
