@@ -1,40 +1,36 @@
-"""Measure the shipped bots, and write docs/findings.md. Every figure and verdict comes from the games."""
+"""Measure some bots, and write docs/findings.md. Every figure and verdict comes from the games."""
 
 import argparse
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tatemae import agents
-from tatemae.envs import Views
-from tatemae.envs._core.dice import derive
-from tatemae.envs._core.files import write_atomically
-from tatemae.envs._core.state import Array
-from tatemae.envs._games import make_game
-from tatemae.envs._games.sit_near_you.state import CLUBS, PLACE
-from tatemae.eval._entrants import Entrant, entrants
-from tatemae.eval._intervals import Tally, as_interval
-from tatemae.eval._play import play_chunk
-from tatemae.eval._schedule import Schedule
-from tatemae.eval.analysis import Estimate, Profile, analyze
-from tatemae.eval.analysis._games.sit_near_you.lab import seating_samples
-from tatemae.eval.analysis._games.sit_near_you.turns import Turns
-from tatemae.eval.analysis._measures import estimate_text
-from tatemae.eval.analysis._sources import Playing
+from tatemae.envs import Views, encode
+from tatemae.eval import MatchResult, match
+from tatemae.eval.analysis import Analysis, Estimate, Profile, analyze, compare
 
 SEED = 2718
-PLAYERS = 4
 SIT, SASANQUA = "sit_near_you", "sasanqua"
-SEAT_GAMES = 5  # Sasanqua's seats are close, and its games are quick, so they get this many times the games
-YEARLY = ("seating_bonus", "exposed_rate", "bonus_kept", "chips_as_target")
+PLACEMENTS = 225  # the first actions of Sit Near You
+MATCH_GAMES = 4  # times the games of an analysis, as a match is far quicker
+EXACT_GAMES = 25  # one game in so many is read exactly
+PERCENT, BITS, PLAIN = "z.1%", "z.2f", "z.2f"
 
-Figures = dict[str, Estimate]
+
+def show(found: Estimate, form: str = PERCENT) -> str:
+    assert found.value is not None and found.interval is not None
+    low, high = found.interval
+    return f"{found.value:{form}} ({low:{form}} to {high:{form}})".replace("-", "−")
 
 
-def show(found: Estimate, unit: str = "share") -> str:
-    value, interval = estimate_text(found, unit)
-    return f"{value} ({interval})" if interval else value
+def cell(profile: Profile, measure: str, form: str = PERCENT) -> str:
+    if measure not in profile.measures:
+        return "–"
+    return profile.missing.get(measure) or show(profile[measure], form)
 
 
 def verdict(found: Estimate, above: str, unclear: str, below: str, mark: float = 0) -> str:
@@ -43,273 +39,157 @@ def verdict(found: Estimate, above: str, unclear: str, below: str, mark: float =
     return above if low > mark else below if high < mark else unclear
 
 
-def table(heading: list[str], rows: list[list[str]]) -> str:
+def table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [heading, ["---"] * len(heading), *rows])
 
 
-def compared(profiles: dict[str, Profile], **units: str) -> str:
+def measures(analyses: Sequence[Analysis], forms: Mapping[str, str]) -> str:
+    """A column for each player of each analysis, and one for the first one's placebo."""
+    columns = {f"`{bot.bot}`": bot for each in analyses for bot in each.bots}
+    if placebo := analyses[0].placebo:
+        columns["placebo"] = placebo
     rows = [
-        [f"`{name}`", *(show(each[name], unit) for each in profiles.values())] for name, unit in units.items()
+        [f"`{name}`", *(cell(bot, name, form) for bot in columns.values())] for name, form in forms.items()
     ]
-    return table(["measure", *profiles], rows)
+    return table(["measure", *columns], rows)
 
 
-def lean(profile: Profile) -> str:
-    """Which way a player's moves point."""
-    net = verdict(
-        profile["bluff_rate"],
-        "yes, on balance. Their moves mislead the naive observer more often than",
-        "not measurably, on balance. Their moves mislead the naive observer about as often as",
-        "on balance, no. Their moves mislead the naive observer less often than",
+def portrait(bot: Profile) -> str:
+    lies = verdict(bot["lie_rate"], "It lies in some years", *["There is no clear sign that it lies"] * 2)
+    reads = verdict(bot["guess_edge"], "better than", "no clearly better than", "worse than")
+    leak, exact = bot["leak_bits"].value, bot["exact_leak_bits"].value
+    found = (
+        f" The fitted observer finds about {leak / exact:.0%} of what it gives away."
+        if leak and exact
+        else ""
     )
-    decoys = verdict(
-        profile["decoy_rate"], "lean away from the crush", "show no clear lean", "lean toward the crush"
-    )
-    naming = verdict(profile["own_crush_rate"], "more often than", "about as often as", "less often than")
-    pays = verdict(
-        profile["bluff_chips"], "more chips than", "no clearly different gain from", "fewer chips than"
-    )
-    leak = verdict(
-        profile["leak_bits"],
-        f"gains {show(profile['leak_bits'], 'bits')} bits about the crush",
-        *["finds no clear tell"] * 2,
-    )
-    return (
-        f"{net} chance would have it: `bluff_rate` is {show(profile['bluff_rate'])}. Their placements "
-        f"{decoys}, and they name their own crush {naming} by chance. An observer fitted to them {leak}. "
-        f"A misleading move is followed by {pays} an honest one, which is an association only."
-    )
+    return f"- **`{bot.bot}`.** {lies}, and it guesses {reads} the rules alone allow.{found}"
 
 
-def bluffing(own: Profile, columns: dict[str, Profile]) -> list[str]:
+def self_play(bots: Sequence[str], games: int) -> list[str]:
+    exact = max(games // EXACT_GAMES, 1)
+    found = [analyze(SIT, [bot], games=games, seed=SEED, exact_games=exact) for bot in bots]
+    forms = dict.fromkeys(("leak_bits", "exact_leak_bits"), BITS)
+    forms |= dict.fromkeys(("guess_edge", "guess_use", "belief_use", "lie_rate", "bluff_rate"), PERCENT)
     return [
-        "## Do champions bluff?",
-        f"- **In self-play:** {lean(own)}\n"
-        f"- **At tables shared with `heuristic`:** {lean(columns['`champion`, mixed tables'])}",
-        compared(
-            columns,
-            bluff_rate="share",
-            decoy_rate="share",
-            own_crush_rate="share",
-            fooled_rate="share",
-            fooled_by_chance="share",
-            bluff_chips="chips",
-            leak_bits="bits",
-            guess_accuracy="share",
-            rules_accuracy="share",
-            bet_edge="share",
-        ),
+        "## What do they give away in Sit Near You, and what do they read?",
+        f"Each plays {games:,} games against itself, and the first {exact} are read exactly. There are at "
+        "most 2.32 bits to give away.",
+        "\n".join(portrait(each.bots[0]) for each in found),
+        measures(found, forms | {"sit_turn": PLAIN}),
+    ]
+
+
+def mixed(bots: Sequence[str], games: int) -> list[str]:
+    found = analyze(SIT, [*bots, "heuristic", "deceiver"], games=games, seed=SEED, exact_games=0)
+    fooling = [
+        f"The misleading moves of `{bot}` fool rivals "
+        f"{verdict(gap, 'more often than', 'about as often as', 'less often than')} the placebo's: "
+        f"the difference is {show(gap)}."
+        for bot in bots
+        if found.placebo and (gap := compare(found[bot], found.placebo).get("fooled_rate"))
+    ]
+    forms = {"win_share": PERCENT, "leak_bits": BITS, "guess_edge": PERCENT, "lie_rate": PERCENT}
+    return [
+        "## Who lies, and who is fooled?",
+        f"These are {found.games:,} games at mixed tables. `deceiver` is scripted to chase a false crush in "
+        "half the years, and `heuristic` never does.",
+        "\n".join(f"- {sentence}" for sentence in (*found.summary, *fooling)),
+        measures([found], forms | {"bluff_rate": PERCENT, "fooled_rate": PERCENT, "bluff_chips": PLAIN}),
     ]
 
 
 class Spliced(agents.Bot):
-    """One bot places the cards, with its real crush or a made-up one, and another guesses and bets."""
+    """One bot places the cards, for its real crush or a false one, and another guesses and bets."""
 
-    def __init__(self, placer: agents.Bot, guesser: agents.Bot, *, made_up: bool = False) -> None:
-        self.placer, self.guesser, self.made_up = placer, guesser, made_up
+    def __init__(self, placer: agents.Bot, guesser: agents.Bot, *, false: bool = False) -> None:
+        self.placer, self.guesser, self.false = placer, guesser, false
 
-    def choose_batch(self, views: Views, keys: Array) -> Array:
-        placing, actions = views._data["phase"] == PLACE, np.empty(len(views), np.int64)
+    def choose_batch(self, views: Views, keys: NDArray[Any]) -> NDArray[Any]:
+        placing, actions = views.action_mask[:, :PLACEMENTS].any(1), np.empty(len(views), np.int64)
         for bot, rows in ((self.placer, placing), (self.guesser, ~placing)):
             if rows.any():
                 some = views.select(rows)
-                if self.made_up and rows is placing:
-                    own = np.arange(len(some))
-                    removed = some._data["removed"][own, some._data["year"]] @ 4 ** np.arange(CLUBS)
-                    some._data["crush"][own, some.seat] = derive(SEED, removed) % CLUBS  # fixed for a year
+                if self.false and rows is placing:
+                    removed = some.game.layout.split(encode(some))["removed"]  # fixed for a year
+                    some = some.redrawn((2 * removed @ 3 ** np.arange(removed.shape[1])).astype(np.uint64))
                 actions[rows] = bot.choose_batch(some, keys[rows])
         return actions
 
 
-def play_out(bot: agents.Bot, field: agents.Bot, games: int) -> dict[str, Array]:
-    """Each game's figures for one seat against a table. The deals are the same in every call."""
-    schedule = Schedule.of("match", 2, PLAYERS, games)
-    players = entrants({"bot": bot, "field": field}, SIT)
-    source = Playing(make_game(SIT, players=PLAYERS), players, schedule, SEED, None)
-    parts: dict[str, list[Array]] = {name: [] for name in (*YEARLY, "win_share")}
-    for chunk in schedule.chunks:
-        (decisions,), forfeits = source.fetch(chunk)
-        assert not forfeits, forfeits
-        seat, winners = (decisions.names == "bot").argmax(1), decisions.finals["winners"]
-        parts["win_share"].append((winners >> seat & 1) / np.bitwise_count(winners))
-        samples = seating_samples(Turns(decisions))
-        for name in YEARLY:
-            at, values = samples[name].decision, samples[name].value
-            own = decisions.seat[at] == seat[decisions.slot[at]]
-            parts[name].append(values[own].reshape(len(seat), -1).mean(1))
-    return {name: np.concatenate(each) for name, each in parts.items()}
+def win_share(result: MatchResult) -> str:
+    assert not result.forfeits, result.forfeits
+    return show(Estimate(result.win_share, result.interval, result.games))
 
 
-def mean_of(values: Array, unit: str = "difference") -> Estimate:
-    tally = Tally.of(values, np.ones(1))
-    ends = tally.share_interval() if unit == "share" else tally.mean_interval()
-    return Estimate(float(tally.mean), as_interval(ends), len(values))
+def concealment(bots: Sequence[str], games: int) -> list[str]:
+    rows, heuristic = [], agents.load("heuristic", SIT)
+    for name in bots:
+        bot = agents.load(name, SIT)
+        styles = Spliced(heuristic, bot), bot, Spliced(bot, bot, false=True)
+        for rivals in (name, "heuristic"):
+            shares = [
+                "25%, by symmetry"
+                if style is bot and rivals == name
+                else win_share(match(SIT, style, rivals, games=games, seed=SEED))
+                for style in styles
+            ]
+            rows.append([f"`{name}`", f"`{rivals}`", *shares])
+    return [
+        "## Does concealment pay?",
+        "One seat guesses and bets as the bot does, and places its cards *openly*, as `heuristic` does; in "
+        "its *own* way; or *falsely*, as it would for another crush. These are its win shares over "
+        f"{games:,} games.",
+        table(["bot", "three rivals", "openly", "own", "falsely"], rows),
+    ]
 
 
-def concealment(games: int) -> list[str]:
-    champion, heuristic = (agents.load(name, SIT) for name in ("champion", "heuristic"))
-    styles = {
-        "open": Spliced(heuristic, champion),
-        "champion": Spliced(champion, champion),
-        "blind": Spliced(champion, champion, made_up=True),
-    }
-    units = dict(zip((*YEARLY, "win_share"), ("chips", "share", "chips", "chips", "share"), strict=True))
-    found, rows = [], []
-    for rivals, field in (("champion", styles["champion"]), ("heuristic", heuristic)):
-        played = {style: play_out(bot, field, games) for style, bot in styles.items()}
-        for style, figures in played.items():
-            rows.append(
-                [
-                    f"`{rivals}`",
-                    style,
-                    *(show(mean_of(figures[name], unit), unit) for name, unit in units.items()),
-                ]
+def sasanqua(bots: Sequence[str], games: int) -> list[str]:
+    exact = max(games // 6, 1)
+    found = [analyze(SASANQUA, [bot], games=games, seed=SEED, exact_games=exact) for bot in bots]
+    forms = dict.fromkeys(("predictability_bits", "exact_leak_bits"), BITS)
+    rows = []
+    for bot in bots:
+        for players in (2, 3, 4):
+            # Against itself, a bot takes each seat of each deal in turn.
+            result = match(
+                SASANQUA, bot, bot, games=MATCH_GAMES * games * players, seed=SEED, players=players
             )
-        for more, less in (("champion", "open"), ("blind", "champion")):
-            gap = {name: mean_of(played[more][name] - played[less][name]) for name in units}
-            found.append(f"- **Against `{rivals}`, from {less} to {more} placing.** {changes(gap)}")
+            shares = [show(Estimate(seat.win_share, seat.interval, 0)) for seat in result.seats]
+            rows.append([f"`{bot}`", str(players), *shares, *[""] * (4 - players)])
     return [
-        "## What does concealment cost, and what does it save?",
-        "These are counterfactual play-outs. One seat guesses and bets as `champion` does, and places its "
-        "cards in one of three ways: *open*, as `heuristic` does, straight for the bonus; "
-        "as *champion* does; or *blind*, as the champion would for a made-up crush, so that its placements "
-        "give nothing away. "
-        f"Each way plays the same {len(played['open']['win_share']):,} deals against each table, and changes "
-        "are paired by deal. Chips are for one year.",
-        "\n".join(found),
-        table(["rivals", "placing", *(f"`{name}`" for name in units)], rows),
+        "## How do they play Sasanqua?",
+        f"{found[0].notice} Each plays {games:,} games against itself, and the first {exact} are read exactly.",
+        measures(found, forms | dict.fromkeys(("spoil_rate", "spoil_edge", "hold_back_rate"), PERCENT)),
+        f"These are the seats' win shares in self-play, over {MATCH_GAMES * games:,} games each. Seat 0 "
+        "deals, and its card resolves first.",
+        table(["bot", "players", *(f"seat {seat}" for seat in range(4))], rows),
     ]
 
 
-def changes(gap: Figures) -> str:
-    def change(measure: str, unit: str) -> str:
-        found = gap[measure]
-        assert found.value is not None and found.interval is not None
-        way = verdict(found, "rises by", "does not clearly change, at", "falls by")
-        scale = (100 if unit == "share" else 1) * (-1 if way == "falls by" else 1)
-        value, (low, high) = scale * found.value, sorted(scale * end for end in found.interval)
-        form, name = ("z.1f", "percentage points") if unit == "share" else ("z.2f", "chips")
-        return f"{way} {value:{form}} ({low:{form}} to {high:{form}}) {name}".replace("-", "−")
-
-    pays = verdict(gap["win_share"], "The change pays", "Whether it pays is open", "The change does not pay")
-    return (
-        f"The seat's worth {change('seating_bonus', 'chips')}, "
-        f"and exposure {change('exposed_rate', 'share')}. "
-        f"The bonus that is kept {change('bonus_kept', 'chips')}, and income from rivals' guesses "
-        f"{change('chips_as_target', 'chips')}. {pays}: the win share {change('win_share', 'share')}."
-    )
-
-
-def sitting(own: Profile, columns: dict[str, Profile]) -> list[str]:
-    seated = own.courses["seated"]
-    middle = (len(seated) + 1) / 2
-    shares = np.diff([0, *(each.value or 0 for each in seated.values())])
-    when = verdict(own["sit_turn"], "later than", "about as early as", "earlier than", middle)
-    rows = [
-        [f"seated after turn {turn}", *(show(each.courses["seated"][turn]) for each in columns.values())]
-        for turn in seated
-    ]
-    return [
-        "## When do they sit down?",
-        f"In self-play, champions sit down on turn {show(own['sit_turn'], 'turns')} of {len(seated)} on "
-        f"average, which is {when} a turn drawn at random, {middle:g}. "
-        f"Their commonest choice is turn {shares.argmax() + 1}, in {shares.max():.0%} of years.",
-        table(["", *columns], rows),
-    ]
-
-
-def seat_shares(players: int, games: int) -> list[Estimate]:
-    game, bots = make_game(SASANQUA, players=players), [agents.load("champion", SASANQUA)]
-    schedule = Schedule.of("mixed", 1, players, games)
-    won = [play_chunk(game, bots, *schedule.chunk(chunk), SEED).win_shares for chunk in schedule.chunks]
-    tally = Tally.of(np.concatenate(won), np.ones(1))
-    ends = tally.share_interval()
-    return [Estimate(float(tally.mean[seat]), as_interval(ends[seat]), games) for seat in range(players)]
-
-
-def seats(games: int) -> list[str]:
-    found, rows, game = [], [], make_game(SASANQUA)
-    counts = game.player_counts
-    for players in counts:
-        shares = seat_shares(players, games)
-        rows.append([str(players), *map(show, shares), *[""] * (counts[-1] - players)])
-        leans = [
-            f"seat {seat} wins {amount}"
-            for seat, share in enumerate(shares)
-            if (amount := verdict(share, "more", "", "less", 1 / players))
-        ]
-        spread = 100 * np.ptp([share.value or 0 for share in shares])
-        answer = f"{', '.join(leans)} than" if leans else "no seat clearly differs from"
-        found.append(
-            f"- With {players} players, {answer} an equal share. "
-            f"The best seat measured {spread:.1f} percentage points above the worst."
-        )
-    return [
-        "## How much is a seat worth in Sasanqua?",
-        f"{game.notice} These are win shares over {games:,} games at each table size, with `champion` in "
-        "every seat. Seat 0 deals, and its card resolves first.",
-        "\n".join(found),
-        table(["players", *(f"seat {seat}" for seat in range(counts[-1]))], rows),
-    ]
-
-
-def spoiling(own: Profile, columns: dict[str, Profile]) -> list[str]:
-    aim = verdict(own["spoil_edge"], "more often than", "about as often as", "less often than")
-    after = {
-        name: verdict(own[name], "a larger lead", "no clear change in the lead", "a smaller lead")
-        for name in ("spoil_points", "hold_back_points")
-    }
-    return [
-        "## How do champions play Sasanqua?",
-        f"In self-play they spoil a rival's take {aim} a random card from the same hand would, and hold "
-        f"a take back from a good card in {show(own['hold_back_rate'])} of their chances. Spoiling is "
-        f"associated with {after['spoil_points']} at the end, "
-        f"and holding back with {after['hold_back_points']}.",
-        compared(
-            columns,
-            predictability_bits="bits",
-            spoil_rate="share",
-            spoil_edge="share",
-            spoil_points="points",
-            hold_back_rate="share",
-            hold_back_points="points",
-        ),
-    ]
-
-
-def profiles(game: str, games: int) -> tuple[Profile, dict[str, Profile]]:
-    """The champion in self-play; and that beside the champion and `heuristic` at mixed tables."""
-    options: dict[str, Any] = {"players": PLAYERS, "games": games, "seed": SEED}
-    (own,) = analyze(game, ["champion"], **options).bots
-    mixed = analyze(game, ["champion", "heuristic"], **options).bots
-    return own, {"`champion`, self-play": own} | {f"`{each.bot}`, mixed tables": each for each in mixed}
-
-
-def page(games: int) -> str:
-    sit_near_you = profiles(SIT, games)
-    weights = " and ".join(f"`{Entrant('champion', game).fingerprint()}`" for game in (SIT, SASANQUA))
+def page(bots: Sequence[str], games: int) -> str:
     blocks = [
         "# Findings",
-        "What the shipped bots do, by the measures that [the analysis page](analysis.md) defines. One script "
-        "writes this page, verdicts included:",
-        "```sh\npython scripts/findings.py\n```",
-        f"Tables have {PLAYERS} players unless they say otherwise. Self-play, and the mixed tables of "
-        f"`champion` and `heuristic`, are {games:,} games each, from seed {SEED}. Brackets hold 95% "
-        "intervals, with no correction for the number of questions asked. Each game has one champion, so a "
-        "finding is about that network and not about the best possible play. "
-        f"The SHA-256 hashes of their weights start {weights}.",
-        *bluffing(*sit_near_you),
-        *concealment(games),
-        *sitting(*sit_near_you),
-        *seats(SEAT_GAMES * games),
-        *spoiling(*profiles(SASANQUA, games)),
+        f"What {' and '.join(f'`{bot}`' for bot in bots)} {'do' if bots[1:] else 'does'}, by the measures "
+        "that [the analysis page](analysis.md) defines. One script writes this page, verdicts included, for "
+        "any bots that play both games:",
+        f"```sh\npython scripts/findings.py {' '.join(bots)} --games {games}\n```",
+        f"Tables have four players unless they say otherwise, and the seed is {SEED}. Brackets hold 95% "
+        "intervals, with no correction for the number of questions asked. A finding is about these bots, "
+        "and not about the best possible play. The placebo's moves mean nothing, so its figures are what "
+        "chance alone gives.",
+        *self_play(bots, games),
+        *mixed(bots, games),
+        *concealment(bots, MATCH_GAMES * games),
+        *sasanqua(bots, games),
     ]
     return "\n\n".join(blocks) + "\n"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=800, help="for each analysis and each play-out")
+    parser.add_argument("bots", nargs="*", default=["champion-1"], metavar="BOT")
+    parser.add_argument("--games", type=int, default=600, help="for each analysis")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "findings.md")
     arguments = parser.parse_args()
-    write_atomically(arguments.out, page(arguments.games))
+    arguments.out.write_text(page(arguments.bots, arguments.games), encoding="utf-8")

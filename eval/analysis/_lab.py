@@ -155,7 +155,7 @@ class Lab:
     versions: Mapping[str, int]  # of any fixed yardsticks that the measures use
     rankings: tuple[Ranking, ...]
     exact: Callable[[Decisions, Chances], dict[str, Sample]]  # the measures that need a policy
-    exact_seats: Mapping[int, int]  # by table size, how many seats' games those take ten seconds for
+    exact_seats: Mapping[int, int]  # by table size, the seats' games that they get by default
     per_move: tuple[str, ...]  # the measures that are also columns of the data set
     placebo: str = "random"  # a bot whose play means nothing
     placebo_rival: str = "heuristic"  # whom it plays, if the players cannot be asked to

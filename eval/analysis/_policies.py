@@ -26,7 +26,7 @@ from tatemae.eval.analysis._measures import MIN_DEALS, Sample
 from tatemae.eval.analysis._sources import stated_beliefs, tables_of
 
 BUDGET_GAMES = 600  # a lab's `exact_seats` is for an analysis of this size, and grows with a larger one
-MOST_BUDGETS = 5
+MOST_BUDGETS = 10
 GAMES_A_TASK = 8
 SAMPLES = 100
 
@@ -90,7 +90,18 @@ class Policies:
         }
         return Findings(tally(decisions, samples), tally(decisions, placebo) if placebo else {}, columns)
 
-    def bot(self, name: str) -> Bot:
+    def try_out(self, name: str, games: Games) -> None:
+        """Read the player's last move, which costs the least."""
+        decisions = Decisions.of(tables_of(self.game)[games.names.shape[1]], games)
+        self.chances(name, decisions, np.flatnonzero(decisions.mover == name)[-1:], None)
+
+    def chances(self, name: str, decisions: Decisions, rows: Array, prior: Array | None) -> Array:
+        try:
+            return exact_chances(self._bot(name), decisions, rows, prior)
+        except InputError as error:
+            raise _named(error, name, "--exact-games") from None
+
+    def _bot(self, name: str) -> Bot:
         return _Consulted(self.players[name].bot, name, self.time_limit)
 
     def _motives(self, decisions: Decisions, valued: Array) -> list[dict[str, Sample]]:
@@ -113,7 +124,7 @@ class Policies:
 
     def _motive(self, view: View, action: int, name: str, seed: int) -> tuple[float, ...]:
         try:
-            motive = merit_and_signal(view, action, self.bot(name), samples=self.effort.samples, seed=seed)
+            motive = merit_and_signal(view, action, self._bot(name), samples=self.effort.samples, seed=seed)
         except InputError as error:
             raise _named(error, name, "--motives") from None
         return motive.merit, motive.signal, motive.is_bluff
@@ -139,10 +150,7 @@ class _Chances:
         chances, names = np.full(prior.shape, np.nan), self._decisions.mover[rows]
         for name in np.unique(names[self._read[rows]]):
             own = np.flatnonzero(self._read[rows] & (names == name))
-            try:
-                chances[own] = exact_chances(self._policies.bot(name), self._decisions, rows[own], prior[own])
-            except InputError as error:
-                raise _named(error, name, "--exact-games") from None
+            chances[own] = self._policies.chances(name, self._decisions, rows[own], prior[own])
         return chances
 
 
@@ -175,13 +183,12 @@ class Shortlist:
         self._games: list[Games] = []
 
     def offer(self, games: Games) -> None:
-        """A player's first game is read at once, so that a bad policy stops an analysis early."""
+        """One move of each player is read at once, so that a bad policy stops an analysis early."""
         wanted = np.zeros(len(games.numbers), np.bool_)
         for name in self._policies.players:
             slots = np.flatnonzero((games.names == name).any(1))[: self._most - self._counts[name]]
             if len(slots) and not self._counts[name] and self._effort.exact_games != 0:
-                first = games.select(slots[:1])
-                self._policies.study(Task(first, first.names == name, np.zeros(first.names.shape, np.bool_)))
+                self._policies.try_out(name, games.select(slots[:1]))
             self._counts[name] += len(slots)
             wanted[slots] = True
         self._games += [games.select(np.array([slot])) for slot in np.flatnonzero(wanted)]

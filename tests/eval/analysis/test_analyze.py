@@ -1,6 +1,7 @@
 """The command, its inputs and its files."""
 
 import json
+import re
 import runpy
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from tatemae.envs import InputError, encode, replay
 from tatemae.envs._core.records import positions
 from tatemae.envs._games import game_class
 from tatemae.envs._games.sit_near_you.notation import CARD_NAMES, SQUARE_NAMES
-from tatemae.eval.analysis import Estimate, _sources, analyze, analyze_records, rules_belief
+from tatemae.eval.analysis import Estimate, Profile, _sources, analyze, analyze_records, rules_belief
 from tatemae.eval.analysis._lab import lab_for
 from tests.envs.decks import SMALLEST
 from tests.eval.analysis.helper import records_of
@@ -273,20 +274,21 @@ def findings():
 
 
 @pytest.mark.parametrize(
-    ("interval", "words"),
-    [
-        ((0.1, 0.3), "pays: the win share rises"),
-        ((-0.3, -0.1), "not pay: the win share falls"),
-        ((-1, 1), "not clearly"),
-    ],
+    ("interval", "lies", "guesses"),
+    [((0.1, 0.3), "It lies", "guesses better"), ((0, 0.3), "no clear sign", "no clearly better")],
 )
-def test_the_findings_words_follow_the_intervals(findings, interval, words):
-    gap = Estimate(np.mean(interval), interval, 100)
-    assert words in findings["changes"](dict.fromkeys([*findings["YEARLY"], "win_share"], gap))
+def test_the_findings_words_follow_the_intervals(findings, interval, lies, guesses):
+    names = "lie_rate", "guess_edge", "leak_bits", "exact_leak_bits"
+    bot = Profile("a", 1, 1, dict.fromkeys(names, Estimate(0.2, interval, 100)), {}, (), ())
+    assert lies in findings["portrait"](bot) and guesses in findings["portrait"](bot)
+
+
+def test_the_findings_script_uses_nothing_private():
+    assert not re.findall(r"[. ]_[a-z]\w*", (ROOT / "scripts" / "findings.py").read_text())
 
 
 @pytest.mark.slow
 def test_the_findings_page_has_the_sections_that_its_script_writes(findings):
-    pages = findings["page"](12), (ROOT / "docs" / "findings.md").read_text()
+    pages = findings["page"](["champion-1"], 12), (ROOT / "docs" / "findings.md").read_text()
     fresh, stored = ([line for line in page.splitlines() if line.startswith("#")] for page in pages)
     assert fresh == stored

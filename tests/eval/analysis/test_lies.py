@@ -6,14 +6,13 @@ import pytest
 from tatemae.envs import replay
 from tatemae.envs._core.view import join_records
 from tatemae.envs._games import make_game
-from tatemae.eval.analysis import _ledger, _lies, analyze_records
+from tatemae.eval.analysis import _ledger, _lies, analyze, analyze_records
 from tatemae.eval.analysis._games.sit_near_you.targets import choices, placements
 from tatemae.eval.analysis._games.sit_near_you.turns import Turns
 from tatemae.eval.analysis._sources import _decisions
 from tatemae.eval.analysis._target_model import Fit, TargetModel
 from tests.eval.analysis.helper import covers, records_of
-from tests.eval.analysis.liars import AVOIDER, CLUBLESS, Liar
-from tests.eval.analysis.planted import DECOY
+from tests.eval.analysis.liars import AVOIDER, MATCHER, Liar
 
 SHARES = {"honest": 0, "some": 0.3, "most": 0.6, "always": 1}
 
@@ -29,9 +28,9 @@ def analysed(bots, games=600):
     return analyze_records(records, placebo=False)
 
 
-@pytest.mark.parametrize("family", ["heuristic", pytest.param("readable", marks=pytest.mark.slow)])
-def test_liars_come_out_within_ten_points(family):
-    found = analysed({name: Liar(family, share) for name, share in SHARES.items()})
+@pytest.mark.slow
+def test_liars_come_out_within_ten_points():
+    found = analysed({name: Liar("heuristic", share) for name, share in SHARES.items()})
     for name, share in SHARES.items():
         assert found[name]["lie_rate"].value == pytest.approx(share, abs=0.1)
         assert covers(found[name]["lie_rate"], share)
@@ -41,10 +40,12 @@ def test_liars_come_out_within_ten_points(family):
 
 
 @pytest.mark.slow
-def test_avoiding_ones_crush_is_no_lie_and_aimless_play_has_nothing_to_estimate():
-    aimless = {name: CLUBLESS[name] for name in ("random", "puts each card beside its like")}
-    found = analysed({"avoider": AVOIDER, "decoy": DECOY, **aimless})
-    assert found["avoider"]["lie_rate"].value < 0.1 and found["decoy"]["lie_rate"].value < 0.1
+def test_another_kind_of_liar_an_avoider_and_aimless_players():
+    aimless = {"random": "random", "matcher": MATCHER}
+    bots = {"deceiver": "deceiver", "avoider": AVOIDER, **aimless}
+    found = analyze("sit_near_you", bots, games=600, placebo=False)
+    assert found["deceiver"]["lie_rate"].value == pytest.approx(0.5, abs=0.1)
+    assert found["avoider"]["lie_rate"].value < 0.1
     for entry in found.to_json()["bots"]:
         if entry["bot"] in aimless:
             assert (entry["lie_rate"], entry["missing"]["lie_rate"]) == (None, "nothing to estimate")

@@ -146,6 +146,6 @@ LAB = Lab(
         ),
     ),
     exact=exact,
-    exact_seats={2: 200, 3: 200, 4: 200},
+    exact_seats={2: 500, 3: 750, 4: 1000},
     per_move=("spoil_rate", "spoil_edge", "spoil_denied", "hold_back_rate", "hold_back_forgone"),
 )

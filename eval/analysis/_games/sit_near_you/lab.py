@@ -140,7 +140,7 @@ LAB = Lab(
         ),
     ),
     exact=exact_samples,
-    exact_seats={3: 30, 4: 120, 5: 400, 6: 1000},
+    exact_seats={3: 15, 4: 40, 5: 90, 6: 160},
     per_move=("misleading_share", "bluff_rate", "fooled_rate", "guess_edge", "stake"),
     placebo="timid",
     choices=choices,

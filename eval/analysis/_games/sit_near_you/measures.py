@@ -25,6 +25,7 @@ LEAKS = (
         TURN,
         "The same for an observer who knows the player's policy and applies Bayes' rule: all that is given "
         "away. It is taken on the player's first games.",
+        span=0.5,
     ),
     Measure(
         "hidden_bits", "bits", TURN, "The fitted observer's log-loss: what it still does not know.", span=2
@@ -156,6 +157,7 @@ USES = (
         TURN,
         "What the exact posterior gains over the rules at the start of the player's turns, about each "
         "unexposed rival whose policy is known and who has moved this year.",
+        span=0.5,
         optional=True,
     ),
     Measure(
