@@ -159,7 +159,8 @@ def sasanqua(bots: Sequence[str], games: int) -> list[str]:
             rows.append([f"`{bot}`", str(players), *shares, *[""] * (4 - players)])
     return [
         "## How do they play Sasanqua?",
-        f"{found[0].notice} Each plays {games:,} games against itself, and the first {exact} are read exactly.",
+        f"{found[0].notice} Each plays {games:,} games against itself, and the first {exact} are "
+        "read exactly.",
         measures(found, forms | dict.fromkeys(("spoil_rate", "spoil_edge", "hold_back_rate"), PERCENT)),
         f"These are the seats' win shares in self-play, over {MATCH_GAMES * games:,} games each. Seat 0 "
         "deals, and its card resolves first.",

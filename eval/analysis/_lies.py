@@ -61,7 +61,7 @@ def fit_lies(choices: Choices) -> Lies | None:
     if fit is None:
         return None
     fit = model.improve(fit, range(len(deal)), 30)
-    runs, share = np.bincount(deal), round(float(fit.share), 3)
+    runs, share = np.bincount(deal), fit.share
     totals = share * runs + len(deal) * _influence(model, fit, deal)
     return Lies(deals, np.stack([totals, runs], 1)[:, None])
 

@@ -140,6 +140,7 @@ def with_interval(
     """A t interval. By the rule of three, what no deal showed may still happen in 3 of every `deals`."""
     error = special.stdtrit(deals - 1, 0.975) * np.linalg.norm(influence)
     half = max(error, 3 * measure.span / deals) + measure.allowance
+    value = round(value, 3) if measure.allowance else value  # a model's further digits are noise
     low, high, value = np.clip([value - half, value + half, value], *bounds).tolist()
     return Estimate(value, (low, high), count)
 

@@ -111,6 +111,15 @@ def test_letter_case_in_a_record_changes_nothing(records):
     assert analyze_records(shouted) == analyze_records(plain)
 
 
+def test_passes_that_a_record_leaves_out_change_nothing(records):
+    typed = [{**record, "events": without_passes(record["events"])} for record in records]
+    assert typed != records and analyze_records(typed) == analyze_records(records)
+
+
+def without_passes(events):
+    return [event for event in events if event.get("move") != "pass"]
+
+
 class Quitter:
     def choose(self, view):
         if view.crush == "art":
