@@ -1,6 +1,6 @@
 """Playing a list of games between bots."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 import numpy as np
@@ -29,12 +29,11 @@ def play_chunk(
     rotations: Array,
     seed: int,
     time_limit: float | None = None,
-    watch: Callable[[Batch, Array], None] | None = None,
 ) -> Played:
     """Play games to their end, and return the batch that holds them.
 
     `seating` is `[games, seats]` indices into `bots`. Each decision's key comes from the seed, the deal,
-    the rotation, the seat and the number of decisions so far. `watch(batch, actions)` precedes each step.
+    the rotation, the seat and the number of decisions so far.
     """
     outside = [is_outside(bot) for bot in bots]
     illegal = "forfeit" if any(outside) else "raise"
@@ -58,8 +57,6 @@ def play_chunk(
                     actions[turn] = bot.choose_batch(batch.views(turn), keys[turn])
             if any(outside):
                 _note_illegal(batch, actions, step.action_mask, ~step.done)
-            if watch:
-                watch(batch, actions)
             step = batch.step(actions)
             decision += 1
     return batch

@@ -19,7 +19,7 @@ def test_it_is_a_match_for_each_field_and_player_count(cli):
     result = json.loads(done.stdout)
     cells = {(each["field"], each["result"]["players"]): each["result"] for each in result["matches"]}
     assert list(cells) == [(field, n) for field in ("random", "heuristic", "champion") for n in (2, 3, 4)]
-    alone = match("sasanqua", "heuristic", "champion", games=24, players=3, seed=_benchmark.SEED)
+    alone = match("sasanqua", "heuristic", "champion-1", games=24, players=3, seed=_benchmark.SEED)
     assert cells["champion", 3]["win_share"] == alone.win_share
     assert not result["standard"]
 
