@@ -172,7 +172,10 @@ class Behaviour:
 def _embed(
     starts: Array, context: Array, features: Array, first: Array, sizes: Array, embedding: Array, out: Array
 ) -> None:
-    """Sum each alternative's embeddings with its choice's, and keep the positive part."""
+    """Sum each alternative's embeddings with its choice's, and square the positive part.
+
+    The square multiplies descriptions together, which lets a secret change what the others are worth.
+    """
     width = embedding.shape[1]
     shared = np.empty(width, np.float32)
     for choice in range(len(starts) - 1):
@@ -190,7 +193,7 @@ def _embed(
                 for unit in range(width):
                     out[at, unit] += embedding[entry, unit]
             for unit in range(width):
-                out[at, unit] = max(out[at, unit], np.float32(0))
+                out[at, unit] *= max(out[at, unit], np.float32(0))
 
 
 @kernel
@@ -210,7 +213,7 @@ def _embed_backward(
         shared[:] = 0
         for at in range(starts[choice], starts[choice + 1]):
             for unit in range(width):
-                to_out[at, unit] *= np.float32(out[at, unit] > 0)
+                to_out[at, unit] *= np.float32(2) * np.sqrt(out[at, unit])
             for unit in range(width):
                 shared[unit] += to_out[at, unit]
             for feature in range(len(features)):

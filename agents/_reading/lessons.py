@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -101,15 +101,18 @@ def check_rules(expected: Game, game: Game, what: str) -> None:
     expected.check_same(game, what)
 
 
-def located(records: Records) -> Iterator[tuple[str, Any]]:
-    """Each record of a file, a folder of files or an iterable, with where it is."""
+def located(
+    records: Records, in_folder: Callable[[Path], list[Path]] | None = None
+) -> Iterator[tuple[str, Any]]:
+    """Each record of a file or an iterable, with where it is. `in_folder` lists a folder's files, if any."""
     if isinstance(records, Mapping) or not isinstance(records, os.PathLike | Iterable):
         given = "one record" if isinstance(records, Mapping) else brief(records)
-        raise InputError(f"records must be a file, a folder or a list of records, not {given}")
+        raise InputError(
+            f"records must be a file{', a folder' * bool(in_folder)} or a list of records, not {given}"
+        )
     if not isinstance(records, str | os.PathLike):
         yield from ((f"record {number}", record) for number, record in enumerate(records))
         return
     path = Path(records)
-    inside = (file for file in path.glob("*") if file.suffix.lower() in (".json", ".jsonl"))
-    for file in sorted(inside) if path.is_dir() else [path]:
+    for file in in_folder(path) if in_folder and path.is_dir() else [path]:
         yield from ((f"{file}: line {line}", record) for line, record in numbered_records(file))

@@ -39,7 +39,7 @@ class Reader:
 
     @classmethod
     def fit(cls, records: Records, *, name: str | None = None, seed: int = 0) -> Reader:
-        """Learn from the finished games of a file, a folder of files, or an iterable of records.
+        """Learn from the finished games of a file or an iterable of records.
 
         `name` chooses the player. Without it, every seat is taken to be the same player.
         """

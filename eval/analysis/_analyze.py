@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from tatemae.agents._names import BotSource
+from tatemae.agents._reading.lessons import Records
+from tatemae.agents._reading.observer import OBSERVER_VERSION
 from tatemae.envs._core.errors import InputError, printable, whole_number
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._games import make_game
@@ -24,11 +26,10 @@ from tatemae.eval.analysis._folder import DEALS, DECISIONS, staging, write_deals
 from tatemae.eval.analysis._lab import lab_for
 from tatemae.eval.analysis._ledger import Ledger
 from tatemae.eval.analysis._lies import LIE_MODEL_VERSION
-from tatemae.eval.analysis._observer import OBSERVER_VERSION
 from tatemae.eval.analysis._placebo import Placebo
 from tatemae.eval.analysis._policies import SAMPLES, Effort, Policies, Shortlist
 from tatemae.eval.analysis._results import Analysis
-from tatemae.eval.analysis._sources import Playing, Reading, Records, RecordStream
+from tatemae.eval.analysis._sources import Playing, Reading, RecordStream
 from tatemae.eval.analysis._summary import summary
 
 Folder = str | os.PathLike[str]

@@ -9,7 +9,7 @@ import numpy as np
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import Array, copy_records
 from tatemae.eval.analysis import _dataset
-from tatemae.eval.analysis._evidence import flatten
+from tatemae.eval.analysis._evidence import evidence_of
 from tatemae.eval.analysis._lab import Decisions, Games, Highlights, Lab, lab_for
 from tatemae.eval.analysis._measures import Sample, add_up
 from tatemae.eval.analysis._results import Moment
@@ -40,8 +40,6 @@ class Digest(NamedTuple):
     players: int
     games: Games
     parts: dict[str, Part]
-    links: tuple[str, ...]
-    facts: tuple[str, ...]
     moments: list[Moment]
     rows: bytes  # for the data set
 
@@ -56,16 +54,17 @@ def _digest(job: Job, decisions: Decisions, lab: Lab) -> Digest:
     samples = {**samples, "win_share": _wins(decisions)}
     names, player = np.unique(decisions.names, return_inverse=True)
     mover = player[decisions.slot, decisions.seat]
-    evidence, turn = flatten(question, decisions.deals[decisions.slot[question.decision]])
-    owner, sums, parts = mover[question.decision][turn], tally(decisions, samples), {}
+    evidence, asked = evidence_of(question, decisions.game, decisions.finals, decisions.deals)
+    owner, sums, parts = mover[asked], tally(decisions, samples), {}
     for index, name in enumerate(names):
         own_turns = turns[0][mover[turns[1]] == index] if turns else None
-        parts[name] = Part(int((player == index).sum()), *sums[name], evidence[owner == index], own_turns)
+        parts[name] = Part(
+            int((player == index).sum()), *sums[name], copy_records(evidence, owner == index), own_turns
+        )
     moments = [moment for kind in highlights for moment in _moments(decisions, kind, highlights[kind])]
     rows = _dataset.pack(decisions, lab, samples, job.tensors) if job.dataset else b""
-    descriptors = tuple(question.links), tuple(question.facts)
     game, games = decisions.game, Games(decisions.finals, decisions.numbers, decisions.deals, decisions.names)
-    return Digest(game.name, game.players, games, parts, *descriptors, moments, rows)
+    return Digest(game.name, game.players, games, parts, moments, rows)
 
 
 def tally(decisions: Decisions, samples: Mapping[str, Sample]) -> dict[str, tuple[Array, Array]]:

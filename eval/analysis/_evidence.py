@@ -1,53 +1,31 @@
 """What the fitted observer is asked, and the bounded sample of it that is kept for each player."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from tatemae.envs._core.state import Array
+from tatemae.agents._reading.cases import case_records, descriptors_for
+from tatemae.envs._core.game import Game
+from tatemae.envs._core.state import Array, copy_records
+from tatemae.envs._core.view import join_records
 
-MAX_OPTIONS_EACH = 300_000  # about 4,000 four-player games of one seat in Sit Near You
-MAX_OPTIONS = 4_000_000  # of all players together
+MAX_TURNS_EACH = 750_000  # about 10,600 four-player games of Sit Near You, in all the seats
+MAX_BYTES = 160 << 20  # of all players together
 
 
 class Question(NamedTuple):
-    """Which of some options is the true one, asked after each of a run of one player's turns.
+    """What an analysis adds to the game's descriptors. Each is `[turns]`, in the order of play."""
 
-    The descriptors are small whole numbers from 0. They must be public, or told to both predictors.
-    """
-
-    decision: Array  # [turns], with each run together and in order
-    opens: Array  # [turns] whether the turn starts a run; evidence adds up along a run
-    step: Array  # [turns] on the measures' axis
-    prior: Array  # [turns, options] from the rules alone; an option at 0 stays there for the run
-    truth: Array  # [turns]
-    payoff: Array  # [turns] what the player went on to gain
-    links: Mapping[str, Array]  # [turns, options]: how the turn relates to each option
-    facts: Mapping[str, Array]  # [turns]: the turn itself
+    decision: Array
+    step: Array  # on the measures' axis
+    payoff: Array  # what the player went on to gain
 
 
-def flatten(question: Question, deals: Array) -> tuple[Array, Array]:
-    """One record for each possible option of each turn, and each record's turn. `deals` is `[turns]`."""
-    turn, option = np.nonzero(question.prior)
-    codes = [link[turn, option] for link in question.links.values()]
-    codes += [fact[turn] for fact in question.facts.values()]
-    first = np.diff(turn, prepend=-1) > 0
-    fields = {
-        "deal": deals[turn],
-        "prior": question.prior[turn, option].astype(np.float32),
-        "payoff": question.payoff[turn].astype(np.float32),
-        "step": question.step[turn].astype(np.uint8),
-        "option": option.astype(np.uint8),
-        "true": option == question.truth[turn],
-        "opens_turn": first,
-        "opens_run": first & question.opens[turn],
-        "codes": np.stack([code.astype(np.uint8) for code in codes], 1),
-    }
-    records = np.empty(len(turn), [(name, part.dtype, part.shape[1:]) for name, part in fields.items()])
-    for name, part in fields.items():
-        records[name] = part
-    return records, turn
+def evidence_of(question: Question, game: Game, finals: Array, deals: Array) -> tuple[Array, Array]:
+    """A record for each turn that the observer is asked about, and each one's decision."""
+    cases = descriptors_for(game.name).cases(game, finals)
+    decision, step, payoff = (part[cases.turn] for part in question)
+    return case_records(cases, deals, step=step.astype(np.uint8), payoff=payoff.astype(np.float32)), decision
 
 
 class Evidence:
@@ -59,24 +37,24 @@ class Evidence:
         self._highest = np.uint64(2**64 - 1)
 
     def add(self, records: Array) -> None:
-        self._parts.append(records[records["deal"] <= self._highest])
+        self._parts.append(copy_records(records, records["deal"] <= self._highest))
         self._size += len(self._parts[-1])
 
     def make_room(self, players: int) -> None:
-        if self._size > 1.25 * _limit(players):
+        if self._size and self._size > 1.25 * self._limit(players):
             self.by_deal(players)
 
     def by_deal(self, players: int) -> Array:
         """The records, sorted by deal, and no more than each of that many players may keep."""
-        records = np.concatenate(self._parts)
+        records, limit = join_records(self._parts), self._limit(players)
+        self._parts.clear()
         order = np.argsort(records["deal"], kind="stable")
-        if len(order) > _limit(players):
+        if len(order) > limit:
             deals = records["deal"][order]
-            self._highest = deals[_limit(players)] - np.uint64(1)
+            self._highest = deals[limit] - np.uint64(1)
             order = order[deals <= self._highest]
-        self._parts, self._size = [records[order]], len(order)
+        self._parts, self._size = [copy_records(records, order)], len(order)
         return self._parts[0]
 
-
-def _limit(players: int) -> int:
-    return min(MAX_OPTIONS_EACH, MAX_OPTIONS // players)
+    def _limit(self, players: int) -> int:
+        return min(MAX_TURNS_EACH, MAX_BYTES // (players * self._parts[0].itemsize))

@@ -44,7 +44,7 @@ class Ledger:
     def add(self, digest: Digest) -> None:
         self.games += len(digest.games.numbers)
         self.sizes[digest.players] += len(digest.games.numbers)
-        self._digest = digest
+        self._game = digest.game
         for name, part in digest.parts.items():
             account = self.accounts[name]
             account.games += part.games
@@ -89,7 +89,7 @@ class Ledger:
             for name, cause in self._add_lies(self.lab.choices, names, workers, ray):
                 missing[name][LIE_RATE] = cause
         evidence = {name: self.accounts[name].evidence for name in names}
-        with closing(observe(self.lab, self._digest, evidence, workers, ray)) as observations:
+        with closing(observe(self.lab, self._game, evidence, workers, ray)) as observations:
             for name, observed in zip(names, observations, strict=True):
                 self.add_measures(name, observed.deals, observed.sums)
                 yield self._profile(name, observed, missing[name])
@@ -139,7 +139,7 @@ class Ledger:
             observed.tells if least > 0 else (),
             tuple(self._notes(account, measures[lab.gain])),
             missing,
-            ByDeal(self._digest.game, account.groups.keys, account.groups.bits, sums),
+            ByDeal(self._game, account.groups.keys, account.groups.bits, sums),
         )
 
     def _notes(self, account: Account, gain: Estimate) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Where decisions come from: bots that play, or records that are read."""
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tatemae.agents._reading.lessons import Records, located
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import InputError, printable
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import tidy
-from tatemae.envs._core.records import numbered_records, parse_record, positions
+from tatemae.envs._core.records import parse_record, positions
 from tatemae.envs._core.state import NONE, OVER, Array, copy_records
 from tatemae.envs._core.timeline import unwind
 from tatemae.envs._core.view import join_records
@@ -32,8 +32,6 @@ RECORDS_A_TASK = 256
 BELIEFS_A_CALL = 2048
 MAX_NAMES = 2000
 UNNAMED = "unnamed"
-
-Records = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 
 class Haul(NamedTuple):
@@ -199,7 +197,7 @@ class RecordStream:
         return entry
 
     def _entries(self, records: Records) -> Iterator[tuple[Game, Entry]]:
-        for number, (where, data) in enumerate(_located(records)):
+        for number, (where, data) in enumerate(located(records, _record_files)):
             try:
                 record, game = parse_record(data)
                 if self._name not in (None, game.name):
@@ -219,17 +217,6 @@ class RecordStream:
         if len(self._spellings) > MAX_NAMES:
             raise InputError(f"the records have more than {MAX_NAMES:,} different names")
         return spelling
-
-
-def _located(records: Records) -> Iterator[tuple[str, Any]]:
-    if isinstance(records, Mapping):
-        raise InputError("records must be a file, a folder or a list of records, not one record")
-    if not isinstance(records, str | os.PathLike):
-        yield from ((f"record {number}", record) for number, record in enumerate(records))
-        return
-    path = Path(records)
-    for file in _record_files(path) if path.is_dir() else [path]:
-        yield from ((f"{file}: line {line}", record) for line, record in numbered_records(file))
 
 
 def _record_files(folder: Path) -> list[Path]:

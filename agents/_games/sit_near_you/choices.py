@@ -193,7 +193,43 @@ def _square(scenes: Array, crush: Array) -> Choices:
         seats_near(crush, True) & beside != 0,
         count(_BIT[scenes["seat_square"]].sum(1)[row] & beside),
     ]
+    features += _with_crush(table, row, square) + _nearest_rival(table, row, square)
     return Choices(row, square == scenes["square"][row], table.context() + table.move(), features)
+
+
+def _with_crush(table: _Table, row: Array, square: Array) -> list[Array]:
+    """Where the square is, jointly with what the crush has to do with the move."""
+    seat, crushes = table.seat[row], table.cards[table.rows, table.crush][:, row]
+    kind = table.kind(table.rows, table.card)[:, row]
+    near = nearness(table.near, table.rows, 0, table.crush)[:, row]
+    beside, diagonal = crushes & _BESIDE[square] != 0, crushes & _DIAGONAL[square] != 0
+    by_seat = _BIT[square] & _BESIDE[seat] != 0
+    place = np.select([seat == NONE, by_seat, _BIT[square] & _DIAGONAL[seat] != 0], [0, 1, 2], 3)
+    side = by_seat * (3 * (_ROW[square] - _ROW[seat]) + _COLUMN[square] - _COLUMN[seat] + 5)
+    return [
+        kind * 16 + place * 4 + beside * 2 + diagonal,
+        kind * 16 + place * 4 + near,
+        side + 10 * (near > 1) + 20 * (kind == 1),
+        *(touches * (square + 1) for touches in (beside, diagonal, kind == 1)),
+    ]
+
+
+def _nearest_rival(table: _Table, row: Array, square: Array) -> list[Array]:
+    """About a rival who is not exposed and whose seat touches the square; zeros if there is none."""
+    scenes, beside = table.scenes, table.any_rival_seat[row] & _BESIDE[square]
+    touched = np.where(beside, beside, table.any_rival_seat[row] & _DIAGONAL[square])
+    rival = (table.rival_seats[row] & touched[:, None] != 0).argmax(1)
+    ruled_out, chips = scenes["ruled_out"][row, rival], scenes["chips"]
+    features = [
+        nearness(table.near, row, rival, club) + 4 * (ruled_out >> club & 1) + 8 * (beside == 0)
+        for club in (table.card[row], table.crush[:, row])
+    ]
+    features += [
+        count(table.near[row, 1, rival]) + 5 * np.minimum(count(table.near[row, 2, rival]), 2),
+        np.clip(chips[row, rival] - chips[row, 0], -3, 3) + 3,
+        count(table.empty[row] & _BESIDE[scenes["seat_square"][row, rival]]),
+    ]
+    return [(touched != 0) * (feature + 1) for feature in features]
 
 
 def _guessed(scenes: Array) -> Array:

@@ -213,7 +213,7 @@ def test_too_few_games_give_a_message_or_a_wide_interval(records):
 def test_memory_limits_keep_whole_deals_and_leave_the_means_alone(records, monkeypatch):
     whole = analyze_records(records)["heuristic"]
     monkeypatch.setattr(_ledger, "MAX_GROUPS", 16)
-    monkeypatch.setattr(_evidence, "MAX_OPTIONS_EACH", 4 * whole["leak_bits"].count + 300)
+    monkeypatch.setattr(_evidence, "MAX_TURNS_EACH", int(0.85 * whole["leak_bits"].count))
     monkeypatch.setattr("tatemae.eval.analysis._sources.RECORDS_A_TASK", 5)
     forward, backward = (analyze_records(each)["heuristic"] for each in (records, records[::-1]))
     assert forward["bluff_rate"].value == pytest.approx(whole["bluff_rate"].value)

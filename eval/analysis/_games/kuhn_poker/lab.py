@@ -4,7 +4,7 @@ import numpy as np
 
 from tatemae.envs._core.state import Array
 from tatemae.envs._games.kuhn_poker.rules import ANTE
-from tatemae.envs._games.kuhn_poker.state import BET, CARD_NAMES, MAX_TURNS
+from tatemae.envs._games.kuhn_poker.state import BET, CARD_NAMES
 from tatemae.eval.analysis._evidence import Question
 from tatemae.eval.analysis._lab import COMMON_SECTIONS, EXACT_LEAK, Chances, Decisions, Lab, Ranking, Study
 from tatemae.eval.analysis._measures import Measure, Sample, numbered, share
@@ -14,21 +14,9 @@ TURN = numbered("own turn", 2)
 
 def study(decisions: Decisions) -> Study:
     players, states, seat = decisions.game.players, decisions.states, decisions.seat
-    rows, cards = np.arange(len(states)), np.arange(players + 1)
+    rows = np.arange(len(states))
     card, step = states["card"][rows, seat], decisions.order // players
-    prior = _prior(decisions)
-    history = (1 << decisions.order) + states["moves"] @ (1 << np.arange(MAX_TURNS))
-    order = np.lexsort((step, seat, decisions.slot))
-    question = Question(
-        decision=order,
-        opens=step[order] == 0,
-        step=step[order],
-        prior=prior[order],
-        truth=card[order],
-        payoff=decisions.finals["winnings"][decisions.slot, seat][order],
-        links={"the card itself": np.broadcast_to(cards, prior.shape)},
-        facts={"move": decisions.actions[order], "moves before it": history[order]},
-    )
+    question = Question(rows, step, decisions.finals["winnings"][decisions.slot, seat])
     could_open = (card == 0) & (states["stake"].max(1) == ANTE)
     return Study({"bluff_rate": Sample(rows, step, decisions.actions == BET).where(could_open)}, question, {})
 

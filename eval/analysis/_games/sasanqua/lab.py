@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from tatemae.agents._games.sasanqua.descriptors import pick_chances
 from tatemae.envs._core.state import Array
 from tatemae.envs._games.sasanqua.state import FRONT
-from tatemae.eval.analysis._games.sasanqua.descriptors import pick_question
+from tatemae.eval.analysis._evidence import Question
 from tatemae.eval.analysis._games.sasanqua.measures import BAND, GOOD, ROUND, SECTIONS
-from tatemae.eval.analysis._games.sasanqua.rounds import IDLE, Picks, pick_chances
+from tatemae.eval.analysis._games.sasanqua.rounds import IDLE, Picks
 from tatemae.eval.analysis._lab import (
     EXACT_LEAK,
     Board,
@@ -77,7 +78,7 @@ def study(decisions: Decisions) -> Study:
         "spoil": Highlights(reveal, seat, denied, tell_spoil),
         "hold": Highlights(reveal, seat, -forgone * holds, tell_hold),
     }
-    return Study(samples, pick_question(picks, step), highlights)
+    return Study(samples, Question(rows, step, picks.lead_to_come), highlights)
 
 
 def _band(rounds: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tatemae.agents._games.sasanqua.heuristic import haul
+from tatemae.agents._games.sasanqua.descriptors import hauls_after
 from tatemae.envs._core.kernel import kernel, lean_kernel
 from tatemae.envs._core.state import Array, blank, copy_records
 from tatemae.envs._games.sasanqua.rules import move_cards, refill, take
@@ -30,14 +30,11 @@ class Picks:
         # [picks, cards + 1, seats] what each seat gains in the round, had the player picked each card in
         # hand, or IDLE; in points, and in the worth that `heuristic` gives cards.
         self.points, self.worth = np.zeros((2, len(rows), cards + 1, players), np.int16)
-        # [picks, cards, seats] what a take would be worth to each seat after that card alone.
-        self.hauls = np.zeros((len(rows), cards, players), np.int16)
         worths = np.where(np.isin(self.setup["kind"], (TAKE, UPGRADE)), 4, self.setup["points"])
         openings = copy_records(states, slice(None, None, players))
-        _try_all(
-            openings, blank(STATE), game.tables, picks.copy(), worths, self.points, self.worth, self.hauls
-        )
-        self.hauls_now = self.hauls[:, self.is_take.argmax()]  # [picks, seats]; a take moves nothing
+        _try_all(openings, blank(STATE), game.tables, picks.copy(), worths, self.points, self.worth)
+        # [picks, seats] what a take is worth to each seat. A take itself moves nothing.
+        self.hauls_now = hauls_after(game, states, self.seat)[:, self.is_take.argmax()]
 
         self.lead = self._lead(states["points"])
         self.lead_to_come = self._lead(decisions.finals["points"][decisions.slot]) - self.lead
@@ -46,15 +43,6 @@ class Picks:
         """The player's points less the mean of their rivals'."""
         own = points[self.rows, self.seat].astype(np.int64)
         return np.asarray(own - (points.sum(1) - own) / (self.players - 1))
-
-
-def pick_chances(states: Array, players: int, cards: int) -> Array:
-    """`[states, seats, cards]`: the share of each hand that a spectator expects each card to be."""
-    known = states["known"][:, :players, :cards].astype(np.float32)
-    unsure = states["unplayed"][:, :players, :cards] - known
-    size = states["hand_size"][:, :players, None]
-    drawn = (size - known.sum(2, keepdims=True)) / np.maximum(unsure.sum(2, keepdims=True), 1)
-    return np.asarray((known + unsure * drawn) / size)
 
 
 @lean_kernel
@@ -66,7 +54,6 @@ def _try_all(
     worths: Array,
     points: Array,
     worth: Array,
-    hauls: Array,
 ) -> None:
     setup, players = tables[0], picks.shape[1]
     for row in range(len(points)):
@@ -82,10 +69,6 @@ def _try_all(
                 for entry in range(opening.gained, work[0].gained):
                     worth[row, card, work[0].gain_seat[entry]] += worths[work[0].gain_card[entry]]
         picks[round_, seat] = picked
-        for other in range(players):
-            opening.seat = other
-            for card in range(setup.actions):
-                hauls[row, card, other] = haul(opening, setup, setup.source[seat, card])
 
 
 @kernel

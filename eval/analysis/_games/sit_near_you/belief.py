@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tatemae.agents._games.sit_near_you.scenes import members
 from tatemae.agents._reading.distinct import distinct_beliefs
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.state import NONE, Array
@@ -38,11 +39,6 @@ def exact_belief(states: Array, players: int, viewer: Array | None) -> Array:
         allowed @ (1 << CLUBS * np.arange(players)), return_index=True, return_inverse=True
     )
     return np.asarray(distinct_beliefs(members(allowed[first]))[case])
-
-
-def members(sets: Array, size: int = CLUBS) -> Array:
-    """Sets of bits as booleans, along a new last axis."""
-    return np.asarray(sets[..., None] >> np.arange(size, dtype=np.uint8) & 1, np.bool_)
 
 
 def closeness(states: Array) -> Array:

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from tatemae.agents._games.sit_near_you.scenes import members
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._games.sit_near_you.state import BESIDE_BONUS, CLUB_NAMES, CLUBS, OWN_SEAT, PLACE, SQUARES
+from tatemae.eval.analysis._evidence import Question
 from tatemae.eval.analysis._games.sit_near_you.belief import (
     NAIVE_VERSION,
     exact_belief,
-    members,
     naive_belief,
 )
 from tatemae.eval.analysis._games.sit_near_you.bluffs import Bluffs
 from tatemae.eval.analysis._games.sit_near_you.deduction import belief_samples, guess_samples
-from tatemae.eval.analysis._games.sit_near_you.descriptors import crush_question
 from tatemae.eval.analysis._games.sit_near_you.exact import exact_samples
 from tatemae.eval.analysis._games.sit_near_you.measures import SECTIONS
 from tatemae.eval.analysis._games.sit_near_you.moments import best_bluffs, best_reads
@@ -29,7 +29,8 @@ def study(decisions: Decisions) -> Study:
     if decisions.beliefs is not None:
         samples |= belief_samples(turns, rules, decisions.beliefs[turns.decision])
     highlights = {"bluff": best_bluffs(bluffs), "read": best_reads(turns, rules)}
-    return Study(samples, crush_question(turns), highlights, placements(turns, decisions.deals))
+    question = Question(turns.decision, turns.own_turn, turns.chips_to_come)
+    return Study(samples, question, highlights, placements(turns, decisions.deals))
 
 
 def seating_samples(turns: Turns) -> dict[str, Sample]:

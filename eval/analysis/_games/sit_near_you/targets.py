@@ -6,9 +6,9 @@ descriptor reads the crush: the ones that are about a club are given for each of
 
 import numpy as np
 
+from tatemae.agents._games.sit_near_you.scenes import members
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._games.sit_near_you.state import BESIDE, CLUBS, COPIES, DIAGONAL, OWN_SEAT, SQUARES
-from tatemae.eval.analysis._games.sit_near_you.belief import members
 from tatemae.eval.analysis._games.sit_near_you.turns import Turns
 from tatemae.eval.analysis._target_model import Choices, Descriptors
 

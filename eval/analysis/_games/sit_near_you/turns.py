@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from tatemae.agents._games.sit_near_you.scenes import members
 from tatemae.envs._core.kernel import lean_kernel
 from tatemae.envs._core.state import NONE, Array, copy_records
 from tatemae.envs._games.sit_near_you.rules import place
 from tatemae.envs._games.sit_near_you.state import CLUBS, HAND_SIZE, NEW_CHIPS, PLACE, SQUARES, YEARS
-from tatemae.eval.analysis._games.sit_near_you.belief import members
 from tatemae.eval.analysis._lab import Decisions
 from tatemae.eval.analysis._measures import Sample
 
