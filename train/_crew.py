@@ -1,5 +1,6 @@
 """A run on several workers, as its driver sees it. The driver keeps the folder, and does no training."""
 
+import platform
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from tatemae.agents._checkpoint import tensor_bytes
 from tatemae.agents._network_bot import pick_device
 from tatemae.agents.networks import Tensors
 from tatemae.envs._core.errors import InputError, one_of, whole_number
-from tatemae.eval._workers import MAX_WORKERS, pack
+from tatemae.eval._workers import MAX_WORKERS, WINDOWS_WORKERS, pack
 from tatemae.train._config import Ppo
 from tatemae.train._hosts import Ask, local_workers, ray_workers
 from tatemae.train._run import Run
@@ -61,7 +62,8 @@ class Hardware:
         if self.ray is None:
             pick_device(self.device)
         if self.workers is not None:
-            workers = whole_number("workers", self.workers, 1, MAX_WORKERS)
+            most = WINDOWS_WORKERS if self.ray is None and platform.system() == "Windows" else MAX_WORKERS
+            workers = whole_number("workers", self.workers, 1, most)
             for key, shared in ("games", ppo.games), ("minibatch", ppo.minibatch):
                 if workers > shared:
                     raise InputError(f"{workers} workers cannot share ppo.{key} = {shared}: raise it")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents._checkpoint import make_network
-from tatemae.agents._names import built_in
+from tatemae.agents._names import built_in, newest_champion
 from tatemae.agents._network_bot import NetworkBot, pick_device
 from tatemae.agents.networks import Tensors
 from tatemae.envs._core.errors import InputError
@@ -19,7 +19,7 @@ from tatemae.train._checks import check_trainable
 from tatemae.train._config import Config
 from tatemae.train._league import League
 from tatemae.train._ppo import Learner
-from tatemae.train._start import first_network, newest_champion
+from tatemae.train._start import first_network
 from tatemae.train._team import ALONE, Team
 
 MATCH_SEED = 2**40  # the deals of the matches during a run, far from the seeds that results are reported on

@@ -3,17 +3,12 @@
 from contextlib import suppress
 
 from tatemae.agents._checkpoint import Architecture, architecture_of, make_network
-from tatemae.agents._names import champions, load, pinned
+from tatemae.agents._names import load, pinned
 from tatemae.agents._network_bot import network_of
 from tatemae.agents.networks import Network
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.game import Game
 from tatemae.train._config import Config
-
-
-def newest_champion(game: str) -> int:
-    """The number of the champion that `champion` means today. It is 1 for a game that has none yet."""
-    return max(len(champions(game)) - 1, 1)
 
 
 def follows_start(config: Config) -> bool:

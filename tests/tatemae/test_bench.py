@@ -38,7 +38,8 @@ def test_every_workload_runs_and_the_peers_are_the_stated_ones(part, tensors):
 
 
 @pytest.mark.slow
-def test_two_workers_are_timed_on_one_run_of_the_same_size():
+def test_two_workers_are_timed_on_one_run_of_the_same_size(monkeypatch):
+    monkeypatch.setattr("tatemae._bench.training.PLAYERS", 2)
     (two,), (one,) = (getattr(sections(["workers"])[0][0], side) for side in ("ours", "against"))
     with closing(two.workload.func("kuhn_poker", *two.workload.args[1:])) as laps:
         shared = next(laps)

@@ -9,7 +9,7 @@ import pytest
 
 from tatemae.agents._checkpoint import read_tensors, write_tensors
 from tatemae.envs import InputError
-from tatemae.train import train
+from tatemae.train import _run, train
 from tests.envs.helpers import DATA
 from tests.train.helper import preset, weights
 
@@ -88,3 +88,10 @@ def test_the_hint_names_the_folder_and_not_the_shipped_bot(cli, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     done = cli("train", "kuhn_poker", "--config", DATA / "sweep/tiny.toml", "--steps", 1, "--out", "champion")
     assert f"tatemae match kuhn_poker .{os.sep}champion random" in done.stdout
+
+
+def test_running_out_of_memory_is_one_line_and_keeps_the_checkpoint(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(_run.Run, "update", lambda run, _: run.learner.network.policy.bias.new_empty(2**58))
+    done = cli("train", "kuhn_poker", "--out", tmp_path)
+    assert done.returncode == 2 and "memory" in done.stderr and done.stderr.count("\n") == 1
+    assert weights(tmp_path / "trainer.safetensors")

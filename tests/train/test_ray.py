@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import pytest
 
 from tatemae.envs import InputError
 from tatemae.train import _self_play, train
-from tests.eval.test_ray import address, environment  # noqa: F401
+from tests.envs.helpers import DATA
+from tests.eval.test_ray import address, environment, started  # noqa: F401
 from tests.train.helper import preset, weights
 
 pytestmark = pytest.mark.slow
@@ -33,3 +35,12 @@ def test_two_nodes_end_as_two_local_workers_do_though_one_worker_is_killed(addre
     local, alone = (train("kuhn_poker", str(count), workers=count, **options) for count in (2, 1))
     found = weights(Path("ray/trainer.safetensors"))
     assert found == weights(local / "trainer.safetensors") != weights(alone / "trainer.safetensors")
+
+
+def test_one_worker_behind_ray_client_ends_as_one_process_does(tmp_path):
+    config = DATA / "sweep/tiny.toml"
+    command = [sys.executable, "-m", "tatemae", "train", "kuhn_poker", "--config", config, "--workers", "1"]
+    with started("client") as found:
+        subprocess.run([*command, "--out", tmp_path / "ray", "--ray", found], check=True)
+    alone = train("kuhn_poker", tmp_path / "alone", config=config)
+    assert weights(tmp_path / "ray/trainer.safetensors") == weights(alone / "trainer.safetensors")

@@ -127,6 +127,12 @@ def test_a_mistake_is_refused_before_any_worker_starts(tmp_path, options, cause)
     assert not (tmp_path / "run").exists()
 
 
+def test_windows_refuses_more_workers_than_it_can_wait_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    with pytest.raises(InputError, match="from 1 to 61, not 62"):
+        train("kuhn_poker", tmp_path, workers=62)
+
+
 @pytest.mark.slow
 def test_a_run_that_loses_a_worker_ends_as_one_that_did_not(tmp_path, monkeypatch):
     """A league's pools and Adam's moments go home and out again, and lost updates are done again."""

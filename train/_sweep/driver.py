@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from tatemae.agents._names import newest_champion
 from tatemae.envs._core.errors import InputError, printable, whole_number
 from tatemae.envs._core.files import validate, write_atomically
 from tatemae.envs._games import make_game
@@ -19,7 +20,6 @@ from tatemae.eval._provenance import provenance, python_call
 from tatemae.eval._text import to_json
 from tatemae.eval._workers import check_workers, ordered_map
 from tatemae.train._config import Config, load_config
-from tatemae.train._start import newest_champion
 from tatemae.train._sweep.curves import RESULT_FORMAT, SweepResult, curves, report, run_name
 from tatemae.train._sweep.runs import Common, Leg, Run, checkpoint, train_away, train_here, write_files
 
