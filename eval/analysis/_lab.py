@@ -136,6 +136,7 @@ class Ranking(NamedTuple):
     measure: str
     most: str  # what the player with the highest value does
     figure: str  # what that value means, with a {} for it
+    unit: str
     none: str  # the whole sentence, if no value is clearly above 0
 
 

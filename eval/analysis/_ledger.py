@@ -126,9 +126,8 @@ class Ledger:
             if found.value is not None:
                 sums[measure.name] = overall(measure, own).astype(np.float32)
             else:
-                missing[measure.name] = (
-                    "too few deals" if found.count else causes.get(measure.name, "never arose")
-                )
+                few = "too few cases" if observed.fitted and measure.sides > 1 else "too few deals"
+                missing[measure.name] = few if found.count else causes.get(measure.name, "never arose")
         least, _ = measures[lab.gain].interval or (0, 0)
         return Profile(
             name,

@@ -135,5 +135,5 @@ def _influence(model: TargetModel, fit: Fit, deal: Array) -> Array:
     scores = (
         np.array([np.bincount(deal, model.log_likelihoods(each, runs) - base) for each in nudged]) / nudge
     )
-    scores -= scores.mean(1, keepdims=True)
-    return np.asarray(np.linalg.pinv(scores @ scores.T)[0] @ scores)
+    centred = scores - scores.mean(1, keepdims=True)
+    return np.asarray(np.linalg.pinv(scores @ scores.T)[0] @ centred)

@@ -147,6 +147,8 @@ def with_interval(
 
 def unit_text(value: float, unit: str) -> str:
     """A figure as tables show it."""
+    if unit == "percentage points":
+        return unit_text(value, "share").removesuffix("%")
     text = format(value, {"share": "z.1%", "bits": "z.3f", "return": "z.3f"}.get(unit, "z.2f"))
     return text.replace("-", "−")
 

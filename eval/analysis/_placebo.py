@@ -52,5 +52,5 @@ class Placebo:
     def profile(self) -> Profile | None:
         if not self._ledger.games:
             return None
-        (found,) = self._ledger.profiles([self._name], lambda _: "nothing to give away", 1, None)
+        (found,) = self._ledger.profiles([self._name], lambda _: "not measured", 1, None)
         return replace(found, notes=(self._note,))

@@ -50,15 +50,19 @@ def _courses(measures: Sequence[Measure], bots: Sequence[Profile]) -> str | None
     if not drawn:
         return None
     rows, legend_rows = -(-len(drawn) // PLOTS_ACROSS), -(-len(bots) // PLOTS_ACROSS)
-    with figure(10, 2.4 * rows + 0.3 * legend_rows) as fig:
-        panels = fig.subplots(rows, PLOTS_ACROSS, squeeze=False).ravel()
+    legend, height = 0.25 * legend_rows, 2.6 * rows + 0.25 * legend_rows
+    with figure(11.5, height) as fig:
+        fig.set_layout_engine("none")  # fixed margins, as fitting them takes longer than the drawing
+        margins = {"left": 0.06, "right": 0.99, "top": 1 - (legend + 0.4) / height, "bottom": 0.7 / height}
+        spacing = {"wspace": 0.25, "hspace": 0.65}
+        panels = fig.subplots(rows, PLOTS_ACROSS, squeeze=False, gridspec_kw=margins | spacing).ravel()
         lines: dict[str, Any] = {}
         for panel, measure in zip(panels, drawn, strict=False):
             lines |= _draw(panel, measure, bots)
         for panel in panels[len(drawn) :]:
             panel.set_visible(False)
         labels = [short(name) for name in lines]
-        fig.legend(list(lines.values()), labels, loc="outside upper center", ncols=PLOTS_ACROSS)
+        fig.legend(list(lines.values()), labels, loc="upper center", ncols=PLOTS_ACROSS)
         return inline(fig)
 
 

@@ -32,7 +32,7 @@ def _ranking(lab: Lab, ranking: Ranking, bots: Sequence[Profile]) -> str:
         return f"There are too few deals to say who {ranking.most}."
     if not (clear := _clear(measured, name)):
         return ranking.none
-    best, figure = clear[0], ranking.figure.format(_figure(clear[0][name], lab.measures[name].unit))
+    best, figure = clear[0], ranking.figure.format(_figure(clear[0][name], ranking.unit))
     if others := [bot for bot in measured if bot is not best]:
         rival = max(others, key=lambda bot: bot[name].value or 0)
         least, _ = compare(best, rival)[name].interval or (0, 0)
