@@ -143,7 +143,7 @@ LAB = Lab(
         Ranking(
             "spoil_edge",
             "reads best",
-            "they spoil a rival's take {} percentage points more often than a random card from the hand would",
+            "they spoil a rival's take {} percentage points more often than a random card in hand would",
             "percentage points",
             "Nobody clearly spoils a rival's take more often than a random card from the same hand would.",
         ),
