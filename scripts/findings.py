@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tatemae import agents
-from tatemae.envs import Views, encode
+from tatemae.envs import Views, encode, make_batch
 from tatemae.eval import MatchResult, match
 from tatemae.eval.analysis import Analysis, Estimate, Profile, analyze, compare
 
@@ -148,22 +148,43 @@ def sasanqua(bots: Sequence[str], games: int) -> list[str]:
     exact = max(games // 6, 1)
     found = [analyze(SASANQUA, [bot], games=games, seed=SEED, exact_games=exact) for bot in bots]
     forms = dict.fromkeys(("predictability_bits", "exact_leak_bits"), BITS)
-    rows = []
-    for bot in bots:
-        for players in (2, 3, 4):
-            # Against itself, a bot takes each seat of each deal in turn.
-            result = match(
-                SASANQUA, bot, bot, games=MATCH_GAMES * games * players, seed=SEED, players=players
-            )
-            shares = [show(Estimate(seat.win_share, seat.interval, 0)) for seat in result.seats]
-            rows.append([f"`{bot}`", str(players), *shares, *[""] * (4 - players)])
     return [
         "## How do they play Sasanqua?",
         f"{found[0].notice} Each plays {games:,} games against itself, and the first {exact} are "
         "read exactly.",
         measures(found, forms | dict.fromkeys(("spoil_rate", "spoil_edge", "hold_back_rate"), PERCENT)),
-        f"These are the seats' win shares in self-play, over {MATCH_GAMES * games:,} games each. Seat 0 "
-        "deals, and its card resolves first.",
+    ]
+
+
+def seat_shares(bot: agents.Bot, players: int, games: int) -> list[str]:
+    batch = make_batch(SASANQUA, games, seed=SEED, players=players, restart=False)
+    step, actions, random = batch.reset(), np.zeros(games, np.int64), np.random.default_rng(SEED)
+    while len(live := np.flatnonzero(~step.done)):
+        actions[live] = bot.choose_batch(
+            batch.views(live), random.integers(2**63, size=len(live), dtype=np.uint64)
+        )
+        step = batch.step(actions)
+    means, halves = batch.win_shares.mean(0), 1.96 * batch.win_shares.std(0, ddof=1) / np.sqrt(games)
+    return [
+        show(Estimate(mean, (mean - half, mean + half), games))
+        for mean, half in zip(means, halves, strict=True)
+    ]
+
+
+def seats(bots: Sequence[str], games: int) -> list[str]:
+    rows = [
+        [
+            f"`{bot}`",
+            str(players),
+            *seat_shares(agents.load(bot, SASANQUA), players, games),
+            *[""] * (4 - players),
+        ]
+        for bot in bots
+        for players in (2, 3, 4)
+    ]
+    return [
+        f"These are the seats' win shares in {games:,} games of self-play. Seat 0 deals, and its card "
+        "resolves first.",
         table(["bot", "players", *(f"seat {seat}" for seat in range(4))], rows),
     ]
 
@@ -183,6 +204,7 @@ def page(bots: Sequence[str], games: int) -> str:
         *mixed(bots, games),
         *concealment(bots, MATCH_GAMES * games),
         *sasanqua(bots, games),
+        *seats(bots, 2 * MATCH_GAMES * games),
     ]
     return "\n\n".join(blocks) + "\n"
 
