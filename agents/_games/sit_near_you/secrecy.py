@@ -1,13 +1,32 @@
 """Which of Sit Near You's decisions pay the trainer's charge on leaks."""
 
-from tatemae.envs._core.state import Array
+import numpy as np
+
+from tatemae.agents._games.sit_near_you.features import narrow_down
+from tatemae.envs._core.bits import count_bits
+from tatemae.envs._core.kernel import kernel
+from tatemae.envs._core.state import MAX_SEATS, Array
 from tatemae.envs._core.view import Views
 from tatemae.envs._games.sit_near_you.state import PLACE
 
 
 def charged(views: Views) -> Array:
-    """Placements, until the player is exposed. A charge on guesses would teach it to name its own crush."""
-    data = views._data
-    exposed = data["exposed"][range(len(data)), views.seat]
-    charge: Array = (data["phase"] == PLACE) & (exposed == 0)
-    return charge
+    """Guesses and bets pay too, as a player seldom names their own crush, and is bolder for knowing it.
+
+    Nothing is charged once a player is exposed, on a year's last turn, or for cashing in a certain crush.
+    """
+    return _charged(views._data)
+
+
+@kernel
+def _charged(views: Array) -> Array:
+    pays, possible = np.zeros(len(views), np.bool_), np.empty(MAX_SEATS, np.int64)
+    for row in range(len(views)):
+        view = views[row]
+        pays[row] = view.empty != 0 and not view.exposed[view.seat]
+        if view.phase != PLACE:
+            narrow_down(view, possible)
+            for rival in range(view.players):
+                if rival != view.seat and not view.exposed[rival] and count_bits(possible[rival]) == 1:
+                    pays[row] = False
+    return pays
