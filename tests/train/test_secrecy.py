@@ -1,5 +1,7 @@
 """The charge on leaks."""
 
+from itertools import islice
+
 import numpy as np
 import pytest
 import torch
@@ -7,8 +9,9 @@ import torch
 from tatemae import agents
 from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents._games.sit_near_you.reading_network import SPARRING
+from tatemae.agents._games.sit_near_you.secrecy import charged
 from tatemae.agents._running import differentiate
-from tatemae.envs import make_batch
+from tatemae.envs import Views, make_batch
 from tatemae.envs._games import make_game
 from tatemae.envs._games.sit_near_you.state import PLACE
 from tatemae.train import train
@@ -16,6 +19,8 @@ from tatemae.train._config import Ppo
 from tatemae.train._loss import loss, loss_inputs, loss_weights
 from tatemae.train._ppo import SCORE_UNIT
 from tatemae.train._rollout import LEARNER, Table, collect
+from tests.agents.certain import certain_positions
+from tests.agents.test_reading_network import played
 from tests.train.helper import preset
 
 
@@ -62,15 +67,25 @@ def test_the_charge_is_the_jensen_shannon_divergence_and_has_its_gradient():
     assert (network.policy.weight.grad - gradient).norm() < 0.05 * gradient.norm()
 
 
-def test_sit_near_you_charges_placements_until_exposure_and_spares_uncharged_seats():
+def test_sit_near_you_charges_until_exposure_but_not_on_a_years_last_turn_or_for_a_certain_crush():
+    seen = set()
+    for views in played("deceiver", 3, 5):
+        for view, pays in zip(views, charged(views), strict=True):
+            case = view.exposed[view.seat], not any(view.turns_left)
+            assert pays == (not any(case))
+            seen.add((*case, view.phase))
+    assert {(True, False, "place"), (False, True, "guess"), (False, False, "bet")} <= seen
+    for position, _ in islice(certain_positions(), 4):
+        assert not charged(Views.of(position.view(position.player))).any()
+
+
+def test_uncharged_seats_pay_nothing_and_place_by_other_layers():
     game = make_game("sit_near_you", players=5)
-    seen = self_play(
-        make_network(game, Architecture(kind="reading")), game, 20, Ppo(leak_charge=1, uncharged=0.3)
-    )
-    case, exposed = seen.features["case"], seen.features["seats"][:, 0, 1] > 0
-    assert (exposed & (case == PLACE)).any()
-    assert np.array_equal(seen.redrawn["_charged"], (case == PLACE) & ~exposed)
-    assert seen.redrawn["_redrawn_policy"].sum(1) == pytest.approx(seen.redrawn["_charged"] * 1.0, abs=1e-5)
+    network = make_network(game, Architecture(kind="reading"))
+    seen = self_play(network, game, 20, Ppo(leak_charge=1, uncharged=0.3))
+    case, pays = seen.features["case"], seen.redrawn["_charged"]
+    assert pays[case == PLACE].mean() > 0.5 and not pays[case == SPARRING].any()
+    assert seen.redrawn["_redrawn_policy"].sum(1) == pytest.approx(pays * 1.0, abs=1e-5)
     assert (case == SPARRING).sum() / np.isin(case, (PLACE, SPARRING)).sum() == pytest.approx(0.3, abs=0.12)
 
 
