@@ -39,8 +39,8 @@ class Bot(ABC):
             raise InputError(
                 f"a bot chooses from env.unwrapped.view(agent), not from a {type(view).__name__}"
             )
-        if self._game not in (None, view.game.name):
-            raise InputError(f"this bot was loaded for {self._game}, and the view is of {view.game.name}")
+        if self._game not in (None, view.game.id):
+            raise InputError(f"this bot was loaded for {self._game}, and the view is of {view.game.id}")
         if view.player != view.seat:
             raise IllegalMove(f"player_{view.seat} has no move to choose: it is not their turn")
         self._choices += 1

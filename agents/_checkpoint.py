@@ -11,13 +11,13 @@ import safetensors.torch
 import torch
 from pydantic_core import from_json, to_json
 
-from tatemae.agents._names import game_module, import_class
+from tatemae.agents._importing import import_class
 from tatemae.agents._network_bot import BelievingBot, NetworkBot, pick_device
 from tatemae.agents.networks import Mlp, Network
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, validate, write_atomically
 from tatemae.envs._core.game import Game
-from tatemae.envs._games import game_class, make_game
+from tatemae.envs._games import game_class, game_part, make_game
 
 CHECKPOINT_FORMAT = 1
 BOT_FILE = "bot.safetensors"
@@ -43,9 +43,9 @@ _made: WeakKeyDictionary[Network, Architecture] = WeakKeyDictionary()
 
 def make_network(game: Game, architecture: Architecture) -> Network:
     if architecture.kind == "default":
-        own = game_module(game.name, "network")
+        own = game_part(game.id, "network")
         kind = own.NETWORK if own else Mlp
-    elif architecture.kind.isidentifier() and (own := game_module(game.name, f"{architecture.kind}_network")):
+    elif architecture.kind.isidentifier() and (own := game_part(game.id, f"{architecture.kind}_network")):
         kind = own.NETWORK
     else:
         kind = Mlp if architecture.kind == "mlp" else import_class(architecture.kind)
@@ -106,10 +106,9 @@ def load_network(path: Path, game: str) -> tuple[Network, Game, Architecture]:
     weights, header = read_tensors(path)
     try:
         description, wanted = validate(Description, header), game_class(game)
-        if (name := description.game.get("name"), description.version) != (game, wanted.version):
-            raise InputError(
-                f"the checkpoint is for {name}_v{description.version}, not {game}_v{wanted.version}"
-            )
+        if (name := description.game.get("name"), description.version) != (wanted.id, wanted.version):
+            found = f"{str(name).removesuffix(f'_v{description.version}')}_v{description.version}"
+            raise InputError(f"the checkpoint is for {found}, not {wanted.name}_v{wanted.version}")
         module, is_users, _ = description.network.kind.partition(":")
         if is_users and module not in sys.modules:
             raise InputError(

@@ -2,43 +2,27 @@
 
 import os
 import re
-import sys
 import warnings
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from tatemae.agents._bot import Bot, OutsideBot, RandomBot
+from tatemae.agents._importing import import_class
+from tatemae.agents._search import search_bot, with_search
 from tatemae.envs._core.errors import InputError
-from tatemae.envs._games import game_class
+from tatemae.envs._games import game_class, game_part
 
 BotSource = Any  # a name, a path, or an object with choose(view)
 CHAMPIONS = Path(__file__).parent / "weights"
 EXPLOIT_FILE = "exploit.json"  # it marks a folder of saved attackers
 
 
-def game_module(game: str, part: str) -> ModuleType | None:
-    """The module `part` in a game's own folder of bots, if there is one."""
-    package = f"tatemae.agents._games.{game}"
-    return (
-        import_module(f"{package}.{part}") if find_spec(package) and find_spec(f"{package}.{part}") else None
-    )
-
-
 def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> dict[str, Callable[[], Bot]]:
     """The bots that this game knows by name."""
-    from tatemae.agents._search import (
-        search_bot,
-        with_search,
-    )  # it looks games' folders up through this module
-
-    game_class(game)
     bots: dict[str, Callable[[], Bot]] = {"random": RandomBot}
-    if own := game_module(game, "bots"):
+    if own := game_part(game, "bots"):
         bots |= own.BOTS
     bots["search"] = lambda: search_bot(simulations)
     for name, file in champions(game).items():
@@ -49,7 +33,7 @@ def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> 
 
 def champions(game: str) -> dict[str, Path]:
     """The weights behind `champion-1`, `champion-2` and so on, oldest first, and then `champion`."""
-    files = sorted(CHAMPIONS.glob(f"{game}-?.safetensors"))
+    files = sorted(CHAMPIONS.glob(f"{game_class(game).id}-?.safetensors"))
     fixed = {f"champion-{file.stem[-1]}": file for file in files}
     return fixed | {"champion": files[-1]} if files else {}
 
@@ -102,19 +86,8 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
             f'unknown bot "{text:.200}" for {game}, and no such file '
             f"(use {', '.join(bots)}, a run folder, a checkpoint, or my_module:MyBot)"
         )
-    bot._prepare(game, seed)
+    bot._prepare(game_class(game).id, seed)
     return bot
-
-
-def import_class(name: str) -> Any:
-    """What `my_module:MyClass` names. The working folder is searched too, as `python -m` does."""
-    module_name, _, class_name = name.partition(":")
-    if (here := str(Path.cwd())) not in sys.path:
-        sys.path.append(here)
-    try:
-        return getattr(import_module(module_name), class_name)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"cannot load {name}: {type(error).__name__}: {error}") from error
 
 
 def _from_class(name: str) -> Bot:

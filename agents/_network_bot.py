@@ -1,7 +1,6 @@
 """A network as a bot."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 import torch
@@ -14,6 +13,7 @@ from tatemae.envs._core.errors import InputError, one_of
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views
+from tatemae.envs._games import make_game
 
 
 def pick_device(name: str) -> torch.device:
@@ -57,17 +57,18 @@ class NetworkBot(Bot):
         trained_on = self._trained_on
         if trained_on is None or game is self._checked:
             return
-        expected: dict[str, Any] = {
-            "players": game.players if self.network.any_players else trained_on.players
-        }
-        expected |= (game if self.network.any_options else trained_on).stored_options()
+        differing = game.differing_options(trained_on.stored_options()) if game.id == trained_on.id else []
+        kept = [] if self.network.any_options else game.reshaping_options  # those that it cannot do without
+        options = game.stored_options() | {option: trained_on.stored_options().get(option) for option in kept}
+        players = game.players if self.network.any_players else trained_on.players
+        same_game = game.id == trained_on.id and players == game.players
         game.check_same(
-            type(trained_on)(**expected) if game.name == trained_on.name else trained_on, "the checkpoint"
+            make_game(game.id, players=players, **options) if same_game else trained_on, "the checkpoint"
         )
-        if game.stored_options() != trained_on.stored_options():
-            other = " and ".join(game.options)
+        if differing:
             warnings.warn(
-                f"this bot was trained on another {other}, so it may play this one less well", stacklevel=1
+                f"this bot was trained on {game.other_options(differing)}, so it may play less well here",
+                stacklevel=1,
             )
         self._checked = game
 

@@ -74,12 +74,11 @@ class Sb3Bot(Bot):
             raise InputError(
                 f"{self._origin} has {inputs} inputs and {actions} actions, and this {game.title} has "
                 f"{game.layout.size} and {game.actions}: it was trained on another "
-                f"{' or '.join(('game', *game.options))}"
+                f"{' or '.join(('game', *game.reshaping_options))}"
             )
         if label := getattr(space, LABEL, None):
-            for option in game.options:
-                if label.get(option) != game.stored_options().get(option):
-                    warnings.warn(f"{self._origin} was trained on another {option}", stacklevel=1)
+            if differing := game.differing_options(label):
+                warnings.warn(f"{self._origin} was trained on {game.other_options(differing)}", stacklevel=1)
         elif not space.is_bounded():
             warnings.warn(
                 f"{self._origin} was trained under a wrapper that changes the tensor, such as "
@@ -95,7 +94,7 @@ def load_sb3(path: Path, game: str, device: str = "cpu") -> Bot:
         path = path / MODEL_FILE
     where = pick_device(device)
     network, normalised = _read_network(path)
-    wanted = f"{game}_v{game_class(game).version}"
+    wanted = f"{game_class(game).name}_v{game_class(game).version}"
     label = getattr(network.observation_space, LABEL, None)
     if label and (found := f"{label['name']}_v{label['version']}") != wanted:
         raise InputError(f"{path} is a model for {found}, not {wanted}")

@@ -43,7 +43,7 @@ class TextBot(Bot):
         self._stand_ins: dict[str, Bot] = {}
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        keys, game = checked_keys(views, keys), views.game.name
+        keys, game = checked_keys(views, keys), views.game.id
         if game not in self._stand_ins:  # before any question, so that a wrong name costs none
             self._stand_ins[game] = load(self._fallback, game)
         actions = np.empty(len(views), np.int64)

@@ -6,6 +6,7 @@ Each die that a deal or a draw rolls is one chance node with equally likely outc
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote, unquote
@@ -16,12 +17,13 @@ from tatemae.envs import text
 from tatemae.envs._adapters.rendering import revealed
 from tatemae.envs._core.errors import IllegalMove, InputError, import_extra
 from tatemae.envs._core.game import Game
+from tatemae.envs._core.options import toml_value
 from tatemae.envs._core.planes import Layout
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.records import MAX_EVENTS
 from tatemae.envs._core.state import CHANCE, OVER
 from tatemae.envs._core.view import encode
-from tatemae.envs._games import GAMES, game_class, make_game
+from tatemae.envs._games import Entry, for_each_game, game_class, make_game
 
 __all__: list[str] = []
 
@@ -122,7 +124,7 @@ class _Observer:
     def __init__(self, game: Game, perfect_recall: bool) -> None:
         self._recall = perfect_recall
         self._size = game.layout.size
-        self._fields = game.state_type.names or ()
+        self._fields = [field for field in game.state_type.names or () if field != "options"]
         view_size = sum(game.state_type[field].itemsize for field in self._fields)
         layout = Layout(**game.layout.shapes, **({"view": view_size} if perfect_recall else {}))
         self.tensor = np.zeros(layout.size, np.float32)
@@ -146,7 +148,8 @@ class _Game(_pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         options = {key: _unescaped(value) for key, value in (params or {}).items() if value != ""}
         params = (params or {}) | {key: _escaped(value) for key, value in options.items()}
-        self.rules = game = make_game(self.game_name, **options)
+        listed = {key: toml_value(each) for key, each in options.items() if str(each).startswith("[")}
+        self.rules = game = make_game(self.game_name, **options | listed)
         by_score = game.reward == "score"
         info = _pyspiel.GameInfo(
             num_distinct_actions=game.actions,
@@ -208,14 +211,22 @@ def _game_type(name: str, by_score: bool = False) -> Any:
         parameter_specification={
             "players": default.players,
             "reward": default.reward,
-            **dict.fromkeys(kind.options, ""),
+            **{key: each if isinstance(each, int | float) else "" for key, each in default.settings},
         },
     )
 
 
-for _name in GAMES:
+def _register(game: Entry) -> None:
+    try:
+        game_type = _game_type(game.id)
+    except InputError as error:
+        warnings.warn(str(error), stacklevel=1)
+        return
     # The class is kept in this module under its own name, where pickle looks for it.
-    globals()[f"_{_name}"] = _class = type(
-        f"_{_name}", (_Game,), {"game_name": _name, "__module__": __name__}
+    globals()[f"_{game.id}"] = kind = type(
+        f"_{game.id}", (_Game,), {"game_name": game.id, "__module__": __name__}
     )
-    _pyspiel.register_game(_game_type(_name), _class)
+    _pyspiel.register_game(game_type, kind)
+
+
+for_each_game(_register)

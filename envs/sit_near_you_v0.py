@@ -1,5 +1,7 @@
 """Sit Near You, for 3 to 6 players: bluffing and deduction."""
 
+from collections.abc import Sequence
+
 from tatemae.envs._adapters.aec import TurnEnv
 from tatemae.envs._games.sit_near_you.game import SitNearYou
 from tatemae.envs._games.sit_near_you.state import CLUB_NAMES as CLUBS
@@ -15,9 +17,25 @@ def env(
     illegal: str = "raise",
     render_mode: str | None = None,
     render_seat: int | str | None = None,
+    years: int = 3,
+    beside_bonus: Sequence[int] | None = None,
+    diagonal_bonus: int = 1,
+    far_penalty: int = 1,
+    new_chips: Sequence[int] | None = None,
+    duty_to_guess: bool = True,
 ) -> TurnEnv:
-    """The PettingZoo AEC environment."""
-    return TurnEnv(SitNearYou(players, reward), illegal, render_mode, render_seat)
+    """The PettingZoo AEC environment. The keywords from `years` on are the house rules."""
+    game = SitNearYou(
+        players,
+        reward,
+        years=years,
+        beside_bonus=beside_bonus,
+        diagonal_bonus=diagonal_bonus,
+        far_penalty=far_penalty,
+        new_chips=new_chips,
+        duty_to_guess=duty_to_guess,
+    )
+    return TurnEnv(game, illegal, render_mode, render_seat)
 
 
 raw_env = env

@@ -3,17 +3,17 @@
 The words come from the game's own `text.py`. A game without one has its view's named fields listed.
 """
 
-from tatemae.envs._adapters.parts import game_part
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.view import View
 from tatemae.envs._core.words import status
+from tatemae.envs._games import game_part
 
 __all__ = ["history", "legal_moves", "prompt", "rules", "situation"]
 
 
 def rules(view: View) -> str:
     """A short summary of the rules of the view's game."""
-    summary = _own_words(view, "rules") or f"The game is {view.game.title}, for {view.players} players."
+    summary = _own_words(view, "rules") or _plain_rules(view)
     return f"{summary}\n{view.game.notice}".strip()
 
 
@@ -43,6 +43,11 @@ def prompt(view: View) -> str:
     )
 
 
+def _plain_rules(view: View) -> str:
+    options = [f"\nIts option {name} is {value}." for name, value in view.game.stored_options().items()]
+    return f"The game is {view.game.title}, for {view.players} players.{''.join(options)}"
+
+
 def _checked(view: View) -> View:
     if not isinstance(view, View):
         raise InputError(f"text is made from env.unwrapped.view(agent), not from a {type(view).__name__}")
@@ -50,7 +55,7 @@ def _checked(view: View) -> View:
 
 
 def _own_words(view: View, part: str) -> str:
-    own = game_part(_checked(view).game.name, "text")
+    own = game_part(_checked(view).game.id, "text")
     return str(getattr(own, part)(view)) if own else ""
 
 

@@ -114,7 +114,7 @@ def score_match(
         stopped_early=played < contest.schedule.games,
         seats=tuple(SeatResult(seat, *figures) for seat, figures in enumerate(by_seat)),
         forfeits=forfeits.result(),
-        game=game.name,
+        game=game.id,
         players=seats,
         seed=contest.seed,
         notice=game.notice,

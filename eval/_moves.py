@@ -108,7 +108,7 @@ def merit_and_signal(
     worlds: before rivals who take the move as evidence, and before rivals who are deaf to it.
     """
     view = _movers_view(view)
-    game, keys, player = view.game, _keys(samples, seed), load(bot, view.game.name)
+    game, keys, player = view.game, _keys(samples, seed), load(bot, view.game.id)
     require_policy(player, "a move's signal")
     action = view.action(move)
     if instead is None:

@@ -130,7 +130,7 @@ class Standings:
         forfeits = self._forfeits.result()
         return TournamentResult(
             format=RESULT_FORMAT,
-            game=self._game.name,
+            game=self._game.id,
             players=self._game.players,
             seed=self._seed,
             games=self._schedule.games,

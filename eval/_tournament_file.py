@@ -1,15 +1,15 @@
 """A tournament written down in TOML."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import field_validator
+from pydantic import AfterValidator, field_validator
 
 from tatemae import configs
 from tatemae.agents._names import built_in
 from tatemae.envs._core.errors import InputError
-from tatemae.envs._core.files import Model, Whole, Word, read_toml, validate
-from tatemae.envs._games import GAMES
+from tatemae.envs._core.files import Model, Whole, Word, read_toml, tidy_keys, validate
+from tatemae.envs._games import games as game_ids
 from tatemae.eval._entrants import bot_path
 
 PRESETS = Path(configs.__file__).parent / "tournaments"
@@ -21,6 +21,7 @@ class _File(Model):
     bots: list[str] | dict[str, str]
     players: Whole | None = None
     deck: str | None = None
+    options: Annotated[dict[str, Any], AfterValidator(tidy_keys)] | None = None
     reward: Word | None = None
     games: Whole | None = None
     seed: Whole | None = None
@@ -50,7 +51,7 @@ def read_tournament(name: Path) -> dict[str, Any]:
 
     def located(bot: str) -> str:
         bot = bot.strip()
-        if file.parent == Path() or any(bot.lower() in built_in(game) for game in GAMES):
+        if file.parent == Path() or any(bot.lower() in built_in(game) for game in game_ids()):
             return bot
         return str(file.parent / bot) if bot and bot_path(str(file.parent / bot)) else bot
 
@@ -60,6 +61,7 @@ def read_tournament(name: Path) -> dict[str, Any]:
         if isinstance(bots, dict)
         else [located(bot) for bot in bots]
     )
-    if "deck" in given:
-        given["deck"] = str(file.parent / given["deck"].strip())
+    for part in (given, given.get("options", {})):
+        if isinstance(part.get("deck"), str):
+            part["deck"] = str(file.parent / part["deck"].strip())
     return given

@@ -22,7 +22,7 @@ class BlindCritic(Network):
 
     def __new__(cls, game: Game) -> Any:
         network = make_network(game, Architecture())
-        public = {"sit_near_you": 1, "sasanqua": 2}[game.name]  # the critic's inputs that come from the view
+        public = {"sit_near_you": 1, "sasanqua": 2}[game.id]  # the critic's inputs that come from the view
         network.critic.register_forward_pre_hook(
             lambda _, inputs: (*inputs[:public], *(part * 0 for part in inputs[public:]))
         )

@@ -3,15 +3,16 @@
 import os
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tatemae.agents._checkpoint import Architecture
 from tatemae.envs._core.errors import InputError, whole_number
-from tatemae.envs._core.files import Model, Whole, read_toml, unique_keys, validate
+from tatemae.envs._core.files import Model, Whole, read_toml, tidy_keys, unique_keys, validate
 from tatemae.envs._core.moves import tidy
+from tatemae.envs._games import game_class
 from tatemae.eval._schedule import MAX_GAMES as MAX_MATCH_GAMES
 
 POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
@@ -91,11 +92,17 @@ class Config(Model):
     players: Annotated[tuple[Whole, ...], Field(max_length=8)] = ()  # by default, the game's usual number
     steps: Count = 10_000_000
     start: str | None = None  # a network bot whose weights the run begins from
+    options: Annotated[dict[str, Any], AfterValidator(tidy_keys)] = {}  # noqa: RUF012 (the game's own)
     network: Architecture = Architecture()
     ppo: Ppo = Ppo()
     league: League = League()
     matches: Annotated[Whole, Field(ge=0, le=1000)] = 10  # against the baselines, over the run
     match_games: Annotated[Count, Field(le=MAX_MATCH_GAMES)] = 600
+
+    def game_options(self, game: str, given: dict[str, Any]) -> dict[str, Any]:
+        """The keywords of `make_game`: those given, and the preset's options where none is."""
+        game_class(game).check_option_names(self.options)
+        return given | {key: value for key, value in self.options.items() if given.get(key) is None}
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:
@@ -117,7 +124,8 @@ class Config(Model):
 
 def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str = "train") -> Config:
     """A preset file; or a built-in preset by name, such as "champion"; or the game's default."""
-    presets = files("tatemae.configs") / purpose
+    kind = game_class(game)
+    presets, game = files(kind.parts.get("presets", "tatemae.configs")) / purpose, kind.id
     built_in = presets / (f"{game}.toml" if source is None else f"{game}-{source}.toml")
     if source is None and not built_in.is_file():
         return Config(format=1)

@@ -36,7 +36,7 @@ def open_run(
     if not (folder / STATE_FILE).exists():
         return Run(games, config, seed, device, champion=champion)
     stored = _read_state(folder)[1]["settings"]
-    if follows_start(config) and stored["game"]["name"] == games[0].name:
+    if follows_start(config) and stored["game"]["name"] == games[0].id:
         config = config.model_copy(update={"network": validate(Architecture, stored["config"]["network"])})
     return Run(games, config, seed, device, resuming=True, champion=stored.get("champion", 1))
 

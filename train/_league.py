@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from tatemae.agents._bot import Bot
-from tatemae.agents._names import game_module, load, pinned
+from tatemae.agents._names import load, pinned
 from tatemae.agents._network_bot import NetworkBot
 from tatemae.agents.networks import Network
 from tatemae.envs._core.game import Game
+from tatemae.envs._games import game_part
 from tatemae.train._config import POOLS, Config, scheduled
 from tatemae.train._ppo import Learner
 from tatemae.train._rollout import LEARNER, Table
@@ -29,11 +30,11 @@ class League:
         self.pools: dict[str, list[Network]] = {name: [] for name in POOLS}
         self._names = {name for game in games for name in config.league.shares(game.players)}
         self._named = {
-            name: load(pinned(name, games[0].name, champion), games[0].name, device=device)
+            name: load(pinned(name, games[0].id, champion), games[0].id, device=device)
             for name in sorted(self._names - {*POOLS})
         }
-        self._variants = game_module(games[0].name, "variants")
-        self._stage = getattr(game_module(games[0].name, "staging"), "stage", None)
+        self._variants = game_part(games[0].id, "variants")
+        self._stage = getattr(game_part(games[0].id, "staging"), "stage", None)
         self._sizes = [game.players for game in games]
         self._batches = [  # a size that is listed twice is one batch, of twice the games
             (game, self._sizes.count(size) * config.ppo.games)

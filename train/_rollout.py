@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from tatemae.agents._bot import BOT_STREAM, Bot, RandomBot, draw_actions
-from tatemae.agents._names import game_module
 from tatemae.agents._network_bot import NetworkBot
 from tatemae.agents._running import MASK, evaluate
 from tatemae.agents.networks import Arrays, Network, Output, Tensors, _masked
@@ -17,6 +16,7 @@ from tatemae.envs._core.game import Game
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views, join_records
+from tatemae.envs._games import game_part
 from tatemae.train._config import Ppo
 
 LEARNER, AT_RANDOM, STAGED = -1, -2, -3  # who moves, beside the opponents
@@ -161,7 +161,7 @@ def _choose(
 
 def _redrawn(network: Network, views: Views, exempt: Array, keys: Array) -> Arrays:
     """Which decisions pay the charge on leaks, and for those the policy if the seat's secret were another."""
-    own = game_module(views.game.name, "secrecy")
+    own = game_part(views.game.id, "secrecy")
     charged = ~exempt & (own.charged(views) if own else True)
     rows, policy = np.flatnonzero(charged), np.zeros(views.action_mask.shape, np.float32)
     for first in range(0, len(rows), REDRAW_ROWS):

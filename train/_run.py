@@ -47,7 +47,7 @@ class Run:
         champion: int | None = None,
         team: Team = ALONE,
     ) -> None:
-        game, self.champion = games[0], champion or newest_champion(games[0].name)
+        game, self.champion = games[0], champion or newest_champion(games[0].id)
         if resuming:
             network = make_network(game, config.network)
         else:
@@ -58,7 +58,7 @@ class Run:
         if config.league.varied and not network.any_options:
             raise InputError("this network plays one deck, so league.varied must be 0")
         for count in config.league.by_players:
-            make_game(game.name, players=count)
+            make_game(game.id, players=count)
         check_trainable(network, game, config.ppo)
         self.games, self.config, self.seed = games, config, seed
         self.learner = Learner(network.to(pick_device(device)), config.ppo, team)
@@ -67,7 +67,7 @@ class Run:
         self.settings = {
             "game": game.spec() | {"players": [each.players for each in games], "version": game.version},
             "seed": seed,
-            "config": config.model_dump(mode="json", exclude={"players", "steps"}),
+            "config": config.model_dump(mode="json", exclude={"players", "steps", "options"}),
             "champion": self.champion,
         }
 
@@ -85,9 +85,7 @@ class Run:
         for game in list({game.players: game for game in self.games}.values())[team.rank :: team.size]:
             options, bot = game.spec(), NetworkBot(self.learner.average)
             opponent = "heuristic" if "heuristic" in built_in(options.pop("name")) else "random"
-            result = match(
-                game.name, bot, opponent, games=self.config.match_games, seed=MATCH_SEED, **options
-            )
+            result = match(game.id, bot, opponent, games=self.config.match_games, seed=MATCH_SEED, **options)
             results.append(
                 {
                     "players": game.players,

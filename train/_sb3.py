@@ -19,13 +19,13 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule
 
 from tatemae.agents._bot import RandomBot
-from tatemae.agents._names import game_module
 from tatemae.agents._network_bot import pick_device
 from tatemae.agents._sb3 import MODEL_FILE, RUN_FORMAT, Sb3Bot, is_finite
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, read_toml, tidy_keys, validate, write_atomically
 from tatemae.envs._core.game import Game
+from tatemae.envs._games import game_part
 from tatemae.envs.sb3 import SeatVecEnv
 from tatemae.eval._claim import SB3_RUN, claim
 from tatemae.train._budget import Budget
@@ -69,7 +69,7 @@ class Preset(Model):
 def load_preset(game: Game, config: Path | None) -> Preset:
     """The defaults, then the game's own preset, then the user's file."""
     settings: dict[str, Any] = {}
-    for name in ("default", game.name):
+    for name in ("default", game.id):
         if (preset := files("tatemae.configs") / "sb3" / f"{name}.toml").is_file():
             with as_file(preset) as path:
                 settings |= read_toml(path)
@@ -128,7 +128,7 @@ def _unpack(content: bytes, like: Any) -> list[Any]:
 
 
 def _new_model(game: Game, env: SeatVecEnv, preset: Preset, seed: int, device: torch.device) -> MaskablePPO:
-    own = game_module(game.name, "sb3")
+    own = game_part(game.id, "sb3")
     return MaskablePPO(
         own.Policy if own else "MlpPolicy",
         env,
@@ -182,7 +182,7 @@ def train_sb3(
     """Train in the folder `out`, or resume the run there, until the budget is spent."""
     preset, chosen = load_preset(game, config), pick_device(device)
     options = {key: value for key, value in game.spec().items() if key != "name"}
-    env = SeatVecEnv(game.name, preset.games, opponents=RandomBot(), shaping=preset.shaping, **options)
+    env = SeatVecEnv(game.id, preset.games, opponents=RandomBot(), shaping=preset.shaping, **options)
     plan = {"format": RUN_FORMAT, "game": game.spec(), "version": game.version, "seed": seed}
     with claim(out, SB3_RUN, plan | {"preset": preset.model_dump()}):
         path = out / MODEL_FILE

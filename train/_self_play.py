@@ -50,11 +50,11 @@ def train(
     one_of("algo", algo, ("ppo", "sb3"))
     folder, report, hardware = Path(out), report or (lambda _: None), Hardware(device, threads, workers, ray)
     whole_number("seed", seed, 0)
-    rules = make_game(game, players=players, **options)
     if algo == "sb3":
         from tatemae.train._sb3 import train_sb3
 
         assert not isinstance(config, Config)
+        rules = make_game(game, players=players, **options)
         if not hardware.alone:
             raise InputError("--algo sb3 trains in one process, so it takes no workers and no Ray address")
         budget = Budget(1_000_000 if steps is minutes is None else steps, minutes)
@@ -81,6 +81,7 @@ def train_ppo(
 ) -> None:
     """`spec` is the keywords of `make_game`. If its `players` is None, the preset's apply."""
     counts = [spec["players"]] if spec["players"] is not None or not preset.players else preset.players
+    spec = preset.game_options(spec["name"], spec)
     games = [make_game(**dict(spec, players=count)) for count in counts]
     hardware.check(preset.ppo)
     with torch_settings(seed, hardware.threads):

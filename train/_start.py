@@ -20,8 +20,8 @@ def first_network(game: Game, config: Config, champion: int) -> tuple[Network, A
     """`start = "champion"` means the newest that fits the preset's network, up to number `champion`."""
     if config.start is None:
         return make_network(game, config.network), config.network
-    for name in dict.fromkeys(pinned(config.start, game.name, number) for number in range(champion, 0, -1)):
-        source = network_of(load(name, game.name), config.start)
+    for name in dict.fromkeys(pinned(config.start, game.id, number) for number in range(champion, 0, -1)):
+        source = network_of(load(name, game.id), config.start)
         architecture = (architecture_of(source) if follows_start(config) else None) or config.network
         network = make_network(game, architecture)
         with suppress(RuntimeError):

@@ -6,13 +6,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from tatemae.agents._bot import Bot, checked_keys
-from tatemae.agents._names import game_module
 from tatemae.agents._reading.distinct import draw_distinct
 from tatemae.agents._reading.exact import Inference, Posterior
 from tatemae.agents._reading.playouts import play_out
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import View, Views, sample_states
+from tatemae.envs._games import game_part
 
 WORLDS = 4096  # for a best response
 CLEAR = 3.0  # standard errors by which a move must beat another to replace it
@@ -59,7 +59,7 @@ class Attacker(Bot):
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys = checked_keys(views, keys)
-        if own := game_module(views.game.name, "attack"):
+        if own := game_part(views.game.id, "attack"):
             return np.asarray(own.attack(self, views, keys))
         raw = views._data.view(f"V{views._data.itemsize}")
         _, first, same = np.unique(raw, return_index=True, return_inverse=True)

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
-from tatemae.agents._names import game_module
 from tatemae.agents._reading.behaviour import Part
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views
+from tatemae.envs._games import game_part
 
 Columns = Mapping[str, Array]
 
@@ -54,7 +54,7 @@ class Descriptors(Protocol):
 
 
 def descriptors_for(game: str) -> Descriptors:
-    if (found := game_module(game, "descriptors")) is None:
+    if (found := game_part(game, "descriptors")) is None:
         raise InputError(f"there is no learned reader for {game}")
     return cast(Descriptors, found)
 

@@ -66,10 +66,10 @@ def posterior(
 
 def seated(bots: BotSource | Sequence[BotSource | None], game: Game) -> list[Any]:
     """A loaded bot for each seat, from one bot or a list by seat. None stays None."""
-    listed = bots if isinstance(bots, list | tuple) else [load(bots, game.name)] * game.players
+    listed = bots if isinstance(bots, list | tuple) else [load(bots, game.id)] * game.players
     if len(listed) != game.players:
         raise InputError(f"{len(listed)} bots were given for {game.players} players")
-    return [None if bot is None else load(bot, game.name) for bot in listed]
+    return [None if bot is None else load(bot, game.id) for bot in listed]
 
 
 class Pile(NamedTuple):

@@ -96,7 +96,7 @@ def _deal_key(game: Game, final: Array, number: int) -> Array:
 
 def check_rules(expected: Game, game: Game, what: str) -> None:
     """Refuse another game or deck. The size of the table may differ."""
-    if game.name == expected.name and game.players != expected.players:
+    if game.id == expected.id and game.players != expected.players:
         expected = type(expected)(players=game.players, **expected.stored_options())
     expected.check_same(game, what)
 

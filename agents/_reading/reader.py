@@ -52,7 +52,7 @@ class Reader:
         """Learn from a bot's games against itself. `options` are the game's own."""
         games, seed = whole_number("games", games, 1, MAX_TURNS), whole_number("seed", seed, 0)
         rules = make_game(game, **options)
-        return cls._learn(watched(rules, load(bot, rules.name, seed), games, seed), seed, games)
+        return cls._learn(watched(rules, load(bot, rules.id, seed), games, seed), seed, games)
 
     @classmethod
     def _learn(cls, lessons: Iterable[Lesson], seed: int, planned: int = 0) -> Reader:
@@ -60,7 +60,7 @@ class Reader:
 
         parts, games, turns = [], 0, 0
         for game, finals, deals, studied in lessons:
-            found = descriptors_for(game.name).cases(game, finals)
+            found = descriptors_for(game.id).cases(game, finals)
             parts.append(copy_records(case_records(found, deals), studied[found.slot, found.seat]))
             games, turns = games + len(finals), turns + len(parts[-1])
             if turns * max(planned, games) > MAX_TURNS * games:
@@ -71,7 +71,7 @@ class Reader:
         cases = join_records(parts)
         parts.clear()
         cases = copy_records(cases, np.argsort(cases["deal"], kind="stable"))
-        return cls(game, Observer.fit(game.name, cases, seed), games)
+        return cls(game, Observer.fit(game.id, cases, seed), games)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one safetensors file, whole or not at all."""
@@ -122,7 +122,7 @@ class Reader:
         """`[views, seats, options]` probabilities, with each seat taken by itself."""
         from tatemae.agents._reading.observer import doubted
 
-        view, seat, scenes = descriptors_for(views.game.name).sightings(views)
+        view, seat, scenes = descriptors_for(views.game.id).sightings(views)
         possible = prior[view, seat] > 0
         unsure = possible.sum(1) > 1
         totals = np.where(prior > 0, 0, -np.inf)
@@ -132,4 +132,4 @@ class Reader:
         return doubted(weights / weights.sum(2, keepdims=True), prior)
 
     def __repr__(self) -> str:
-        return f"<Reader for {self._game.name}, from {self.games:,} games>"
+        return f"<Reader for {self._game.id}, from {self.games:,} games>"

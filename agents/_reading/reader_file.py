@@ -108,7 +108,7 @@ def _game(description: _Description) -> Game:
 
 def _observer(game: Game, description: _Description, arrays: dict[str, Array]) -> Observer:
     """The kernels trust the shapes, so each is checked against what the game's descriptors give."""
-    descriptors = descriptors_for(game.name)
+    descriptors = descriptors_for(game.id)
     nothing = descriptors.cases(game, game.fresh_states(0))
     links, facts = descriptors.describe(nothing.scenes)
     parts = {part.name: part for part in descriptors.PARTS}
@@ -133,4 +133,4 @@ def _observer(game: Game, description: _Description, arrays: dict[str, Array]) -
         if (len(sizes), len(weights)) != expected:
             raise InputError(f"model.{at} has the wrong size")
         models.append(Trusted(Behaviour(part, model.width, sizes, weights), model.trust, model.evidence))
-    return Observer(game.name, tables, models)
+    return Observer(game.id, tables, models)

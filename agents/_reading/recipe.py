@@ -14,6 +14,7 @@ from tatemae.agents._search import search_bot, with_search
 from tatemae.agents._search.playouts import guide_of
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, file_error, validate
+from tatemae.envs._games import game_class
 
 Attack = Literal["train", "read", "search", "train+read"]
 ATTACKS: tuple[Attack, ...] = ("train", "read", "search", "train+read")
@@ -84,7 +85,7 @@ def load_attacker(path: Path, game: str, device: str) -> Bot:
             f"{path}: its {EXPLOIT_FILE} has no finished attack: repeat the command to resume it"
         )
     recipe = max(recipes, key=lambda each: each.result.get("mean_return") or 0)
-    if recipe.game != game:
+    if recipe.game != game_class(game).id:
         raise InputError(f"{path}: the attacker is for {recipe.game}, not {game}")
     exploiter = load(folder / EXPLOITER, game, device=device) if "train" in recipe.attack else None
     if exploiter and recipe.attack == "train":

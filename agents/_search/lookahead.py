@@ -35,7 +35,7 @@ class LookaheadBot(Bot):
         return getattr(self._bot, name)
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        keys, guide = checked_keys(views, keys), guide_of(views.game.name)
+        keys, guide = checked_keys(views, keys), guide_of(views.game.id)
         budget = self._simulations or guide.LOOKAHEADS
         uniform = (derive(keys[:, None], ORDER, np.arange(views.game.actions)) >> np.uint64(12)) + 0.5
         prior = np.log(np.maximum(self._bot.policy(views), 1e-30)) - np.log(-np.log(uniform / 2.0**52))

@@ -7,31 +7,31 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents._bot import Bot, checked_keys
-from tatemae.agents._names import game_module
 from tatemae.agents._search import guide as any_game
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.kernel import specialise
 from tatemae.envs._core.state import Array, blank
 from tatemae.envs._core.view import Views
+from tatemae.envs._games import game_part
 
 ORDER, WORLDS = 0, 1  # streams under a decision's key
 
 
 @cache
 def guide_of(game: str) -> Any:
-    return game_module(game, "guide") or any_game
+    return game_part(game, "guide") or any_game
 
 
 def loops_of(game: Game) -> Any:
     return specialise(
-        "tatemae.agents._search.loops", rules=game.rules, engine=game.engine, guide=guide_of(game.name)
+        "tatemae.agents._search.loops", rules=game.rules, engine=game.engine, guide=guide_of(game.id)
     )
 
 
 def suspicions(views: Views) -> Array:
     """The guide's weights for each seat's secret, as `[views, seats, secrets]`."""
-    beliefs = np.ones((len(views), views.game.players, guide_of(views.game.name).SECRETS))
+    beliefs = np.ones((len(views), views.game.players, guide_of(views.game.id).SECRETS))
     loops_of(views.game).suspect(views._data, beliefs)
     return beliefs
 
@@ -51,7 +51,7 @@ class PlayoutBot(Bot):
     def _halve(self, views: Views, row: int, beliefs: Array, key: Array) -> int:
         """Sequential halving (Karnin et al. 2013): each round drops the worse half of the moves."""
         game = views.game
-        budget = self._simulations or guide_of(game.name).PLAYOUTS
+        budget = self._simulations or guide_of(game.id).PLAYOUTS
         room = game.scratch(), blank(game.state_type, 2), np.empty(game.actions, np.int8)
         moves = np.flatnonzero(views.action_mask[row])
         moves = moves[np.argsort(derive(key, ORDER, moves))][: budget // 2]

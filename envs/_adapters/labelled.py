@@ -11,5 +11,5 @@ LABEL = "tatemae"
 def labelled_space(game: Game) -> spaces.Box:
     """The space of the game's tensor, whose attribute `LABEL` holds the game's version and spec."""
     space = spaces.Box(*game.bounds, (game.layout.size,), np.float32)
-    setattr(space, LABEL, {"version": game.version, **game.spec()})
+    setattr(space, LABEL, {"version": game.version, **game.spec(), "name": game.name})
     return space

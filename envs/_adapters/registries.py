@@ -8,10 +8,11 @@ import pettingzoo
 from tatemae.envs._adapters.aec import TurnEnv
 from tatemae.envs._adapters.parallel import RoundEnv
 from tatemae.envs._adapters.rendering import RenderSeat
-from tatemae.envs._games import GAMES, game_class, make_game
+from tatemae.envs._core.errors import InputError
+from tatemae.envs._games import Entry, game_class, make_game
 
 
-def turn_env(
+def make_env(
     game: str,
     *,
     illegal: str = "raise",
@@ -19,25 +20,34 @@ def turn_env(
     render_seat: RenderSeat = None,
     **options: Any,
 ) -> TurnEnv:
+    """Any registered game as a PettingZoo AEC environment.
+
+    Args:
+        game: The game's id.
+        illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        render_seat: Whose view is rendered: a seat, "all", or None for the seat to move.
+        **options: `players`, `reward` and the game's own.
+    """
     return TurnEnv(make_game(game, **options), illegal, render_mode, render_seat)
 
 
 def round_env(game: str, **options: Any) -> RoundEnv:
-    return RoundEnv(turn_env(game, **options))
+    if not (kind := game_class(game)).simultaneous:
+        raise InputError(f"{kind.title} is played in turns, so it has no Parallel form: use the AEC one")
+    return RoundEnv(make_env(game, **options))
 
 
-def register_games() -> None:
-    for name in GAMES:
-        kind = game_class(name)
-        zoo_id = f"tatemae/{name}-v{kind.version}"
-        pettingzoo.register("aec", zoo_id, f"{__name__}:turn_env", kwargs={"game": name})
-        if kind.simultaneous:
-            pettingzoo.register("parallel", zoo_id, f"{__name__}:round_env", kwargs={"game": name})
-        # The environment checks its own calls, and Gymnasium's wrappers would hide `action_masks`.
-        gymnasium.register(
-            f"tatemae/{kind.__name__}-v{kind.version}",
-            "tatemae.envs._adapters.gym:SeatEnv",
-            order_enforce=False,
-            disable_env_checker=True,
-            kwargs={"game": name},
-        )
+def register_with_libraries(game: Entry) -> None:
+    """It does not load the game, so a broken one costs nothing until it is made."""
+    zoo_id, arguments = f"tatemae/{game.name}-v{game.version}", {"game": game.id}
+    pettingzoo.register("aec", zoo_id, f"{__name__}:make_env", kwargs=arguments)
+    pettingzoo.register("parallel", zoo_id, f"{__name__}:round_env", kwargs=arguments)
+    # The environment checks its own calls, and Gymnasium's wrappers would hide `action_masks`.
+    gymnasium.register(
+        f"tatemae/{game.name.title().replace('_', '')}-v{game.version}",
+        "tatemae.envs._adapters.gym:SeatEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+        kwargs=arguments,
+    )

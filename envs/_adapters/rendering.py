@@ -5,12 +5,12 @@ import textwrap
 import numpy as np
 
 from tatemae.envs import text
-from tatemae.envs._adapters.parts import game_part
 from tatemae.envs._core.errors import one_of, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import Array, copy_records
 from tatemae.envs._core.view import View, Views
+from tatemae.envs._games import game_part
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 RENDER_FPS = 2
@@ -45,7 +45,7 @@ def render(position: Position, mode: str, seat: int | str) -> str | Array | None
 def _picture(view: View) -> Array:
     from tatemae.envs._core.canvas import Canvas
 
-    if own := game_part(view.game.name, "drawing"):
+    if own := game_part(view.game.id, "drawing"):
         return np.asarray(own.draw(view).pixels())
     canvas = Canvas(640, 320)
     lines = [part for line in text.situation(view).splitlines() for part in textwrap.wrap(line, 76)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from tatemae.envs._core.dice import DICE
-from tatemae.envs._core.errors import InputError, one_of, whole_number
+from tatemae.envs._core.errors import InputError, brief, one_of, whole_number
+from tatemae.envs._core.files import validate
 from tatemae.envs._core.kernel import specialise
+from tatemae.envs._core.options import Options
 from tatemae.envs._core.planes import Layout
 from tatemae.envs._core.secrets import Secrets
 from tatemae.envs._core.state import CHANCE, NONE, Array, blank, record_type
@@ -23,22 +26,34 @@ Event = dict[str, Any]
 
 
 class Game(ABC):
-    """One game with its options fixed. It holds no position, so it can be shared freely."""
+    """One game with its options fixed. It holds no position, so it can be shared freely.
+
+    Args:
+        players: How many sit at the table. None means `default_players`.
+        reward: "win" or "score".
+        **options: Values for the fields of `options_class`.
+    """
+
+    id: ClassVar[str]  # its name in the registry, made from the next two
 
     name: ClassVar[str]
-    title: ClassVar[str]
     version: ClassVar[int] = 0
+    title: ClassVar[str]
     player_counts: ClassVar[range]
     default_players: ClassVar[int] = 4
     simultaneous: ClassVar[bool] = False  # seats move in order, unseen until the last has moved
     notice: ClassVar[str] = ""  # what must be said wherever the game is presented
-    options: ClassVar[tuple[str, ...]] = ()  # the constructor's keywords beside players and reward
+    parts: ClassVar[Mapping[str, str]] = {}  # the module of each optional part, imported on first use
+
+    options_class: ClassVar[type[Options]] = Options
+    options: ClassVar[tuple[str, ...]] = ()  # the names of its fields
+    reshaping_options: ClassVar[tuple[str, ...]] = ()  # those that change what actions and tensors mean
     unsaid_move: ClassVar[str] = ""  # a move that nobody says at a table, so a record may leave it out
     naming_verbs: ClassVar[tuple[str, ...]] = ()  # in a move's text, each is followed by a seat's number
 
     rules: ModuleType  # the kernels that `Rules` describes
-    recall: ModuleType  # those that `unwinding.Recall` describes
-    secrets_class: ClassVar[type[Secrets]]
+    recall: ModuleType | None = None  # those that `unwinding.Recall` describes, for counterfactuals
+    secrets_class: ClassVar[type[Secrets]] = Secrets
     state_type: ClassVar[np.dtype[Any]]
     outcome_type: ClassVar[np.dtype[Any]]
     setup_fields: ClassVar[dict[str, Any]] = {}
@@ -49,7 +64,22 @@ class Game(ABC):
     secrets_layout: Layout  # what `state()` adds to seat 0's tensor
     bounds: tuple[float, float] = (-1.0, 1.0)  # of the values in both
 
-    def __init__(self, players: int | None = None, reward: str = "win") -> None:
+    def __init_subclass__(cls) -> None:
+        name = getattr(cls, "name", "")
+        cls.id = f"{name}_v{cls.version}" if cls.version else name
+        cls.options = tuple(cls.options_class.model_fields)
+
+    @classmethod
+    def check_option_names(cls, names: Iterable[str], *, besides: tuple[str, ...] = ()) -> None:
+        for name in names:
+            if name not in (known := (*besides, *cls.options)):
+                raise InputError(
+                    f"{cls.title} has no option {brief(name)} (it has {', '.join(known) or 'none'})"
+                )
+
+    def __init__(self, players: int | None = None, reward: str = "win", **options: Any) -> None:
+        self.check_option_names(options, besides=("players", "reward"))
+        self.settings: Any = validate(self.options_class, options)  # the options' values
         counts = self.player_counts
         players = self.default_players if players is None else players
         self.players = whole_number(f"the number of players in {self.title}", players, counts[0], counts[-1])
@@ -81,7 +111,13 @@ class Game(ABC):
 
     def stored_options(self) -> dict[str, Any]:
         """The `options` that are not at their defaults, as JSON that the constructor accepts."""
-        return {}
+        stored: dict[str, Any] = self.settings.model_dump(mode="json", exclude_defaults=True)
+        return stored
+
+    def differing_options(self, stored: Mapping[str, Any]) -> list[str]:
+        """The options in which this game differs from another's `stored_options`."""
+        own = self.stored_options()
+        return [option for option in self.options if stored.get(option) != own.get(option)]
 
     @cached_property
     def engine(self) -> Any:
@@ -121,7 +157,7 @@ class Game(ABC):
 
     def spec(self) -> dict[str, Any]:
         """The arguments of `make_game` that give this game again, as JSON."""
-        return {"name": self.name, "players": self.players, "reward": self.reward, **self.stored_options()}
+        return {"name": self.id, "players": self.players, "reward": self.reward, **self.stored_options()}
 
     def check_same(self, other: Game, what: str) -> None:
         """Refuse `what`, which belongs to `other`, unless that is this game with the same table."""
@@ -129,12 +165,25 @@ class Game(ABC):
             raise InputError(f"{what} is for {other.name}_v{other.version}, not {self.name}_v{self.version}")
         if other.players != self.players:
             raise InputError(f"{what} is for {other.players} players, not {self.players}")
-        for option in self.options:
-            if other.stored_options().get(option) != self.stored_options().get(option):
-                raise InputError(f"{what} is for another {option}")
+        if differing := self.differing_options(other.stored_options()):
+            raise InputError(f"{what} is for {self.other_options(differing)}")
+
+    def other_options(self, differing: list[str]) -> str:
+        """Words for a difference in these options: "another deck", or "other rules (years)"."""
+        if reshaping := [option for option in differing if option in self.reshaping_options]:
+            return f"another {reshaping[0]}"
+        return f"other rules ({', '.join(differing)})"
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key not in ("engine", "secrets", "tables")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A game that was registered by a call becomes known in the worker that it is sent to."""
+        from tatemae.envs._games import games, register_game
+
+        vars(self).update(state)
+        if self.id not in games():
+            register_game(self.id, type(self))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Game:
         return self

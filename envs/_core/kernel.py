@@ -2,12 +2,12 @@
 
 numba's own cache notices a change only in the file that defines a function, and ignores
 NUMBA_BOUNDSCHECK. So each module's cache folder is named after a hash of that flag, of its source, and
-of the source of every module of this package that it imports.
+of the source of every module that it imports from this package or from its own.
 """
 
+import ast
 import hashlib
 import importlib.util
-import re
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -22,7 +22,6 @@ from tatemae.envs._core.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_IMPORT = re.compile(rb"^from (tatemae[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _config: Any = numba.config
 BOUNDS_CHECKED = bool(_config.BOUNDSCHECK)
 
@@ -82,10 +81,21 @@ def _cache_folder(module: str) -> Path:
 
 @cache
 def _read_module(name: str) -> tuple[bytes, list[str]]:
-    """A hash of a loaded module's source, and the names of what it imports from this package."""
-    source = Path(str(sys.modules[name].__file__)).read_bytes()
-    imported = []
-    for package, members in _IMPORT.findall(source):
-        imported += [package.decode()]
-        imported += [f"{package.decode()}.{member}" for member in re.findall(r"\w+", members.decode())]
-    return hashlib.sha256(source).digest(), imported
+    """A hash of a loaded module's source, and the names of the modules that its kernels may reach."""
+    module = sys.modules[name]
+    source, imported = Path(str(module.__file__)).read_bytes(), []
+    for node in ast.parse(source).body if str(module.__file__).endswith(".py") else ():
+        if isinstance(node, ast.Import):
+            imported += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            origin = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
+            imported += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
+    return hashlib.sha256(source).digest(), [each for each in imported if _is_kin(each, module)]
+
+
+def _is_kin(name: str, importer: ModuleType) -> bool:
+    """Whether a module is ours, is in the importer's own package, or lies in the same folder."""
+    if name.partition(".")[0] in ("tatemae", importer.__name__.partition(".")[0]):
+        return True
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return bool(file) and Path(str(file)).parent == Path(str(importer.__file__)).parent

@@ -1,14 +1,18 @@
 """Turning whatever a caller offers as a move into an action, or into the reason why it is not one."""
 
+from __future__ import annotations
+
 import operator
 import unicodedata
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tatemae.envs._core.errors import IllegalMove, InputError, brief, printable
-from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import CHANCE, OVER
+
+if TYPE_CHECKING:
+    from tatemae.envs._core.game import Game
 
 
 class NotAnAction(IllegalMove):

@@ -90,7 +90,10 @@ class Position:
                 raise InputError(f"{len(names)} names were given for {game.players} players")
             record["names"] = list(names)
         forfeit = [] if state.forfeiter == NONE else [{"forfeit": int(state.forfeiter)}]
-        record |= {**game.stored_options(), "events": game.events(state) + forfeit}
+        options = game.stored_options()
+        record |= {"deck": options.pop("deck")} if "deck" in options else {}  # it has a key of its own
+        record |= {"options": options} if options else {}
+        record |= {"events": game.events(state) + forfeit}
         if self.winners is not None:
             record["result"] = {"scores": list(self.scores), "winners": list(self.winners)}
         return record

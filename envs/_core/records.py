@@ -23,7 +23,7 @@ from tatemae.envs._core.files import (
 from tatemae.envs._core.game import Event, Game
 from tatemae.envs._core.position import RECORD_FORMAT, Position
 from tatemae.envs._core.spoken import Seats, implied_move
-from tatemae.envs._games import make_game
+from tatemae.envs._games import game_class, games, make_game
 
 MAX_RECORD_CHARACTERS = 1 << 20
 MAX_EVENTS = 5000
@@ -44,6 +44,7 @@ class Record(Model):
     players: Whole
     names: list[Annotated[str, Field(max_length=1000)]] | None = None
     deck: dict[str, Any] | None = None
+    options: dict[str, Any] | None = None
     events: Annotated[list[Any], Field(max_length=MAX_EVENTS)]
     result: _Result | None = None
 
@@ -63,12 +64,22 @@ def parse_record(data: Any) -> tuple[Record, Game]:
     if isinstance(stated, int) and stated != RECORD_FORMAT:
         raise InputError(f"the record has format {stated}, and this version of Tatemae reads {RECORD_FORMAT}")
     record = validate(Record, data)
-    game = make_game(record.game, players=record.players, deck=record.deck)
-    if record.version != game.version:
-        raise InputError(f"the record is for {game.name}_v{record.version}, not {game.name}_v{game.version}")
+    kind, options = game_class(_game_id(record)), tidy_keys(record.options or {})
+    kind.check_option_names(options)
+    if "deck" in options:  # there it could be a path, and a record must not make us read a file
+        raise InputError('options: a deck is given whole, under the key "deck" of the record itself')
+    game = make_game(kind.id, players=record.players, deck=record.deck, **options)
     if record.names is not None and len(record.names) != game.players:
         raise InputError(f"the record has {len(record.names)} names for {game.players} players")
     return record, game
+
+
+def _game_id(record: Record) -> str:
+    if not record.version:
+        return record.game
+    if (name := f"{record.game}_v{record.version}") not in games():
+        raise InputError(f"the record is for {printable(name)}, and the games are {', '.join(games())}")
+    return name
 
 
 def positions(data: Any, game: Game | None = None) -> Iterator[Position]:

@@ -60,6 +60,8 @@ def stand_ins(views: Views) -> Array:
 
 
 def _loops(game: Game) -> Any:
+    if game.recall is None:
+        raise InputError(f"{game.title} has no `recall` kernels, so its past cannot be replayed or read")
     return specialise("tatemae.envs._core.unwinding", rules=game.rules, recall=game.recall)
 
 

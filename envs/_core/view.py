@@ -109,6 +109,7 @@ class View:
 
     @property
     def _state(self) -> Any:
+        """The game's record, with the secrets erased. A game's subclass reads its fields from this."""
         return self._views._data[0]
 
     @property

@@ -111,7 +111,7 @@ def analyze_records(
         Effort(exact_games, motives, samples),
         RecordStream(records, game, players, map(str, policies)),
     )
-    loaded = {str(name): Entrant(bot, stream.game.name) for name, bot in policies.items()}
+    loaded = {str(name): Entrant(bot, stream.game.id) for name, bot in policies.items()}
     for entrant in loaded.values():
         if not _has_policy(entrant):
             raise InputError(
@@ -184,7 +184,7 @@ class _Run:
                 {"lie_model": LIE_MODEL_VERSION} if lab.choices else {}
             )
             analysis = Analysis(
-                game=game.name,
+                game=game.id,
                 players=tuple(sorted(ledger.sizes)),
                 games=ledger.games,
                 bots=bots,

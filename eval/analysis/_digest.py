@@ -64,7 +64,7 @@ def _digest(job: Job, decisions: Decisions, lab: Lab) -> Digest:
     moments = [moment for kind in highlights for moment in _moments(decisions, kind, highlights[kind])]
     rows = _dataset.pack(decisions, lab, samples, job.tensors) if job.dataset else b""
     game, games = decisions.game, Games(decisions.finals, decisions.numbers, decisions.deals, decisions.names)
-    return Digest(game.name, game.players, games, parts, moments, rows)
+    return Digest(game.id, game.players, games, parts, moments, rows)
 
 
 def tally(decisions: Decisions, samples: Mapping[str, Sample]) -> dict[str, tuple[Array, Array]]:

@@ -23,7 +23,7 @@ class Question(NamedTuple):
 
 def evidence_of(question: Question, game: Game, finals: Array, deals: Array) -> tuple[Array, Array]:
     """A record for each turn that the observer is asked about, and each one's decision."""
-    cases = descriptors_for(game.name).cases(game, finals)
+    cases = descriptors_for(game.id).cases(game, finals)
     decision, step, payoff = (part[cases.turn] for part in question)
     return case_records(cases, deals, step=step.astype(np.uint8), payoff=payoff.astype(np.float32)), decision
 

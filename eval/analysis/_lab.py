@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -15,6 +13,7 @@ from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array, copy_records
 from tatemae.envs._core.timeline import Timeline, unwind
 from tatemae.envs._core.view import Views, views_of
+from tatemae.envs._games import game_part
 from tatemae.eval.analysis._evidence import Question
 from tatemae.eval.analysis._measures import Axis, Measure, Sample, share
 from tatemae.eval.analysis._target_model import Choices
@@ -181,8 +180,7 @@ class Lab:
 
 
 def lab_for(game: Game | type[Game]) -> Lab:
-    package = f"tatemae.eval.analysis._games.{game.name}"
-    if not find_spec(package):
+    if (own := game_part(game.id, "analysis")) is None:
         raise InputError(f"there are no measures for {game.title}")
-    found: Lab = import_module(f"{package}.lab").LAB
+    found: Lab = own.LAB
     return found

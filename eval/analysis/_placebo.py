@@ -34,12 +34,12 @@ class Placebo:
         else:
             game = tables_of(source.game)[analysed.sizes.most_common(1)[0][0]]
             schedule = Schedule.of("mixed", 1, game.players, games)
-            source = Playing(game, [Entrant(lab.placebo_rival, game.name)], schedule, 0, None)
+            source = Playing(game, [Entrant(lab.placebo_rival, game.id)], schedule, 0, None)
             where = f"against {lab.placebo_rival}, as recorded rivals cannot be played again"
         self._note = (
             f"It is {lab.placebo}, whose moves mean nothing, {where}. It shows what chance alone gives."
         )
-        stand_in, playing = Entrant(lab.placebo, source.game.name, name=self._name), source
+        stand_in, playing = Entrant(lab.placebo, source.game.id, name=self._name), source
         job = _digest.Job(lambda games: playing.with_stand_in(stand_in, games), dataset=False, tensors=False)
         ((digests, _),) = ordered_map(_digest.run, job, [games])
         for digest in digests:

@@ -20,7 +20,8 @@ from tatemae.envs._core.records import parse_record, positions
 from tatemae.envs._core.state import NONE, OVER, Array, copy_records
 from tatemae.envs._core.timeline import unwind
 from tatemae.envs._core.view import join_records
-from tatemae.envs._games import GAMES, game_class, make_game
+from tatemae.envs._games import game_class, make_game
+from tatemae.envs._games import games as game_ids
 from tatemae.eval._claim import KINDS, TOURNAMENT, stored_plan
 from tatemae.eval._entrants import Entrant
 from tatemae.eval._play import play_chunk
@@ -172,7 +173,7 @@ class RecordStream:
         """`names` are spelt as they are given, however the records spell them."""
         self.left_out: Counter[str] = Counter()
         self._spellings = {tidy(name): name for name in names}
-        self._name, self._players = game and game_class(game).name, players
+        self._name, self._players = game and game_class(game).id, players
         entries = self._entries(records)
         if (first := next(entries, None)) is None:
             found = f" (left out: {', '.join(self.left_out)})" if self.left_out else ""
@@ -185,14 +186,14 @@ class RecordStream:
             yield task
 
     def _checked(self, game: Game, entry: Entry) -> Entry:
-        if game.name != self.game.name:
+        if game.id != self.game.id:
             raise InputError(
-                f"{entry.where}: the records are of both {self.game.name} and {game.name}: "
+                f"{entry.where}: the records are of both {self.game.id} and {game.id}: "
                 "name the one to analyse"
             )
-        if game.stored_options() != self.game.stored_options():
+        if differing := game.differing_options(self.game.stored_options()):
             raise InputError(
-                f"{entry.where}: this record has another deck: analyse each deck's records apart"
+                f"{entry.where}: this record has {game.other_options(differing)}: analyse those apart"
             )
         return entry
 
@@ -200,8 +201,8 @@ class RecordStream:
         for number, (where, data) in enumerate(located(records, _record_files)):
             try:
                 record, game = parse_record(data)
-                if self._name not in (None, game.name):
-                    self.left_out[f"games of {game.name}"] += 1
+                if self._name not in (None, game.id):
+                    self.left_out[f"games of {game.id}"] += 1
                 elif self._players not in (None, game.players):
                     self.left_out[f"games for {game.players} players"] += 1
                 else:
@@ -228,7 +229,7 @@ def _record_files(folder: Path) -> list[Path]:
     others = {name for kind in jobs for name in (kind.file, *kind.outputs)} - {"records.jsonl"}
     files = [
         file
-        for inside in (folder, *(folder / game for game in GAMES))
+        for inside in (folder, *(folder / game for game in game_ids()))
         for file in sorted(inside.glob("[!.]*"))
         if file.suffix.lower() in (".json", ".jsonl") and file.name not in others and file.is_file()
     ]

@@ -58,5 +58,7 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
         for game, title in titles.items():
             one = Task("1 worker", partial(training.self_play, game))
             two = Task("2 workers", partial(training.self_play, game, 2), cores=2)
-            found.append(Section(f"{title}: one training run, with default settings", (two,), (one,), rounds=5))
+            found.append(
+                Section(f"{title}: one training run, with default settings", (two,), (one,), rounds=5)
+            )
     return found, missing

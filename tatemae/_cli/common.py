@@ -13,13 +13,20 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
-from tatemae.envs._games import GAMES
+from tatemae.envs._core.files import unique_keys
+from tatemae.envs._core.options import assignments
+from tatemae.envs._games import game_class
+from tatemae.envs._games import games as game_ids
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(GAMES)}.")]
+GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}.")]
 Players = Annotated[
     int | None, typer.Option(help="How many sit at the table. By default, four where the game allows.")
 ]
 Deck = Annotated[Path | None, typer.Option(help="A Sasanqua deck file, in place of the reconstructed deck.")]
+Option = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="One of the game's own options, as in TOML. It can be repeated."),
+]
 Reward = Annotated[str, typer.Option(help='"win" or "score".')]
 Seed = Annotated[int, typer.Option(help="Fixes the deals and the bots' randomness.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else on standard output.")]
@@ -36,6 +43,13 @@ TimeLimit = Annotated[
 # Bots' names and cards' ids are users' text, so rich must never read markup or emoji codes in them.
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def own_options(game: str, deck: Path | None, option: list[str] | None) -> dict[str, Any]:
+    """The game's own options, from --deck and --option."""
+    options = unique_keys([*assignments(option or []).items(), *([("deck", deck)] if deck else [])])
+    game_class(game).check_option_names(options)
+    return options
 
 
 def print_json(value: Any) -> None:

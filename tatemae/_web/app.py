@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from tatemae._web import guard
 from tatemae._web.frames import frame
-from tatemae._web.games import OFFERED, Json
+from tatemae._web.games import OFFERED, Json, presenter
 from tatemae._web.refusal import Refusal
 from tatemae._web.roster import Roster
 from tatemae._web.shelf import Shelf, read_table
@@ -76,8 +76,16 @@ def make_app(shelf: Shelf, roster: Roster, *, host: str, options: Mapping[str, A
     app.include_router(_lobby_routes(shelf, roster, options), prefix="/api")
     app.include_router(_table_routes(shelf, roster), prefix="/api/tables/{table_id}")
     mimetypes.add_type("text/javascript", ".js")  # some systems say text/plain, which no module may be
+    for name in OFFERED:
+        if folder := getattr(presenter(name), "STATIC", None):
+            app.mount(f"/games/{name}", StaticFiles(directory=folder))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
+
+
+def _shown_options(name: str, options: Mapping[str, Any]) -> Json:
+    show = getattr(presenter(name), "options", None)
+    return show(offered_game(name, game_class(name).player_counts[0], options)) if show else {}
 
 
 def _lobby_routes(shelf: Shelf, roster: Roster, options: Mapping[str, Any]) -> APIRouter:
@@ -88,11 +96,12 @@ def _lobby_routes(shelf: Shelf, roster: Roster, options: Mapping[str, Any]) -> A
         return {
             "max_upload": guard.MAX_BODY_BYTES,
             "games": {
-                kind.name: {
+                kind.id: {
                     "players": list(kind.player_counts),
                     "default_players": kind.default_players,
                     "notice": kind.notice,
-                    "bots": roster.names(kind.name),
+                    "bots": roster.names(kind.id),
+                    "options": _shown_options(kind.id, options),
                 }
                 for kind in map(game_class, OFFERED)
             },
@@ -109,7 +118,7 @@ def _lobby_routes(shelf: Shelf, roster: Roster, options: Mapping[str, Any]) -> A
             raise Refusal("invalid", "only one person can sit at a table")
         for name in wish.seats:
             if name is not None:
-                roster.check(game.name, name)
+                roster.check(game.id, name)
         person = wish.seats.index(None) if None in wish.seats else None
         return {"id": shelf.start(game, [name or PERSON for name in wish.seats], person)}
 

@@ -44,7 +44,7 @@ def frame(table: Table, roster: Roster, at: int, seat: int | None, *, hint: bool
 def _hint(roster: Roster, view: View) -> dict[str, float]:
     """The adviser's probability for each legal move, from this view alone."""
     bot: Any
-    with roster.consult(view.game.name, ADVISER) as bot:
+    with roster.consult(view.game.id, ADVISER) as bot:
         return dict(
             zip(view.legal_moves, _numbers(bot.policy(view._views)[0, view.legal_actions]), strict=True)
         )
@@ -52,7 +52,7 @@ def _hint(roster: Roster, view: View) -> dict[str, float]:
 
 def _minds(table: Table, roster: Roster, at: int) -> list[Json]:
     """For each seat, its `values` and `beliefs`, and `by`: the bot that gave them, from that seat's view."""
-    game, offered = table.game.name, roster.names(table.game.name)
+    game, offered = table.game.id, roster.names(table.game.id)
     minds = []
     for seat in range(table.game.players):
         own = [table.bot_in(seat)] if table.names and seat != table.person else []

@@ -12,7 +12,9 @@ from tatemae._web.frames import frame
 from tatemae._web.games import OFFERED
 from tatemae._web.roster import ADVISER, Roster
 from tatemae._web.table import Seating, Table, first_record
+from tatemae.agents._names import newest_champion
 from tatemae.envs._core.errors import InputError, whole_number
+from tatemae.envs._games import game_class
 
 USUAL_PORT = 8642
 
@@ -41,13 +43,15 @@ def address(listener: socket.socket) -> str:
 def warm_up(roster: Roster, options: Mapping[str, Any]) -> None:
     """Play and present each game once, so that no move waits for a compiler or for weights to load."""
     for name in OFFERED:
-        game = offered_game(name, None, options)
-        seating = Seating(format=1, seed=0, person=None, reward=game.reward)
-        table = Table(first_record(game, [ADVISER] + ["random"] * (game.players - 1), seating), seating)
+        game = offered_game(name, game_class(name).player_counts[0], options)
+        advised = ADVISER in roster.names(name)
+        first = ADVISER if advised else "random"
+        seating = Seating(format=1, seed=0, person=None, reward=game.reward, champion=newest_champion(name))
+        table = Table(first_record(game, [first] + ["random"] * (game.players - 1), seating), seating)
         while table.waits_for:
             table = Table(table.after_bots(roster), seating)
         for at in (1, table.events):
-            frame(table, roster, at, None, hint=True, minds=True)
+            frame(table, roster, at, None, hint=advised, minds=advised)
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:

@@ -43,9 +43,9 @@ class Shelf:
         self._started += 1
         seed = secrets.randbits(64) if self._seed is None else int(derive(self._seed, self._started)[0])
         seating = Seating(
-            format=1, seed=seed, person=person, reward=game.reward, champion=newest_champion(game.name)
+            format=1, seed=seed, person=person, reward=game.reward, champion=newest_champion(game.id)
         )
-        path = self.folder / game.name / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.json"
+        path = self.folder / game.id / f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}.json"
         # The seating goes first, as a record without one is open for anyone to see.
         write_atomically(path.with_suffix(SEATING), seating.model_dump_json() + "\n")
         _write(path, first_record(game, names, seating))

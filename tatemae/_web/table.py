@@ -44,7 +44,7 @@ class Table:
 
     def __init__(self, data: Json, seating: Seating | None = None) -> None:
         record, game = parse_record(data)
-        self.presenter = presenter(game.name)
+        self.presenter = presenter(game.id)
         self.game = make_game(**game.spec() | {"reward": seating.reward}) if seating else game
         self.names, self.seating = record.names, seating
         self.person = seating.person if seating else None
@@ -71,7 +71,7 @@ class Table:
     def summary(self) -> Json:
         """What every seat knows about the game as a whole."""
         return {
-            "game": self.game.name,
+            "game": self.game.id,
             "players": self.game.players,
             "names": self.names,
             "person": self.person,
@@ -84,7 +84,7 @@ class Table:
     def bot_in(self, seat: int) -> str:
         """The name of the bot that plays a seat. A game goes on with the champion that it began with."""
         assert self.names
-        name, game = self.names[seat], self.game.name
+        name, game = self.names[seat], self.game.id
         then = pinned(name, game, self.seating.champion if self.seating else None)
         return name if then == pinned(name, game) else then
 
@@ -121,7 +121,7 @@ class Table:
         deadline = time.monotonic() + BURST_SECONDS
         while (seat := position.player) is not None and seat != self.person:
             keys = derive(self.seating.seed, BOT_STREAM, seat, len(record["events"]))
-            with roster.consult(self.game.name, self.bot_in(seat)) as bot:
+            with roster.consult(self.game.id, self.bot_in(seat)) as bot:
                 position.play(bot.choose_batch(position.view(seat)._views, keys)[0])
             record = position.record(self.names)
             if time.monotonic() > deadline:

@@ -12,7 +12,8 @@ import pytest
 
 from tatemae.envs import make_batch, replay
 from tatemae.envs._core.records import positions
-from tatemae.envs._games import GAMES, game_class
+from tatemae.envs._games import game_class
+from tatemae.envs._games import games as game_ids
 from tests.envs.decks import LARGEST, SMALLEST
 
 DATA = Path(__file__).parents[1] / "data"
@@ -44,7 +45,7 @@ class Table:
 
 
 TABLES = [
-    *(Table(game, players) for game in GAMES for players in game_class(game).player_counts),
+    *(Table(game, players) for game in game_ids() for players in game_class(game).player_counts),
     Table("sasanqua", 4, "-largest", {"deck": LARGEST}),
     Table("sasanqua", 2, "-smallest", {"deck": SMALLEST}),
 ]

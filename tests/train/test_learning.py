@@ -1,6 +1,5 @@
 """The trainer against exact answers."""
 
-
 import pytest
 
 from tatemae import agents

@@ -58,6 +58,10 @@ def sweep(
         raise InputError("players is both fixed and varied: leave out --players, which would override --vary")
     preset, fixed = load_config(config, game), {} if steps is None else {"steps": steps}
     configs = [_changed(preset, fixed | settings) for settings in combinations]
+    for each in configs:  # a bad option stops the sweep before any run
+        if fixed_too := each.options.keys() & {key for key, value in options.items() if value is not None}:
+            raise InputError(f"the option {min(fixed_too)} is both given and in the preset or varied")
+        make_game(game, players=players, **each.game_options(game, options))
     groups = [
         [Run(folder / f"setting-{index}" / f"seed-{number}", each, number) for number in numbers]
         for index, each in enumerate(configs)

@@ -6,10 +6,9 @@ from scipy.special import softmax
 from tatemae.agents._reading.attacker import Attacker
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views
+from tatemae.envs._games.sit_near_you.payoffs import seating_bonuses
 from tatemae.envs._games.sit_near_you.state import (
-    BESIDE_BONUS,
     BET,
-    CLUBS,
     FIRST_BET,
     FIRST_GUESS,
     HAND_SIZE,
@@ -17,7 +16,7 @@ from tatemae.envs._games.sit_near_you.state import (
     PLACE,
 )
 
-SPREAD = np.array([7.0, 6.0, 2.0])  # by year: the lead in chips that multiplies the odds of winning by e
+SPREAD = np.array([2.0, 6.0, 7.0])  # by years to come: the lead in chips that multiplies the odds by e
 
 
 def attack(attacker: Attacker, views: Views, keys: Array) -> Array:
@@ -54,12 +53,8 @@ def _chances_of_winning(views: Views, beliefs: Array) -> tuple[Array, Array]:
     data, players = views._data, views.game.players
     clockwise = np.arange(len(views))[:, None], (views.seat[:, None] + np.arange(players)) % players
     beliefs, chips = beliefs[clockwise], data["chips"][clockwise].astype(np.float64)
-    beside, corners = (
-        data[field][clockwise][..., None] >> np.arange(CLUBS) & 1 for field in ("beside", "corners")
-    )
-    bonuses = np.where(beside, BESIDE_BONUS[data["year"], None, None], 2 * corners - 1)
-    bonuses *= data["exposed"][clockwise][..., None] == 0
-    bonus, spread = (beliefs * bonuses).sum(2), SPREAD[data["year"], None]
+    bonuses = seating_bonuses(data)[clockwise] * (data["exposed"][clockwise][..., None] == 0)
+    bonus, spread = (beliefs * bonuses).sum(2), SPREAD[data["options"]["years"] - 1 - data["year"], None]
     standing = (chips + bonus) / spread
 
     # From here on, arrays broadcast to [views, rivals, clubs, bets].

@@ -22,7 +22,6 @@ from tatemae.envs._games.sit_near_you.state import (
     GUESS,
     MAX_BET,
     PASS,
-    YEARS,
     State,
 )
 
@@ -43,7 +42,7 @@ def read_dominated(views: Array, dominated: Array) -> None:
             _mark_known_wrong(view, public, dominated[row])
         elif view.phase == BET:  # a right guess wins no more than the target has
             dominated[row, BETS + max(view.chips[named_player(view)], 1) : BETS + MAX_BET] = 1
-        if view.year == YEARS - 1 and not view.empty:
+        if view.year == view.options.years - 1 and not view.empty:
             _mark_last_move(view, dominated[row])
 
 

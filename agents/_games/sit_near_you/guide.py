@@ -40,7 +40,7 @@ READS = 0.25  # the chance that a stranger reads crushes off the seating
 NATURE = 1000  # the first of a playout's rolls that are for a player, and not for a turn
 LEAST_BELIEF = 1e-4
 TRIES = 200
-SPREADS = (5.0, 4.0, 1.5)  # by year
+SPREADS = (5.0, 4.0, 1.5)  # by year; a shorter game takes the last ones
 
 
 # Reading the rivals
@@ -191,4 +191,4 @@ def choose_guess(state: State, nature: float, which: float) -> int:
 
 @kernel
 def spread(state: State) -> float:
-    return SPREADS[state.year]
+    return SPREADS[state.year + len(SPREADS) - state.options.years]

@@ -14,7 +14,6 @@ from tatemae.envs._games.sit_near_you.state import (
     CLUBS,
     COPIES,
     HAND_SIZE,
-    NEW_CHIPS,
     SQUARES,
     STATE,
     State,
@@ -114,7 +113,7 @@ def _open_year(state: State, log: State, year: int) -> None:
         state.club_squares[log.centre[year]] = 1 << CENTRE
         state.empty ^= 1 << CENTRE
     for seat in range(state.players):
-        state.chips[seat] += NEW_CHIPS[year]
+        state.chips[seat] += log.options.new_chips[year]
         state.seat_square[seat] = state.crush[seat] = NONE
         state.exposed[seat] = state.has_guessed[seat] = state.placed_by[seat] = 0
         state.ruled_out[seat] = state.named[seat] = 0

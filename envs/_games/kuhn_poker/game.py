@@ -1,6 +1,6 @@
 """Kuhn poker, described for the adapters."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from tatemae.envs._core.errors import InputError, one_of
 from tatemae.envs._core.files import Model, Word, validate
@@ -24,6 +24,11 @@ class KuhnPoker(Game):
     title = "Kuhn poker"
     player_counts = range(2, 4)
     default_players = 2
+    parts: ClassVar = {
+        "text": "tatemae.envs._games.kuhn_poker.text",
+        "descriptors": "tatemae.agents._games.kuhn_poker.descriptors",
+        "analysis": "tatemae.eval.analysis._games.kuhn_poker.lab",
+    }
 
     rules = rules
     secrets_class = recall.KuhnPokerSecrets

@@ -1,11 +1,12 @@
 """Sasanqua, described for the adapters."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.game import Event, Game
+from tatemae.envs._core.options import Options
 from tatemae.envs._games.sasanqua import history, kernels, recall, tensor
 from tatemae.envs._games.sasanqua.deck import Card, DeckSource, default_deck, load_deck
 from tatemae.envs._games.sasanqua.state import (
@@ -22,13 +23,31 @@ from tatemae.envs._games.sasanqua.state import (
 from tatemae.envs._games.sasanqua.view import SasanquaView
 
 
+class SasanquaOptions(Options):
+    deck: Any = None  # a deck file's path, or its contents
+
+
 class Sasanqua(Game):
     name = "sasanqua"
     title = "Sasanqua"
     player_counts = range(2, 5)
     simultaneous = True
     notice = "Sasanqua's default deck is a reconstruction: the rulebook does not give the card faces."
-    options = ("deck",)
+    options_class = SasanquaOptions
+    reshaping_options = ("deck",)
+    parts: ClassVar = {
+        "text": "tatemae.envs._games.sasanqua.text",
+        "drawing": "tatemae.envs._games.sasanqua.drawing",
+        "bots": "tatemae.agents._games.sasanqua.bots",
+        "guide": "tatemae.agents._games.sasanqua.guide",
+        "attack": "tatemae.agents._games.sasanqua.attack",
+        "descriptors": "tatemae.agents._games.sasanqua.descriptors",
+        "variants": "tatemae.agents._games.sasanqua.variants",
+        "network": "tatemae.agents._games.sasanqua.network",
+        "lookahead_network": "tatemae.agents._games.sasanqua.lookahead_network",
+        "analysis": "tatemae.eval.analysis._games.sasanqua.lab",
+        "table": "tatemae._web.games.sasanqua",
+    }
 
     rules = kernels
     secrets_class = recall.SasanquaSecrets
@@ -39,9 +58,9 @@ class Sasanqua(Game):
     view_class = SasanquaView
 
     def __init__(
-        self, players: int | None = None, reward: str = "win", deck: DeckSource | None = None
+        self, players: int | None = None, reward: str = "win", deck: DeckSource | None = None, **options: Any
     ) -> None:
-        super().__init__(players, reward)
+        super().__init__(players, reward, **options)
         self.deck = default_deck() if deck is None else load_deck(deck)
         self.cards = tuple(sorted(self.deck.cards, key=lambda card: not card.playable))
         self.actions = sum(card.playable for card in self.cards)
@@ -84,8 +103,8 @@ class Sasanqua(Game):
 
     def stored_options(self) -> dict[str, Any]:
         if self.deck is default_deck() or self.deck == default_deck():
-            return {}
-        return {"deck": self.deck.model_dump(mode="json", exclude_defaults=True)}
+            return super().stored_options()
+        return super().stored_options() | {"deck": self.deck.model_dump(mode="json", exclude_defaults=True)}
 
     def move_text(self, state: Any, action: int) -> str:
         return f"play {self.cards[action].id}"

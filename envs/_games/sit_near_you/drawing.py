@@ -14,7 +14,7 @@ LEFT, TOP, PITCH, SIDE = 36, 76, 90, 84
 
 def draw(view: SitNearYouView) -> Canvas:
     canvas, year = Canvas(896, 592), view.years[-1]
-    canvas.text(LEFT, 28, f"Sit Near You, year {view.year} of 3", 22, 440)
+    canvas.text(LEFT, 28, f"Sit Near You, year {view.year} of {view.game.settings.years}", 22, 440)
     canvas.text(504, 28, status(view), 16, 372)
     for place in range(5):
         canvas.text(LEFT + place * PITCH + SIDE / 2, TOP - 13, "abcde"[place], 14, SIDE, FAINT, "mm")

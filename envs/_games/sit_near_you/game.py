@@ -1,10 +1,11 @@
 """Sit Near You, described for the adapters."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from tatemae.envs._core.game import Event, Game
 from tatemae.envs._games.sit_near_you import history, kernels, notation, recall, tensor
-from tatemae.envs._games.sit_near_you.state import ACTIONS, DEAL_OUTCOME, STATE
+from tatemae.envs._games.sit_near_you.house_rules import HouseRules
+from tatemae.envs._games.sit_near_you.state import ACTIONS, DEAL_OUTCOME, STATE, YEARS
 from tatemae.envs._games.sit_near_you.view import SitNearYouView
 
 
@@ -12,6 +13,23 @@ class SitNearYou(Game):
     name = "sit_near_you"
     title = "Sit Near You"
     player_counts = range(3, 7)
+    options_class = HouseRules
+    settings: HouseRules
+    parts: ClassVar = {
+        "text": "tatemae.envs._games.sit_near_you.text",
+        "drawing": "tatemae.envs._games.sit_near_you.drawing",
+        "bots": "tatemae.agents._games.sit_near_you.bots",
+        "guide": "tatemae.agents._games.sit_near_you.guide",
+        "attack": "tatemae.agents._games.sit_near_you.attack",
+        "descriptors": "tatemae.agents._games.sit_near_you.descriptors",
+        "sb3": "tatemae.agents._games.sit_near_you.sb3",
+        "staging": "tatemae.agents._games.sit_near_you.staging",
+        "secrecy": "tatemae.agents._games.sit_near_you.secrecy",
+        "network": "tatemae.agents._games.sit_near_you.network",
+        "reading_network": "tatemae.agents._games.sit_near_you.reading_network",
+        "analysis": "tatemae.eval.analysis._games.sit_near_you.lab",
+        "table": "tatemae._web.games.sit_near_you",
+    }
     unsaid_move = "pass"
     naming_verbs = ("guess",)
 
@@ -26,6 +44,18 @@ class SitNearYou(Game):
     layout = tensor.LAYOUT
     secrets_layout = tensor.SECRETS
     bounds = tensor.BOUNDS
+
+    def __init__(self, players: int | None = None, reward: str = "win", **options: Any) -> None:
+        super().__init__(players, reward, **options)
+        self.settings.check_chips(self.players)
+
+    def fill_setup(self, setup: Any) -> None:
+        for name, value in self.settings.whole().items():
+            padding = [0] * (YEARS - self.settings.years)
+            setup.fresh_state.options[name] = value + padding if isinstance(value, list) else value
+
+    def stored_options(self) -> dict[str, Any]:
+        return self.settings.changed()
 
     def move_text(self, state: Any, action: int) -> str:
         return notation.move_text(state, action)

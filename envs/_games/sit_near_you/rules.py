@@ -10,7 +10,6 @@ from tatemae.envs._core.state import CHANCE, MAX_SEATS, NONE, OVER, Array
 from tatemae.envs._games.sit_near_you.state import (
     ALL_CLUBS,
     BESIDE,
-    BESIDE_BONUS,
     BET,
     CARDS,
     CENTRE,
@@ -23,7 +22,6 @@ from tatemae.envs._games.sit_near_you.state import (
     GUESS,
     HAND_SIZE,
     MAX_BET,
-    NEW_CHIPS,
     OWN_SEAT,
     PASS,
     PASSED,
@@ -130,7 +128,7 @@ def apply_chance(state: State, setup: Any, deal: Deal) -> None:
             state.hand[seat, club] = deal.hands[seat, club]
         state.hand[seat, OWN_SEAT] = 1
         state.crush[seat] = deal.crushes[seat]
-        state.chips[seat] += NEW_CHIPS[year]
+        state.chips[seat] += state.options.new_chips[year]
         state.seat_square[seat] = NONE
         state.exposed[seat] = state.has_guessed[seat] = state.placed_by[seat] = 0
         state.ruled_out[seat] = state.named[seat] = 0
@@ -163,7 +161,7 @@ def can_guess(state: State) -> bool:
 def must_guess(state: State) -> bool:
     """Whether the player to move is on their last turn with the duty unmet."""
     last_turn = state.turn >= HAND_SIZE[state.players] * state.players
-    return bool(last_turn and not state.has_guessed[state.player])
+    return bool(last_turn and state.options.duty_to_guess and not state.has_guessed[state.player])
 
 
 @kernel
@@ -283,8 +281,12 @@ def end_turn(state: State) -> None:
 def seating_bonus(state: State, seat: int, club: int) -> int:
     """What the seat's neighbours are worth to a player with that crush. Only the best row applies."""
     if state.beside[seat] >> club & 1:
-        return int(BESIDE_BONUS[state.year])
-    return 1 if state.corners[seat] >> club & 1 else -1
+        return int(state.options.beside_bonus[state.year])
+    return (
+        int(state.options.diagonal_bonus)
+        if state.corners[seat] >> club & 1
+        else -int(state.options.far_penalty)
+    )
 
 
 @kernel
@@ -298,7 +300,7 @@ def end_year(state: State) -> None:
         state.years_beside[seat] += state.beside[seat] >> crush & 1
         state.years_chosen[seat] += state.chosen[seat] >> crush & 1
     state.phase = DEAL
-    if state.year == YEARS - 1:
+    if state.year == state.options.years - 1:
         state.player, state.winners = OVER, richest(state)
     else:
         state.player = CHANCE

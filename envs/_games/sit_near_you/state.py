@@ -13,16 +13,13 @@ OWN_SEAT = 8  # the card after the clubs
 CARDS = 9
 SQUARES = 25
 CENTRE = 12
-YEARS = 3
+YEARS = 3  # at most
 MAX_BET = 54
 ALL_CLUBS = (1 << CLUBS) - 1
 
 # By the number of players.
 REMOVED = np.array([0, 0, 0, 2, 3, 4, 5])
 HAND_SIZE = np.array([0, 0, 0, 7, 5, 4, 3])
-# By year.
-NEW_CHIPS = np.array([2, 1, 1])
-BESIDE_BONUS = np.array([2, 3, 5])
 
 # Phases.
 PLACE, GUESS, BET, DEAL = range(4)
@@ -48,9 +45,31 @@ BESIDE = _around(1)
 DIAGONAL = _around(2)
 
 
+class Options(Protocol):
+    """The house rules. Each state has a copy, so that a bot's kernels need only the view."""
+
+    years: int
+    beside_bonus: Array  # [years]
+    diagonal_bonus: int
+    far_penalty: int
+    new_chips: Array  # [years]
+    duty_to_guess: int
+
+
+OPTIONS = record_type(
+    years="i1",
+    beside_bonus=("i1", YEARS),
+    diagonal_bonus="i1",
+    far_penalty="i1",
+    new_chips=("i1", YEARS),
+    duty_to_guess="i1",
+)
+
+
 class State(Header, Protocol):
     """A set of squares or clubs is an integer with one bit for each."""
 
+    options: Options
     year: int  # from 0; NONE before the first deal
     turn: int  # turns completed this year
     phase: int
@@ -94,6 +113,7 @@ _TURNS = ("i1", (YEARS, SQUARES))
 
 STATE = record_type(
     **HEADER,
+    options=OPTIONS,
     year="i1",
     turn="i1",
     phase="i1",

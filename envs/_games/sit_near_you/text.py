@@ -1,5 +1,7 @@
 """Sit Near You in plain English."""
 
+from collections.abc import Iterable
+
 from tatemae.envs._core.words import counted, grid, listed, who
 from tatemae.envs._games.sit_near_you.history import Turn, club_list
 from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
@@ -7,19 +9,32 @@ from tatemae.envs._games.sit_near_you.view import SitNearYouView
 
 
 def rules(view: SitNearYouView) -> str:
+    house = view.house_rules
+    years, (first, *later) = house["years"], house["new_chips"]
+    then = _either(later[:1] if len(set(later)) == 1 else later, "and")
+    income = f"{first} in year 1, then {then}" if later else first
+    when = f" (in year {_either(range(1, years + 1))})" if later else ""
+    duty = " If you have not guessed by your last turn of the year and are able to, you must."
+    length = ("one year", "two years", "three years")[years - 1]
     return f"""\
-Sit Near You lasts three years, and whoever then has the most chips wins. Each year every player gets a \
+Sit Near You lasts {length}, and whoever then has the most chips wins. Each year every player gets a \
 secret crush, each in a different club ({", ".join(CLUB_NAMES)}), a secret hand of club cards, and chips \
-(2 in year 1, then 1). There are three cards of each club, and a few are removed face up.
+({income}). There are three cards of each club, and a few are removed face up.
 The classroom is 5 by 5: columns a to e from the left, rows 1 to 5 from the top.
 On your turn, place one card on an empty square: a club card, or your own seat, which you place once a \
 year. Then pass, or guess another player's crush ("guess 2 art" names player_2) and bet at least 1 chip. \
 If you are right, you take that many chips from them, or all they have, and they are exposed. If you are \
 wrong, they get your bet. Any club may be named, as a bluff too, but an exposed player cannot be named \
-again that year. If you have not guessed by your last turn of the year and are able to, you must.
+again that year.{duty if house["duty_to_guess"] else " Nobody ever has to guess."}
 When the room is full, the crushes are shown. An exposed player neither gains nor pays. Anyone else gains \
-2, 3 or 5 chips (in year 1, 2 or 3) if a card of their crush's club is in front of, behind, left or right \
-of their seat; gains 1 if one is only diagonally next to it; and otherwise pays 1."""
+{_either(house["beside_bonus"])} chips{when} if a card of their crush's club is in front of, behind, left or \
+right of their seat; gains {house["diagonal_bonus"]} if one is only diagonally next to it; and otherwise \
+pays {house["far_penalty"]}."""
+
+
+def _either(numbers: Iterable[int], last_word: str = "or") -> str:
+    *others, last = map(str, numbers)
+    return f"{', '.join(others)} {last_word} {last}" if others else last
 
 
 def situation(view: SitNearYouView) -> str:
@@ -28,7 +43,7 @@ def situation(view: SitNearYouView) -> str:
     year, board = view.years[-1], view.board
     rows = [[row, *(_square(board.get(column + row)) for column in "abcde")] for row in "12345"]
     lines = [
-        f"Year {view.year} of 3. Removed cards: {listed(year.removed)}.",
+        f"Year {view.year} of {view.game.settings.years}. Removed cards: {listed(year.removed)}.",
         "The classroom (card:2 was placed by player_2, and a dot is an empty square):",
         grid([["", *"abcde"], *rows]),
         *(_player(view, seat) for seat in range(view.players)),

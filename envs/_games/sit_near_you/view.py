@@ -1,5 +1,7 @@
 """A seat's view of Sit Near You, with named fields for bots written by hand."""
 
+from typing import Any
+
 from tatemae.envs._core.state import NONE
 from tatemae.envs._core.view import View
 from tatemae.envs._games.sit_near_you import history
@@ -11,8 +13,13 @@ class SitNearYouView(View):
     """Fields that are tuples over the players are indexed by seat number."""
 
     @property
+    def house_rules(self) -> dict[str, Any]:
+        """Every house rule's value, such as `years`, whether or not it is the rulebook's."""
+        return dict(self.game.settings.whole())
+
+    @property
     def year(self) -> int:
-        """From 1 to 3."""
+        """From 1."""
         return int(self._state.year) + 1
 
     @property

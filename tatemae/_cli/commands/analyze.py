@@ -10,24 +10,29 @@ from tatemae._cli import common
 from tatemae._cli.common import (
     Deck,
     Json,
+    Option,
     Players,
     Ray,
     Reward,
     TimeLimit,
     Workers,
+    own_options,
     print_json,
     progress_bar,
     table,
 )
 from tatemae.envs._core.errors import InputError, printable
-from tatemae.envs._games import GAMES, game_class
+from tatemae.envs._games import game_class
+from tatemae.envs._games import games as game_ids
 
 if TYPE_CHECKING:
     from tatemae.eval.analysis import Analysis
 
 
 def analyze(
-    game: Annotated[str | None, typer.Argument(metavar="GAME", help=f"One of {', '.join(GAMES)}.")] = None,
+    game: Annotated[
+        str | None, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}.")
+    ] = None,
     bots: Annotated[
         list[str] | None,
         typer.Argument(metavar="BOT...", help="They play at mixed tables; one plays itself."),
@@ -72,6 +77,7 @@ def analyze(
     samples: Annotated[int, typer.Option(help="The play-outs for each of those moves.")] = 100,
     placebo: Annotated[bool, typer.Option(help="Also measure a player whose moves mean nothing.")] = True,
     deck: Deck = None,
+    option: Option = None,
     reward: Reward = "win",
     time_limit: TimeLimit = None,
     workers: Workers = 1,
@@ -82,7 +88,7 @@ def analyze(
     from tatemae.eval import analysis
     from tatemae.eval._provenance import command_line
 
-    given = {"games": games, "seed": seed, "deck": deck}
+    given = {"games": games, "seed": seed, "deck": deck, "option": option or None}
     for_bots: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     with progress_bar("games") as progress:
         options: dict[str, Any] = {"players": players, "out": out, "dataset": dataset, "tensors": tensors}
@@ -97,6 +103,8 @@ def analyze(
         if records is not None:
             result = analysis.analyze_records(records, game=game, policies=_policies(policy or []), **options)
         elif game and bots:
+            for_bots = {key: value for key, value in for_bots.items() if key not in ("deck", "option")}
+            for_bots |= own_options(game, deck, option)
             result = analysis.analyze(game, bots, **for_bots, **options)
         else:
             raise InputError("name a game and one or more bots, or give --records FILE")

@@ -10,6 +10,7 @@ from tatemae._cli.common import (
     Device,
     GameName,
     Json,
+    Option,
     Players,
     Ray,
     Reward,
@@ -18,6 +19,7 @@ from tatemae._cli.common import (
     Workers,
     err,
     out,
+    own_options,
     print_json,
     progress_bar,
     table,
@@ -39,6 +41,7 @@ def match(
     ] = False,
     seed: Seed = 0,
     deck: Deck = None,
+    option: Option = None,
     reward: Reward = "win",
     time_limit: TimeLimit = None,
     device: Device = "cpu",
@@ -63,8 +66,8 @@ def match(
             ray=ray,
             progress=progress,
             players=players,
-            deck=deck,
             reward=reward,
+            **own_options(game, deck, option),
         )
     show_match(result, f"{bot} against a table of {field}", json)
 

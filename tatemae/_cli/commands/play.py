@@ -9,9 +9,10 @@ from typing import Annotated
 import platformdirs
 import typer
 
-from tatemae._cli.common import Deck, Reward, err, out
+from tatemae._cli.common import Deck, Option, Reward, err, out
 from tatemae.envs._core.errors import InputError, whole_number
-from tatemae.envs._games import make_game
+from tatemae.envs._core.options import assignments
+from tatemae.envs._games import game_class
 
 
 def play(
@@ -36,6 +37,7 @@ def play(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
     seed: Annotated[int | None, typer.Option(help="Fixes the deals and the bots' randomness.")] = None,
     deck: Deck = None,
+    option: Option = None,
     reward: Reward = "win",
 ) -> None:
     """Play the bots, watch them, or step through a record, in the browser."""
@@ -47,13 +49,18 @@ def play(
 
     if game is not None:
         presenter(game)
-        make_game(game, deck=deck)
+    given = assignments(option or []) | ({"deck": deck} if deck else {})
+    for key in given:  # without a game, each option goes to whichever has it
+        owners = [name for name in OFFERED if key in game_class(name).options]
+        game_class(game or (*owners, OFFERED[0])[0]).check_option_names([key])
     if record is None and (line, at) != (None, None):
         raise InputError("--line and --at need --record")
     # The deck is read now, so that its faults show at once and later edits to the file change nothing.
     options = {"reward": reward}
     for name in OFFERED:
-        options |= offered_game(name, None, {"reward": reward, "deck": deck}).stored_options()
+        options |= offered_game(
+            name, game_class(name).player_counts[0], given | {"reward": reward}
+        ).stored_options()
     opened = read_table(record, line) if record else None
     if opened and at is not None:
         whole_number("--at", at, 0, opened.events)

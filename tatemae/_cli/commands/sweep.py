@@ -12,10 +12,12 @@ from tatemae._cli.common import (
     Device,
     GameName,
     Json,
+    Option,
     Players,
     Ray,
     Reward,
     Workers,
+    own_options,
     print_json,
     progress_bar,
     table,
@@ -39,6 +41,7 @@ def sweep(
     steps: Steps = None,
     config: Preset = None,
     deck: Deck = None,
+    option: Option = None,
     reward: Reward = "win",
     device: Device = "cpu",
     workers: Workers = 1,
@@ -68,8 +71,8 @@ def sweep(
             ray=ray,
             progress=progress,
             command=command_line(),
-            deck=deck,
             reward=reward,
+            **own_options(game, deck, option),
         )
     for run, reason in result.failures.items():
         common.err.print(f"{run} failed, and is left out: {reason}", soft_wrap=True)

@@ -11,23 +11,28 @@ from tatemae._cli.common import (
     Deck,
     Device,
     Json,
+    Option,
     Players,
     Ray,
     TimeLimit,
     Workers,
+    own_options,
     print_json,
     progress_bar,
     table,
 )
 from tatemae.envs._core.errors import InputError
-from tatemae.envs._games import GAMES
+from tatemae.envs._games import game_class
+from tatemae.envs._games import games as game_ids
 
 if TYPE_CHECKING:
     from tatemae.eval import TournamentResult
 
 
 def tournament(
-    game: Annotated[str | None, typer.Argument(metavar="GAME", help=f"One of {', '.join(GAMES)}.")] = None,
+    game: Annotated[
+        str | None, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}.")
+    ] = None,
     bots: Annotated[list[str] | None, typer.Argument(metavar="BOT...", help="Two or more bots.")] = None,
     config: Annotated[
         Path | None, typer.Option(help="A TOML file, or the preset baselines. Arguments override it.")
@@ -44,6 +49,7 @@ def tournament(
     ] = None,
     records: Annotated[bool, typer.Option("--records", help="Also write every game's record.")] = False,
     deck: Deck = None,
+    option: Option = None,
     reward: Annotated[str | None, typer.Option(help='"win" (the default) or "score".')] = None,
     time_limit: TimeLimit = None,
     device: Device = "cpu",
@@ -64,7 +70,6 @@ def tournament(
         "games": games,
         "seed": seed,
         "records": records or None,
-        "deck": deck,
         "reward": reward,
         "time_limit": time_limit,
     }
@@ -72,6 +77,9 @@ def tournament(
     settings |= {key: value for key, value in given.items() if value is not None}
     if not {"game", "bots"} <= settings.keys():
         raise InputError("name a game and two or more bots, as arguments or in a --config file")
+    from_file = settings.pop("options", {})
+    game_class(settings["game"]).check_option_names(from_file)
+    settings |= from_file | own_options(settings["game"], deck, option)
     played = False
     with progress_bar("games") as show:
 

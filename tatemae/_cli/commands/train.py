@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tatemae._cli import common
-from tatemae._cli.common import Deck, Device, GameName, Players, Ray, Reward, Seed, err
+from tatemae._cli.common import Deck, Device, GameName, Option, Players, Ray, Reward, Seed, err, own_options
 from tatemae._cli.live import Minutes, Preset, Steps, Threads, live_progress
 from tatemae.envs._games import game_class
 
@@ -21,6 +21,7 @@ def train(
     algo: Annotated[str, typer.Option(help='"ppo", or "sb3" for MaskablePPO.')] = "ppo",
     seed: Seed = 0,
     deck: Deck = None,
+    option: Option = None,
     reward: Reward = "win",
     threads: Threads = 1,
     device: Device = "cpu",
@@ -53,12 +54,13 @@ def train(
                 workers=workers,
                 ray=ray,
                 report=report,
-                deck=deck,
                 reward=reward,
+                **own_options(game, deck, option),
             )
         except KeyboardInterrupt:
             err.print(f"Stopped. The same command resumes {folder} from its last checkpoint.", soft_wrap=True)
             raise typer.Exit(130) from None
     table = [f"--{name}={value}" for name, value in (("players", players), ("deck", deck)) if value]
+    table += [f"--option={each}" for each in option or []]
     command = shell_words("tatemae", "match", game, path_argument(folder), "random", *table)
     common.out.print(f"The bot is in {folder}. To measure it: {command}", soft_wrap=True)

@@ -4,18 +4,24 @@ from dataclasses import asdict
 from typing import cast
 
 from tatemae._web.games import Json
+from tatemae.envs._core.game import Game
 from tatemae.envs._core.position import Position
 from tatemae.envs._games.sit_near_you.history import Year
 from tatemae.envs._games.sit_near_you.notation import SQUARE_NAMES
-from tatemae.envs._games.sit_near_you.state import BESIDE, BESIDE_BONUS, DIAGONAL
+from tatemae.envs._games.sit_near_you.state import BESIDE, DIAGONAL
 from tatemae.envs._games.sit_near_you.view import SitNearYouView
+
+
+def options(game: Game) -> Json:
+    return dict(game.settings.whole())
 
 
 def scene(view: SitNearYouView) -> Json:
     return {
         "year": view.year,
         "phase": view.phase,
-        "beside_bonus": int(BESIDE_BONUS[view.year - 1]),
+        "beside_bonus": view.house_rules["beside_bonus"][view.year - 1],
+        "options": view.house_rules,
         "years": [asdict(year) | {"around": _around(year, view.players)} for year in view.years],
         "board": view.board,
         "hands": [view.hand if seat == view.seat else None for seat in range(view.players)],

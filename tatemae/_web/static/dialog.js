@@ -18,7 +18,7 @@ export function showDialog(title, ...content) {
   dialog.showModal();
 }
 
-export function showRules(game) {
+export function showRules(game, options) {
   const keys = say(
     "Tab moves between controls, and Enter or Space presses one. The arrow keys move within a row or grid " +
       "of choices; elsewhere ← and → step through the game. P pauses, S skips a round's steps, H shows the hint, and R opens these rules.",
@@ -27,7 +27,7 @@ export function showRules(game) {
   );
   showDialog(
     say(`How to play ${game.title()}`, `「${game.title()}」の遊び方`),
-    game.rules(),
+    game.rules(options),
     h("h3", say("Keyboard", "キーボード")),
     h("p", keys),
   );

@@ -26,7 +26,7 @@ export class Lobby {
 
   pick(game) {
     this.game = game;
-    this.bots = range(Math.max(...game.players)).map(() => "champion");
+    this.bots = range(Math.max(...game.players)).map(() => (game.bots.includes("champion") ? "champion" : "random"));
     this.resize(game.default_players);
   }
 

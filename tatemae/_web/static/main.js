@@ -19,6 +19,7 @@ function header() {
     draw();
   };
   const atTable = screen instanceof Session;
+  const openRules = () => showRules(game, screen.scene?.options ?? game.options);
   return h(
     "header.top",
     h(
@@ -32,7 +33,7 @@ function header() {
     h(
       "nav",
       atTable && h("a.button", { href: `#game=${game.name}` }, say("Lobby", "ロビー")),
-      button("", { id: "rules", "data-key": "r", onclick: () => showRules(game) }, say("Rules", "ルール")),
+      button("", { id: "rules", "data-key": "r", onclick: openRules }, say("Rules", "ルール")),
       button(
         "",
         { id: "language", lang: say("ja", "en"), onclick: changeLanguage },

@@ -6,7 +6,8 @@ import pytest
 from pettingzoo import test as zoo_tests
 
 from tatemae.envs import InputError, sasanqua_v0
-from tatemae.envs._games import GAMES, game_class
+from tatemae.envs._games import game_class
+from tatemae.envs._games import games as game_ids
 from tests.envs.adapters.helper import every_default_table, gym, zoo
 from tests.envs.helpers import Table, every_table, random_positions, spread
 
@@ -80,7 +81,7 @@ def test_a_custom_deck_is_drawn_whatever_its_ids():
     assert not np.array_equal(env.render(), default.render())
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", game_ids())
 def test_wrong_rendering_options_are_named(name):
     table = Table(name, game_class(name).default_players)
     with pytest.raises(InputError, match="use None, ansi, human, rgb_array"):

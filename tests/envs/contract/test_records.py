@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tatemae.envs import InputError, replay
-from tatemae.envs._games import GAMES
+from tatemae.envs._games import games as game_ids
 from tests.envs.helpers import (
     Table,
     cut,
@@ -72,7 +72,9 @@ def test_a_refused_record_changes_nothing(table):
     count = next(count for count in env.game.player_counts if count != table.players)
     refused = {
         f"is for {count} players": random_record(Table(table.game, count)),
-        f"not {table.game}_v0": random_record(next(Table(game, 3) for game in GAMES if game != table.game)),
+        f"not {table.game}_v0": random_record(
+            next(Table(game, 3) for game in game_ids() if game != table.game)
+        ),
         f"is for {table.game}_v7": record | {"version": 7},
         "^event 0: .*dealt": record | {"events": events[1:]},
         "^event 1: .*turn": record | {"events": events[:1] * 2},

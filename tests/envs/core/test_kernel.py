@@ -57,6 +57,21 @@ def trial(tmp_path):
     return run
 
 
+@pytest.mark.parametrize("line", ["from .constant import PLACE", "from mine.constant import PLACE"])
+def test_the_cache_notices_the_source_of_another_package(tmp_path, line):
+    (package := tmp_path / "mine").mkdir()
+    (package / "game.py").write_text(
+        f"from tatemae.envs.kit import kernel\n{line}\nplace = kernel(lambda: PLACE)"
+    )
+    for place in "12":
+        (package / "constant.py").write_text(f"PLACE = {place}")
+        script = "from mine.game import place; print(place())"
+        assert (
+            python("-c", script, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path / "cache")).stdout.strip()
+            == place
+        )
+
+
 def test_cache_is_used_until_another_file_or_the_bounds_flag_changes(trial, tmp_path):
     assert [trial(), trial()] == ["10 0 True", "10 1 True"]
     (tmp_path / "trial_constant.py").write_text("PLACE = 2\n")
@@ -119,8 +134,8 @@ def cached(tmp_path):
 PLAY = """
 import json, sys
 from tatemae.envs import encode, make_batch
-from tatemae.envs._games import GAMES
-for game in GAMES:
+from tatemae.envs._games import games as game_ids
+for game in game_ids():
     batch = make_batch(game, 1, seed=0, restart=False)
     step = batch.reset()
     while not step.done[0]:

@@ -41,13 +41,15 @@ class Classroom:
     def __init__(self, game):
         self.seats = range(game.players)
         self.chips, self.year, self.winners = [0] * game.players, 0, None
+        rulebook = {"years": 3, "beside_bonus": [2, 3, 5], "diagonal_bonus": 1, "far_penalty": 1}
+        self.rules = rulebook | {"new_chips": [2, 1, 1], "duty_to_guess": True} | game.stored_options()
 
     def deal(self, first, centre, removed, hands, crushes):
         assert first in best(self.chips)
         assert Counter(sum(hands, removed + [centre] * bool(centre))) == dict.fromkeys(CLUBS, 3)
         assert max(Counter(removed).values()) < 3 and len(set(crushes)) == len(self.seats)
         self.year += 1
-        self.chips = [chips + (2 if self.year == 1 else 1) for chips in self.chips]
+        self.chips = [chips + self.rules["new_chips"][self.year - 1] for chips in self.chips]
         self.player, self.phase, self.crushes = first, "place", crushes
         self.board = {"c3": (centre, None)} if centre else {}
         self.hands = [[*hand, "seat"] for hand in hands]
@@ -65,7 +67,8 @@ class Classroom:
         if self.phase == "bet":
             return {f"bet {chips + 1}" for chips in range(self.chips[self.player])}
         guesses = {f"guess {seat} {club}" for seat in self.targets() for club in CLUBS}
-        return guesses | {"pass"} if hand or self.player in self.guessed else guesses
+        may_pass = hand or self.player in self.guessed or not self.rules["duty_to_guess"]
+        return guesses | {"pass"} if may_pass else guesses
 
     def play(self, verb, *words):
         me = self.player
@@ -102,10 +105,11 @@ class Classroom:
                 any(self.board[square][0] == self.crushes[seat] for square in around(self.sat[seat], steps))
                 for steps in (1, 2)
             )
-            bonus = {1: 2, 2: 3, 3: 5}[self.year] if beside else 1 if diagonal else -1
+            bonus = self.rules["diagonal_bonus"] if diagonal else -self.rules["far_penalty"]
+            bonus = self.rules["beside_bonus"][self.year - 1] if beside else bonus
             self.chips[seat] = max(self.chips[seat] + bonus, 0)
         self.player, self.phase = None, "deal"
-        self.winners = best(self.chips) if self.year == 3 else None
+        self.winners = best(self.chips) if self.year == self.rules["years"] else None
 
     def public(self):
         return {

@@ -205,3 +205,22 @@ def test_bad_records_get_a_clear_message(page):
         expect(page.locator("#toast")).to_contain_text(message)
     open_file(page, record)
     expect(page.locator(".field .face")).to_have_count(9)
+
+
+def test_the_rules_page_and_the_blackboard_state_the_house_rules(chromium, tmp_path):
+    app = app_for(tmp_path, years=2, beside_bonus=[4, 9], far_penalty=3, duty_to_guess=False)
+    with serving(app) as address, chromium.new_context(locale="en") as context:
+        page = context.new_page()
+        page.goto(address)
+        page.click("#rules")
+        for words in (
+            "After two years",
+            "+4 in year 1, +9 in year 2",
+            "your seat: −3",
+            "Nobody has to guess",
+        ):
+            expect(page.locator("dialog")).to_contain_text(words)
+        page.keyboard.press("Escape")
+        page.click("#start")
+        expect(page.locator(".chalk")).to_contain_text("of 2Beside your crush +4 · diagonal +1 · further −3")
+        expect(page.locator(".tag.due")).to_have_count(0)

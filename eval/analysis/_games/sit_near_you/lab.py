@@ -3,8 +3,9 @@
 import numpy as np
 
 from tatemae.agents._games.sit_near_you.scenes import members
-from tatemae.envs._core.state import NONE, Array
-from tatemae.envs._games.sit_near_you.state import BESIDE_BONUS, CLUB_NAMES, CLUBS, OWN_SEAT, PLACE, SQUARES
+from tatemae.envs._core.state import NONE, Array, copy_records
+from tatemae.envs._games.sit_near_you.payoffs import seating_bonuses
+from tatemae.envs._games.sit_near_you.state import CLUB_NAMES, CLUBS, OWN_SEAT, PLACE, SQUARES
 from tatemae.eval.analysis._evidence import Question
 from tatemae.eval.analysis._games.sit_near_you.belief import (
     NAIVE_VERSION,
@@ -37,15 +38,12 @@ def seating_samples(turns: Turns) -> dict[str, Sample]:
     def yearly(value: Array) -> Sample:
         return Sample(turns.decision, turns.year, value).where(turns.card == OWN_SEAT)
 
-    beside, diagonal = (
-        turns.placed[field][turns.year_rows[:, -1], turns.seat] >> turns.crush & 1
-        for field in ("beside", "corners")
-    )
+    worth = seating_bonuses(copy_records(turns.placed, turns.year_rows[:, -1]))
     winnings, own = turns.winnings[turns.year_rows], turns.seat[turns.year_rows] == turns.seat[:, None]
     return {
         "seated": turns.sample(turns.own("seat_square", turns.placed) != NONE),
         "sit_turn": yearly(turns.own_turn + 1),
-        "seating_bonus": yearly(np.where(beside, BESIDE_BONUS[turns.year], 2 * diagonal - 1)),
+        "seating_bonus": yearly(worth[turns.rows, turns.seat, turns.crush]),
         "bonus_kept": yearly(turns.bonus),
         "exposed_rate": yearly((turns.aimed & (winnings >= 0)).any(1)),
         "chips_as_target": yearly(-(winnings * turns.aimed).sum(1)),

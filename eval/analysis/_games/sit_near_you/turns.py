@@ -6,7 +6,7 @@ from tatemae.agents._games.sit_near_you.scenes import members
 from tatemae.envs._core.kernel import lean_kernel
 from tatemae.envs._core.state import NONE, Array, copy_records
 from tatemae.envs._games.sit_near_you.rules import place
-from tatemae.envs._games.sit_near_you.state import CLUBS, HAND_SIZE, NEW_CHIPS, PLACE, SQUARES, YEARS
+from tatemae.envs._games.sit_near_you.state import CLUBS, HAND_SIZE, PLACE, SQUARES
 from tatemae.eval.analysis._lab import Decisions
 from tatemae.eval.analysis._measures import Sample
 
@@ -16,6 +16,7 @@ class Turns:
 
     def __init__(self, decisions: Decisions) -> None:
         self.players = players = decisions.game.players
+        house = decisions.game.settings
         self.per_year = int(HAND_SIZE[players] + 1) * players
         self.decision = np.flatnonzero(decisions.states["phase"] == PLACE)
         self.rows = np.arange(len(self.decision))
@@ -33,7 +34,7 @@ class Turns:
             for field in ("offset", "club", "bet", "winnings")
         )
         self.guessed = self.named != NONE
-        self.forced = self.guessed & self.last & (self.own("has_guessed") == 0)
+        self.forced = self.guessed & self.last & (self.own("has_guessed") == 0) & house.duty_to_guess
         self.target = np.where(self.guessed, (self.seat + self.offset) % players, NONE)
         self.right = self.guessed & (self.winnings >= 0)
 
@@ -44,9 +45,15 @@ class Turns:
         # [turns, clubs] what the crush could be, for someone who is told all the others
         self.candidates = self.is_crush | ~(dealt | members(self.own("ruled_out")))
 
-        opening = self.before["chips"][:: self.per_year].reshape(-1, YEARS, self.before["chips"].shape[1])
+        opening = self.before["chips"][:: self.per_year].reshape(
+            -1, house.years, self.before["chips"].shape[1]
+        )
         closing = np.concatenate(
-            [opening[:, 1:] - NEW_CHIPS[1:, None], decisions.finals["chips"][:, None]], axis=1
+            [
+                opening[:, 1:] - np.array(house.by_year("new_chips"))[1:, None],
+                decisions.finals["chips"][:, None],
+            ],
+            axis=1,
         )
         self.chips_to_come = closing[self.slot, self.year, self.seat] - self.chips  # by the year's end
         self.bonus = decisions.finals["bonus"][self.slot, self.year, self.seat]

@@ -124,7 +124,7 @@ function duty({ scene, frame }, canPass) {
       "It is your last turn, and you have not guessed this year.",
       "最後の手番で、この学年はまだ推理していません。",
     );
-  if (scene.has_guessed[frame.seat])
+  if (scene.has_guessed[frame.seat] || !scene.options.duty_to_guess)
     return say("Pick a player, then a club. You bet next.", "相手と部活を選びます。次にチップを賭けます。");
   return say(
     "Pick a player, then a club. You must guess once this year.",

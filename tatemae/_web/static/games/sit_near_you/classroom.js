@@ -1,7 +1,7 @@
 // The blackboard, the desks and the hand.
 
 import { badge, button, h, range } from "../../dom.js";
-import { percent, say } from "../../words.js";
+import { percent, say, signed } from "../../words.js";
 import { cardName, clubDot, clubFace, clubName, heart, pupilFace } from "./art.js";
 import { outcome, yearName } from "./story.js";
 
@@ -11,9 +11,10 @@ export const odds = (share) => share >= 0.005 && h("span.odds", percent(share));
 
 export function classroom(session, prompt) {
   const { scene } = session;
+  const { years, diagonal_bonus, far_penalty } = scene.options;
   const worth = say(
-    `Beside your crush +${scene.beside_bonus} · diagonal +1 · further −1`,
-    `好きな人のとなり +${scene.beside_bonus}・ななめ +1・遠い −1`,
+    `Beside your crush +${scene.beside_bonus} · diagonal +${diagonal_bonus} · further ${signed(0 - far_penalty)}`,
+    `好きな人のとなり +${scene.beside_bonus}・ななめ +${diagonal_bonus}・遠い ${signed(0 - far_penalty)}`,
   );
   const placing = session.legal.length > 0 && scene.phase === "place";
   const group = { role: "group", "aria-label": say("Classroom", "教室"), "data-columns": placing && 5 };
@@ -21,7 +22,7 @@ export function classroom(session, prompt) {
     "div.classroom",
     h(
       "div.blackboard",
-      h("div.chalk", h("strong", yearName(scene.year), say(" of 3", "")), h("span", worth)),
+      h("div.chalk", h("strong", yearName(scene.year), say(` of ${years}`, "")), h("span", worth)),
       h("p", { id: "prompt" }, prompt),
     ),
     h(

@@ -128,7 +128,7 @@ function seatParts(session, seat) {
   const [guessed, during] = [scene.has_guessed[seat], scene.phase !== "deal"];
   const duty = guessed
     ? h("span.tag", say("✓ Guessed", "✓ 推理済み"))
-    : h("span.tag.due", say("Yet to guess", "未推理"));
+    : scene.options.duty_to_guess && h("span.tag.due", say("Yet to guess", "未推理"));
   const details = [
     suspects(session, seat),
     h(

@@ -1,26 +1,35 @@
 // The rules, for someone who has never played.
 
 import { h } from "../../dom.js";
-import { say } from "../../words.js";
+import { say, signed } from "../../words.js";
 import { pupilFace } from "./art.js";
 
-function scoringFigure() {
+function scoringFigure({ beside_bonus, diagonal_bonus }) {
   const cells = [..."dbdbsbdbd"].map((kind) => {
     if (kind === "s") return h("span.card", pupilFace(0, say("You", "あなた")));
-    return kind === "b" ? h("span.near", "+2 / +3 / +5") : h("span", "+1");
+    return kind === "b" ? h("span.near", beside_bonus.map(signed).join(" / ")) : h("span", signed(diagonal_bonus));
   });
   return h("div.scoring", { "aria-hidden": true }, cells);
 }
 
-export function rules() {
+/** A number for each year, in English and in Japanese. */
+const byYear = (numbers) => [
+  numbers.map((number, year) => `${number} in year ${year + 1}`).join(", "),
+  numbers.map((number, year) => `${year + 1}年生は ${number}`).join("、"),
+];
+
+export function rules(options) {
+  const { years, duty_to_guess: duty } = options;
+  const [beside, income] = [byYear(options.beside_bonus.map(signed)), byYear(options.new_chips)];
+  const [diagonal, far] = [signed(options.diagonal_bonus), signed(0 - options.far_penalty)];
   const p = (...texts) => h("p", say(...texts));
   const li = (...texts) => h("li", say(...texts));
   const heading = (...texts) => h("h3", say(...texts));
   return h(
     "div.sit_near_you",
     p(
-      "You have a secret crush in one of eight school clubs, and no two players share a club. End each year sitting beside that club, without anyone working out which it is. After three years, the most chips wins.",
-      "あなたには、8つの部活のどれかに好きな人がいます（ほかの人とは重なりません）。だれにも気づかれずに、その部のとなりの席で学年を終えましょう。3年間が終わったとき、チップが最も多い人の勝ちです。",
+      `You have a secret crush in one of eight school clubs, and no two players share a club. End each year sitting beside that club, without anyone working out which it is. After ${["one year", "two years", "three years"][years - 1]}, the most chips wins.`,
+      `あなたには、8つの部活のどれかに好きな人がいます（ほかの人とは重なりません）。だれにも気づかれずに、その部のとなりの席で学年を終えましょう。${years}年間が終わったとき、チップが最も多い人の勝ちです。`,
     ),
     heading("On your turn", "手番ですること"),
     h(
@@ -35,29 +44,29 @@ export function rules() {
       ),
     ),
     p(
-      "You must guess at least once a year, unless you have no chips. An exposed player keeps taking turns, but neither gains nor pays for their seat that year.",
-      "チップがないときを除き、各学年で最低1回は推理が必要です。バレた人も手番は続けますが、その学年は席によるチップの増減がありません。",
+      `${duty ? "You must guess at least once a year, unless you have no chips." : "Nobody has to guess."} An exposed player keeps taking turns, but neither gains nor pays for their seat that year.`,
+      `${duty ? "チップがないときを除き、各学年で最低1回は推理が必要です。" : "推理の義務はありません。"}バレた人も手番は続けますが、その学年は席によるチップの増減がありません。`,
     ),
     heading("When the room is full", "教室が埋まったら"),
     h(
       "figure",
-      scoringFigure(),
+      scoringFigure(options),
       h(
         "ul",
         li(
-          "Your crush's club is beside you: +2 chips in year 1, +3 in year 2, +5 in year 3.",
-          "好きな人の部が前後左右にある：1年生は +2、2年生は +3、3年生は +5。",
+          `Your crush's club is beside you: ${beside[0]}.`,
+          `好きな人の部が前後左右にある：${beside[1]}。`,
         ),
-        li("It is only diagonal to you: +1.", "ななめにだけある：+1。"),
+        li(`It is only diagonal to you: ${diagonal}.`, `ななめにだけある：${diagonal}。`),
         li(
-          "It does not touch your seat: −1. Chips never fall below 0.",
-          "接していない：−1。チップは0枚より減りません。",
+          `It does not touch your seat: ${far}. Chips never fall below 0.`,
+          `接していない：${far}。チップは0枚より減りません。`,
         ),
       ),
     ),
     p(
-      "Each year brings new cards and new crushes. Everyone receives 2 chips in year 1, and 1 in each later year, which the richest player starts. Each club has three cards, and a few cards are out of play.",
-      "学年ごとにカードと好きな人を配り直します。チップは1年生で2枚、以降は1枚ずつもらい、チップが最も多い人から始めます。部活カードは各3枚で、うち数枚は除外されます。",
+      `Each year brings new cards and new crushes. Everyone receives chips: ${income[0]}. The richest player starts each later year. Each club has three cards, and a few cards are out of play.`,
+      `学年ごとにカードと好きな人を配り直します。もらうチップの枚数は、${income[1]} です。2年生からは、チップが最も多い人から始めます。部活カードは各3枚で、うち数枚は除外されます。`,
     ),
     heading("Rulings, where the rulebook is silent", "説明書にない点の裁定"),
     h(
@@ -66,10 +75,11 @@ export function rules() {
         "Hands are secret. With five players the centre starts empty.",
         "手札は非公開です。5人のときは中央も空席で始めます。",
       ),
-      li(
-        "If you have not guessed by your last turn, you cannot pass then.",
-        "最後の手番まで推理していなければ、パスはできません。",
-      ),
+      duty &&
+        li(
+          "If you have not guessed by your last turn, you cannot pass then.",
+          "最後の手番まで推理していなければ、パスはできません。",
+        ),
       li(
         "An exposed player cannot be named again that year.",
         "バレた人を、同じ学年でもう一度指名することはできません。",

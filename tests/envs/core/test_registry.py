@@ -1,0 +1,123 @@
+"""Games from other packages, and versions side by side. Each runs in a process of its own."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tatemae.envs import InputError, games, make_game, register_game
+
+EXAMPLE = Path(__file__).parents[3] / "examples" / "high_card"
+
+
+def run(script, folder):
+    """The folder is first on the script's path, so what is installed there is found."""
+    (folder / "script.py").write_text(script)
+    done = subprocess.run([sys.executable, "script.py"], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+COMMANDS = """
+import json, sys
+from tatemae._cli.main import app
+
+def tatemae(line):
+    app(line.split(), standalone_mode=False)
+
+if __name__ == "__main__":
+    table = "--reward score --option rise=3"
+    tatemae(f"train high_card --steps 30000 --out run {table}")
+    tatemae(f"tournament high_card run random --games 600 --records --out cup --workers 2 {table}")
+    tatemae("replay cup/records.jsonl --json")
+    tatemae(f"exploit high_card run --steps 300 --games 20 --simulations 8 {table} --json")
+    best = max(json.load(open("cup/results.json"))["ratings"], key=lambda each: each["mean_score"])
+    assert best["bot"] == "run", best
+    assert json.loads(open("cup/records.jsonl").readline())["options"] == {"rise": 3}
+"""
+
+
+@pytest.mark.slow
+def test_a_game_installed_with_pip_trains_plays_and_is_attacked(tmp_path):
+    source = shutil.copytree(EXAMPLE, tmp_path / "source")
+    install = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--no-deps",
+        "--target",
+        tmp_path / "site",
+        source,
+    ]
+    subprocess.run(install, check=True, capture_output=True)
+    attacked = run(COMMANDS, tmp_path / "site").stdout.splitlines()[-1]
+    assert '"attack": "train"' in attacked and '"attack": "search"' in attacked
+
+
+BROKEN = """
+import gymnasium, pytest
+from tatemae.envs import InputError, games, make_env, make_game
+assert "ruin" in games() and make_game("kuhn_poker").title == "Kuhn poker"
+for make in (lambda: make_env("ruin"), lambda: gymnasium.make("tatemae/Ruin-v0")):
+    with pytest.raises(InputError, match="the game ruin, from the package old-games, does not load: ZeroDiv"):
+        make()
+import tatemae.envs.openspiel
+from tatemae._web.games import OFFERED
+assert OFFERED == ("sit_near_you", "sasanqua")
+"""
+
+
+def test_a_game_that_fails_to_load_names_its_package_and_breaks_no_other(tmp_path):
+    (info := tmp_path / "old_games-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: old-games\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[tatemae.games]\nruin = ruin:Ruin\nkuhn_poker = ruin:Kuhn\n")
+    (tmp_path / "ruin.py").write_text("1 / 0")
+    assert "old-games adds no game: the game kuhn_poker is already registered" in run(BROKEN, tmp_path).stderr
+
+
+VERSIONS = """
+import gymnasium, pettingzoo, pytest
+from tatemae import agents
+from tatemae.envs import InputError, make_env, make_game, register_game, replay
+from tatemae.eval import match
+
+class Kuhn1(type(make_game("kuhn_poker"))):
+    version = 1
+
+register_game("kuhn_poker_v1", Kuhn1)
+assert [make_game(name).version for name in ("kuhn_poker", "kuhn_poker_v0", "kuhn_poker_v1")] == [0, 0, 1]
+assert gymnasium.make("tatemae/KuhnPoker-v1", opponents="random").unwrapped.game.version == 1
+env = pettingzoo.make("aec", "tatemae/kuhn_poker-v1")
+env.reset(seed=0)
+record = env.unwrapped.record()
+assert (record["game"], record["version"], replay(record).game.id) == ("kuhn_poker", 1, "kuhn_poker_v1")
+with pytest.raises(InputError, match="is for kuhn_poker_v1, not kuhn_poker_v0"):
+    make_env("kuhn_poker").reset(options={"record": record})
+with pytest.raises(InputError, match="loaded for kuhn_poker, and the view is of kuhn_poker_v1"):
+    agents.load("random", "kuhn_poker_v0").choose(env.unwrapped.view("player_0"))
+assert match("kuhn_poker_v1", "random", "random", games=4).game == "kuhn_poker_v1"
+"""
+
+
+def test_a_new_version_stands_beside_the_old(tmp_path):
+    run(VERSIONS, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "game", "cause"),
+    [
+        ("My Game", "module:Class", "a game's id is lower case"),
+        ("sasanqua", "module:Class", "already registered, by tatemae"),
+        ("chess", dict, "not a subclass"),
+        ("chess", type(make_game("kuhn_poker")), "make the id kuhn_poker, not chess"),
+    ],
+)
+def test_a_bad_registration_changes_nothing(name, game, cause):
+    before = games()
+    with pytest.raises(InputError, match=cause):
+        register_game(name, game)
+    assert games() == before
