@@ -1,5 +1,6 @@
-"""Running a function of a network on arrays: compiled if it is small and built in, and else by torch."""
+"""Running a function of a network on arrays: compiled if it is small and sets `jit`, and else by torch."""
 
+import os
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,6 +12,7 @@ from tatemae.agents.networks import Arrays, Network, _tensors
 
 MASK = "_mask"  # inputs that are not the network's own start with "_", so that no names clash
 MAX_WEIGHTS = 500_000  # the kernel reads them all for every few rows, so they must stay in the cache
+SWITCH = "TATEMAE_JIT_NETWORKS"  # an environment variable, so that workers follow it: 0 leaves all to torch
 _compiled: WeakKeyDictionary[Network, Compiled] = WeakKeyDictionary()
 _config: Any = numba.config
 
@@ -28,7 +30,8 @@ def differentiate(network: Network, function: Function, inputs: Arrays) -> Array
 
 
 def _suits_compiling(network: Network) -> bool:
-    recordable = vars(type(network)).get("_recordable", False) and not _config.DISABLE_JIT
+    allowed = os.environ.get(SWITCH, "").strip() != "0" and not _config.DISABLE_JIT
+    recordable = allowed and vars(type(network)).get("jit", False)
     return recordable and sum(weights.numel() for weights in network.parameters()) <= MAX_WEIGHTS
 
 

@@ -41,7 +41,7 @@ class Network(nn.Module):
     any_options = False  # whether the same weights fit every deck
     any_players = False  # whether they fit every number of players
     believes = False  # whether its outputs have `beliefs`
-    _recordable = False  # whether `forward` uses only what `_lanes` can record; not inherited
+    jit = False  # whether to compile it on a CPU, for which it must keep to a few operations; not inherited
     magnet: Tensor | None = None  # [actions] log-weights of the policy that the entropy bonus pulls towards
     _trembles: Tensor | None = None  # [actions] weights of the policy that trembles pull towards
 
@@ -70,7 +70,7 @@ class Network(nn.Module):
 class Mlp(Network):
     """Two plain layers on the observation tensor: the network for a game that has none of its own."""
 
-    _recordable = True
+    jit = True
 
     def __init__(self, game: Game, width: int = 64) -> None:
         super().__init__()

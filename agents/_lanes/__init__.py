@@ -6,6 +6,7 @@ of it, gradient included, while they are in the cache. Unlike `torch.compile`, t
 
 The function takes the network and a dict of tensors with one row each, and returns a dict of tensors. Each
 has a row for each of those, or is a mean over them. It may branch on the input named `CASE` alone.
+What cannot be recorded raises an error, and each new recording is compared with torch on a few rows.
 """
 
 import math
@@ -17,16 +18,19 @@ import torch
 from torch import nn
 
 from tatemae.agents._lanes import machine as m
+from tatemae.agents._lanes.checks import WeightGuard, disagreement
 from tatemae.agents._lanes.gradients import backpropagate
 from tatemae.agents._lanes.program import Program
 from tatemae.agents._lanes.symbols import Recording, Symbol
 from tatemae.agents._lanes.tape import Matrix
 from tatemae.agents._lanes.vectors import LANES
+from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.threads import run_together
 
 CASE, LOSS = "case", "loss"
 THREAD_ROWS = 128  # fewer are not worth a thread
+CHECKED_ROWS = 8
 Function = Callable[[Any, dict[str, Any]], dict[str, Any]]
 
 
@@ -42,6 +46,7 @@ class Compiled:
     def __init__(self, network: nn.Module) -> None:
         self._parameters: list[Any] = list(network.parameters())
         self._recorded: dict[Hashable, dict[int, _Recorded]] = {}
+        self._checked: dict[Hashable, int] = {}  # on how many rows each recording agreed with torch
         self._views: tuple[list[int], list[Array]] = ([], [])
 
     def run(self, network: nn.Module, function: Function, inputs: dict[str, Array]) -> dict[str, Array]:
@@ -53,9 +58,26 @@ class Compiled:
         for case in np.bincount(cases).nonzero()[0].tolist() or [0]:
             if case not in recorded:
                 recorded[case] = self._record(network, function, inputs, case)
-            program, columns, width = recorded[case]
-            work.append((program, (cases == case).nonzero()[0]))
+            work.append((recorded[case], rows := (cases == case).nonzero()[0]))
+            # One row cannot show that rows are wrongly mixed, so the first batch of several is checked too.
+            if min(len(rows), 2) > self._checked.get((layout, case), 0):
+                some = {name: array[rows[:CHECKED_ROWS]] for name, array in inputs.items()}
+                found = self._execute([(recorded[case], np.arange(len(rows[:CHECKED_ROWS])))], some)
+                if name := disagreement(network, function, some, *found, LOSS):
+                    raise _refusal(network, f"torch gives another {name}")
+                self._checked[layout, case] = len(rows)
+        results, gradient = self._execute(work, inputs)
+        if gradient is not None:
+            parts = torch.from_numpy(gradient).split([each.numel() for each in self._parameters])
+            for parameter, part in zip(self._parameters, parts, strict=True):
+                parameter.grad = part.view_as(parameter)
+        return results
 
+    def _execute(
+        self, work: list[tuple[_Recorded, Array]], inputs: dict[str, Array]
+    ) -> tuple[dict[str, Array], Array | None]:
+        """Each recording on its rows: the results, and the loss's gradient if there is a loss."""
+        count, (_, columns, width) = len(next(iter(inputs.values()))), work[0][0]
         results, weights = np.empty((count, width), np.float32), self._weights()
         matrices = [results, *_matrices(inputs, count)]
         addresses = np.array([matrix.ctypes.data for matrix in matrices])
@@ -63,7 +85,7 @@ class Compiled:
         gradients = np.zeros((threads, len(weights) if LOSS in columns else 0), np.float32)
 
         def share(thread: int) -> None:
-            for program, rows in work:
+            for (program, _, _), rows in work:
                 mine = rows[len(rows) * thread // threads : len(rows) * (thread + 1) // threads]
                 program.run(mine, weights, gradients[thread], addresses)
 
@@ -71,14 +93,11 @@ class Compiled:
             share(0)
         else:
             run_together(share, [(thread,) for thread in range(threads)])
-        if LOSS in columns:
-            parts = torch.from_numpy(gradients.sum(0) / count).split([p.numel() for p in self._parameters])
-            for parameter, part in zip(self._parameters, parts, strict=True):
-                parameter.grad = part.view_as(parameter)
-        return {
+        named = {
             name: results[:, span].reshape(count, *shape[1:]) if shape else results[:, span].mean()
             for name, (span, shape) in columns.items()
         }
+        return named, gradients.sum(0) / count if LOSS in columns else None
 
     def _weights(self) -> Array:
         addresses = [parameter.data_ptr() for parameter in self._parameters]
@@ -91,7 +110,11 @@ class Compiled:
     ) -> _Recorded:
         tape = Recording(self._parameters)
         symbols = {name: Symbol(tape, slots) for name, slots in _record_reads(tape, inputs).items()}
-        results = function(network, symbols | {CASE: torch.tensor([case])})
+        try:
+            with WeightGuard(network):
+                results = function(network, symbols | {CASE: torch.tensor([case])})
+        except (AttributeError, TypeError, LookupError, AssertionError, RuntimeError) as error:
+            raise _refusal(network, f"{type(error).__name__}: {error}") from error
         results = {name: tape.slots(result) for name, result in results.items()}
         columns, flat = {}, np.zeros(0, np.int64)
         for name, slots in results.items():
@@ -103,6 +126,10 @@ class Compiled:
         if LOSS in results:
             backpropagate(tape, int(results[LOSS]))
         return _Recorded(Program(tape), columns, len(flat))
+
+
+def _refusal(network: nn.Module, cause: str) -> InputError:
+    return InputError(f"{type(network).__name__} cannot be compiled ({cause}): set its jit to False")
 
 
 def _matrices(inputs: dict[str, Array], count: int) -> list[Array]:

@@ -52,6 +52,7 @@ class Symbol:
         listed = isinstance(first, list | tuple)
         tape = next(part.tape for part in (first if listed else args) if isinstance(part, Symbol))
         if function.__name__ in REARRANGING:
+            _check_rearranging(function.__name__, rest, kwargs or {})
             tensors = [torch.tensor(tape.slots(part)) for part in (first if listed else [first])]
             result = function(tensors if listed else tensors[0], *rest, **kwargs or {})
             if isinstance(result, Tensor):
@@ -63,13 +64,30 @@ class Symbol:
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name not in REARRANGING:
             raise AttributeError(f"{name} cannot be recorded")
-        return lambda *args: self.__torch_function__(getattr(Tensor, name), (), (self, *args))
+        return lambda *args, **kwargs: self.__torch_function__(
+            getattr(Tensor, name), (), (self, *args), kwargs
+        )
 
     def __getitem__(self, index: Any) -> Any:
         return self.__getattr__("__getitem__")(index)
 
     def __len__(self) -> int:
         return len(self.slots)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a branch on a tensor's value cannot be recorded")
+
+    def __iter__(self) -> Any:
+        raise TypeError("a loop over the rows cannot be recorded")
+
+    def __eq__(self, other: object) -> Any:
+        return self.eq(other)
+
+    def __ne__(self, other: object) -> Any:
+        return 1 - self.eq(other)
+
+    def __gt__(self, other: object) -> Any:
+        return self.gt(other)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -158,6 +176,15 @@ class Symbol:
     def linear(self, weight: Tensor, bias: Tensor | None = None) -> Symbol:
         matrix = Matrix(self.tape.addresses[id(weight)], weight.shape[1], 1)
         return _Layer(self, matrix, self.tape.slots(torch.zeros(len(weight)) if bias is None else bias))
+
+
+def _check_rearranging(name: str, arguments: list[Any], keywords: dict[str, Any]) -> None:
+    given = [*arguments, *keywords.values()]
+    given += [each for part in given if isinstance(part, list | tuple) for each in part]
+    if any(isinstance(each, Symbol) for each in given):
+        raise TypeError("indexing by an input cannot be recorded: multiply by a one-hot vector")
+    if name == "pad" and (keywords.get("value") or any(arguments[2:])):
+        raise TypeError("pad with a value other than 0 cannot be recorded")
 
 
 class _Layer(Symbol):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from torch.nn.functional import pad
 
 from tatemae.agents import _running
 from tatemae.agents._checkpoint import Architecture, make_network
@@ -10,6 +11,7 @@ from tatemae.agents._lanes import Compiled
 from tatemae.agents._network_bot import _policy
 from tatemae.agents._running import _compiled, differentiate, evaluate
 from tatemae.agents.networks import Mlp, _tensors
+from tatemae.envs import InputError
 from tatemae.envs._games import make_game
 from tatemae.train._budget import torch_settings
 from tatemae.train._config import Ppo
@@ -102,3 +104,59 @@ def test_torch_and_the_kernel_make_the_same_update(name, players, monkeypatch):
         learnt.append(torch.cat([parameter.grad.ravel() for parameter in network.parameters()]))
         assert (network in _compiled) == bool(limit)
     assert torch.allclose(*learnt, atol=1e-4) and learnt[0].abs().max() > 0.01
+
+
+def opted_in(change):
+    """A user's compiled network whose logits go through `change(network, logits)`, and inputs for it."""
+
+    class Mine(Mlp):
+        jit = True
+
+        def forward(self, features):
+            output = super().forward(features)
+            return output._replace(logits=change(self, output.logits))
+
+    _, inputs = network_and_inputs("kuhn_poker", 2, {})
+    shake(network := Mine(make_game("kuhn_poker"), width=16))
+    network.register_buffer("count", torch.ones(2))
+    return network, inputs
+
+
+def test_a_users_network_may_opt_in_and_one_setting_turns_all_compiling_off(monkeypatch):
+    network, inputs = opted_in(lambda _, x: x + 3 * (x.relu() == 0) * (x != 1) * (x > -9))
+    compiled = evaluate(network, _policy, inputs)["policy"]
+    assert _compiled.pop(network)
+    monkeypatch.setenv("TATEMAE_JIT_NETWORKS", "0")
+    assert evaluate(network, _policy, inputs)["policy"] == pytest.approx(compiled, abs=1e-5)
+    assert network not in _compiled
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda _, x: x if bool(x[:, 0].sum().gt(0)) else -x, "a branch on a tensor's value"),
+        (lambda _, x: pad(x[:, :1], (0, 1), value=5), "pad with a value"),
+        (lambda self, x: x + self.policy.bias[0], "of the weight policy.bias by itself"),
+        (lambda self, x: x + self.policy.bias.data, "of the weight policy.bias by itself"),
+        (lambda self, x: x * self.count, "the buffer count"),
+        (lambda _, x: x[:, x[0].gt(0)], "indexing by an input"),
+        (lambda _, x: x.cos(), "cos cannot be recorded"),
+        (lambda _, x: 50 * (x - x.mean(0, keepdim=True)), "torch gives another policy"),
+        (lambda _, x: x + torch.randn(2), "torch gives another policy"),
+    ],
+)
+def test_what_cannot_be_recorded_is_refused(change, cause):
+    network, inputs = opted_in(change)
+    with pytest.raises(InputError, match=f"Mine cannot be compiled .*{cause}"):
+        evaluate(network, _policy, inputs)
+
+
+def test_a_wrong_gradient_is_refused():
+    def half_frozen(_, logits):  # torch passes no gradient here, and a recording knows nothing of the mode
+        with torch.no_grad():
+            frozen = logits * 1
+        return frozen + 0 * logits
+
+    network, inputs = opted_in(half_frozen)
+    with pytest.raises(InputError, match="another gradient of the loss"):
+        differentiate(network, loss, inputs)

@@ -40,7 +40,7 @@ BLOCK = 2**16  # afterstates that are described at once, which bounds the memory
 
 
 class LookaheadNetwork(SasanquaNetwork):
-    _recordable = True
+    jit = True
 
     def __init__(
         self, game: Game, pair: int = 32, width: int = 64, judge: int = 96, scenarios: int = 8

@@ -17,7 +17,7 @@ from tatemae.envs._games.sasanqua.state import DRAW_SIZE, TAKE
 
 
 class SasanquaNetwork(Network):
-    any_options = any_players = _recordable = True
+    any_options = any_players = jit = True
 
     def __init__(self, game: Game, pair: int = 32, width: int = 64) -> None:
         super().__init__()

@@ -33,7 +33,7 @@ PASS_WEIGHT = 3.0  # in logs: passing weighs about as much as all the guesses to
 
 
 class SitNearYouNetwork(Network):
-    any_options = any_players = believes = _recordable = True
+    any_options = any_players = believes = jit = True
 
     def __init__(self, game: Game, pair: int = 32, width: int = 48) -> None:
         super().__init__()

@@ -76,7 +76,7 @@ class Reader(nn.Module):
 class ReadingNetwork(SitNearYouNetwork):
     """It never makes a dominated guess or bet. In training, uncharged seats place by other layers."""
 
-    _recordable = True
+    jit = True
 
     def __init__(self, game: Game, pair: int = 32, width: int = 48, cell: int = 16) -> None:
         super().__init__(game, pair, width)
