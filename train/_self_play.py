@@ -82,7 +82,8 @@ def train_ppo(
     """`spec` is the keywords of `make_game`. If its `players` is None, the preset's apply."""
     counts = [spec["players"]] if spec["players"] is not None or not preset.players else preset.players
     spec = preset.game_options(spec["name"], spec)
-    games = [make_game(**dict(spec, players=count)) for count in counts]
+    options = {key: value for key, value in spec.items() if key not in ("name", "players")}
+    games = [make_game(spec["name"], players=count, **options) for count in counts]
     hardware.check(preset.ppo)
     with torch_settings(seed, hardware.threads):
         run = open_run(folder, games, preset, seed, hardware.device if hardware.alone else "cpu", champion)

@@ -57,7 +57,7 @@ class Observer:
 
     def terms(self, scenes: Array, possible: Array) -> Array:
         """`[scenes, options]`: what each scene adds to the log-probability of each possible option."""
-        terms = np.zeros(possible.shape)
+        terms: Array = np.zeros(possible.shape)
         for start in range(0, len(scenes), TURNS_AT_ONCE):
             block = slice(start, start + TURNS_AT_ONCE)
             some = copy_records(scenes, block)
@@ -73,7 +73,7 @@ class Observer:
         """`[cases]`: its probability for the truth after each turn."""
         runs = Runs(cases)
         runs.weigh(self.terms(cases["scene"], cases["prior"] > 0)[runs.turn, runs.option])
-        return doubted(runs.chances, runs.prior)[runs.true]
+        return np.asarray(doubted(runs.chances, runs.prior)[runs.true])
 
     def tells(self) -> list[tuple[tuple[str, ...], float]]:
         """What each table and model is about, and the evidence for it."""

@@ -128,4 +128,6 @@ def load_analysis(folder: str | os.PathLike[str]) -> Analysis:
 
 def _moment(folder: Path, stored: dict[str, Any]) -> Moment:
     record = json.loads((folder / stored["file"]).read_bytes())
-    return Moment(*(stored[key] for key in ("kind", "bot", "story", "game", "at")), record, 0.0, ())
+    return Moment(
+        stored["kind"], stored["bot"], stored["story"], stored["game"], stored["at"], record, 0.0, ()
+    )

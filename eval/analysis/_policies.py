@@ -76,7 +76,8 @@ class Policies:
 
     def study(self, task: Task) -> Findings:
         decisions = Decisions.of(tables_of(self.game)[task.games.names.shape[1]], task.games)
-        mover, samples, placebo = (decisions.slot, decisions.seat), {}, {}
+        mover, placebo = (decisions.slot, decisions.seat), {}
+        samples: dict[str, Sample] = {}
         if task.exact.any():
             decisions = replace(decisions, beliefs=stated_beliefs(decisions, self.believers, self.time_limit))
             samples |= lab_for(self.game).exact(decisions, _Chances(self, decisions, task.exact[mover]))

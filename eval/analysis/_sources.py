@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -55,8 +56,12 @@ def _decisions(game: Game, finals: Array, numbers: Array, names: Array) -> Decis
 
 
 def tables_of(game: Game) -> dict[int, Game]:
-    """The same game at each table size."""
-    return {size: make_game(**game.spec() | {"players": size}) for size in game.player_counts}
+    """The same game at each table size that its options allow."""
+    tables = {}
+    for size in game.player_counts:
+        with suppress(InputError):
+            tables[size] = make_game(game.id, players=size, reward=game.reward, **game.stored_options())
+    return tables
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def sightings(views: Views) -> Sightings:
 
 def describe(scenes: Array) -> tuple[Columns, Columns]:
     links, facts = (
-        {name: part[name] for name in part.dtype.names} for part in (scenes["links"], scenes["facts"])
+        {name: part[name] for name in part.dtype.names or ()} for part in (scenes["links"], scenes["facts"])
     )
     return links, facts
 

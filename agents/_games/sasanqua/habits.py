@@ -84,7 +84,7 @@ def plain_haul(state: State, setup: Setup, seat: int, card: int) -> int:
         if is_withered(setup, state.field[source[setup.withered_cells[seat, place]]]):
             return -TAKE_BONUS
     front = state.field[source[setup.cells[seat, FRONT]]]
-    return int(setup.points[front]) + TAKE_BONUS * (setup.kind[front] == TAKE)
+    return int(setup.points[front] + TAKE_BONUS * (setup.kind[front] == TAKE))
 
 
 @lean_kernel

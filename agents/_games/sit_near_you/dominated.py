@@ -73,7 +73,7 @@ def _mark_last_move(view: State, dominated: Array) -> None:
     # Best first, so that a move need only be compared with those that were kept.
     kept, count, waiting = np.empty(len(moves), np.int64), 0, totals.copy()
     for _ in range(len(moves)):
-        move, beaten = waiting.argmax(), False
+        move, beaten = int(waiting.argmax()), False
         waiting[move] = -1
         for better in kept[:count]:
             if totals[better] > totals[move] and _never_worse(shares[better], shares[move]):

@@ -62,7 +62,8 @@ class Reader(nn.Module):
         evidence: Tensor = (torch.cat([now, logits[..., None]], 3) @ trust[..., :-1, None])[..., 0]
         # Crushes differ, so what points to a club for one rival points away from it for the others.
         chances = (logits + evidence + _impossible(features)[:, 1:]).detach().softmax(2)
-        return evidence + trust[..., -1:] * 4 * (chances - chances.sum(1, keepdim=True))
+        crowding: Tensor = trust[..., -1:] * 4 * (chances - chances.sum(1, keepdim=True))
+        return evidence + crowding
 
     def _remember(self, clubs: Tensor, turns: Tensor) -> Tensor:
         """From `[..., turns, clubs, features]`, the cell's last state and the sum of its states."""

@@ -70,7 +70,7 @@ def members(sets: Array, size: int = CLUBS) -> Array:
 def nearness(near: Array, row: Array, seat: Array | int, club: Array) -> Array:
     """From `[scenes, 3, seats]` sets: 0 for a club far from the seat, 1 diagonal, 2 beside, 3 by choice."""
     corners, beside, chosen = (near[row, kind, seat] >> club & 1 for kind in range(3))
-    return np.where(beside, 2 + chosen, corners)
+    return np.asarray(np.where(beside, 2 + chosen, corners))
 
 
 @kernel

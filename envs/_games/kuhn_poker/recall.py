@@ -37,4 +37,4 @@ class KuhnPokerSecrets(Secrets):
             return self.allowed(state)
         cards = np.arange(len(self.names))
         best = cards[:, None, None]
-        return np.where(winnings > 0, cards == best, (cards < best) | (stakes < stakes.max()))
+        return np.asarray(np.where(winnings > 0, cards == best, (cards < best) | (stakes < stakes.max())))

@@ -70,7 +70,7 @@ class SitNearYouSecrets(Secrets):
         year_ended = (states["phase"] == DEAL) & (states["year"] != NONE)
         shown = ((states["exposed"][:, :players] != 0) | year_ended[:, None])[..., None]
         ruled_out = states["ruled_out"][:, :players, None] >> clubs & 1 != 0
-        return np.where(shown, crushes, ~ruled_out & ~(crushes & shown).any(1, keepdims=True))
+        return np.asarray(np.where(shown, crushes, ~ruled_out & ~(crushes & shown).any(1, keepdims=True)))
 
     def hands(self, states: Array) -> Hands:
         players, squares = self.game.players, states["club_squares"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tatemae.envs import InputError, make_batch, make_game, read_records, replay, sit_near_you_v0, text
 from tatemae.eval import match
-from tatemae.eval.analysis import analyze_records
+from tatemae.eval.analysis import analyze, analyze_records
 from tatemae.train import sweep
 from tests.envs.games.test_against_referees import check
 from tests.envs.helpers import DATA, decisions, random_actions
@@ -120,6 +120,10 @@ def test_a_tournament_carries_them_to_its_records_and_their_analysis(cli, tmp_pa
     usual.reset()
     with pytest.raises(InputError, match="this record has other rules"):
         analyze_records([*records, usual.record(0)])
+
+
+def test_rules_that_suit_only_a_small_table_can_be_analysed():
+    assert analyze("sit_near_you", ["timid"], games=3, players=3, new_chips=[5, 4, 4]).games == 3
 
 
 @pytest.mark.filterwarnings("error:this bot was trained on")
