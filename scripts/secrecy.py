@@ -10,7 +10,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from tatemae.eval import analyze, match
+from tatemae.eval import match
+from tatemae.eval.analysis import analyze
 from tatemae.train import exploit, train
 from tatemae.train._config import load_config
 
