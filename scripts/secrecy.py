@@ -27,7 +27,10 @@ Row = dict[str, Any]  # the charge, the attack's name, and (value, low, high) fo
 
 def measure(charge: float, options: argparse.Namespace) -> Row:
     preset, folder = load_config("champion-2", GAME), options.out / f"charge-{charge:g}"
-    preset = preset.model_copy(update={"ppo": preset.ppo.model_copy(update={"leak_charge": (charge,)})})
+    # A short run keeps to the hunches and staged openings of the preset's first half.
+    ppo = preset.ppo.model_copy(update={"leak_charge": (charge,), "exploration": preset.ppo.exploration[:1]})
+    league = preset.league.model_copy(update={"staged_starts": preset.league.staged_starts[:1]})
+    preset = preset.model_copy(update={"ppo": ppo, "league": league})
     bot = str(train(GAME, folder, players=PLAYERS, steps=options.steps, config=preset, device=options.device))
     common: dict[str, Any] = {"players": PLAYERS, "seed": SEED}
     analysis = analyze(
