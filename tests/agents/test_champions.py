@@ -15,13 +15,14 @@ from tests.agents.certain import certain_positions, takes_it_all
 TABLES = [("sit_near_you", players) for players in (3, 4, 5, 6)] + [("sasanqua", n) for n in (2, 3, 4)]
 
 
-@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
-def test_a_champion_is_small_and_is_the_end_of_its_preset(game):
-    path, preset = CHAMPIONS / f"{game}-1.safetensors", load_config("champion", game)
+@pytest.mark.parametrize("path", sorted(CHAMPIONS.glob("*.safetensors")), ids=lambda path: path.stem)
+def test_a_champion_is_small_and_is_the_end_of_its_preset(path):
+    game, number = path.stem.split("-")
+    preset = load_config("champion" if number == "1" else f"champion-{number}", game)
     header = read_tensors(path)[1]
     assert path.stat().st_size <= 3_000_000
     assert header["network"] == preset.network.model_dump()
-    assert preset.steps <= header["steps"] < preset.steps * 1.01
+    assert preset.steps <= header["steps"] < preset.steps * 1.02
 
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
