@@ -99,11 +99,14 @@ def _show_game(results: list["BenchmarkResult"], game: str, champion: str, markd
 
 
 def _rows(results: list["BenchmarkResult"], game: str, markdown: bool) -> Iterator[tuple[str, list[str]]]:
+    from tatemae.agents._names import pinned
+
     for result in results:
         bot = _code(result.bot) if markdown else result.bot
         played = (match for match in result.matches if match.result.game == game)
         for field, matches in groupby(played, lambda match: match.field):
-            label = f"{bot} against {_code(field) if markdown else field}"
+            rival = pinned(field, game, 1)
+            label = f"{bot} against {_code(rival) if markdown else rival}"
             yield label, [_cell(match.result) for match in matches]
 
 
