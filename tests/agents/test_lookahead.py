@@ -187,3 +187,26 @@ def test_a_stored_checkpoint_still_gives_the_same_answers():
         views = history([stored["record"]]).views.select(np.array(stored["decisions"]))
         assert np.allclose(bot.policy(views).max(1), stored["likeliest"], atol=2e-3)
         assert np.allclose(bot.values(views)[:, 0], stored["values"], atol=2e-3)
+
+
+def test_the_second_champion_mixes_where_a_round_is_matching_pennies():
+    """Both players hold two known cards, and each pure choice has a reply that costs it dearly."""
+    first, second = (agents.load(f"champion-{number}", "sasanqua") for number in (1, 2))
+    views = Views.of(view for _, views, _ in games_of("champion-1", 2, 150)[0][::2] for view in views)
+    data = views._data
+    views = views.select(np.flatnonzero((data["known"].sum((1, 2)) == 4) & (data["hand_size"].sum(1) == 4)))
+    features = second.network.read(views)
+    options = (features["option_cards"][:, 0] != NONE) & (features["cards"][:, 1:2] != NONE)
+    rows = np.flatnonzero(options.sum(1) == 2)
+    payoffs = features["shares"][rows, :, :2, 0][options[rows]].reshape(-1, 2, 2)  # [their pick, mine]
+    pennies = payoffs.max(2).min(1) - payoffs.min(1).max(1) > 0.04
+    rows, payoffs = rows[pennies], payoffs[pennies]
+    assured = [
+        (payoffs @ np.take_along_axis(bot.policy(views)[rows], features["cards"][rows, :2], 1)[..., None])
+        .min(1)
+        .mean()
+        for bot in (first, second)
+    ]
+    grid = np.linspace(0, 1, 101)
+    best, pure = (payoffs @ [grid, 1 - grid]).min(1).max(1).mean(), payoffs.min(1).max(1).mean()
+    assert len(rows) >= 10 and best - assured[1] < min(best - pure, best - assured[0]) / 2
