@@ -95,7 +95,7 @@ def test_a_record_cannot_name_a_file_to_read():
 
 def test_a_network_that_trained_under_other_rules_warns():
     with pytest.warns(UserWarning, match=r"trained on other rules \(years, beside_bonus, far_penalty, duty"):
-        match("sit_near_you", "champion", "random", games=4, **SHORT)
+        match("sit_near_you", "champion-1", "random", games=4, **SHORT)
 
 
 def test_a_tournament_carries_them_to_its_records_and_their_analysis(cli, tmp_path):
