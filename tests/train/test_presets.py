@@ -103,7 +103,8 @@ def test_a_schedule_is_one_number_or_evenly_spaced_points(read):
 
 
 def test_no_built_in_preset_trains_against_the_yardstick():
-    presets = [load_config(str(path), "") for path in (files("tatemae.configs") / "train").iterdir()]
+    paths = (files("tatemae.configs") / "train").iterdir()
+    presets = [load_config(str(path), path.stem.partition("-")[0]) for path in paths]
     met = {name for preset in presets for players in range(2, 7) for name in preset.league.shares(players)}
     assert met == {"readable", "deceiver", "snapshots", "exploiters"}
 
