@@ -1,6 +1,6 @@
 """The price of secrecy in Sit Near You: train at several charges on leaks, and measure and plot each bot.
 
-It prints a Markdown table. The same command resumes, and with `--out` finished it only draws again.
+It prints a Markdown table. The same command resumes, and does not measure a finished charge again.
 """
 
 import argparse
@@ -10,6 +10,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from tatemae.envs._core.files import write_atomically
 from tatemae.eval import match
 from tatemae.eval.analysis import analyze
 from tatemae.train import exploit, train
@@ -20,9 +21,9 @@ COLUMNS = {  # each has a title, and a format
     "bits": ("Bits leaked", "{:.2f}"),
     "worth": ("The seat's worth, in chips", "{:.2f}"),
     "share": ("Win share against champion-1", "{:.1%}"),
-    "attack": ("The strongest attack's win share", "{:.1%}"),
+    "attack": ("The attacker's win share", "{:.1%}"),
 }
-Row = dict[str, Any]  # the charge, the attack's name, and (value, low, high) for each of COLUMNS
+Row = dict[str, Any]  # the charge, the strongest attack's name, and (value, low, high) for each of COLUMNS
 
 
 def measure(charge: float, options: argparse.Namespace) -> Row:
@@ -76,7 +77,14 @@ def plot(rows: list[Row], path: Path) -> None:
         errors = [[abs(row[key][end] - row[key][0]) for row in rows] for end in (1, 2)]
         axes.errorbar(bits, values, errors, marker="o", capsize=3)
         for row, at in zip(rows, zip(bits, values, strict=True), strict=True):
-            axes.annotate(f"{row['charge']:g}", at, xytext=(7, -11), textcoords="offset points")
+            axes.annotate(
+                f"{row['charge']:g}",
+                at,
+                xytext=(8, -20),
+                textcoords="offset points",
+                backgroundcolor="white",
+                zorder=1,
+            )
         if "%" in form:
             axes.axhline(1 / PLAYERS, color="grey", linestyle=":", label="an equal share")
             axes.yaxis.set_major_formatter("{x:.0%}")
@@ -102,7 +110,7 @@ def main() -> None:
     for charge in sorted(options.charges):
         file = options.out / f"charge-{charge:g}.json"
         if not file.exists() or json.loads(file.read_text())["settings"] != settings:
-            file.write_text(json.dumps(measure(charge, options) | {"settings": settings}))
+            write_atomically(file, json.dumps(measure(charge, options) | {"settings": settings}))
         rows.append(json.loads(file.read_text()))
     print(table(rows))
     plot(rows, options.out / "secrecy.png")
