@@ -19,6 +19,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 from numba.core.dispatcher import Dispatcher
+from threadpoolctl import threadpool_limits
 
 from tatemae.envs._core.errors import InputError, whole_number
 
@@ -111,7 +112,12 @@ def run_task(parcel: bytes, task: Any) -> Any:
 
 
 def _on_one_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
-    """torch's sums depend on its thread count, so every task gets one thread wherever it runs."""
+    """Sums depend on the thread count, so every task gets one thread wherever it runs."""
+    with threadpool_limits(1, "blas"):  # its spare threads also spin, and slow small products down
+        return _on_one_torch_thread(function, shared, task)
+
+
+def _on_one_torch_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
     if (torch := sys.modules.get("torch")) is None:
         return function(shared, task)
     threads = torch.get_num_threads()
