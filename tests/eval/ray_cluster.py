@@ -4,11 +4,14 @@ Its arguments are a folder and, optionally, "client" to print a `ray://` address
 """
 
 import os
+import secrets
 import socket
 import sys
 
 # Without the first, Ray looks for the address that routes to the internet, and listens on it.
 LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+# Ray reads its token once in a process, so all the clusters that one test process joins must share it.
+TOKEN = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
 
 if __name__ == "__main__":
     os.environ.update(LOOPBACK_ONLY, RAY_TMPDIR=sys.argv[1])

@@ -2,7 +2,6 @@
 
 import json
 import os
-import secrets
 import shutil
 import socket
 import subprocess
@@ -20,7 +19,7 @@ from tatemae.eval import tournament
 from tatemae.eval._ray import cluster
 from tatemae.eval.analysis import analyze
 from tatemae.train import sweep
-from tests.eval.ray_cluster import LOOPBACK_ONLY
+from tests.eval.ray_cluster import LOOPBACK_ONLY, TOKEN
 
 pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[2]
@@ -30,9 +29,8 @@ TINY = ROOT / "tests/data/sweep/tiny.toml"
 @pytest.fixture(scope="module", autouse=True)
 def environment():
     """The nodes and the drivers share a token that is made for this one run."""
-    token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in (LOOPBACK_ONLY | token).items():
+        for name, value in (LOOPBACK_ONLY | TOKEN).items():
             patch.setenv(name, value)
         yield
 
