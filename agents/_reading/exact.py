@@ -10,7 +10,7 @@ from tatemae.agents._names import BotSource, load
 from tatemae.agents._reading.deals import deals_of
 from tatemae.agents._reading.distinct import draw_distinct, joint_weights
 from tatemae.agents._reading.likelihood import (
-    Suspect,
+    Hypotheses,
     hand_keys,
     log_likelihoods,
     no_chance,
@@ -148,7 +148,7 @@ class Inference:
         cases = [self._cases(views, row) for row in range(len(views))]
         piles = list(self._piles(views))
 
-        suspects: dict[tuple[int, int], Suspect] = {}
+        hypotheses: dict[tuple[int, int], Hypotheses] = {}
         hand_in_deal: dict[tuple[int, int], Array] = {}
         for row, own in enumerate(piles):
             decisions = evidence[slice(*np.searchsorted(timeline.slot[evidence], [row, row + 1]))]
@@ -159,18 +159,18 @@ class Inference:
                         _, first, same = np.unique(hand_keys(hands), return_index=True, return_inverse=True)
                         held = secrets.hand_of(states[row : row + 1], np.array([seat]))[0]
                         possible = np.flatnonzero(cases[row][:, seat].any(0))
-                        suspects[row, seat] = Suspect(moves, held, hands[first], possible)
+                        hypotheses[row, seat] = Hypotheses(moves, held, hands[first], possible)
                         hand_in_deal[row, seat] = same
 
         likelihoods = {}
         for bot in {id(bot): bot for bot in self.bots if bot}.values():
-            theirs = [key for key in suspects if self.bots[key[1]] is bot]
-            found = log_likelihoods(bot, timeline, [suspects[key] for key in theirs], self.floor)
+            theirs = [key for key in hypotheses if self.bots[key[1]] is bot]
+            found = log_likelihoods(bot, timeline, [hypotheses[key] for key in theirs], self.floor)
             for key, logs in zip(theirs, found, strict=True):
                 if logs.max() == -np.inf:
-                    raise no_chance(timeline, suspects[key], all(pile.exact for pile in piles[key[0]]))
+                    raise no_chance(timeline, hypotheses[key], all(pile.exact for pile in piles[key[0]]))
                 likelihoods[key] = np.zeros((len(hand_in_deal[key]), cases[key[0]].shape[2]))
-                likelihoods[key][:, suspects[key].secrets] = np.exp(logs - logs.max())[hand_in_deal[key]]
+                likelihoods[key][:, hypotheses[key].secrets] = np.exp(logs - logs.max())[hand_in_deal[key]]
         return [
             [
                 self._combine(pile, cases[row], [likelihoods.get((row, seat)) for seat in pile.seats])

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from tatemae.agents._reading.deals import deals_of
 from tatemae.agents._reading.exact import expected_picks
-from tatemae.agents._reading.likelihood import Suspect, log_likelihoods, no_chance
+from tatemae.agents._reading.likelihood import Hypotheses, log_likelihoods, no_chance
 from tatemae.envs._core.state import Array, copy_records
 from tatemae.envs._core.timeline import Timeline
 
@@ -34,21 +34,21 @@ def _chances(bot: Any, timeline: Timeline, epochs: Array, rows: Array, prior: Ar
     states = timeline.after(rows) if secrets.names else copy_records(timeline.states, rows)
     prior = prior if secrets.names and prior is not None else np.ones((len(rows), len(secrets.names) or 1))
     public, held = secrets.hands(states), secrets.hand_of(states, seats)
-    suspects, deals = [], []
+    hypotheses, deals = [], []
     for index, (row, seat) in enumerate(zip(rows, seats, strict=True)):
         before = np.arange(row - timeline.order[row], row + bool(secrets.names))
         moves = before[(timeline.seat[before] == seat) & (epochs[before] == epochs[row])]
         known, size, pile, played = (part[index, seat] for part in public)
         deals.append(deals_of(pile, size[None], played[None], MAX_HANDS, 0))
-        suspects.append(
-            Suspect(moves, held[index], deals[-1].hands[:, 0] + known, np.flatnonzero(prior[index]))
+        hypotheses.append(
+            Hypotheses(moves, held[index], deals[-1].hands[:, 0] + known, np.flatnonzero(prior[index]))
         )
 
     beliefs, by_hand = np.zeros(prior.shape), []
-    for index, logs in enumerate(log_likelihoods(bot, timeline, suspects)):
-        possible = suspects[index].secrets
+    for index, logs in enumerate(log_likelihoods(bot, timeline, hypotheses)):
+        possible = hypotheses[index].secrets
         if logs.max() == -np.inf:
-            raise no_chance(timeline, suspects[index], deals[index].exact)
+            raise no_chance(timeline, hypotheses[index], deals[index].exact)
         joint = softmax(logs + deals[index].log_prior[:, None] + np.log(prior[index, possible]))
         beliefs[index, possible] = joint.sum(0)
         by_hand.append(joint.sum(1))
@@ -56,12 +56,12 @@ def _chances(bot: Any, timeline: Timeline, epochs: Array, rows: Array, prior: Ar
         truth = secrets.secret_of(states, seats)
     else:
         owner = np.repeat(np.arange(len(rows)), [len(each) for each in by_hand])
-        hands = np.concatenate([each.hands for each in suspects])
+        hands = np.concatenate([each.hands for each in hypotheses])
         beliefs, truth = (
             expected_picks(bot, game, states, owner, hands, np.concatenate(by_hand)),
             timeline.actions[rows],
         )
     for index in np.flatnonzero(beliefs[np.arange(len(rows)), truth] == 0).tolist():
-        moves = np.union1d(suspects[index].decisions, rows[index])
-        raise no_chance(timeline, suspects[index]._replace(decisions=moves), deals[index].exact)
+        moves = np.union1d(hypotheses[index].decisions, rows[index])
+        raise no_chance(timeline, hypotheses[index]._replace(decisions=moves), deals[index].exact)
     return beliefs

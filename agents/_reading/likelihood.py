@@ -15,8 +15,8 @@ from tatemae.envs._core.view import Views, views_of
 BLOCK = 2048  # views in one call of a policy, which bounds the memory
 
 
-class Suspect(NamedTuple):
-    """One seat at one moment, and all that it may be hiding."""
+class Hypotheses(NamedTuple):
+    """All that one seat may be hiding at one moment."""
 
     decisions: Array  # the timeline's rows for its moves since it was dealt what it hides
     held: Array  # [cards] its hand at that moment, in the timeline
@@ -65,15 +65,15 @@ def policies(
 
 
 def log_likelihoods(
-    bot: Any, timeline: Timeline, suspects: Sequence[Suspect], floor: float = 0
+    bot: Any, timeline: Timeline, hypotheses: Sequence[Hypotheses], floor: float = 0
 ) -> list[Array]:
-    """`[hands, secrets]` for each suspect. With a `floor`, no move's probability is taken to be less."""
-    if not suspects:
+    """`[hands, secrets]` for each seat. With a `floor`, no move's probability is taken to be less."""
+    if not hypotheses:
         return []
     game = timeline.game
-    shapes = [(len(each.decisions), len(each.hands), len(each.secrets)) for each in suspects]
+    shapes = [(len(each.decisions), len(each.hands), len(each.secrets)) for each in hypotheses]
     parts = []
-    for each, shape in zip(suspects, shapes, strict=True):
+    for each, shape in zip(hypotheses, shapes, strict=True):
         decision, hand, secret = np.indices(shape).reshape(3, -1)
         # At an earlier decision, the hand also held the cards that have been played since.
         rows = each.decisions
@@ -101,9 +101,9 @@ def hand_keys(hands: Array) -> Array:
 _CARD_KEYS = derive(0, np.arange(256))
 
 
-def no_chance(timeline: Timeline, suspect: Suspect, exact: bool) -> InputError:
+def no_chance(timeline: Timeline, hypotheses: Hypotheses, exact: bool) -> InputError:
     """The error for a seat whose moves the policy would not make, whatever the seat held."""
-    rows = suspect.decisions
+    rows = hypotheses.decisions
     moves = [timeline.game.move_text(timeline.states[row], int(timeline.actions[row])) for row in rows]
     advice = "" if exact else ", or more deals must be sampled"
     return InputError(

@@ -14,7 +14,7 @@ from scipy import optimize
 from tatemae.agents._reading.behaviour import Behaviour
 from tatemae.agents._reading.cases import descriptors_for
 from tatemae.agents._reading.runs import Runs
-from tatemae.agents._reading.tables import Table, find_tables
+from tatemae.agents._reading.tables import TellTable, find_tables
 from tatemae.envs._core.state import Array, copy_records
 
 OBSERVER_VERSION = 2
@@ -36,7 +36,7 @@ class Trusted(NamedTuple):
 @dataclass(frozen=True)
 class Observer:
     game: str
-    tables: list[Table]
+    tables: list[TellTable]
     models: list[Trusted]
 
     @classmethod
@@ -91,7 +91,7 @@ class Observer:
 
         def objective(weights: Array) -> tuple[float, Array]:
             loss = runs.weigh(np.einsum("p,pr->r", weights, terms)) + ((weights - usual) ** 2).sum() / 2
-            return loss, weights - usual - np.einsum("pr,r->p", terms, runs.slope)
+            return loss, weights - usual - np.einsum("pr,r->p", terms, runs.gradient)
 
         def best(kept: list[int]) -> tuple[float, Array]:
             bounds = [(0, 2 * (at < tables or at - tables in kept)) for at in range(len(terms))]

@@ -12,7 +12,7 @@ from pydantic_core import from_json
 from tatemae.agents._reading.behaviour import LEVELS, Behaviour
 from tatemae.agents._reading.cases import descriptors_for
 from tatemae.agents._reading.observer import Observer, Trusted
-from tatemae.agents._reading.tables import Table
+from tatemae.agents._reading.tables import TellTable
 from tatemae.envs._core.errors import InputError, brief, one_of
 from tatemae.envs._core.files import Model, Whole, file_error, validate, write_atomically
 from tatemae.envs._core.game import Game
@@ -23,7 +23,7 @@ READER_FORMAT = 1
 HEADER = "tatemae-reader"
 
 
-class _Table(Model):
+class _StoredTable(Model):
     descriptors: Annotated[list[str], Field(min_length=1)]
     evidence: float
 
@@ -41,7 +41,7 @@ class _Description(Model):
     game: dict[str, Any]  # `Game.spec()`
     version: Whole
     games: Whole
-    tables: list[_Table]
+    tables: list[_StoredTable]
     models: list[_Model]
 
 
@@ -54,7 +54,8 @@ def write_reader(path: Path, game: Game, observer: Observer, games: int) -> None
         version=game.version,
         games=games,
         tables=[
-            _Table(descriptors=list(each.descriptors), evidence=each.evidence) for each in observer.tables
+            _StoredTable(descriptors=list(each.descriptors), evidence=each.evidence)
+            for each in observer.tables
         ],
         models=[
             _Model(
@@ -124,7 +125,7 @@ def _observer(game: Game, description: _Description, arrays: dict[str, Array]) -
         for name in table.descriptors:
             one_of("descriptor", name, [*links, *facts])
         weights = array(f"table.{at}", len(table.descriptors))
-        tables.append(Table(tuple(table.descriptors), table.evidence, weights))
+        tables.append(TellTable(tuple(table.descriptors), table.evidence, weights))
     for at, model in enumerate(description.models):
         one_of("part", model.part, parts)
         part, sizes, weights = parts[model.part], np.array(model.sizes, np.int64), array(f"model.{at}", 1)

@@ -20,13 +20,13 @@ class Runs:
         # A turn's term counts again at every later turn of its run. Dividing by how often, on average,
         # puts the loss on the scale of one observation a run.
         self.repeats = (len(cases) / self.opens_run.sum() + 1) / 2
-        self.chances, self.slope, self.wobble = np.empty((3, len(option)))
+        self.chances, self.gradient, self.deviation = np.empty((3, len(option)))
 
     def weigh(self, terms: Array) -> float:
-        """The loss when each record adds its term. Sets `chances`, `slope` and `wobble` to match."""
+        """The loss when each record adds its term. Sets `chances`, `gradient` and `deviation` to match."""
         shape = self.turns, self.opens_run, self.option, self.true
         loss = _forward(*shape, self.prior, terms, self.chances)
-        _backward(*shape, self.chances, 1 / self.repeats, self.slope, self.wobble)
+        _backward(*shape, self.chances, 1 / self.repeats, self.gradient, self.deviation)
         return float(loss / self.repeats)
 
 
@@ -61,15 +61,15 @@ def _backward(
     true: Array,
     chances: Array,
     scale: float,
-    slope: Array,
-    wobble: Array,
+    gradient: Array,
+    deviation: Array,
 ) -> None:
-    """Write how the log-likelihood moves with each term, and that slope's standard deviation."""
-    slopes, spreads = np.zeros(256), np.zeros(256)
+    """Write how the log-likelihood moves with each term, and that gradient's standard deviation."""
+    gradients, spreads = np.zeros(256), np.zeros(256)
     for turn in range(len(turns) - 2, -1, -1):
         for at in range(turns[turn], turns[turn + 1]):
-            slopes[option[at]] += scale * (true[at] - chances[at])
+            gradients[option[at]] += scale * (true[at] - chances[at])
             spreads[option[at]] += scale * np.sqrt(chances[at] * (1 - chances[at]))
-            slope[at], wobble[at] = slopes[option[at]], spreads[option[at]]
+            gradient[at], deviation[at] = gradients[option[at]], spreads[option[at]]
             if opens_run[turns[turn]]:
-                slopes[option[at]] = spreads[option[at]] = 0.0
+                gradients[option[at]] = spreads[option[at]] = 0.0

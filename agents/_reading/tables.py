@@ -27,7 +27,7 @@ EFFECT_VARIANCE = 0.5  # of a telling cell's log-odds, when searching
 WEIGHT_VARIANCE = 4.0  # of the same, when fitting: wider, as some tells are certain
 
 
-class Table(NamedTuple):
+class TellTable(NamedTuple):
     descriptors: tuple[str, ...]
     evidence: float
     weights: Array  # an axis for each descriptor; its last place, for values never seen, holds zeros
@@ -41,7 +41,7 @@ class Table(NamedTuple):
         )
 
 
-def find_tables(cases: Array, links: Columns, facts: Columns) -> list[Table]:
+def find_tables(cases: Array, links: Columns, facts: Columns) -> list[TellTable]:
     search, names = _Search(cases, links, facts), [*links, *facts]
     found, weights = search.fit(len(links))
     tables = []
@@ -49,7 +49,9 @@ def find_tables(cases: Array, links: Columns, facts: Columns) -> list[Table]:
         own, weights = np.split(weights, [len(each.cells)])
         dense = np.zeros(search.sizes[list(each.columns)], np.float32)
         dense.flat[each.cells] = own
-        tables.append(Table(tuple(names[at] for at in each.columns), each.evidence, np.pad(dense, (0, 1))))
+        tables.append(
+            TellTable(tuple(names[at] for at in each.columns), each.evidence, np.pad(dense, (0, 1)))
+        )
     return tables
 
 
@@ -140,12 +142,12 @@ class _Search(Runs):
     def _scored(self, columns: Places) -> _Candidate:
         """The evidence that a table explains what the observer still gets wrong: a spike-and-slab test."""
         cells, sums = self._cells(columns), np.zeros((4, self._count(columns)))
-        _sum_cells(cells, self.deals, self.option, self.opens_track, self.slope, self.wobble, *sums)
+        _sum_cells(cells, self.deals, self.option, self.opens_track, self.gradient, self.deviation, *sums)
         used = np.flatnonzero(sums[1])
-        slope, noise, spread, _ = sums[:, used]
-        variance = np.maximum(np.maximum(noise, spread - slope**2 / (len(self.deals) - 1)), 1e-12)
+        gradient, noise, spread, _ = sums[:, used]
+        variance = np.maximum(np.maximum(noise, spread - gradient**2 / (len(self.deals) - 1)), 1e-12)
         information = EFFECT_VARIANCE * noise**2 / variance
-        fit = slope**2 / variance * information / (1 + information) / 2
+        fit = gradient**2 / variance * information / (1 + information) / 2
         telling = np.log(TELLING_SHARES) + fit - np.log1p(information) / 2
         either = np.logaddexp(np.log1p(-TELLING_SHARES), telling)
         best = either.sum(1).argmax()
@@ -153,9 +155,9 @@ class _Search(Runs):
         evidence = either[best].sum() - DESCRIPTOR_COST * len(columns)
         if evidence > 0 and likely.any():
             # Cells that share tracks repeat each other's evidence, and it must count only once.
-            weights, by_cell = likely * slope / variance, np.zeros(sums.shape[1])
+            weights, by_cell = likely * gradient / variance, np.zeros(sums.shape[1])
             by_cell[used] = weights
-            together = np.bincount(self.track, by_cell[cells] * self.wobble)
+            together = np.bincount(self.track, by_cell[cells] * self.deviation)
             evidence -= fit[likely].sum() * max(1 - weights**2 @ noise / max((together**2).sum(), 1e-12), 0)
         return _Candidate(columns, float(evidence), used[likely])
 
@@ -172,13 +174,13 @@ class _Search(Runs):
     def _refit(self, tables: list[_Candidate], weights: Array, steps: int) -> Array:
         design = self._design(tables)
         scale = 1 / np.sqrt(
-            design.T @ self.wobble**2 + 1
+            design.T @ self.deviation**2 + 1
         )  # about the inverse root of each weight's curvature
 
         def objective(scaled: Array) -> tuple[float, Array]:
             trial = scaled * scale
             loss = self.weigh(design @ trial) + trial @ trial / (2 * WEIGHT_VARIANCE)
-            return loss, (trial / WEIGHT_VARIANCE - design.T @ self.slope) * scale
+            return loss, (trial / WEIGHT_VARIANCE - design.T @ self.gradient) * scale
 
         options: Any = {"maxiter": steps, "ftol": 1e-6}
         found = optimize.minimize(objective, weights / scale, jac=True, method="L-BFGS-B", options=options)
@@ -193,25 +195,25 @@ def _sum_cells(
     deals: Array,
     option: Array,
     opens_track: Array,
-    slope: Array,
-    wobble: Array,
-    slopes: Array,
+    gradient: Array,
+    deviation: Array,
+    gradients: Array,
     noises: Array,
     spreads: Array,
     in_deal: Array,
 ) -> None:
-    """Add up each cell's slope, and its variance twice: as the belief expects, and as the deals show."""
+    """Add up each cell's gradient, and its variance twice: as the belief expects, and as the deals show."""
     last_cell, stay = np.zeros(256, np.uint16), np.zeros(256)
     for deal in range(len(deals) - 1):
         low, high = np.uint64(deals[deal]), np.uint64(deals[deal + 1])
         for at in range(low, high):
-            in_deal[cells[at]] += slope[at]
+            in_deal[cells[at]] += gradient[at]
             earlier = stay[option[at]] * ((last_cell[option[at]] == cells[at]) & ~opens_track[at])
-            noises[cells[at]] += wobble[at] * (wobble[at] + 2 * earlier)
-            last_cell[option[at]], stay[option[at]] = cells[at], earlier + wobble[at]
-        few_cells = len(slopes) < high - low
-        for place in range(len(slopes) if few_cells else int(high - low)):
+            noises[cells[at]] += deviation[at] * (deviation[at] + 2 * earlier)
+            last_cell[option[at]], stay[option[at]] = cells[at], earlier + deviation[at]
+        few_cells = len(gradients) < high - low
+        for place in range(len(gradients) if few_cells else int(high - low)):
             cell = place if few_cells else int(cells[deals[deal] + place])
-            slopes[cell] += in_deal[cell]
+            gradients[cell] += in_deal[cell]
             spreads[cell] += in_deal[cell] ** 2
             in_deal[cell] = 0.0

@@ -17,12 +17,12 @@ STOPS_AT_CHANCE = False  # whether a playout ends at the next chance event
 
 
 @kernel
-def suspect(view: Any, beliefs: Array) -> None:
+def infer_beliefs(view: Any, beliefs: Array) -> None:
     """Write `[seats, SECRETS]` weights for the rivals' secrets, from how they have played."""
 
 
 @kernel
-def imagine(state: Any, seat: int, beliefs: Array, dice: Dice) -> None:
+def determinise(state: Any, seat: int, beliefs: Array, dice: Dice) -> None:
     """Adjust a state that was sampled for the seat with the deal's own probabilities.
 
     It may take back moves that the seat has not seen, and search will then play them again.

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents._bot import Bot, checked_keys
-from tatemae.agents._search.playouts import ORDER, WORLDS, guide_of, loops_of, suspicions
+from tatemae.agents._search.playouts import ORDER, WORLDS, guide_beliefs, guide_of, loops_of
 from tatemae.envs._core.batch import Batch, Snapshot
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
@@ -73,7 +73,7 @@ class LookaheadBot(Bot):
 
     def _beliefs(self, views: Views) -> Array:
         """The bot's own, if it has any and the guide can use them, and otherwise the guide's."""
-        beliefs = suspicions(views)
+        beliefs = guide_beliefs(views)
         if beliefs.size and hasattr(self._bot, "beliefs"):
             beliefs[:] = self._bot.beliefs(views)
         return beliefs

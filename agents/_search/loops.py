@@ -26,7 +26,7 @@ def make_world(
     """A full state that fits the view, with the secrets weighted by the beliefs."""
     engine.make_sample(views, row, setup, dice, key, out, slot)
     load_dice(dice, mix(key, BELIEF))
-    guide.imagine(out[slot], views[row].seat, beliefs, dice)
+    guide.determinise(out[slot], views[row].seat, beliefs, dice)
 
 
 @kernel
@@ -38,9 +38,9 @@ def make_worlds(
 
 
 @lean_kernel
-def suspect(views: Array, beliefs: Array) -> None:
+def infer_beliefs(views: Array, beliefs: Array) -> None:
     for row in range(len(views)):
-        guide.suspect(views[row], beliefs[row])
+        guide.infer_beliefs(views[row], beliefs[row])
 
 
 @kernel

@@ -29,10 +29,10 @@ def loops_of(game: Game) -> Any:
     )
 
 
-def suspicions(views: Views) -> Array:
+def guide_beliefs(views: Views) -> Array:
     """The guide's weights for each seat's secret, as `[views, seats, secrets]`."""
     beliefs = np.ones((len(views), views.game.players, guide_of(views.game.id).SECRETS))
-    loops_of(views.game).suspect(views._data, beliefs)
+    loops_of(views.game).infer_beliefs(views._data, beliefs)
     return beliefs
 
 
@@ -43,7 +43,7 @@ class PlayoutBot(Bot):
         self._simulations = simulations
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        keys, beliefs = checked_keys(views, keys), suspicions(views)
+        keys, beliefs = checked_keys(views, keys), guide_beliefs(views)
         return np.array(
             [self._halve(views, row, beliefs[row], key) for row, key in enumerate(keys)], np.int64
         )

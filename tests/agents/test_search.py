@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tatemae import agents
 from tatemae.agents._bot import draw_actions
 from tatemae.agents._search import lookahead, search_bot, with_search
-from tatemae.agents._search.playouts import guide_of, loops_of, suspicions
+from tatemae.agents._search.playouts import guide_beliefs, guide_of, loops_of
 from tatemae.envs import InputError, Position, make_batch, replay
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.state import blank
@@ -144,11 +144,11 @@ def test_a_game_without_a_guide_is_searched_for_its_own_reward(cards, move):
 
 
 @every_table
-def test_imagined_states_fit_the_view_and_playouts_do_not_peek(table):
+def test_determinised_states_fit_the_view_and_playouts_do_not_peek(table):
     guide = guide_of(table.game)
     for position in spread(random_positions(table)[:-1], 10):
         view, setup = position.view(position.player), position.game.tables[0]
-        states = worlds(view, suspicions(view._views), 6)
+        states = worlds(view, guide_beliefs(view._views), 6)
         if view.game.simultaneous:
             states["player"] = view.seat
         assert all(Position(view.game, states[row : row + 1]).view(view.seat) == view for row in range(6))
@@ -179,9 +179,9 @@ OPEN_RIVAL = (
 )
 
 
-def test_search_suspects_the_club_that_a_rival_put_beside_their_seat_and_bets_on_it():
+def test_search_infers_the_club_that_a_rival_put_beside_their_seat_and_bets_on_it():
     view = classroom(OPEN_RIVAL)
-    weights = suspicions(view._views)[0, 0]
+    weights = guide_beliefs(view._views)[0, 0]
     assert weights[ART] > 10 * np.delete(weights, ART).max()
     assert moves_of(search_bot(600), classroom(OPEN_RIVAL + ", guess 0 art")) == {"bet 2": 8}
 
@@ -195,7 +195,7 @@ def test_earlier_years_show_who_is_worth_reading():
         for turn in range(200):
             early = (batch._states["year"] < 2) | (batch._states["turn"] < 1)
             batch.step(bot.choose_batch(batch.views(), derive(turn, np.arange(64))), active=early)
-        strength[name] = np.median(suspicions(batch.views()).min(2))
+        strength[name] = np.median(guide_beliefs(batch.views()).min(2))
     assert strength["timid"] < 2 and strength["heuristic"] > 20
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tatemae.agents._search.guide import SECRETS, STOPS_AT_CHANCE, suspect
+from tatemae.agents._search.guide import SECRETS, STOPS_AT_CHANCE, infer_beliefs
 from tatemae.envs._core.dice import Dice, uniform
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import NONE, Array
@@ -16,9 +16,9 @@ __all__ = [
     "STEP",
     "STOPS_AT_CHANCE",
     "choose",
-    "imagine",
+    "determinise",
+    "infer_beliefs",
     "spread",
-    "suspect",
 ]
 
 PLAYOUTS = 4000
@@ -28,7 +28,7 @@ EAGERNESS = 3  # how much likelier a safe take is than a shift or a swap
 
 
 @kernel
-def imagine(state: State, seat: int, beliefs: Array, dice: Dice) -> None:
+def determinise(state: State, seat: int, beliefs: Array, dice: Dice) -> None:
     """The sampler's hidden picks are uniform. Take them back, for a better player to make."""
     state.pick[:] = NONE
     state.player = 0

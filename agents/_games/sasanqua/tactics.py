@@ -9,7 +9,22 @@ from tatemae.envs._core.state import NONE, Array, record_type
 from tatemae.envs._games.sasanqua.rules import is_withered
 from tatemae.envs._games.sasanqua.state import CELLS, FRONT, MAX_ENTRIES, Setup, State
 
-TACTICS = 32  # features, which end each seat's
+# The features, which come last among each seat's.
+# A take on the field as it lies.
+WORTH_NOW, FRONT_POINTS, FRONT_IS_TAKE, BLOCKED = range(0, 4)
+BLOCKED_WORTH, FRONT_IS_GAP, WORTH_IF_HELD, WORTH_AT_RANDOM = range(4, 8)
+# What the seat's own shifts and swaps could do for its take.
+BEST_OWNED_GAIN, FRONT_MOVERS, BEST_HELD_GAIN, HELD_GAINS = range(8, 12)
+HELD_LOSSES, HELD_KEEPERS, CAN_BRING_TAKE, BEST_PAIR_GAIN = range(12, 16)
+TAKE_IN_TWO, TAKE_IN_THREE, PLAN_WORTH = range(16, 19)
+# What the rivals' cards could do to that take, and to the seat's plan.
+WORST_THREAT, EXPECTED_HARM, EXPECTED_HELP, FRONT_DISTURBED = range(19, 23)
+WORST_PLAN_THREAT, EXPECTED_PLAN_HARM, HARM_OF_PLANS, HARM_TO_TAKE = range(23, 27)
+BEST_HELP = 27
+# What the seat could do to its rivals, and two summaries.
+CAN_SPOIL_TAKE, CAN_SPOIL_PLAN, THREAT_IF_HELD, WORTH_AFTER_PLANS = range(28, 32)
+TACTICS = 32
+
 _COUNTS, _COPIES, _FIELD = ("i1", MAX_ENTRIES), ("f4", MAX_ENTRIES), ("f4", CELLS)
 
 # Working notes on one player.
@@ -59,8 +74,8 @@ def read_tactics(state: State, setup: Setup, seats: Array, out: Array, width: in
             if rival != seat:
                 theirs = out[(seats[rival].place + 1) * width - TACTICS :]
                 read_threats(setup, withered, seats, seat, rival, mine, theirs)
-        mine[30] = 2 * mine[19] * min(seats[seat].held[0], 1)
-        mine[31] = 2 * worth_after_plans(state, setup, withered, seats, seat) - 1
+        mine[THREAT_IF_HELD] = 2 * mine[WORST_THREAT] * min(seats[seat].held[0], 1)
+        mine[WORTH_AFTER_PLANS] = 2 * worth_after_plans(state, setup, withered, seats, seat) - 1
 
 
 @lean_kernel
@@ -96,10 +111,14 @@ def read_front(state: State, setup: Setup, withered: int, seat: int, player: Any
     blocked = 0
     for place in range(setup.withered_count):
         blocked |= withered >> setup.withered_cells[seat, place] & 1
-    out[0], out[1] = 2 * player.now - 1, 2 * (1 - blocked) * player.points[front]
-    out[2], out[3], out[4] = (1 - blocked) * player.is_take[front], blocked, blocked * player.worth[front]
-    out[5], out[6] = state.field[front] == NONE, 2 * min(player.held[0], 1) * player.now
-    out[7] = 2 * player.held[0] / player.hand_size * player.now
+    out[WORTH_NOW] = 2 * player.now - 1
+    out[FRONT_POINTS] = 2 * (1 - blocked) * player.points[front]
+    out[FRONT_IS_TAKE] = (1 - blocked) * player.is_take[front]
+    out[BLOCKED] = blocked
+    out[BLOCKED_WORTH] = blocked * player.worth[front]
+    out[FRONT_IS_GAP] = state.field[front] == NONE
+    out[WORTH_IF_HELD] = 2 * min(player.held[0], 1) * player.now
+    out[WORTH_AT_RANDOM] = 2 * player.held[0] / player.hand_size * player.now
 
 
 @lean_kernel
@@ -114,25 +133,27 @@ def read_plans(setup: Setup, withered: int, seat: int, player: Any, out: Array) 
         card, chance = player.card[at], min(player.held[at], np.float32(1))
         worth = worth_after(setup, withered, seat, player, seat, card, seat, still)
         gain, brought = 2 * (worth - player.now), setup.source[seat, card, front]
-        out[8] = max(out[8], gain)
-        out[9] += player.owned[at] * (brought != front) * 2 / player.playable
+        out[BEST_OWNED_GAIN] = max(out[BEST_OWNED_GAIN], gain)
+        out[FRONT_MOVERS] += player.owned[at] * (brought != front) * 2 / player.playable
         if chance == 0:
             continue
-        out[10] = max(out[10], chance * gain)
-        out[11] += chance * max(gain, 0)
-        out[12] += chance * min(gain, 0) * 2 / player.hand_size
-        out[13] += chance * (brought == front) * 0.5
-        out[14] = max(out[14], chance * player.is_take[brought])
+        out[BEST_HELD_GAIN] = max(out[BEST_HELD_GAIN], chance * gain)
+        out[HELD_GAINS] += chance * max(gain, 0)
+        out[HELD_LOSSES] += chance * min(gain, 0) * 2 / player.hand_size
+        out[HELD_KEEPERS] += chance * (brought == front) * 0.5
+        out[CAN_BRING_TAKE] = max(out[CAN_BRING_TAKE], chance * player.is_take[brought])
         appeal = (chance - 1) * 0.5 if player.hand_size == 1 else chance * (gain + 1) - 1
         if appeal > best:
             best, player.plan, player.planned = appeal, card, worth
         for then in range(1, player.cards if player.hand_size > 1 else 0):
             if then != at and player.held[then] > 0:
                 worth = worth_after(setup, withered, seat, player, seat, card, seat, player.card[then])
-                out[15] = max(out[15], 2 * chance * min(player.held[then], 1) * (worth - player.now))
-    out[16] = can_take * (player.hand_size > 1) * (2 * player.now + out[10])
-    out[17] = can_take * (player.hand_size > 2) * (2 * player.now + out[15])
-    out[18] = 2 * player.planned - 1
+                out[BEST_PAIR_GAIN] = max(
+                    out[BEST_PAIR_GAIN], 2 * chance * min(player.held[then], 1) * (worth - player.now)
+                )
+    out[TAKE_IN_TWO] = can_take * (player.hand_size > 1) * (2 * player.now + out[BEST_HELD_GAIN])
+    out[TAKE_IN_THREE] = can_take * (player.hand_size > 2) * (2 * player.now + out[BEST_PAIR_GAIN])
+    out[PLAN_WORTH] = 2 * player.planned - 1
 
 
 @lean_kernel
@@ -152,17 +173,17 @@ def read_threats(
             planned = worth_after(setup, withered, seat, player, seat, player.plan, rival, card)
         else:
             planned = worth_after(setup, withered, seat, player, rival, card, seat, player.plan)
-        out[19] = max(out[19], 0.5 * chance * loss)
-        out[20] += at_random * max(loss, 0)
-        out[21] += at_random * max(-loss, 0)
-        out[22] += at_random * (setup.source[rival, card, front] != front)
-        out[23] = max(out[23], 2 * chance * (player.planned - planned))
-        out[24] += at_random * 2 * (player.planned - planned)
-        out[25] += (card == other.plan) * chance * loss
-        out[26] += at_random * loss * player.held[0] / player.hand_size
-        out[27] = max(out[27], -chance * loss)
-        theirs[28] = max(theirs[28], chance * loss * can_take)
-        theirs[29] = max(theirs[29], 2 * chance * (player.planned - planned))
+        out[WORST_THREAT] = max(out[WORST_THREAT], 0.5 * chance * loss)
+        out[EXPECTED_HARM] += at_random * max(loss, 0)
+        out[EXPECTED_HELP] += at_random * max(-loss, 0)
+        out[FRONT_DISTURBED] += at_random * (setup.source[rival, card, front] != front)
+        out[WORST_PLAN_THREAT] = max(out[WORST_PLAN_THREAT], 2 * chance * (player.planned - planned))
+        out[EXPECTED_PLAN_HARM] += at_random * 2 * (player.planned - planned)
+        out[HARM_OF_PLANS] += (card == other.plan) * chance * loss
+        out[HARM_TO_TAKE] += at_random * loss * player.held[0] / player.hand_size
+        out[BEST_HELP] = max(out[BEST_HELP], -chance * loss)
+        theirs[CAN_SPOIL_TAKE] = max(theirs[CAN_SPOIL_TAKE], chance * loss * can_take)
+        theirs[CAN_SPOIL_PLAN] = max(theirs[CAN_SPOIL_PLAN], 2 * chance * (player.planned - planned))
 
 
 @lean_kernel

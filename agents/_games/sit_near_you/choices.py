@@ -47,7 +47,7 @@ def _beside(squares: Array) -> Array:
     return np.asarray(_sideways(squares) | _up_and_down(squares))
 
 
-class _Table:
+class _Classrooms:
     """The scenes as the mover saw them, before or after their placement."""
 
     def __init__(self, scenes: Array, crush: Array, when: int) -> None:
@@ -155,53 +155,53 @@ class _Table:
 
 def _card(scenes: Array, crush: Array) -> Choices:
     """Their hand is unknown, so the choice is among all the cards that they might hold."""
-    table, standing = _Table(scenes, crush, BEFORE), scenes["seat_square"][:, 0] == NONE
+    rooms, standing = _Classrooms(scenes, crush, BEFORE), scenes["seat_square"][:, 0] == NONE
     has_clubs = scenes["own_turn"] + standing <= HAND_SIZE[scenes["players"]]
     row, card = np.nonzero(np.column_stack([(scenes["unseen"] > 0) & has_clubs[:, None], standing]))
-    features = [table.kind(row, card), *table.club(row, card), *table.club_to_rivals(row, card)]
-    context = table.context() + table.club_to_rivals(table.rows, crush) + table.openings()
-    return Choices(row, card == table.card[row], context, features)
+    features = [rooms.kind(row, card), *rooms.club(row, card), *rooms.club_to_rivals(row, card)]
+    context = rooms.context() + rooms.club_to_rivals(rooms.rows, crush) + rooms.openings()
+    return Choices(row, card == rooms.card[row], context, features)
 
 
 def _square(scenes: Array, crush: Array) -> Choices:
-    table = _Table(scenes, crush, BEFORE)
-    row, square = np.nonzero(members(table.empty, SQUARES))
+    rooms = _Classrooms(scenes, crush, BEFORE)
+    row, square = np.nonzero(members(rooms.empty, SQUARES))
     beside, diagonal = _BESIDE[square], _DIAGONAL[square]
-    crushes, alike = (table.cards[table.rows, club][..., row] for club in (crush, table.card))
-    empty, mine = table.empty[row], table.mine[row]
+    crushes, alike = (rooms.cards[rooms.rows, club][..., row] for club in (crush, rooms.card))
+    empty, mine = rooms.empty[row], rooms.mine[row]
 
     def seats_near(club: Array, already: bool) -> Array:
         """The seats of the rivals who have the club beside them already, or who have not."""
-        has = table.near[:, 1] >> club[..., None] & 1
-        return np.asarray((table.rival_seats * (has == already)).sum(-1, np.int32)[..., row])
+        has = rooms.near[:, 1] >> club[..., None] & 1
+        return np.asarray((rooms.rival_seats * (has == already)).sum(-1, np.int32)[..., row])
 
     features = [
         square,
-        _GAP[square, table.seat[row]],
+        _GAP[square, rooms.seat[row]],
         _GAP[square, scenes["last_square"][row]],
         count(crushes & beside) * 4 + count(crushes & diagonal),
         count(crushes & mine & beside) * 4 + count(crushes & _TWO_STEPS[square]),
         count(alike & beside) * 4 + count(alike & diagonal),
         count(empty & beside),
         count(empty & diagonal),
-        count(table.clubs_beside()[row, square] & table.possible[row]),
-        count(table.cards.sum(1, np.int32)[row] & diagonal),
+        count(rooms.clubs_beside()[row, square] & rooms.possible[row]),
+        count(rooms.cards.sum(1, np.int32)[row] & diagonal),
         count(mine & beside),
-        count(table.any_rival_seat[row] & diagonal),
-        np.minimum(count(seats_near(table.card, False) & beside), 2) * 2
-        + (seats_near(table.card, True) & beside != 0),
+        count(rooms.any_rival_seat[row] & diagonal),
+        np.minimum(count(seats_near(rooms.card, False) & beside), 2) * 2
+        + (seats_near(rooms.card, True) & beside != 0),
         seats_near(crush, True) & beside != 0,
         count(_BIT[scenes["seat_square"]].sum(1)[row] & beside),
     ]
-    features += _with_crush(table, row, square) + _nearest_rival(table, row, square)
-    return Choices(row, square == scenes["square"][row], table.context() + table.move(), features)
+    features += _with_crush(rooms, row, square) + _nearest_rival(rooms, row, square)
+    return Choices(row, square == scenes["square"][row], rooms.context() + rooms.move(), features)
 
 
-def _with_crush(table: _Table, row: Array, square: Array) -> list[Array]:
+def _with_crush(rooms: _Classrooms, row: Array, square: Array) -> list[Array]:
     """Where the square is, jointly with what the crush has to do with the move."""
-    seat, crushes = table.seat[row], table.cards[table.rows, table.crush][:, row]
-    kind = table.kind(table.rows, table.card)[:, row]
-    near = nearness(table.near, table.rows, 0, table.crush)[:, row]
+    seat, crushes = rooms.seat[row], rooms.cards[rooms.rows, rooms.crush][:, row]
+    kind = rooms.kind(rooms.rows, rooms.card)[:, row]
+    near = nearness(rooms.near, rooms.rows, 0, rooms.crush)[:, row]
     beside, diagonal = crushes & _BESIDE[square] != 0, crushes & _DIAGONAL[square] != 0
     by_seat = _BIT[square] & _BESIDE[seat] != 0
     place = np.select([seat == NONE, by_seat, _BIT[square] & _DIAGONAL[seat] != 0], [0, 1, 2], 3)
@@ -214,20 +214,20 @@ def _with_crush(table: _Table, row: Array, square: Array) -> list[Array]:
     ]
 
 
-def _nearest_rival(table: _Table, row: Array, square: Array) -> list[Array]:
+def _nearest_rival(rooms: _Classrooms, row: Array, square: Array) -> list[Array]:
     """About a rival who is not exposed and whose seat touches the square; zeros if there is none."""
-    scenes, beside = table.scenes, table.any_rival_seat[row] & _BESIDE[square]
-    touched = np.where(beside, beside, table.any_rival_seat[row] & _DIAGONAL[square])
-    rival = (table.rival_seats[row] & touched[:, None] != 0).argmax(1)
+    scenes, beside = rooms.scenes, rooms.any_rival_seat[row] & _BESIDE[square]
+    touched = np.where(beside, beside, rooms.any_rival_seat[row] & _DIAGONAL[square])
+    rival = (rooms.rival_seats[row] & touched[:, None] != 0).argmax(1)
     ruled_out, chips = scenes["ruled_out"][row, rival], scenes["chips"]
     features = [
-        nearness(table.near, row, rival, club) + 4 * (ruled_out >> club & 1) + 8 * (beside == 0)
-        for club in (table.card[row], table.crush[:, row])
+        nearness(rooms.near, row, rival, club) + 4 * (ruled_out >> club & 1) + 8 * (beside == 0)
+        for club in (rooms.card[row], rooms.crush[:, row])
     ]
     features += [
-        count(table.near[row, 1, rival]) + 5 * np.minimum(count(table.near[row, 2, rival]), 2),
+        count(rooms.near[row, 1, rival]) + 5 * np.minimum(count(rooms.near[row, 2, rival]), 2),
         np.clip(chips[row, rival] - chips[row, 0], -3, 3) + 3,
-        count(table.empty[row] & _BESIDE[scenes["seat_square"][row, rival]]),
+        count(rooms.empty[row] & _BESIDE[scenes["seat_square"][row, rival]]),
     ]
     return [(touched != 0) * (feature + 1) for feature in features]
 
@@ -237,30 +237,30 @@ def _guessed(scenes: Array) -> Array:
 
 
 def _guess(scenes: Array, crush: Array) -> Choices:
-    table = _Table(scenes, crush, AFTER)
-    row, target, club = np.nonzero(table.is_hidden[..., None].repeat(CLUBS, 2))
-    cards = table.cards[row, club]
+    rooms = _Classrooms(scenes, crush, AFTER)
+    row, target, club = np.nonzero(rooms.is_hidden[..., None].repeat(CLUBS, 2))
+    cards = rooms.cards[row, club]
     ruled_out, square = scenes["ruled_out"][row, target], scenes["seat_square"][row, target]
-    crush, beside = table.crush[:, row], table.near[row, 1, target]
+    crush, beside = rooms.crush[:, row], rooms.near[row, 1, target]
     features = [
         (club == crush) + 2 * ((ruled_out | scenes["shown"][row]) >> club & 1),
         target,
-        nearness(table.near, row, target, club),
-        nearness(table.near, row, target, crush),
-        nearness(table.near, row, 0, club),
+        nearness(rooms.near, row, target, club),
+        nearness(rooms.near, row, target, crush),
+        nearness(rooms.near, row, 0, club),
         np.where(square == NONE, 5, count(beside & ~(ruled_out | scenes["shown"][row] | 1 << crush))),
-        count(table.near[row, 2, target] & ~(ruled_out | scenes["shown"][row] | 1 << crush)),
-        count(table.empty[row] & _BESIDE[square]),
-        count(cards & scenes["placed_by"][row, target]) * 4 + count(cards & table.mine[row]),
+        count(rooms.near[row, 2, target] & ~(ruled_out | scenes["shown"][row] | 1 << crush)),
+        count(rooms.empty[row] & _BESIDE[square]),
+        count(cards & scenes["placed_by"][row, target]) * 4 + count(cards & rooms.mine[row]),
         count(cards & _BESIDE[square]) * 4 + count(cards & _DIAGONAL[square]),
-        table.unseen[row, club] * 4 + count(cards),
+        rooms.unseen[row, club] * 4 + count(cards),
         (scenes["named"][row, target] >> club & 1) + 2 * (scenes["named"][row, 0] >> club & 1),
         count(ruled_out),
         np.minimum(scenes["chips"][row, target], MOST_CHIPS),
         np.clip(scenes["chips"][row, target] - scenes["chips"][row, 0], -4, 4) + 4,
     ]
     chosen = (target == scenes["offset"][row]) & (club == scenes["club"][row])
-    return Choices(row, chosen, table.context(), features)
+    return Choices(row, chosen, rooms.context(), features)
 
 
 PARTS = (

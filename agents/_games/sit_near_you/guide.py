@@ -71,7 +71,7 @@ def openness(view: State, year: int, rival: int, crush: int) -> float:
 
 
 @kernel
-def suspect(view: State, beliefs: Array) -> None:
+def infer_beliefs(view: State, beliefs: Array) -> None:
     for rival in range(view.players):
         odds = OPEN_ODDS
         for year in range(view.year):
@@ -81,7 +81,7 @@ def suspect(view: State, beliefs: Array) -> None:
 
 
 @kernel
-def imagine(state: State, seat: int, beliefs: Array, dice: Dice) -> None:
+def determinise(state: State, seat: int, beliefs: Array, dice: Dice) -> None:
     """Draw the crushes again by the beliefs, all different. If they keep clashing, the sample stands."""
     known = known_crushes(state, seat)
     for attempt in range(TRIES):
@@ -123,7 +123,7 @@ def choose(state: State, setup: Any, key: Any) -> int:
         return choose_guess(state, uniform(key, NATURE + state.player), uniform(key, rolls + 3))
     rival = named_player(state)
     plain = (
-        suspects(state, rival, known_crushes(state, state.player))
+        likely_crushes(state, rival, known_crushes(state, state.player))
         == 1 << state.turn_club[state.year, state.turn]
     )
     return int(FIRST_BET + plain * max(min(state.chips[state.player], state.chips[rival]) - 1, 0))
@@ -159,7 +159,7 @@ def choose_placement(state: State, mood: float, which: float, where: float) -> i
 
 
 @kernel
-def suspects(state: State, rival: int, known: int) -> int:
+def likely_crushes(state: State, rival: int, known: int) -> int:
     """The clubs that the mover would name: those that the rival chose to have beside them, or else any."""
     possible = possible_crushes(state, state.player, rival, known)
     return int(possible & state.chosen[rival]) or possible
@@ -180,7 +180,7 @@ def choose_guess(state: State, nature: float, which: float) -> int:
         if can_name(state, offset):
             rival = clockwise(state, state.player, offset)
             clubs = (
-                suspects(state, rival, known)
+                likely_crushes(state, rival, known)
                 if reads
                 else possible_crushes(state, state.player, rival, known)
             )
