@@ -1,6 +1,6 @@
 """The games, and the standard interfaces onto them. Importing this never loads torch."""
 
-from tatemae.envs import kuhn_poker_v0, sasanqua_v0, sit_near_you_v0, text
+from tatemae.envs import kuhn_poker_v0, leduc_poker_v0, sasanqua_v0, sit_near_you_v0, text
 from tatemae.envs._adapters.registries import make_env
 from tatemae.envs._adapters.registries import register_with_libraries as _register_with_libraries
 from tatemae.envs._core.batch import Batch, Step, make_batch
@@ -27,6 +27,7 @@ __all__ = [
     "games",
     "history",
     "kuhn_poker_v0",
+    "leduc_poker_v0",
     "make_batch",
     "make_env",
     "make_game",

@@ -6,10 +6,11 @@ from tatemae.envs._core.files import Model, Whole, Word, validate
 from tatemae.envs._core.game import Event, Game
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.options import Options, between
-from tatemae.envs._core.planes import Layout
+from tatemae.envs._core.planes import Layout, write_number
 from tatemae.envs._core.rules import Rules
 from tatemae.envs._core.secrets import Hands, Secrets
 from tatemae.envs._core.state import CHANCE, HEADER, NONE, OVER, Array, Header, record_type
+from tatemae.envs._core.unwinding import Recall
 from tatemae.envs._core.view import View
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Layout",
     "Model",
     "Options",
+    "Recall",
     "Rules",
     "Secrets",
     "View",
@@ -40,4 +42,5 @@ __all__ = [
     "roll",
     "shuffle",
     "validate",
+    "write_number",
 ]

@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from tatemae.envs._core.errors import IllegalMove, InputError, one_of, whole_number
+from tatemae.envs._core.errors import IllegalMove, InputError, brief, one_of, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import refusal
 from tatemae.envs._core.position import Position, deal_keys, state_tensor
@@ -25,7 +25,7 @@ CACHED_BYTES = 12 << 20  # tensors larger than this would push the games out of 
 class Step(NamedTuple):
     """What a batch returns. The next call overwrites these same arrays, so copy what you keep."""
 
-    observation: Array  # float32 [games, size], for the seat to move
+    observation: Array  # float32 or int8 [games, size], for the seat to move
     action_mask: Array  # int8 [games, actions]
     player: Array  # int64 [games]; -1 in a game that is over and does not restart
     rewards: Array  # float32 [games, seats]
@@ -55,9 +55,11 @@ class Batch:
         restart: bool = True,
         observe: bool = True,
         threads: int = 1,
+        dtype: DTypeLike = "float32",
     ) -> None:
         one_of("illegal", illegal, ("raise", "forfeit"))
         self.game = game
+        dtype, self.scale = _tensor_type(game, dtype)
         self.size = size = whole_number("size", size, 1, MAX_SIZE)
         self.final_scores = np.zeros((size, game.players), np.int64)
         self.win_shares = np.zeros((size, game.players), np.float64)
@@ -66,7 +68,7 @@ class Batch:
         self._states = game.fresh_states(size)
         self._started = False
         self._step = Step(
-            np.zeros((size, game.layout.size if observe else 0), np.float32),
+            np.zeros((size, game.layout.size if observe else 0), dtype),
             np.zeros((size, game.actions), np.int8),
             np.zeros(size, np.int64),
             np.zeros((size, game.players), np.float32),
@@ -74,14 +76,17 @@ class Batch:
         )
         self._everyone = np.ones(size, np.bool_)
         edges = np.linspace(0, size, min(whole_number("threads", threads, 1, 1024), size) + 1).astype(int)
-        staged = game.layout.size if self._step.observation.nbytes > CACHED_BYTES else 0
+        staged = game.layout.size * (dtype == np.float32 and self._step.observation.nbytes > CACHED_BYTES)
         self._parts = [
-            (slice(low, high), (game.scratch(), np.zeros(staged, np.float32)))
+            (slice(low, high), (game.scratch(), np.zeros(staged, dtype)))
             for low, high in pairwise(edges.tolist())
         ]
 
-    def reset(self, *, seed: int | None = None, deals: ArrayLike | None = None) -> Step:
+    def reset(
+        self, *, seed: int | None = None, deals: ArrayLike | None = None, out: Array | None = None
+    ) -> Step:
         """Start every game afresh. Slot `i` gets the seed's deal number `deals[i]`, by default `i`."""
+        step = self._writing_to(out)
         numbers = np.arange(self.size) if deals is None else self._integers("deals", deals)
         if (numbers < 0).any():
             raise InputError("deals are numbered from 0")
@@ -90,12 +95,12 @@ class Batch:
         self._states = self.game.fresh_states(self.size)
         self.game.engine.deal(self._states, self.game.tables, self.game.scratch(), keys)
         self._started = True
-        return self._describe()
+        return self._describe(step)
 
-    def step(self, actions: ArrayLike, *, active: ArrayLike | None = None) -> Step:
+    def step(self, actions: ArrayLike, *, active: ArrayLike | None = None, out: Array | None = None) -> Step:
         """Play one action in each game, or only where the booleans `active` are true."""
         self._check_started()
-        moves = self._integers("actions", actions)
+        moves, step = self._integers("actions", actions), self._writing_to(out)
         moving = self._everyone if active is None else np.ascontiguousarray(active, np.bool_)
         if moving.shape != (self.size,):
             raise InputError(f"active must have shape ({self.size},), not {moving.shape}")
@@ -108,7 +113,7 @@ class Batch:
                     raise refusal(self.game, self._states[slot], int(moves[slot]))
                 except IllegalMove as error:
                     raise IllegalMove(f"game {slot}: {error}") from None
-        return self._advance(moves, moving)
+        return self._advance(moves, moving, step)
 
     def views(self, slots: ArrayLike | None = None, seats: ArrayLike | None = None) -> Views:
         """What `seats[i]` knows in `slots[i]`: by default every slot, and the seat that is to move."""
@@ -149,16 +154,29 @@ class Batch:
             raise InputError(f"the snapshot holds {len(snapshot.states)} games, for {len(rows)} slots")
         put_records(self._states, rows, snapshot.states)
         self._started = True
-        return self._describe()
+        return self._describe(self._step)
 
-    def _describe(self) -> Step:
-        return self._advance(np.zeros(self.size, np.int64), ~self._everyone)
+    def _writing_to(self, out: Array | None) -> Step:
+        if out is None:
+            return self._step
+        own = self._step.observation
+        if not (isinstance(out, np.ndarray) and (out.shape, out.dtype) == (own.shape, own.dtype)):
+            found = f"{out.dtype} {out.shape}" if isinstance(out, np.ndarray) else f"a {type(out).__name__}"
+            raise InputError(f"out must be a numpy array of {own.dtype} {own.shape}, not {found}")
+        if not out.flags.carray:
+            raise InputError(
+                "out must be writable, aligned and contiguous, as buffer[t] is and buffer[:, t] is not"
+            )
+        return Step(out, *self._step[1:])
 
-    def _advance(self, actions: Array, active: Array) -> Step:
+    def _describe(self, step: Step) -> Step:
+        return self._advance(np.zeros(self.size, np.int64), ~self._everyone, step)
+
+    def _advance(self, actions: Array, active: Array, step: Step) -> Step:
         states, tables, outputs = (
             self._states,
             self.game.tables,
-            (*self._step, self.final_scores, self.win_shares),
+            (*step, self.final_scores, self.win_shares),
         )
         if len(self._parts) == 1:
             self.game.engine.step(
@@ -178,7 +196,7 @@ class Batch:
                 for part, scratch in self._parts
             ]
             run_together(self.game.engine.step, calls)
-        return self._step
+        return step
 
     def _check_started(self) -> None:
         if not self._started:
@@ -200,6 +218,24 @@ class Batch:
         return rows.astype(np.int64, copy=False)
 
 
+def _tensor_type(game: Game, dtype: DTypeLike) -> tuple[np.dtype[Any], Array]:
+    """The type of a batch's observations, and what turns them into the float32 tensor."""
+    try:
+        kind = np.dtype(dtype)
+    except (TypeError, ValueError, SyntaxError):
+        kind = np.dtype(object)
+    if kind == np.float32:
+        return kind, game.layout.scale()
+    if kind != np.int8:
+        raise InputError(f"unknown dtype {brief(dtype)} (use float32, int8)")
+    if game.scale is None:
+        options = ", ".join(game.stored_options())
+        raise InputError(
+            f"{game.title} has no int8 tensor{f' with this {options}' * bool(options)}: use float32"
+        )
+    return kind, game.scale.copy()
+
+
 def _within(values: Array, limit: int) -> bool:
     return not values.size or bool(values.dtype.kind in "iu" and values.min() >= 0 and values.max() < limit)
 
@@ -213,6 +249,7 @@ def make_batch(
     restart: bool = True,
     observe: bool = True,
     threads: int = 1,
+    dtype: DTypeLike = "float32",
     **options: Any,
 ) -> Batch:
     """`size` games of the named kind. `options` are the game's own: `players`, `reward`, `deck`.
@@ -229,4 +266,5 @@ def make_batch(
         restart=restart,
         observe=observe,
         threads=threads,
+        dtype=dtype,
     )

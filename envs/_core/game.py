@@ -30,7 +30,7 @@ class Game(ABC):
 
     Args:
         players: How many sit at the table. None means `default_players`.
-        reward: "win" or "score".
+        reward: "win" or "score". None means `default_reward`.
         **options: Values for the fields of `options_class`.
     """
 
@@ -41,6 +41,7 @@ class Game(ABC):
     title: ClassVar[str]
     player_counts: ClassVar[range]
     default_players: ClassVar[int] = 4
+    default_reward: ClassVar[str] = "win"
     simultaneous: ClassVar[bool] = False  # seats move in order, unseen until the last has moved
     notice: ClassVar[str] = ""  # what must be said wherever the game is presented
     parts: ClassVar[Mapping[str, str]] = {}  # the module of each optional part, imported on first use
@@ -63,6 +64,7 @@ class Game(ABC):
     layout: Layout  # the observation tensor
     secrets_layout: Layout  # what `state()` adds to seat 0's tensor
     bounds: tuple[float, float] = (-1.0, 1.0)  # of the values in both
+    scale: Array | None = None  # from `Layout.scale`, if `encode` can also write int8 whole numbers
 
     def __init_subclass__(cls) -> None:
         name = getattr(cls, "name", "")
@@ -77,12 +79,13 @@ class Game(ABC):
                     f"{cls.title} has no option {brief(name)} (it has {', '.join(known) or 'none'})"
                 )
 
-    def __init__(self, players: int | None = None, reward: str = "win", **options: Any) -> None:
+    def __init__(self, players: int | None = None, reward: str | None = None, **options: Any) -> None:
         self.check_option_names(options, besides=("players", "reward"))
         self.settings: Any = validate(self.options_class, options)  # the options' values
         counts = self.player_counts
         players = self.default_players if players is None else players
         self.players = whole_number(f"the number of players in {self.title}", players, counts[0], counts[-1])
+        reward = self.default_reward if reward is None else reward
         one_of("reward", reward, ("win", "score"))
         self.reward = reward
 

@@ -2,18 +2,20 @@
 
 numba's own cache notices a change only in the file that defines a function, and ignores
 NUMBA_BOUNDSCHECK. So each module's cache folder is named after a hash of that flag, of its source, and
-of the source of every module that it imports from this package or from its own.
+of the source of every module that it imports from this package or from its own. Docstrings, blank lines
+and lines of comment are left out of the hash, so changing them compiles nothing.
 """
 
 import ast
 import hashlib
 import importlib.util
 import sys
-from collections.abc import Callable
+from bisect import bisect
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import platformdirs
@@ -27,7 +29,11 @@ BOUNDS_CHECKED = bool(_config.BOUNDSCHECK)
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on first use. It releases the GIL, so threads can run it side by side."""
+    """Compile a function with numba on first use, and cache it on disk. It releases the GIL.
+
+    Args:
+        function: A function at the top level of a module, in the part of Python that numba compiles.
+    """
     return _compile(function)
 
 
@@ -60,8 +66,10 @@ def _compile(function: Function, **options: Any) -> Function:
 
         return cast(Function, interpret(function))
     compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    if not function.__closure__:  # what a closure holds is in no source file
-        compiled._cache = KernelCache(_cache_folder(function.__module__), function)
+    # What a closure holds is in no source file, and nor is a function that was typed at a prompt.
+    if not function.__closure__ and getattr(sys.modules.get(function.__module__), "__file__", None):
+        line = bisect(_read_module(function.__module__).lines, function.__code__.co_firstlineno)
+        compiled._cache = KernelCache(_cache_folder(function.__module__), function, line)
     return cast(Function, compiled)
 
 
@@ -73,24 +81,50 @@ def _cache_folder(module: str) -> Path:
     while pending:
         name = pending.pop()
         if name not in sources and getattr(sys.modules.get(name), "__file__", None):
-            sources[name], imported = _read_module(name)
+            sources[name], imported, _ = _read_module(name)
             pending += imported
     digest = hashlib.sha256(repr((BOUNDS_CHECKED, sorted(sources.items()))).encode()).hexdigest()
     return Path(_config.CACHE_DIR or platformdirs.user_cache_dir("tatemae")) / digest[:20]
 
 
+class _Source(NamedTuple):
+    digest: bytes
+    imported: list[str]  # the modules that its kernels may reach
+    lines: list[int]  # the numbers of the lines that hold code
+
+
 @cache
-def _read_module(name: str) -> tuple[bytes, list[str]]:
-    """A hash of a loaded module's source, and the names of the modules that its kernels may reach."""
+def _read_module(name: str) -> _Source:
     module = sys.modules[name]
     source, imported = Path(str(module.__file__)).read_bytes(), []
-    for node in ast.parse(source).body if str(module.__file__).endswith(".py") else ():
+    if not str(module.__file__).endswith(".py"):
+        return _Source(hashlib.sha256(source).digest(), [], [])
+    tree, lines = ast.parse(source), [b"", *source.splitlines()]
+    for node in tree.body:
         if isinstance(node, ast.Import):
             imported += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             origin = importlib.util.resolve_name("." * node.level + (node.module or ""), module.__package__)
             imported += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
-    return hashlib.sha256(source).digest(), [each for each in imported if _is_kin(each, module)]
+    prose = set(_prose_lines(tree, lines))
+    kept = [number for number in range(1, len(lines)) if number not in prose]
+    digest = hashlib.sha256(b"\n".join(lines[number] for number in kept)).digest()
+    return _Source(digest, [each for each in imported if _is_kin(each, module)], kept)
+
+
+def _prose_lines(scope: Any, lines: list[bytes]) -> Iterator[int]:
+    """The numbers of the lines that hold only a docstring, or nothing but a comment between statements."""
+    after = getattr(scope, "lineno", 0)
+    for place, node in enumerate(scope.body):
+        if place or isinstance(scope, ast.Module):
+            gap = range(after + 1, node.lineno)
+            yield from (number for number in gap if lines[number].lstrip()[:1] in (b"", b"#"))
+        after = node.end_lineno
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield from _prose_lines(node, lines)
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            beside = lines[node.lineno][: node.col_offset] + lines[after][node.end_col_offset :]
+            yield from () if beside.strip() else range(node.lineno, after + 1)
 
 
 def _is_kin(name: str, importer: ModuleType) -> bool:

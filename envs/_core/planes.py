@@ -12,8 +12,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload
+from numpy.typing import ArrayLike
 
-from tatemae.envs._core.kernel import BOUNDS_CHECKED
+from tatemae.envs._core.kernel import BOUNDS_CHECKED, kernel
 from tatemae.envs._core.state import Array
 
 # Values to a vector. A run's last vector overlaps the one before it, as masked ones are slow before AVX-512.
@@ -21,7 +22,11 @@ FLOATS, BYTES = 8, 16
 
 
 class Layout:
-    """The named parts of a flat float32 tensor, in order."""
+    """The named parts of a flat tensor, in order. It has their `shapes` and `starts`, and its own `size`.
+
+    Args:
+        **shapes: Each part's length or shape.
+    """
 
     def __init__(self, **shapes: int | tuple[int, ...]) -> None:
         self.shapes = {name: (shape,) if isinstance(shape, int) else shape for name, shape in shapes.items()}
@@ -32,7 +37,11 @@ class Layout:
             self.size += prod(shape)
 
     def split(self, tensor: Array) -> dict[str, Array]:
-        """The parts of a `[..., size]` tensor, each in its own shape."""
+        """The parts of a `[..., size]` tensor, each in its own shape.
+
+        Args:
+            tensor: One tensor or many. The parts share its memory.
+        """
         return {
             name: tensor[..., start : start + prod(shape)].reshape(*tensor.shape[:-1], *shape)
             for (name, shape), start in zip(self.shapes.items(), self.starts.values(), strict=True)
@@ -44,6 +53,42 @@ class Layout:
         vars(starts).update(self.starts)
         return starts
 
+    def scale(self, **units: ArrayLike) -> Array:
+        """float32 `[size]`, for `Game.scale`: what a whole number counts for at each place.
+
+        Args:
+            **units: A number for a part, or an array that broadcasts to its shape. Other parts get 1.
+        """
+        scale = np.ones(self.size, np.float32)
+        for name, unit in units.items():
+            self.split(scale)[name][...] = unit
+        return scale
+
+
+def is_whole(out: Array) -> bool:
+    """Whether a tensor is int8, and so takes its numbers unscaled. In a kernel, it is a constant.
+
+    Args:
+        out: The tensor that `encode` was given.
+    """
+    return bool(out.dtype == np.int8)
+
+
+@kernel
+def write_number(out: Array, at: int, number: int, scale: float) -> None:
+    """Write a whole number: as it is into an int8 tensor, and times `scale` into a float32 one.
+
+    Args:
+        out: The tensor that `encode` was given.
+        at: The place in it.
+        number: From -128 to 127.
+        scale: What `Game.scale` holds for that place.
+    """
+    if is_whole(out):
+        out[at] = number
+    else:
+        out[at] = number * scale
+
 
 def write_bits(out: Array, at: int, bits: int, width: int) -> None:
     """Write the lowest `width` bits as ones and zeros from `out[at]` on. `width` is a constant."""
@@ -52,9 +97,9 @@ def write_bits(out: Array, at: int, bits: int, width: int) -> None:
 
 
 def write_scaled(out: Array, at: int, values: Array, count: int, scale: float) -> None:
-    """Write `values[:count] * scale` from `out[at]` on. `values` is int8."""
+    """Write `values[:count]`, which are int8, from `out[at]` on: times `scale`, unless `out` is int8."""
     for index in range(count):
-        out[at + index] = np.float32(values[index]) * np.float32(scale)
+        out[at + index] = np.float32(values[index]) * np.float32(1 if is_whole(out) else scale)
 
 
 def read_bits(values: Array, at: int, count: int) -> int:
@@ -94,10 +139,13 @@ def _store_scaled(_: Any, out: Any, at: Any, values: Any, start: Any, scale: Any
     """The `FLOATS` values from `start` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        word, floats = ir.IntType(32), ir.VectorType(ir.FloatType(), FLOATS)
-        source = _address(
-            context, builder, values, arguments[2], arguments[3], ir.VectorType(ir.IntType(8), FLOATS)
-        )
+        word = ir.IntType(32)
+        floats, wholes = ir.VectorType(ir.FloatType(), FLOATS), ir.VectorType(ir.IntType(8), FLOATS)
+        source = _address(context, builder, values, arguments[2], arguments[3], wholes)
+        if out.dtype == types.int8:
+            target = _address(context, builder, out, arguments[0], arguments[1], wholes)
+            builder.store(builder.load(source, align=1), target, align=1)
+            return
         first = builder.insert_element(ir.Constant(floats, None), arguments[4], word(0))
         scales = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(word, FLOATS), None))
         scaled = builder.fmul(builder.sitofp(builder.load(source, align=1), floats), scales)
@@ -124,6 +172,12 @@ _vector_bits: Callable[..., None] = _store_bits
 _vector_scaled: Callable[..., None] = _store_scaled
 
 
+@overload(is_whole, strict=False)
+def _compiled_is_whole(out: Any) -> Any:
+    whole = out.dtype == types.int8
+    return lambda out: whole
+
+
 @overload(write_bits, prefer_literal=True, strict=False)
 def _compiled_bits(out: Any, at: Any, bits: Any, width: Any) -> Any:
     if BOUNDS_CHECKED:
@@ -138,7 +192,7 @@ def _compiled_scaled(out: Any, at: Any, values: Any, count: Any, scale: Any) -> 
     def vectorised(out: Array, at: int, values: Array, count: int, scale: float) -> None:
         if count < FLOATS:
             for index in range(count):
-                out[at + index] = np.float32(values[index]) * np.float32(scale)
+                out[at + index] = np.float32(values[index]) * np.float32(1 if is_whole(out) else scale)
             return
         for start in range(0, count - FLOATS, FLOATS):
             _vector_scaled(out, at + start, values, start, scale)

@@ -47,6 +47,8 @@ class Record(Model):
     options: dict[str, Any] | None = None
     events: Annotated[list[Any], Field(max_length=MAX_EVENTS)]
     result: _Result | None = None
+    notes: Annotated[list[dict[str, Any]], Field(max_length=MAX_EVENTS)] | None = None
+    study: dict[str, Any] | None = None
 
 
 class _Move(Model):

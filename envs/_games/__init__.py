@@ -90,7 +90,7 @@ def game_part(game: str, part: str) -> ModuleType | None:
     kind = game_class(game)
     try:
         return import_module(kind.parts[part]) if part in kind.parts else None
-    except (ImportError, SyntaxError) as error:
+    except (Exception, SystemExit) as error:
         raise _load_error(f"the part {part} of {kind.id}", _entries[kind.id], error) from error
 
 
@@ -126,8 +126,8 @@ def _load_error(what: str, entry: Entry, error: BaseException) -> InputError:
 
 
 def _discover() -> None:
-    for name, kind in (("sit_near_you", "SitNearYou"), ("sasanqua", "Sasanqua"), ("kuhn_poker", "KuhnPoker")):
-        register_game(name, f"{__name__}.{name}.game:{kind}")
+    for name in ("sit_near_you", "sasanqua", "kuhn_poker", "leduc_poker"):
+        register_game(name, f"{__name__}.{name}.game:{name.title().replace('_', '')}")
     for point in entry_points(group=ENTRY_POINTS):
         package = point.dist.name if point.dist else point.module
         try:

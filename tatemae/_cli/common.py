@@ -27,7 +27,7 @@ Option = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=VALUE", help="One of the game's own options, as in TOML. It can be repeated."),
 ]
-Reward = Annotated[str, typer.Option(help='"win" or "score".')]
+Reward = Annotated[str | None, typer.Option(help='"win" or "score". By default "win", but "score" in Leduc.')]
 Seed = Annotated[int, typer.Option(help="Fixes the deals and the bots' randomness.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else on standard output.")]
 Workers = Annotated[int, typer.Option(help="Processes on this machine. The results do not depend on it.")]

@@ -7,7 +7,6 @@ import torch
 from tatemae import train as training
 from tatemae.agents._sb3 import load_sb3
 from tatemae.envs import InputError
-from tatemae.envs._games import games as game_ids
 from tatemae.envs._games import make_game
 from tatemae.eval import match
 from tatemae.train import _sb3
@@ -38,7 +37,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in (folder / "run").glob("[!.]*")}
 
 
-@pytest.mark.parametrize("game", game_ids())
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua", "kuhn_poker"])
 def test_a_run_reports_its_progress_and_plays_as_a_bot(game, tmp_path):
     reports = train(tmp_path, game, players=3)
     assert [(report["steps"], report["fraction"]) for report in reports] == [(32, 0.5), (64, 1.0)]

@@ -40,6 +40,7 @@ class KuhnPoker(Game):
     actions = len(MOVE_NAMES)
     layout = rules.LAYOUT
     secrets_layout = rules.SECRETS
+    scale = layout.scale()
 
     def move_text(self, state: Any, action: int) -> str:
         return MOVE_NAMES[action]

@@ -70,6 +70,10 @@ class Sasanqua(Game):
         all_points = sum(max(abs(card.points), UPGRADED_POINTS) * card.count for card in self.cards)
         limit = float(max(MAX_SUPPLY, all_points * tensor.POINT_SCALE + 1))
         self.bounds = (-limit, limit)
+        gains = sum(max(card.points, _upgraded_points(card), 0) * card.count for card in self.cards)
+        losses = sum(max(-card.points, 0) * card.count for card in self.cards)
+        if max(gains, losses) <= tensor.MOST_WHOLE:  # so that any score fits a byte
+            self.scale = tensor.scale(self.layout, supply)
 
     def fill_setup(self, setup: Any) -> None:
         cards, deck = self.cards, self.deck

@@ -2,13 +2,15 @@
 
 from tatemae.envs._core.bits import lowest_bit
 from tatemae.envs._core.kernel import kernel
-from tatemae.envs._core.planes import Layout, read_bits, write_bits, write_scaled
+from tatemae.envs._core.planes import Layout, is_whole, read_bits, write_bits, write_number, write_scaled
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._games.sasanqua.rules import is_withered
 from tatemae.envs._games.sasanqua.state import CELLS, FRONT, SEATS, TAKE, WITHERED, Setup, State
 
 POINT_SCALE = 0.2
 SCORE_SCALE = 0.05
+ROUND_SCALE = 0.02
+MOST_WHOLE = 127  # in an int8 tensor
 # The columns of the part "seats".
 PRESENT, DEALER, TO_MOVE, SCORE, HAND_SIZE, HAUL = range(6)
 SEAT_FEATURES = 6
@@ -28,6 +30,16 @@ def layout(entries: int, playable: int) -> Layout:
         last_round=(SEATS, 2),  # each seat's last pick: whether it was a take, and its scaled number
         seats=(SEATS, SEAT_FEATURES),
         supply=2,  # the share of the supply that is left, and the rounds played
+    )
+
+
+def scale(parts: Layout, supply: int) -> Array:
+    return parts.scale(
+        field_points=POINT_SCALE,
+        outlook=POINT_SCALE,
+        last_round=[1, SCORE_SCALE],
+        seats=[1, 1, 1, SCORE_SCALE, POINT_SCALE, POINT_SCALE],
+        supply=[1 / supply, ROUND_SCALE],
     )
 
 
@@ -56,7 +68,7 @@ def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
         card = state.field[setup.cells[seat, cell]]
         if card != NONE:
             out[at.field + cell * entries + card] = 1
-            out[at.field_points + cell] = setup.points[card] * POINT_SCALE
+            write_number(out, at.field_points + cell, setup.points[card], POINT_SCALE)
             out[at.field_takes + cell] = setup.kind[card] == TAKE
             any_withered |= setup.kind[card] == WITHERED
     write_scaled(out, at.hand, state.hand[seat], playable, 1.0)
@@ -67,7 +79,7 @@ def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
         card = lowest_bit(held)
         held &= held - 1
         points = haul_points(state.field, setup.source[seat, card], setup, seat, any_withered)
-        out[at.outlook + card] = points * POINT_SCALE
+        write_number(out, at.outlook + card, points, POINT_SCALE)
     for place in range(state.players):
         other = seat + place if seat + place < state.players else seat + place - state.players
         write_scaled(out, at.owned + place * entries, state.owned[other], entries, 1.0)
@@ -76,14 +88,19 @@ def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
         if state.rounds:
             last = state.picks[(state.rounds - 1) * state.players + other]
             out[at.last_round + place * 2] = setup.kind[last] == TAKE
-            out[at.last_round + place * 2 + 1] = (last + 1) * SCORE_SCALE
+            write_number(out, at.last_round + place * 2 + 1, last + 1, SCORE_SCALE)
         row = at.seats + place * SEAT_FEATURES
         write_bits(out, row, 1 << PRESENT | (other == 0) << DEALER | (other == state.player) << TO_MOVE, 3)
-        out[row + SCORE] = state.points[other] * SCORE_SCALE
-        out[row + HAND_SIZE] = state.hand_size[other] * POINT_SCALE
-        out[row + HAUL] = haul_points(state.field, setup.cells[0], setup, other, any_withered) * POINT_SCALE
-    out[at.supply] = 1 - state.dealt / setup.supply_size
-    out[at.supply + 1] = state.rounds * 0.02
+        write_number(out, row + SCORE, state.points[other], SCORE_SCALE)
+        write_number(out, row + HAND_SIZE, state.hand_size[other], POINT_SCALE)
+        haul = haul_points(state.field, setup.cells[0], setup, other, any_withered)
+        write_number(out, row + HAUL, haul, POINT_SCALE)
+    if is_whole(out):
+        out[at.supply] = setup.supply_size - state.dealt
+        out[at.supply + 1] = min(state.rounds, MOST_WHOLE)
+    else:
+        out[at.supply] = 1 - state.dealt / setup.supply_size
+        out[at.supply + 1] = state.rounds * ROUND_SCALE
 
 
 @kernel

@@ -44,6 +44,7 @@ class SitNearYou(Game):
     layout = tensor.LAYOUT
     secrets_layout = tensor.SECRETS
     bounds = tensor.BOUNDS
+    scale = tensor.SCALE
 
     def __init__(self, players: int | None = None, reward: str = "win", **options: Any) -> None:
         super().__init__(players, reward, **options)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tatemae.envs._core.kernel import kernel
-from tatemae.envs._core.planes import Layout, write_bits, write_scaled
+from tatemae.envs._core.planes import Layout, write_bits, write_number, write_scaled
 from tatemae.envs._core.state import MAX_SEATS, NONE, Array
 from tatemae.envs._games.sit_near_you.rules import clockwise, must_guess, named_player
 from tatemae.envs._games.sit_near_you.secrets import known_crushes, possible_crushes
@@ -55,6 +55,21 @@ AT = LAYOUT.constants()
 SECRET_AT = SECRETS.constants()
 CHIP_SCALE = 0.1
 BOUNDS = (-1.0, MOST_CHIPS * CHIP_SCALE + 1)
+SCALE = LAYOUT.scale(
+    turn_square=1 / SQUARES,
+    turn_offset=1 / MAX_SEATS,
+    turn_club=1 / CLUBS,
+    turn_bet=CHIP_SCALE,
+    chips=CHIP_SCALE,
+    years_exposed=0.5,
+    years_beside=0.5,
+    years_chosen=0.5,
+    right_guesses=0.25,
+    wrong_guesses=0.25,
+    hand=0.5,
+    removed=0.5,
+    turn=1 / SQUARES,
+)
 
 _ALL = (1 << SQUARES) - 1
 _NOT_LEFT = _ALL & ~sum(1 << row * 5 for row in range(5))
@@ -82,7 +97,7 @@ def encode(state: State, setup: Any, seat: int, out: Array) -> None:
     write_bits(out, AT.phase, 1 << state.phase, 4)
     write_bits(out, AT.year, 1 << (year + 1) >> 1, 3)
     out[AT.must_guess] = state.player == seat and must_guess(state)
-    out[AT.turn] = state.turn * (1 / SQUARES)
+    write_number(out, AT.turn, state.turn, 1 / SQUARES)
 
 
 @kernel
@@ -121,12 +136,12 @@ def encode_seats(state: State, seat: int, out: Array) -> None:
         exposed |= state.exposed[other] << place
         has_guessed |= state.has_guessed[other] << place
         seated |= (state.seat_square[other] != NONE) << place
-        out[AT.chips + place] = state.chips[other] * CHIP_SCALE
-        out[AT.years_exposed + place] = state.years_exposed[other] * 0.5
-        out[AT.years_beside + place] = state.years_beside[other] * 0.5
-        out[AT.years_chosen + place] = state.years_chosen[other] * 0.5
-        out[AT.right_guesses + place] = state.right_guesses[other] * 0.25
-        out[AT.wrong_guesses + place] = state.wrong_guesses[other] * 0.25
+        write_number(out, AT.chips + place, state.chips[other], CHIP_SCALE)
+        write_number(out, AT.years_exposed + place, state.years_exposed[other], 0.5)
+        write_number(out, AT.years_beside + place, state.years_beside[other], 0.5)
+        write_number(out, AT.years_chosen + place, state.years_chosen[other], 0.5)
+        write_number(out, AT.right_guesses + place, state.right_guesses[other], 0.25)
+        write_number(out, AT.wrong_guesses + place, state.wrong_guesses[other], 0.25)
     write_bits(out, AT.possible, possible, 48)
     write_bits(out, AT.beside, beside, 48)
     write_bits(out, AT.chosen, chosen, 48)

@@ -42,7 +42,7 @@ def match(
     seed: Seed = 0,
     deck: Deck = None,
     option: Option = None,
-    reward: Reward = "win",
+    reward: Reward = None,
     time_limit: TimeLimit = None,
     device: Device = "cpu",
     workers: Workers = 1,

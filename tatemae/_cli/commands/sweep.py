@@ -42,7 +42,7 @@ def sweep(
     config: Preset = None,
     deck: Deck = None,
     option: Option = None,
-    reward: Reward = "win",
+    reward: Reward = None,
     device: Device = "cpu",
     workers: Workers = 1,
     ray: Ray = None,

@@ -22,7 +22,7 @@ def train(
     seed: Seed = 0,
     deck: Deck = None,
     option: Option = None,
-    reward: Reward = "win",
+    reward: Reward = None,
     threads: Threads = 1,
     device: Device = "cpu",
     workers: Annotated[

@@ -51,9 +51,10 @@ def vectorised(out, values, count, bits):
     return read_bits(values, 1, count)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
 @given(st.lists(st.integers(-128, 127) | st.just(0), max_size=63), st.integers(0, 2**40))
-def test_vector_loads_and_stores_equal_the_plain_loops(values, bits):
-    outs, padded = np.full((2, 100), 9, np.float32), np.array([*values, 1, 1], np.int8)
+def test_vector_loads_and_stores_equal_the_plain_loops(dtype, values, bits):
+    outs, padded = np.full((2, 100), 9, dtype), np.array([*values, 1, 1], np.int8)
     assert vectorised(outs[0], padded, len(values), bits) == vectorised.py_func(
         outs[1], padded, len(values), bits
     )

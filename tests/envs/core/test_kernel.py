@@ -79,6 +79,33 @@ def test_cache_is_used_until_another_file_or_the_bounds_flag_changes(trial, tmp_
     assert "IndexError" in trial(NUMBA_BOUNDSCHECK="1")
 
 
+def test_only_a_change_to_the_code_compiles_again(trial, tmp_path):
+    trial()
+    source = FILES["trial.py"].replace("(values):\n", '(values):\n    """Two\n    lines."""\n')
+    (tmp_path / "trial.py").write_text(f'"""A docstring."""\n\n# A comment.\n{source}')
+    assert trial() == "10 1 True"
+    (tmp_path / "trial_constant.py").write_text('"""Not alone on its line."""; PLACE = 1\n')
+    assert trial() == "11 0 True"
+    for text, printed in (("#", "11 0 True"), ("##", "10 0 True")):  # within a string, it is no comment
+        (tmp_path / "trial_constant.py").write_text(f'PLACE = len("""\n{text}\n""") % 2\n')
+        assert trial() == printed
+
+
+def test_compiling_removes_our_folders_that_have_long_been_unused(trial, tmp_path):
+    trial()
+    used = {file.parent for file in cached(tmp_path)}
+    stale, foreign = tmp_path / "cache" / ("a" * 20), tmp_path / "cache" / ("b" * 20)
+    for file in (stale / f"inner-{'0' * 20}", foreign / "somebody.nbc"):
+        file.parent.mkdir()
+        file.touch()
+    for folder in (stale, foreign, *used):
+        os.utime(folder, (0, 0))
+    assert trial() == "10 1 True" and stale.exists()
+    trial(NUMBA_BOUNDSCHECK="1")
+    assert not stale.exists() and (foreign / "somebody.nbc").exists()
+    assert trial() == "10 1 True"
+
+
 def test_with_no_writable_cache_folder_it_runs_uncached(trial, tmp_path):
     for name in ("cache", "__pycache__"):
         (tmp_path / name).write_text("a file, where the folder should be")
@@ -190,7 +217,7 @@ def test_contract_and_rules_hold_with_bounds_checks_on():
         "-qx",
         "-p",
         "no:cacheprovider",
-        TESTS / "contract",
+        TESTS / "test_contract.py",
         TESTS / "games",
         NUMBA_BOUNDSCHECK="1",
     )

@@ -1,4 +1,4 @@
-"""Earlier and supposed views are the very views that playing such a game would give."""
+"""Supposing other secrets in Sit Near You and Sasanqua, beyond what the contract asks of every game."""
 
 import copy
 
@@ -6,49 +6,10 @@ import numpy as np
 import pytest
 
 from tatemae.envs import InputError, Views, history, replay
-from tatemae.envs._core.records import positions
-from tests.envs.helpers import Table, every_table, random_record
+from tatemae.envs.contract._counterfactuals import before_each_move
+from tests.envs.helpers import Table, random_record
 
 KEYS = np.arange(400, dtype=np.uint64)
-
-
-def before_each_move(record):
-    return [position.copy() for position in positions(record) if position.player is not None]
-
-
-@every_table
-def test_a_records_history_is_what_each_mover_saw_and_played(table):
-    records = [random_record(table, seed) for seed in (0, 1)]
-    found = history(records)
-    moments = [before_each_move(record) for record in records]
-    assert list(found.views) == [each.view(each.player) for game in moments for each in game]
-    assert found.source.tolist() == [number for number, game in enumerate(moments) for _ in game]
-    assert found.decision.tolist() == [number for game in moments for number in range(len(game))]
-    played = [event["move"] for record in records for event in record["events"] if "move" in event]
-    assert [view.move(action) for view, action in zip(found.views, found.actions, strict=True)] == played
-
-
-@every_table
-def test_a_view_at_any_point_remembers_every_earlier_one(table):
-    moments = before_each_move(random_record(table))
-    every = [position.copy() for position in positions(random_record(table))]
-    for position in every[2 :: 1 + len(every) // 12] + every[-1:]:
-        made = sum("move" in event for event in position.record()["events"])
-        for seat in range(table.players):
-            view = position.view(seat)
-            own = [each.view(seat) for each in moments[:made] if each.player == seat]
-            assert list(history(view).views) == own
-            for number in {0, made // 2, made - 1}:
-                assert view.earlier(number) == view.earlier(number - made) == moments[number].view(seat)
-
-
-@every_table
-def test_supposing_a_rivals_true_secrets_gives_the_rivals_view(table):
-    for position in before_each_move(random_record(table))[::3]:
-        truth = position.view(position.player)
-        secrets = {name: getattr(truth, name) for name in ("crush", "card", "hand") if hasattr(truth, name)}
-        for seat in range(table.players):
-            assert position.view(seat).suppose(seat=position.player, **secrets) == truth
 
 
 def test_another_crush_and_hand_give_the_view_of_the_game_that_was_dealt_so():

@@ -1,15 +1,17 @@
 """Every mistake gets a clear error and changes nothing."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pytest
-import torch
 
-from tatemae.envs import IllegalMove, InputError, make_batch
-from tests.envs.helpers import decisions, every_table, everything, random_record
+from tatemae.envs import IllegalMove, InputError
+from tatemae.envs.contract._tables import Table, decisions, everything, random_record
 
 
-@every_table
-def test_illegal_actions_change_nothing(table):
+def test_illegal_actions_change_nothing(table: Table) -> None:
     env = table.started(reward="score")
     for step, _ in enumerate(decisions(env)):
         if step % 20 > 2:
@@ -25,7 +27,7 @@ def test_illegal_actions_change_nothing(table):
             np.int64(-1),
             np.uint64(2**63),
         ]
-        not_integers = [
+        not_integers: list[Any] = [
             None,
             True,
             float(legal),
@@ -41,19 +43,22 @@ def test_illegal_actions_change_nothing(table):
         assert everything(env) == before
 
 
-@every_table
-def test_numpy_and_torch_integers_are_actions(table):
+def test_numpy_and_torch_integers_are_actions(table: Table) -> None:
+    import torch
+
     plain, env = table.started(), table.env()
     action = plain.view(plain.agent_selection).legal_actions[0]
     plain.step(action)
-    for kind in (np.int16, np.int32, np.int64, np.uint8, np.uint64, np.array, torch.tensor):
+    smallest = np.min_scalar_type(action).type
+    kinds: list[Any] = [np.int16, np.int32, np.int64, smallest, np.uint64, np.array, torch.tensor]
+    for kind in kinds:
         env.reset(seed=0)
         env.step(kind(action))
         assert env.record() == plain.record()
     batch = table.batch(1)
     for actions in (
         [action],
-        np.array([action], np.uint8),
+        np.array([action], smallest),
         np.array([action], np.int32),
         torch.tensor([action]),
     ):
@@ -62,8 +67,7 @@ def test_numpy_and_torch_integers_are_actions(table):
         assert batch.record(0) == plain.record() or plain.terminations["player_0"]
 
 
-@every_table
-def test_use_before_reset(table):
+def test_use_before_reset(table: Table) -> None:
     env, batch = table.env(), table.batch(2)
     calls = [env.last, env.record, env.state, env.agent_iter, batch.views, batch.snapshot, batch.state]
     calls += [lambda: env.step(0), lambda: env.observe("player_0"), lambda: batch.step([0, 0])]
@@ -72,8 +76,7 @@ def test_use_before_reset(table):
             call()
 
 
-@every_table
-def test_step_after_the_end(table):
+def test_step_after_the_end(table: Table) -> None:
     env = table.started(record=random_record(table))
     for action in [None] * table.players:
         before = everything(env)
@@ -88,29 +91,19 @@ def test_step_after_the_end(table):
         env.position().play(0)
 
 
-@every_table
-def test_wrong_options(table):
+def test_wrong_options(table: Table) -> None:
     counts = table.env().game.player_counts
     for players in (counts[0] - 1, counts[-1] + 1, float(table.players), "3", True, np.array([3, 4])):
-        for make in (table.env, lambda players: make_batch(table.game, 2, players=players)):
-            with pytest.raises(InputError, match=f"players .* from {counts[0]} to {counts[-1]}, not"):
-                make(players=players)
+        with pytest.raises(InputError, match=f"players .* from {counts[0]} to {counts[-1]}, not"):
+            table.env(players=players)
     for option in ("reward", "illegal", "render_mode"):
         with pytest.raises(InputError, match=f"unknown {option} 'loud' \\(use "):
             table.env(**{option: "loud"})
-    with pytest.raises(TypeError, match="colour"):
-        table.env(colour="red")
-    with pytest.raises(InputError, match="has no option 'colour'"):
-        table.batch(2, colour="red")
+    with pytest.raises(InputError, match="has no option 'no_such_option'"):
+        table.env(no_such_option=1)
 
 
-def test_unknown_game():
-    with pytest.raises(InputError, match=r"unknown game 'chess' \(use sit_near_you, sasanqua"):
-        make_batch("chess")
-
-
-@every_table
-def test_bad_seed_agent_or_seat_changes_nothing(table):
+def test_bad_seed_agent_or_seat_changes_nothing(table: Table) -> None:
     env = table.started()
     before = everything(env)
     for seed in (-1, 2**64, 1.5, "1"):
@@ -125,15 +118,12 @@ def test_bad_seed_agent_or_seat_changes_nothing(table):
     assert everything(env) == before
 
 
-@every_table
-def test_a_refused_batch_call_changes_nothing(table):
+def test_a_refused_batch_call_changes_nothing(table: Table) -> None:
     batch = table.batch(3)
     step = batch.reset()
     legal = step.action_mask.argmax(1)
     before = [array.tobytes() for array in (*step, batch.snapshot().states)]
-    other = make_batch(table.game, 3, players=next(n for n in batch.game.player_counts if n != table.players))
-    other.reset()
-    refusals = [
+    refusals: list[tuple[str, Callable[[], Any]]] = [
         (r"shape \(3,\), one for each game, not \(2,\)", lambda: batch.step(legal[:2])),
         (r"not \(3, 1\)", lambda: batch.step(legal[:, None])),
         (r"not \(\)", lambda: batch.step(0)),
@@ -148,17 +138,11 @@ def test_a_refused_batch_call_changes_nothing(table):
         ("deals are numbered from 0", lambda: batch.reset(deals=[0, 1, -1])),
         ("seed must be", lambda: batch.reset(seed=-1)),
         ("holds 1 games, for 3 slots", lambda: batch.restore(batch.snapshot([0]))),
-        (f"players, not {table.players}", lambda: batch.restore(other.snapshot())),
     ]
+    for cause, stranger in table.strangers().items():
+        (other := stranger.batch(3)).reset()
+        refusals.append((cause, partial(batch.restore, other.snapshot())))
     for cause, call in refusals:
         with pytest.raises(InputError, match=cause):
             call()
     assert [array.tobytes() for array in (*step, batch.snapshot().states)] == before
-
-
-@pytest.mark.parametrize(
-    ("option", "value"), [("size", 0), ("size", 2**40), ("size", 2.0), ("threads", 0), ("seed", -1)]
-)
-def test_wrong_batch_numbers(option, value):
-    with pytest.raises(InputError, match=f"{option} must be a whole number"):
-        make_batch("sit_near_you", **{option: value})

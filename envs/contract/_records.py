@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 
 from tatemae.envs import InputError, replay
-from tatemae.envs._games import games as game_ids
-from tests.envs.helpers import (
+from tatemae.envs.contract._tables import (
     Table,
     cut,
     decisions,
     every_reward,
-    every_table,
     everything,
     extended,
     random_positions,
@@ -22,24 +20,18 @@ from tests.envs.helpers import (
 )
 
 
-def with_events(record):
-    return spread(range(len(record["events"]) + 1), 8)
-
-
-@every_table
-def test_a_record_is_plain_json_that_writes_itself_back(table):
+def test_a_record_is_plain_json_that_writes_itself_back(table: Table) -> None:
     record = random_record(table)
     assert json.loads(json.dumps(record)) == record
     assert replay(record).record() == record
 
 
-@every_table
-def test_a_game_continues_identically_from_any_point(table):
+def test_a_game_continues_identically_from_any_point(table: Table) -> None:
     """With the same seed, chance after the record's end is the same too."""
     env, resumed = table.started(), table.env()
     actions = list(decisions(env))
     record = env.record()
-    for events in with_events(record):
+    for events in spread(range(len(record["events"]) + 1), 8):
         resumed.reset(seed=0, options={"record": cut(record, events)})
         for action in actions[sum("move" in event for event in record["events"][:events]) :]:
             resumed.step(action)
@@ -47,50 +39,42 @@ def test_a_game_continues_identically_from_any_point(table):
         assert np.array_equal(resumed.state(), env.state())
 
 
-@every_table
-def test_a_record_taken_mid_game_holds_the_whole_position(table):
+def test_a_record_taken_mid_game_holds_the_whole_position(table: Table) -> None:
     for position in spread(random_positions(table), 10):
         assert replay(position.record())._states.tobytes() == position._states.tobytes()
 
 
-@every_table
-def test_chance_after_a_records_end_comes_from_the_seed(table):
+def test_chance_after_a_records_end_comes_from_the_seed(table: Table) -> None:
     for seed in (1, 2):
         assert table.started(seed, cut(random_record(table), 0)).record() == table.started(seed).record()
 
 
-@every_table
-def test_a_finished_record_leaves_every_agent_terminated(table):
+def test_a_finished_record_leaves_every_agent_terminated(table: Table) -> None:
     env = table.started(record=random_record(table))
     assert list(env.terminations.values()) == [True] * table.players
 
 
-@every_table
-def test_a_refused_record_changes_nothing(table):
+def test_a_refused_record_changes_nothing(table: Table) -> None:
     env, record = table.started(1), random_record(table)
     before, events = everything(env), record["events"]
-    count = next(count for count in env.game.player_counts if count != table.players)
     refused = {
-        f"is for {count} players": random_record(Table(table.game, count)),
-        f"not {table.game}_v0": random_record(
-            next(Table(game, 3) for game in game_ids() if game != table.game)
-        ),
-        f"is for {table.game}_v7": record | {"version": 7},
-        "^event 0: .*dealt": record | {"events": events[1:]},
-        "^event 1: .*turn": record | {"events": events[:1] * 2},
-        f"^event {len(events)}: .*over": extended(record, events[1]),
+        **{cause: random_record(stranger) for cause, stranger in table.strangers().items()},
+        f"is for {env.game.name}_v9999": record | {"version": 9999},
+        f"^event {len(events)}: .*over": extended(record, events[-1]),
         "its game is not over": record | {"events": events[:-1]},
         "the result says": record | {"result": {"scores": record["result"]["scores"], "winners": []}},
     }
+    if first := next(number for number, event in enumerate(events) if "move" in event):
+        refused["^event 0: .*dealt"] = record | {"events": events[first:]}
+        refused[f"^event {first}: .*turn"] = record | {"events": events[:first] + events[:1]}
     for cause, wrong in refused.items():
         with pytest.raises(InputError, match=cause):
             env.reset(seed=2, options={"record": wrong})
     assert everything(env) == before
 
 
-@every_table
 @every_reward
-def test_a_forfeit_gives_the_others_the_win(table, reward):
+def test_a_forfeit_gives_the_others_the_win(table: Table, reward: str) -> None:
     seats = table.players
     for position in spread(random_positions(table)[:-1], 4):
         offender, before = position.player, np.array(position.scores)

@@ -1,18 +1,21 @@
-"""What holds in every game under random play. A game gets this folder's tests by being registered."""
+"""What holds in every game under random play."""
 
 import copy
 import pickle
 import random
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pytest
 from pettingzoo.test import api_test, seed_test
 
-from tatemae.envs import IllegalMove, encode
-from tests.envs.helpers import (
+from tatemae.envs import IllegalMove, encode, text
+from tatemae.envs._games import game_part
+from tatemae.envs.contract._tables import (
+    Table,
     decisions,
     every_reward,
-    every_table,
     everything,
     random_positions,
     random_record,
@@ -22,17 +25,15 @@ from tests.envs.helpers import (
 
 # api_test warns of every dict observation outside PettingZoo's own list of games.
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@every_table
-def test_pettingzoo_accepts_it(table):
+def test_pettingzoo_accepts_it(table: Table) -> None:
     api_test(table.env(), num_cycles=60)
     seed_test(table.env, num_cycles=60)
 
 
-@every_table
-def test_observations_fit_their_spaces(table):
+def test_observations_fit_their_spaces(table: Table) -> None:
     env = table.started()
 
-    def check():
+    def check() -> None:
         assert env.state_space.contains(env.state())
         for agent in env.possible_agents:
             assert env.observation_space(agent).contains(env.observe(agent))
@@ -42,8 +43,7 @@ def test_observations_fit_their_spaces(table):
     check()
 
 
-@every_table
-def test_shapes_do_not_depend_on_the_player_count(table):
+def test_shapes_do_not_depend_on_the_player_count(table: Table) -> None:
     env = table.env()
     other = table.env(players=env.game.player_counts[0])
     assert env.observation_space("player_0") == other.observation_space("player_0")
@@ -51,13 +51,11 @@ def test_shapes_do_not_depend_on_the_player_count(table):
     assert env.state_space == other.state_space
 
 
-@every_table
-def test_state_takes_under_2_kb(table):
+def test_state_takes_under_2_kb(table: Table) -> None:
     assert table.env().game.state_type.itemsize < 2048
 
 
-@every_table
-def test_only_the_mover_has_a_mask(table):
+def test_only_the_mover_has_a_mask(table: Table) -> None:
     env = table.started()
     for _ in decisions(env):
         masks = {agent: env.observe(agent)["action_mask"] for agent in env.agents}
@@ -66,8 +64,7 @@ def test_only_the_mover_has_a_mask(table):
     assert not any(env.observe(agent)["action_mask"].any() for agent in env.agents)
 
 
-@every_table
-def test_mask_is_exactly_the_accepted_moves(table):
+def test_mask_is_exactly_the_accepted_moves(table: Table) -> None:
     for position in spread(random_positions(table), 30):
         accepted, trial = [], position.copy()
         for action in range(position.game.actions):
@@ -81,17 +78,15 @@ def test_mask_is_exactly_the_accepted_moves(table):
         assert trial._states.tobytes() == position._states.tobytes()
 
 
-@every_table
-def test_move_text_names_its_action(table):
+def test_move_text_names_its_action(table: Table) -> None:
     for position in spread(random_positions(table)[:-1], 20):
         view = position.view(position.player)
         assert [view.action(f" {move.upper()} ") for move in view.legal_moves] == view.legal_actions
         assert [view.move(action) for action in view.legal_actions] == view.legal_moves
 
 
-@every_table
 @every_reward
-def test_rewards_from_last_add_up_to_each_seats_return(table, reward):
+def test_rewards_from_last_add_up_to_each_seats_return(table: Table, reward: str) -> None:
     for seed in range(3):
         env, choices = table.started(seed, reward=reward), random.Random(seed)
         returns = dict.fromkeys(env.agents, 0.0)
@@ -110,8 +105,7 @@ def test_rewards_from_last_add_up_to_each_seats_return(table, reward):
         )
 
 
-@every_table
-def test_each_move_that_a_seat_can_see_changes_its_tensor(table):
+def test_each_move_that_a_seat_can_see_changes_its_tensor(table: Table) -> None:
     for position in spread(random_positions(table)[:-1], 12):
         outcomes = [position]
         for action in position.legal_actions:
@@ -123,8 +117,7 @@ def test_each_move_that_a_seat_can_see_changes_its_tensor(table):
             assert seat != position.player or len(views) == len(outcomes)
 
 
-@every_table
-def test_each_deal_that_a_seat_can_tell_apart_changes_its_tensor(table):
+def test_each_deal_that_a_seat_can_tell_apart_changes_its_tensor(table: Table) -> None:
     batch = table.batch(64)
     batch.reset()
     for seat in range(table.players):
@@ -132,11 +125,10 @@ def test_each_deal_that_a_seat_can_tell_apart_changes_its_tensor(table):
         assert len({tensor.tobytes() for tensor in encode(views)}) == len(set(views))
 
 
-@every_table
 @pytest.mark.parametrize(
     "clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))], ids=["deepcopy", "pickle"]
 )
-def test_a_copy_made_mid_game_continues_identically(table, clone):
+def test_a_copy_made_mid_game_continues_identically(table: Table, clone: Callable[[Any], Any]) -> None:
     env = table.started(3, reward="score")
     moves = decisions(env)
     for _ in range(len(random_positions(table)) // 4 + 1):
@@ -153,8 +145,7 @@ def test_a_copy_made_mid_game_continues_identically(table, clone):
     assert everything(twin) == everything(env)
 
 
-@every_table
-def test_a_copy_of_a_position_plays_on_by_itself(table):
+def test_a_copy_of_a_position_plays_on_by_itself(table: Table) -> None:
     env = table.started()
     position = env.position()
     untouched = position.copy()
@@ -164,8 +155,7 @@ def test_a_copy_of_a_position_plays_on_by_itself(table):
     assert untouched.record() == table.started().record()
 
 
-@every_table
-def test_interleaved_envs_replay_their_own_seeds(table):
+def test_interleaved_envs_replay_their_own_seeds(table: Table) -> None:
     envs = [table.started(seed) for seed in (0, 1)]
     games = [decisions(env, seed) for seed, env in enumerate(envs)]
     while [next(game, None) for game in games] != [None, None]:
@@ -174,9 +164,8 @@ def test_interleaved_envs_replay_their_own_seeds(table):
     assert [env.record() for env in envs] == [random_record(table, 0), random_record(table, 1)]
 
 
-@every_table
-def test_seeds_fix_a_series_of_deals(table):
-    def series(seed):
+def test_seeds_fix_a_series_of_deals(table: Table) -> None:
+    def series(seed: Any) -> list[Any]:
         env, deals = table.started(seed), []
         for _ in range(24):
             deals.append(env.record())
@@ -184,14 +173,20 @@ def test_seeds_fix_a_series_of_deals(table):
         return deals
 
     assert series(0) == series(np.int64(0))
-    if table.label != "-smallest":  # which has one deal
+    if table.has_chance:
         assert series(0)[1:] != series(0)[:-1]
         assert series(0) != series(1) != series(2**64 - 1)
         assert series(None) != series(None)
 
 
-@every_table
-def test_options_outlive_reset(table):
+def test_its_parts_load_and_its_prompts_list_the_moves(table: Table) -> None:
+    assert all(game_part(table.game, part) for part in table.env().game.parts)
+    for position in spread(random_positions(table), 3):
+        view = position.view(position.player or 0)
+        assert "\n".join(view.legal_moves) in text.prompt(view)
+
+
+def test_options_outlive_reset(table: Table) -> None:
     env = table.started(reward="score", illegal="forfeit")
     before = env.game.spec()
     env.reset(seed=1, options={"players": 99, "unknown": 1})

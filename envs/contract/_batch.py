@@ -2,15 +2,18 @@
 
 import copy
 import pickle
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pytest
 
-from tatemae.envs import IllegalMove, encode, replay
-from tests.envs.helpers import every_reward, every_table, random_actions
+from tatemae.envs import Batch, IllegalMove, InputError, encode, replay
+from tatemae.envs._core.state import Array
+from tatemae.envs.contract._tables import Table, every_reward, random_actions
 
 
-def run(batch, steps=150):
+def run(batch: Batch, steps: int = 150) -> list[Array]:
     """Play on by a rule that depends only on each game, and return `[steps, games, ...]` of each output."""
     outputs = []
     for _ in range(steps):
@@ -20,13 +23,12 @@ def run(batch, steps=150):
     return [np.array(column) for column in zip(*outputs, strict=True)]
 
 
-def same(these, those):
+def same(these: Iterable[Any], those: Iterable[Any]) -> bool:
     return all(np.array_equal(this, that) for this, that in zip(these, those, strict=True))
 
 
-@every_table
 @every_reward
-def test_batch_agrees_with_the_single_env_across_a_restart(table, reward):
+def test_batch_agrees_with_the_single_env_across_a_restart(table: Table, reward: str) -> None:
     batch, env = table.batch(3, seed=5, reward=reward), table.started(5, reward=reward)
     step, generator, games = batch.reset(), np.random.default_rng(0), 0
     while games < 2:
@@ -47,8 +49,7 @@ def test_batch_agrees_with_the_single_env_across_a_restart(table, reward):
             games += 1
 
 
-@every_table
-def test_many_random_games_end_and_pay_zero_in_all(table):
+def test_many_random_games_end_and_pay_zero_in_all(table: Table) -> None:
     batch, generator = table.batch(64, restart=False, reward="score"), np.random.default_rng(0)
     step, returns = batch.reset(), np.zeros((64, table.players))
     low, high = batch.game.bounds
@@ -67,8 +68,7 @@ def test_many_random_games_end_and_pay_zero_in_all(table):
         batch.step([0] * 64)
 
 
-@every_table
-def test_a_slots_games_do_not_depend_on_size_threads_or_place(table):
+def test_a_slots_games_do_not_depend_on_size_threads_or_place(table: Table) -> None:
     plain, threaded, chosen, blind = (
         table.batch(7),
         table.batch(7, threads=3),
@@ -84,9 +84,24 @@ def test_a_slots_games_do_not_depend_on_size_threads_or_place(table):
     assert same(run(blind)[1:], [column[:, :3] for column in expected[1:]])
 
 
-@every_table
-def test_next_deal_does_not_depend_on_the_play(table):
-    batch, generator, deals = table.batch(4), np.random.default_rng(0), {}
+def test_bytes_times_the_scale_are_the_floats(table: Table) -> None:
+    floats, generator = table.batch(64), np.random.default_rng(0)
+    if floats.game.scale is None:
+        with pytest.raises(InputError, match="has no int8 tensor"):
+            table.batch(64, dtype="int8")
+        return
+    wholes = table.batch(64, dtype="int8")
+    step, whole_step = floats.reset(), wholes.reset()
+    for _ in range(300):
+        assert np.allclose(whole_step.observation * wholes.scale, step.observation, rtol=2e-7, atol=0)
+        assert same(whole_step[1:], step[1:])
+        actions = random_actions(step.action_mask, generator)
+        step, whole_step = floats.step(actions), wholes.step(actions)
+
+
+def test_next_deal_does_not_depend_on_the_play(table: Table) -> None:
+    batch, generator = table.batch(4), np.random.default_rng(0)
+    deals: dict[int, Any] = {}
     step = batch.reset(deals=[9] * 4)
     while len(deals) < 4:
         step = batch.step(random_actions(step.action_mask, generator))
@@ -95,8 +110,7 @@ def test_next_deal_does_not_depend_on_the_play(table):
     assert all(deal == deals[0] for deal in deals.values())
 
 
-@every_table
-def test_views_describe_the_step(table):
+def test_views_describe_the_step(table: Table) -> None:
     batch, generator = table.batch(5), np.random.default_rng(0)
     step = batch.reset()
     for _ in range(30):
@@ -106,8 +120,7 @@ def test_views_describe_the_step(table):
     assert list(batch.views([4, 4], [0, 1])) == [batch.position(4).view(seat) for seat in (0, 1)]
 
 
-@every_table
-def test_snapshots_and_copies_continue_identically(table):
+def test_snapshots_and_copies_continue_identically(table: Table) -> None:
     batch, elsewhere = table.batch(4), table.batch(4, seed=1)
     batch.reset()
     elsewhere.reset()
@@ -123,8 +136,7 @@ def test_snapshots_and_copies_continue_identically(table):
     assert same([column[:, 0] for column in run(elsewhere, 80)], [column[:, 2] for column in expected])
 
 
-@every_table
-def test_inactive_games_wait(table):
+def test_inactive_games_wait(table: Table) -> None:
     batch = table.batch(2, restart=False)
     masks = batch.reset().action_mask
     before = [batch.record(0), batch.record(1)]

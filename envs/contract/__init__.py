@@ -1,0 +1,51 @@
+"""The tests that every game must pass, for pytest. The built-in games pass these same ones."""
+
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from typing import Any
+
+from tatemae.envs._core.errors import InputError, import_extra
+from tatemae.envs._games import game_class
+
+__all__ = ["contract_tests"]
+
+_pytest: Any = import_extra("pytest", "contract")
+_TOPICS = [f"{__name__}._{topic}" for topic in ("play", "secrets", "records", "errors", "batch")]
+_NEEDS_RECALL = f"{__name__}._counterfactuals"
+_pytest.register_assert_rewrite(*_TOPICS, _NEEDS_RECALL)
+
+
+def contract_tests(
+    game: str,
+    options: Mapping[str, Any] | None = None,
+    *,
+    players: Iterable[int] | None = None,
+    has_chance: bool = True,
+    has_secrets: bool = True,
+) -> type:
+    """A class of tests, to keep under a name that pytest collects: `TestMyGame = contract_tests("my_game")`.
+
+    They check masks, rewards, leaks, samples, copies, seeds, errors, records and the batch, under random
+    play. A game with `recall` kernels also gets those of earlier and supposed views.
+
+    Args:
+        game: The id of a registered game.
+        options: The game's own options. Call it once for each set that should be tested.
+        players: The player counts to test. By default, all that the game has.
+        has_chance: False if there is only one possible first deal.
+        has_secrets: False if nothing is hidden from the first seat at the first move.
+    """
+    from tatemae.envs.contract._tables import Table
+
+    kind = game_class(game)
+    counts = kind.player_counts if players is None else players
+    tables = [Table(kind.id, count, "", dict(options or {}), has_chance, has_secrets) for count in counts]
+    if not tables:
+        raise InputError("players must list at least one player count")
+    tests = {
+        name: staticmethod(test)
+        for topic in _TOPICS + [_NEEDS_RECALL] * (kind.recall is not None)
+        for name, test in vars(import_module(topic)).items()
+        if name.startswith("test_")
+    }
+    return type("Contract", (), tests | {"pytestmark": [_pytest.mark.parametrize("table", tables, ids=str)]})
