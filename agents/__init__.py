@@ -4,6 +4,7 @@ from tatemae.agents._bot import Bot
 from tatemae.agents._names import load
 from tatemae.agents._reading.exact import Posterior, posterior
 from tatemae.agents._reading.reader import Reader
+from tatemae.agents._seats import series_of
 from tatemae.agents._text_bot import TextBot
 
-__all__ = ["Bot", "Posterior", "Reader", "TextBot", "load", "posterior"]
+__all__ = ["Bot", "Posterior", "Reader", "TextBot", "load", "posterior", "series_of"]

@@ -80,7 +80,13 @@ class SeatVecEnv(VecEnv):
             raise InputError(
                 f"opponents must be one or more bots from tatemae.agents.load(name, game), not {bots!r:.80}"
             )
-        self._opponents = pool
+        from tatemae.agents._seats import for_seats  # the environments reach up only for their opponents
+
+        # A bot that may remember has an instance for each place, counted clockwise from the learner.
+        seated = for_seats([bot for bot in pool for _ in range(1, self._game.players)])
+        distinct = {id(bot): bot for bot in seated}
+        self._opponents, self._instances = pool, list(distinct.values())
+        self._instance_at = np.array([list(distinct).index(id(bot)) for bot in seated]).reshape(len(pool), -1)
 
     @property
     def seats(self) -> Array:
@@ -161,11 +167,12 @@ class SeatVecEnv(VecEnv):
                 step = self._deal(finished)
                 continue
             self._moves += 1
-            movers = self._rivals[self._slots, step.player] % np.uint64(len(self._opponents))
+            drawn = self._rivals[self._slots, step.player] % np.uint64(len(self._opponents))
+            movers = self._instance_at[drawn, (step.player - self._seats) % self._game.players - 1]
             for index in np.unique(movers[waiting]):
                 slots = np.flatnonzero(waiting & (movers == index))
                 keys = derive(self._seed, _MOVES, self._moves, slots)
-                actions[slots] = self._opponents[index].choose_batch(self._batch.views(slots), keys)
+                actions[slots] = self._instances[index].choose_batch(self._batch.views(slots), keys)
             step = self._play(actions, waiting)
         self._step = step
 

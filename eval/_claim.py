@@ -32,8 +32,9 @@ TOURNAMENT = Kind(
     "tournament",
     "tournament.json",
     ("game", "bots", "bot_hashes", "provenance"),
-    ("report.html", "results.json", "games.parquet", "records.jsonl", "forfeits.jsonl", "parts"),
+    ("report.html", "results.json", "games.parquet", "records.jsonl", "forfeits.jsonl", "parts", "bot-files"),
 )
+MATCH = Kind("match", "match.json", TOURNAMENT.keys, (*TOURNAMENT.outputs, "series.png"))
 SWEEP = Kind(
     "sweep",
     "sweep.json",
@@ -56,7 +57,7 @@ RUN = Kind(
     planned=False,
 )
 SB3_RUN = Kind("SB3 run", "sb3.json", ("game", "version", "seed", "preset"), ("model.zip",), alone=True)
-KINDS = (TOURNAMENT, SWEEP, ANALYSIS, RUN, SB3_RUN)
+KINDS = (TOURNAMENT, MATCH, SWEEP, ANALYSIS, RUN, SB3_RUN)
 
 
 def difference(stored: Any, wanted: Any, path: str = "") -> str:

@@ -2,19 +2,28 @@
 
 import json
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tatemae.agents._hooks import Run, hooks
+from tatemae.agents._seats import keeps_nothing
 from tatemae.envs._core.errors import printable, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import NONE, Array
-from tatemae.eval._entrants import Entrant
+from tatemae.eval._entrants import Entrant, instances_of
+from tatemae.eval._instances import Instances, Separation
 from tatemae.eval._play import play_chunk
 from tatemae.eval._referee import check_time_limit
-from tatemae.eval._schedule import Schedule, Tables
+from tatemae.eval._schedule import Kind, Schedule, Tables
+
+Counts = Mapping[str, Mapping[str, float]]  # by the bot's name, what it counted, such as calls to a model
+NO_COUNTS: Counts = {}
 
 
 class Evidence(NamedTuple):
@@ -35,6 +44,7 @@ class Outcome(NamedTuple):
     causes: Array  # [games], a Cause or ""
     evidence: dict[str, Evidence]  # by the bot's name
     records: str = ""  # JSON lines
+    counts: Counts = NO_COUNTS
 
     @property
     def finished(self) -> Array:
@@ -64,12 +74,39 @@ def win_return(shares: Array, seats: int) -> Array:
 
 @dataclass(frozen=True)
 class Contest:
+    """Games between entrants. Make it with `of`, unless the deals must be duplicate whoever plays.
+
+    On duplicate deals, a bot that may keep something has an instance for each rotation. With
+    `one_instance` it has one for all its seats and games, as it had in version 0.1.
+    """
+
     game: Game
     entrants: list[Entrant]
     schedule: Schedule
     seed: int
     time_limit: float | None = None
     records: bool = False
+    one_instance: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        kind: Kind,
+        game: Game,
+        entrants: list[Entrant],
+        *,
+        games: int,
+        seed: int,
+        series: int | None = None,
+        fresh: bool = False,
+        time_limit: float | None = None,
+        records: bool = False,
+    ) -> "Contest":
+        """A contest on fresh deals if that is asked for, or if any bot may keep something."""
+        may_keep = [entrant for entrant in entrants if not keeps_nothing(entrant.bot)]
+        fresh = fresh or bool(may_keep)
+        schedule = Schedule.of(kind, len(entrants), game.players, games, fresh=fresh, series=series)
+        return cls(game, entrants, schedule, seed, time_limit, bool(records))
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
@@ -79,10 +116,34 @@ class Contest:
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
 
-    def play(self, chunk: int) -> Outcome:
-        tables, names = self.schedule.chunk(chunk), np.array(self.names, object)
-        bots = [entrant.bot for entrant in self.entrants]
-        batch = play_chunk(self.game, bots, *tables, self.seed, self.time_limit)
+    @cached_property
+    def _instances(self) -> Instances:
+        separation: Separation = (
+            "none" if self.one_instance else "seats" if self.schedule.fresh else "rotations"
+        )
+        return instances_of(self.entrants, separation)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_instances"}
+
+    def play(self, chunk: int, progress: Callable[[int], None] | None = None) -> Outcome:
+        """`progress` is told how many of the chunk's games are done, between those of a series."""
+        schedule, names = self.schedule, np.array(self.names, object)
+        tables = schedule.chunk(chunk)
+        batch = play_chunk(
+            self.game,
+            self._instances,
+            tables.seating,
+            schedule.dealt(tables),
+            tables.rotations,
+            self.seed,
+            self.time_limit,
+            series=schedule.series,
+            hide_seed=schedule.fresh,
+            progress=progress,
+        )
+        if chunk == schedule.chunks[-1]:  # a benchmark has many contests, and the copies may be large
+            del vars(self)["_instances"]
         forfeiter = batch._states["forfeiter"].astype(np.int64)
         causes, evidence = np.full(batch.size, "", "U7"), {}
         for slot, fault in sorted(batch.faults.items()):
@@ -97,8 +158,58 @@ class Contest:
             for slot in range(batch.size if self.records else 0)
         )
         return Outcome(
-            tables, batch.final_scores, batch.win_shares, forfeiter, causes, evidence, "".join(lines)
+            tables,
+            batch.final_scores,
+            batch.win_shares,
+            forfeiter,
+            causes,
+            evidence,
+            "".join(lines),
+            batch.counts,
         )
+
+
+def begin_run(
+    contests: Sequence[Contest], folder: Path | None = None, chunks: Iterable[int] | None = None
+) -> None:
+    """Tell the bots what they are about to play: all of the contests, or those `chunks` of the only one."""
+    tables: dict[Entrant, list[tuple[Game, int]]] = defaultdict(list)
+    for contest in contests:
+        held = contest.schedule.seats_held(contest.schedule.chunks if chunks is None else chunks)
+        for entrant, seats in zip(contest.entrants, held, strict=True):
+            tables[entrant].append((contest.game, seats))
+    announce(tables, folder)
+
+
+def announce(tables: Mapping[Entrant, list[tuple[Game, int]]], folder: Path | None = None) -> None:
+    """Tell each entrant how many seats of which games it is about to play."""
+    for number, (entrant, own) in enumerate(tables.items()):
+        for begin in hooks(entrant.bot, "_begin_run"):
+            begin(Run(own, folder and folder / "bot-files" / str(number)))
+
+
+class CountLog:
+    """What the bots counted, over all chunks, and the warnings that they draw from it."""
+
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
+        self._entrants = entrants
+        self._counts: dict[str, Counter[str]] = {entrant.name: Counter() for entrant in entrants}
+
+    def add(self, counts: Counts) -> None:
+        for name, own in counts.items():
+            self._counts[name].update(own)
+
+    def result(self) -> tuple[dict[str, dict[str, float]], tuple[str, ...]]:
+        """The totals by bot, and the warnings."""
+        counts: dict[str, dict[str, float]] = {name: dict(own) for name, own in self._counts.items() if own}
+        found = tuple(
+            printable(f"{entrant.name}: {warning}", 2000)
+            for entrant in self._entrants
+            if entrant.name in counts
+            for warn in hooks(entrant.bot, "_warnings")
+            for warning in warn(counts[entrant.name])
+        )
+        return counts, found
 
 
 @dataclass(frozen=True)

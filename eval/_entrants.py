@@ -9,10 +9,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tatemae.agents._bot import Bot, OutsideBot
+from tatemae.agents._bot import OutsideBot
+from tatemae.agents._hooks import hooks
 from tatemae.agents._names import BotSource, built_in, champions, load, pinned
+from tatemae.agents._seats import copy_of, members
 from tatemae.envs._core.errors import InputError, printable
 from tatemae.eval._fingerprint import object_hash
+from tatemae.eval._instances import Instances, Separation, is_outside
 from tatemae.eval._provenance import path_argument
 from tatemae.eval._workers import pack
 
@@ -48,14 +51,21 @@ class Entrant:
     def _class(self) -> type:
         return type(self.bot.inner if isinstance(self.bot, OutsideBot) else self.bot)
 
+    def copy(self) -> "Entrant":
+        """The same entrant, with a bot that shares no memory with this one's."""
+        twin = object.__new__(Entrant)
+        vars(twin).update(vars(self), bot=copy_of(self.bot))
+        return twin
+
     def fingerprint(self) -> str:
         """A hash of the weights or the code behind the name. Empty for the scripted built-in bots."""
+        stated = "".join(fingerprint() for fingerprint in hooks(self.bot, "_fingerprint"))
         if self.source is None:
             return object_hash(self.bot).hex()[:12] if self._pickle() else self.pickle_fingerprint()
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(stated.encode())
         for file in (files := self._files((self._pinned or self.source).strip())):
             digest.update(file.read_bytes())
-        return digest.hexdigest()[:12] if files else ""
+        return digest.hexdigest()[:12] if files or stated else ""
 
     def pickle_fingerprint(self) -> str:
         """What version 0.1 stored for an object. It holds for simple ones, and for those with no pickle."""
@@ -67,9 +77,11 @@ class Entrant:
         return b""
 
     def _files(self, source: str) -> list[Path]:
-        if is_outside(self.bot):
-            with suppress(TypeError, OSError):
-                return [file for file in [Path(inspect.getfile(self._class))] if file.is_file()]
+        for member in members(self.bot) if is_outside(self.bot) else ():
+            if not type(member).__module__.startswith("tatemae."):
+                with suppress(TypeError, OSError):
+                    return [file for file in [Path(inspect.getfile(type(member)))] if file.is_file()]
+        source = re.sub(r"\+reader$", "", source, flags=re.IGNORECASE)
         if weights := champions(self._game).get(re.sub(r"\+search(:\d+)?$", "", source.lower())):
             return [weights]
         if source.lower() in built_in(self._game) or (path := bot_path(source)) is None:
@@ -103,9 +115,9 @@ def on_gpu(device: str) -> bool:
     return pick_device(device).type == "cuda"
 
 
-def is_outside(bot: Bot) -> bool:
-    """Whether a bot is a user's own code, whose faults are forfeits rather than errors."""
-    return isinstance(bot, OutsideBot) or not type(bot).__module__.startswith("tatemae.")
+def instances_of(entered: Sequence[Entrant], separation: Separation = "seats") -> Instances:
+    named = [each.source is not None for each in entered]
+    return Instances([each.bot for each in entered], [each.name for each in entered], named, separation)
 
 
 def entrants(bots: Bots, game: str, device: str = "cpu", champion: int | None = None) -> list[Entrant]:

@@ -1,4 +1,7 @@
-"""Intervals for games that come in deals. A deal's games are alike, so the deal is the unit of evidence."""
+"""Intervals for games that come in deals. A deal's games are alike, so the deal is the unit of evidence.
+
+Where games come in series, read "series" for "deal".
+"""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -15,6 +18,15 @@ ALPHA = 0.05
 # for certainty. Deals of more than four games vary less, and are given less.
 _ASSUMED_SPREAD = 0.2
 _STAKES = 0.8 * 0.5 ** np.arange(10)
+
+
+@dataclass(frozen=True)
+class Share:
+    """A win share, with its 95% `interval` and the `games` that it is over."""
+
+    games: int
+    win_share: float
+    interval: Interval
 
 
 def as_interval(ends: Array) -> Interval:

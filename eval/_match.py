@@ -1,8 +1,9 @@
-"""One bot against a table of another, on duplicate deals."""
+"""One bot against a table of another."""
 
-from collections.abc import Callable, Iterable
-from contextlib import closing
-from dataclasses import dataclass
+import dataclasses
+import os
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,22 +11,36 @@ import numpy as np
 from tatemae.agents._names import BotSource
 from tatemae.envs._core.state import Array
 from tatemae.envs._games import make_game
-from tatemae.eval._contest import Contest, ForfeitLog, Forfeits, Outcome, win_return
-from tatemae.eval._entrants import entrants, on_gpu
-from tatemae.eval._intervals import ConfidenceSequence, Interval, Tally, as_interval
-from tatemae.eval._schedule import Schedule
-from tatemae.eval._workers import ordered_map
+from tatemae.eval._claim import MATCH
+from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome, win_return
+from tatemae.eval._entrants import entrants
+from tatemae.eval._intervals import ConfidenceSequence, Interval, Share, Tally, as_interval
+from tatemae.eval._job import Job, champion_of, check_folder
+from tatemae.eval._job import Progress as Progress
+from tatemae.eval._provenance import python_call
+from tatemae.eval._workers import check_workers
 
-Progress = Callable[[int, int], None]
+RESULT_FORMAT = 1
 
 
 @dataclass(frozen=True)
 class SeatResult:
+    """A match's figures for the games in which the bot held `seat`. Intervals are 95%."""
+
     seat: int
     win_share: float
     interval: Interval
     mean_return: float
     return_interval: Interval
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The win share in the last `games` of a series, less that in the first as many, as a fraction."""
+
+    games: int
+    points: float
+    interval: Interval
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,14 @@ class MatchResult:
     players: int
     seed: int
     notice: str
+    _: KW_ONLY
+    format: int = RESULT_FORMAT
+    fresh_deals: bool = False
+    series: int | None = None
+    by_game: tuple[Share, ...] = ()
+    gain: Gain | None = None
+    counts: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict, hash=False)
+    warnings: tuple[str, ...] = ()
 
 
 def match(
@@ -54,77 +77,177 @@ def match(
     *,
     games: int = 2000,
     seed: int = 0,
+    series: int | None = None,
+    fresh_deals: bool = False,
     stop_early: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    records: bool = False,
     time_limit: float | None = None,
     device: str = "cpu",
     workers: int = 1,
     ray: str | None = None,
     progress: Progress | None = None,
+    command: str | None = None,
     **options: Any,
 ) -> MatchResult:
-    """Play each deal once with `bot` in each seat, and `field` in the others.
+    """Play `bot` in each seat in turn, with `field` in the others.
 
-    With `stop_early`, `games` is the most to play: the match ends once its verdict is clear, and the
-    win shares have wider intervals that allow for that. `options` are the game's own.
+    Args:
+        game: The game's name, such as "sasanqua".
+        bot: The bot to measure, as a name or an object.
+        field: The bot in every other seat.
+        games: How many in all, rounded up to whole rotations of whole series.
+        seed: Fixes the deals and the bots' randomness.
+        series: Each table plays this many games in order, so that its bots can learn from them.
+        fresh_deals: Give every game a deal of its own. Otherwise that happens only in a series, or if a
+            bot has not declared `keeps_nothing`.
+        stop_early: End once the verdict is clear. The win shares have wider intervals that allow for it.
+        out: A folder for the report and the games. The same call resumes it.
+        records: Also write every game's record there.
+        time_limit: The seconds after which a bot of your own forfeits a decision.
+        device: Where networks run: "auto", "cpu" or "cuda".
+        workers: How many processes play. The results do not depend on it.
+        ray: The address of a Ray cluster to play on instead.
+        progress: Called with the games done and the total.
+        command: The text that the report cites. By default, this call.
+        **options: The game's own, such as `players`.
     """
-    rules = make_game(game, **options)
-    schedule = Schedule.of("match", 2, rules.players, games)
-    contest = Contest(rules, entrants([bot, field], game, device), schedule, seed, time_limit)
-    outcomes = ordered_map(
-        Contest.play, contest, schedule.chunks, workers=workers, ray=ray, gpu=on_gpu(device)
+    rules, folder = make_game(game, **options), check_folder(out, records)
+    check_workers(workers, ray)
+    champion = champion_of(game, folder, MATCH)
+    contest = Contest.of(
+        "match",
+        rules,
+        entrants([bot, field], game, device, champion),
+        games=games,
+        seed=seed,
+        series=series,
+        fresh=fresh_deals,
+        time_limit=time_limit,
+        records=records,
     )
-    with closing(outcomes):
-        return score_match(contest, outcomes, stop_early, progress)
+    job = Job(contest, device, workers, ray, progress)
+
+    def play() -> MatchResult:
+        with job.outcomes() as outcomes:
+            return score_match(job.contest, outcomes, stop_early)
+
+    if folder is None:
+        return play()
+
+    from tatemae.eval._match_report import match_report, series_picture  # matplotlib is slow to load
+
+    given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": series}
+    given |= {"fresh_deals": fresh_deals or None, "stop_early": stop_early or None}
+    given |= {"time_limit": time_limit, "device": device, **options}
+    command = command or python_call("eval.match", game, *job.sources.values(), **given)
+    with job.holding(folder, MATCH, champion, command, stop_early=bool(stop_early)):
+        result = play()
+        job.finish(
+            result, match_report(result, job), {"series.png": series_picture(result)} if series else {}
+        )
+    return result
 
 
 def score_match(
     contest: Contest, outcomes: Iterable[Outcome], stop_early: bool = False, progress: Progress | None = None
 ) -> MatchResult:
-    """Figures are kept in columns: one for each seat, and a last for all seats together."""
-    game, seats = contest.game, contest.game.players
-    shares = returns = Tally.of(np.zeros((0, seats + 1)), np.zeros(1))
-    sequences = [ConfidenceSequence(games) for games in [1] * seats + [seats]]
-    forfeits, played = ForfeitLog(contest.names), 0
+    """The result of a contest of the kind "match", from its chunks' outcomes."""
+    game, schedule, seats = contest.game, contest.schedule, contest.game.players
+    shares, returns = _Figure(contest), _Figure(contest)
+    sequences = [ConfidenceSequence(games) for games in [schedule.length] * seats + [schedule.unit_games]]
+    forfeits, counts, played = ForfeitLog(contest.names), CountLog(contest.entrants), 0
     for outcome in outcomes:
-        counts, won = _columns(outcome, np.ones(1)), _columns(outcome, outcome.shares)
-        shares += Tally.of(won, counts)
-        returns += Tally.of(_columns(outcome, outcome.returns(game.reward)), counts)
+        counted, won = _own(contest, outcome, np.ones(1)), _own(contest, outcome, outcome.shares)
+        shares.add(won, counted)
+        returns.add(_own(contest, outcome, outcome.returns(game.reward)), counted)
         forfeits.add(outcome)
+        counts.add(outcome.counts)
         played += len(outcome.shares)
         if progress:
-            progress(played, contest.schedule.games)
+            progress(played, schedule.games)
         if stop_early:
-            for column, sequence in enumerate(sequences):
-                sequence.add(won[:, column], counts[:, column])
+            for sequence, *sums in zip(sequences, shares.units(won), shares.units(counted), strict=True):
+                sequence.add(*sums)
             if _verdict(sequences[-1].interval(), seats) != "unclear":
                 break
 
-    ends = np.array([each.interval() for each in sequences]) if stop_early else shares.share_interval()
-    return_ends = win_return(ends, seats) if game.reward == "win" else returns.mean_interval()
+    ends = (
+        np.array([each.interval() for each in sequences]) if stop_early else shares.columns.share_interval()
+    )
+    return_ends = win_return(ends, seats) if game.reward == "win" else returns.columns.mean_interval()
     *by_seat, overall = (
         (float(share), as_interval(share_ends), float(mean), as_interval(mean_ends))
         for share, share_ends, mean, mean_ends in zip(
-            shares.mean, ends, returns.mean, return_ends, strict=True
+            shares.columns.mean, ends, returns.columns.mean, return_ends, strict=True
         )
     )
+    totals, warnings = counts.result()
     return MatchResult(
         played,
         *overall,
         verdict=_verdict(overall[1], seats),
-        stopped_early=played < contest.schedule.games,
+        stopped_early=played < schedule.games,
         seats=tuple(SeatResult(seat, *figures) for seat, figures in enumerate(by_seat)),
         forfeits=forfeits.result(),
         game=game.id,
         players=seats,
         seed=contest.seed,
         notice=game.notice,
+        fresh_deals=schedule.fresh,
+        series=schedule.series,
+        by_game=shares.by_game() if schedule.series else (),
+        gain=shares.gain() if schedule.length > 1 else None,
+        counts=totals,
+        warnings=warnings,
     )
 
 
-def _columns(outcome: Outcome, values: Array) -> Array:
-    """`[deals, seats + 1]`: the measured bot's values, in the games that count."""
-    own = (values * outcome.counted)[outcome.tables.seating == 0].reshape(-1, outcome.shares.shape[1])
-    return np.column_stack([own, own.sum(1)])
+class _Figure:
+    """One of the measured bot's figures, tallied by seat, by place in the series, and over all."""
+
+    def __init__(self, contest: Contest) -> None:
+        self._schedule = schedule = contest.schedule
+        self._third = max(schedule.length // 3, 1)
+        self.columns = _empty(schedule.seats + 1)  # one for each seat, and a last for all together
+        self._places, self._gains = _empty(schedule.length), _empty()
+
+    def units(self, values: Array) -> list[Array]:
+        """For each column, the sum over each of its independent units."""
+        return [*values.sum(2).T, values.reshape(-1, self._schedule.unit_games).sum(1)]
+
+    def add(self, values: Array, counted: Array) -> None:
+        """Both are `[rounds, seats, places]`."""
+        self.columns += Tally(
+            np.stack([each.sums for each in map(Tally.of, self.units(values), self.units(counted))], 1)
+        )
+        values, counted = (each.reshape(-1, self._schedule.length) for each in (values, counted))
+        self._places += Tally.of(values, counted)
+        (first, last), (first_games, last_games) = (
+            (each[:, : self._third].sum(1), each[:, -self._third :].sum(1)) for each in (values, counted)
+        )
+        both = (first_games > 0) & (last_games > 0)
+        self._gains += Tally.of(last[both] / last_games[both] - first[both] / first_games[both], np.ones(1))
+
+    def by_game(self) -> tuple[Share, ...]:
+        places = self._places
+        return tuple(
+            Share(int(games), float(share), as_interval(ends))
+            for games, share, ends in zip(places.count, places.mean, places.share_interval(), strict=True)
+        )
+
+    def gain(self) -> Gain:
+        return Gain(self._third, float(self._gains.mean), as_interval(self._gains.mean_interval()))
+
+
+def _empty(*shape: int) -> Tally:
+    return Tally.of(np.zeros((0, *shape)), np.zeros(1))
+
+
+def _own(contest: Contest, outcome: Outcome, values: Array) -> Array:
+    """`[rounds, seats, places]`: the measured bot's values, and 0 in the games that do not count."""
+    own = (values * outcome.counted)[outcome.tables.seating == 0]
+    return np.asarray(own.reshape(-1, contest.schedule.seats, contest.schedule.length))
 
 
 def _verdict(interval: Interval, seats: int) -> Literal["better", "worse", "unclear"]:

@@ -6,15 +6,16 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from numbers import Real
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numba.core import event
 
 from tatemae.agents._bot import Bot, OutsideBot
+from tatemae.agents._hooks import StopRun, is_slow
 from tatemae.envs._core.errors import IllegalMove, InputError, printable
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._core.view import Views
@@ -23,6 +24,7 @@ MAX_TIME_LIMIT = 86_400
 MAX_TRACEBACK = 20_000
 
 Cause = Literal["error", "illegal", "time"]
+Answer = TypeVar("Answer")
 
 
 class Fault(NamedTuple):
@@ -63,17 +65,28 @@ def consult(bot: Any, method: str, views: Views, *, name: str, time_limit: float
 
     The time limit is for each view. `name` is what the error calls the bot.
     """
+    time_limit = None if is_slow(bot) else time_limit
+    return tell(
+        lambda: np.asarray(getattr(bot, method)(views), np.float32),
+        f"{name}: {method}",
+        time_limit,
+        len(views),
+    )
+
+
+def tell(call: Callable[[], Answer], what: str, time_limit: float | None, views: int) -> Answer:
+    """Call a bot where no game can be forfeited, so that a fault is a one-line error about `what`."""
     try:
-        with _timed(time_limit, len(views)):
-            return np.asarray(getattr(bot, method)(views), np.float32)
-    except KeyboardInterrupt:
+        with _timed(time_limit, views):
+            return call()
+    except (KeyboardInterrupt, StopRun):
         raise
     except Overtime:
         raise InputError(
-            f"{name}: {method} gave no answer within the time limit of {time_limit:g} seconds a view"
+            f"{what} gave no answer within the time limit of {time_limit:g} seconds a view"
         ) from None
     except BaseException as error:
-        raise InputError(f"{name}: {method} raised {printable(repr(error), 200)}") from error
+        raise InputError(f"{what} raised {printable(repr(error), 200)}") from error
 
 
 def fault_of(error: BaseException) -> Fault:
@@ -92,7 +105,7 @@ def _attempt(bot: Bot, views: Views, keys: Array, time_limit: float | None) -> A
             raise IllegalMove(
                 f"choose_batch must return {size} integers, not {actions.dtype} of shape {actions.shape}"
             )
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, StopRun):
         raise
     except BaseException as error:  # sys.exit and asyncio's CancelledError are not Exceptions
         return fault_of(error)

@@ -1,30 +1,29 @@
 """A tournament's report.html."""
 
-import json
 import math
 
 import numpy as np
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import PercentFormatter
 
-from tatemae.eval._contest import Contest
 from tatemae.eval._html import COLOURS, figure, inline, render, short
-from tatemae.eval._provenance import Provenance
+from tatemae.eval._job import Job
 from tatemae.eval._standings import TournamentResult
 from tatemae.eval._text import number
 
 
-def report(result: TournamentResult, contest: Contest, hashes: dict[str, str], origin: Provenance) -> str:
+def tournament_report(result: TournamentResult, job: Job) -> str:
+    contest = job.contest
     return render(
         "templates/tournament.html",
         title=f"{contest.game.title} tournament, {result.players} players",
         notice=result.notice,
-        provenance=origin,
+        provenance=job.origin,
         result=result,
         contest=contest,
-        hashes=hashes,
+        hashes=job.hashes,
+        plan="tournament.json",
         pairs={(pair.bot, pair.field): pair for pair in result.head_to_head},
-        records=[json.dumps(forfeits.record, ensure_ascii=False) for forfeits in result.forfeits],
         ratings_chart=_ratings_chart(result) if result.gaps else None,
         heat_map=_heat_map(result),
         seats_chart=_seats_chart(result) if result.gaps else None,

@@ -1,26 +1,18 @@
 """A tournament's figures, gathered chunk by chunk."""
 
-from dataclasses import dataclass
+import dataclasses
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise, permutations
 
 import numpy as np
 from scipy.sparse import csgraph
 
-from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array
-from tatemae.eval._contest import ForfeitLog, Forfeits, Outcome
-from tatemae.eval._intervals import ALPHA, Interval, Tally, as_interval
+from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome
+from tatemae.eval._intervals import ALPHA, Interval, Share, Tally, as_interval
 from tatemae.eval._ratings import Wins
-from tatemae.eval._schedule import Schedule
 
 RESULT_FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Share:
-    games: int
-    win_share: float
-    interval: Interval
 
 
 @dataclass(frozen=True)
@@ -77,29 +69,39 @@ class TournamentResult:
     forfeits: tuple[Forfeits, ...]
     warnings: tuple[str, ...]
     notice: str
+    _: KW_ONLY
+    fresh_deals: bool = False
+    series: int | None = None
+    counts: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict, hash=False)
 
 
 class Standings:
-    def __init__(self, game: Game, names: list[str], schedule: Schedule, seed: int) -> None:
-        self._game, self._names, self._schedule, self._seed = game, names, schedule, seed
-        self._wins = Wins(schedule.bots, schedule.seats, schedule.deals)
+    def __init__(self, contest: Contest) -> None:
+        names, schedule = contest.names, contest.schedule
+        self._game, self._names, self._schedule, self._seed = contest.game, names, schedule, contest.seed
+        self._counts = CountLog(contest.entrants)
+        self._wins = Wins(schedule.bots, schedule.seats, schedule.games // schedule.unit_games)
         self._forfeits = ForfeitLog(names)
         self._tallies: dict[str, Tally] = {}
         self.chunks = self.games = 0
 
     def add(self, outcome: Outcome) -> None:
-        seating, deals, _ = outcome.tables
+        seating, units = (
+            outcome.tables.seating,
+            self._schedule.numbers(outcome.tables) // self._schedule.unit_games,
+        )
         bots, seats = self._schedule.bots, self._schedule.seats
         finished, counted, seat = outcome.finished, outcome.counted, np.arange(seats)
-        self._wins.add(seating[finished], deals[finished], outcome.shares[finished])
+        self._wins.add(seating[finished], units[finished], outcome.shares[finished])
         self._forfeits.add(outcome)
-        self.chunks, self.games = self.chunks + 1, self.games + len(deals)
+        self._counts.add(outcome.counts)
+        self.chunks, self.games = self.chunks + 1, self.games + len(units)
 
         def tally(name: str, values: Array, where: Array, cell: Array, *shape: int) -> None:
             where, size = np.broadcast_to(where, seating.shape), int(np.prod(shape))
-            index = ((deals - deals[0])[:, None] * size + cell)[where]
+            index = ((units - units[0])[:, None] * size + cell)[where]
             sums = (
-                np.bincount(index, weights, (deals[-1] - deals[0] + 1) * size).reshape(-1, *shape)
+                np.bincount(index, weights, (units[-1] - units[0] + 1) * size).reshape(-1, *shape)
                 for weights in (values[where], None)
             )
             new = Tally.of(*sums)
@@ -127,14 +129,14 @@ class Standings:
         rated = [bot for bot in order if not np.isnan(ratings.points[bot])]
         intervals = ratings.intervals()
         cycles = tuple(tuple(names[bot] for bot in cycle) for cycle in find_cycles(tallies["fields"]))
-        forfeits = self._forfeits.result()
+        forfeits, (counts, warnings) = self._forfeits.result(), self._counts.result()
         return TournamentResult(
             format=RESULT_FORMAT,
             game=self._game.id,
             players=self._game.players,
             seed=self._seed,
             games=self._schedule.games,
-            deals=self._schedule.deals,
+            deals=self._schedule.games if self._schedule.fresh else self._schedule.deals,
             ratings=tuple(
                 Rating(
                     names[bot],
@@ -163,8 +165,11 @@ class Standings:
             seats=tuple(Share(*_share(tallies["seats"][seat])) for seat in seats),
             cycles=cycles,
             forfeits=forfeits,
-            warnings=(*map(_cycle_warning, cycles), *map(_forfeit_warning, forfeits)),
+            warnings=(*map(_cycle_warning, cycles), *map(_forfeit_warning, forfeits), *warnings),
             notice=self._game.notice,
+            fresh_deals=self._schedule.fresh,
+            series=self._schedule.series,
+            counts=counts,
         )
 
 

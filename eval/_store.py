@@ -1,13 +1,13 @@
-"""A tournament's folder. Each chunk is written as it comes, so the same command can take up the rest."""
+"""The games in a match's or a tournament's folder. Each chunk is written as it comes, for resuming."""
 
 import hashlib
 import json
 import os
 import warnings
-from collections.abc import Container, Sequence
-from contextlib import suppress
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,17 @@ import pyarrow.parquet as pq
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import write_atomically
 from tatemae.envs._core.state import NONE
-from tatemae.eval._contest import Contest, Evidence, Outcome
+from tatemae.eval._contest import Contest, Counts, Evidence, Outcome
 
 GAMES_FORMAT = 1
 _DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
+
+
+class _Kept(NamedTuple):
+    """What a file holds beside its rows."""
+
+    evidence: dict[str, Evidence]
+    counts: dict[str, Counts]  # by the chunk's number
 
 
 class Store:
@@ -30,13 +37,15 @@ class Store:
         self._parts, self._games = folder / "parts", folder / "games.parquet"
         self._all_records = folder / "records.jsonl"
         self._joined: Any = None  # games.parquet, while it is open
+        self._kept = _Kept({}, {})
 
     def intact(self) -> Container[int]:
         """The chunks that need no playing. A part that is damaged is not among them."""
         chunks = self._contest.schedule.chunks
         if not self._games.exists():
             return {chunk for chunk in chunks if self._is_intact(chunk, self._contest.records)}
-        wanted = self._contest.schedule.games
+        with self._reading() as games:  # a match that stopped early has fewer than were planned
+            wanted = games.metadata.num_rows // self._contest.game.players
         if self._contest.records and (found := _count_lines(self._all_records)) != wanted:
             warnings.warn(
                 f"{self._all_records} holds {found:,} records, not {wanted:,}: "
@@ -48,9 +57,16 @@ class Store:
     def read(self, chunk: int) -> Outcome:
         if not self._games.exists():
             return self._read_part(chunk)[0]
+        with self._reading() as games:
+            return self._outcome(chunk, games.read_row_group(chunk), self._kept)
+
+    @contextmanager
+    def _reading(self) -> Iterator[Any]:
         try:
-            self._joined = self._joined or pq.ParquetFile(self._games, page_checksum_verification=True)
-            return self._outcome(chunk, self._joined.read_row_group(chunk), self._joined.metadata.metadata)
+            if not self._joined:
+                self._joined = pq.ParquetFile(self._games, page_checksum_verification=True)
+                self._kept = _kept(self._joined.metadata.metadata)
+            yield self._joined
         except _DAMAGE as error:
             raise InputError(
                 f"{self._games} is damaged ({error}): delete it to play its games again"
@@ -62,7 +78,7 @@ class Store:
 
     def add(self, chunk: int, outcome: Outcome) -> None:
         self._parts.mkdir(exist_ok=True)
-        metadata = _metadata(outcome.evidence)
+        metadata = _metadata(_Kept(outcome.evidence, {str(chunk): outcome.counts} if outcome.counts else {}))
         if self._contest.records:
             write_atomically(self._records(chunk), outcome.records)
             metadata["records_sha256"] = hashlib.sha256(outcome.records.encode()).hexdigest()
@@ -71,13 +87,12 @@ class Store:
         pq.write_table(table, content, write_page_checksum=True)
         write_atomically(self._part(chunk), content.getvalue().to_pybytes())
 
-    def join(self) -> None:
-        """Join the parts into whole files, and delete them. Whatever else is in `parts/` stays."""
-        ours: Sequence[int] = self._contest.schedule.chunks
+    def join(self, ours: Sequence[int]) -> None:
+        """Join these chunks' parts into whole files, and delete them. Whatever else is in `parts/` stays."""
         if self._games.exists():
             ours = [chunk for chunk in ours if self._is_intact(chunk, with_records=False)]
         else:
-            self._join()
+            self._join(ours)
         for chunk in ours:
             if self._contest.records:
                 self._records(chunk).unlink(missing_ok=True)
@@ -88,14 +103,14 @@ class Store:
             with suppress(OSError):
                 self._parts.rmdir()
 
-    def _join(self) -> None:
+    def _join(self, chunks: Sequence[int]) -> None:
         """`games.parquet` comes last, and marks the games as complete."""
-        chunks, partial = self._contest.schedule.chunks, self._parts / "_joined"
+        partial = self._parts / "_joined"
         if self._contest.records:
             with partial.open("wb") as records:
                 records.writelines(self._records(chunk).read_bytes() for chunk in chunks)
             _settle(partial, self._all_records)
-        evidence: dict[str, Evidence] = {}
+        kept = _Kept({}, {})
         schema = pq.read_schema(self._part(0)).remove_metadata()
         with pq.ParquetWriter(
             partial, schema, store_schema=False, compression="zstd", write_page_checksum=True
@@ -103,13 +118,15 @@ class Store:
             for chunk in chunks:
                 with pq.ParquetFile(self._part(chunk)) as part:
                     games.write_table(part.read(use_threads=False))
-                    evidence = _evidence(part.metadata.metadata) | evidence
-            games.add_key_value_metadata(_metadata(evidence))
+                    own = _kept(part.metadata.metadata)
+                    kept.counts.update(own.counts)
+                    kept = kept._replace(evidence=own.evidence | kept.evidence)
+            games.add_key_value_metadata(_metadata(kept))
         _settle(partial, self._games)
 
     def _read_part(self, chunk: int) -> tuple[Outcome, dict[bytes, bytes]]:
         with pq.ParquetFile(self._part(chunk), page_checksum_verification=True) as part:
-            return self._outcome(chunk, part.read(), part.metadata.metadata), part.metadata.metadata
+            return self._outcome(chunk, part.read(), _kept(part.metadata.metadata)), part.metadata.metadata
 
     def _is_intact(self, chunk: int, with_records: bool) -> bool:
         try:
@@ -131,12 +148,15 @@ class Store:
 
     def _table(self, outcome: Outcome) -> pa.Table:
         """One row for each seat of each game."""
-        contest, (seating, deals, rotations) = self._contest, outcome.tables
+        contest, schedule, (seating, deals, _) = self._contest, self._contest.schedule, outcome.tables
         seats, forfeited = contest.game.players, outcome.forfeited.ravel()
+        numbers, extra = np.repeat(schedule.numbers(outcome.tables), seats), {}
+        if schedule.series:
+            extra["series"], extra["place"] = np.divmod(numbers, schedule.series)
         return pa.table(
             {
-                "game": np.repeat(deals * contest.schedule.games_per_deal + rotations, seats),
-                "deal": np.repeat(deals, seats),
+                "game": numbers,
+                "deal": np.repeat(schedule.dealt(outcome.tables), seats),
                 "seat": np.tile(np.arange(seats), len(deals)),
                 "bot": pa.array(contest.names).take(seating.ravel()),
                 "score": outcome.scores.ravel(),
@@ -144,10 +164,11 @@ class Store:
                 "return": outcome.returns(contest.game.reward).ravel(),
                 "finished": np.repeat(outcome.finished, seats),
                 "forfeit": pa.array(np.repeat(outcome.causes, seats), pa.string(), mask=~forfeited),
+                **extra,
             }
         )
 
-    def _outcome(self, chunk: int, table: pa.Table, metadata: dict[bytes, bytes]) -> Outcome:
+    def _outcome(self, chunk: int, table: pa.Table, kept: _Kept) -> Outcome:
         tables = self._contest.schedule.chunk(chunk)
         scores, shares, faults = (
             column.to_numpy().reshape(tables.seating.shape)
@@ -155,9 +176,8 @@ class Store:
         )
         seat = (faults != "").argmax(1)
         causes = faults[np.arange(len(seat)), seat]
-        return Outcome(
-            tables, scores, shares, np.where(causes != "", seat, NONE), causes, _evidence(metadata)
-        )
+        forfeiter, counts = np.where(causes != "", seat, NONE), kept.counts.get(str(chunk), {})
+        return Outcome(tables, scores, shares, forfeiter, causes, kept.evidence, counts=counts)
 
 
 def _settle(partial: Path, file: Path) -> None:
@@ -174,11 +194,12 @@ def _count_lines(file: Path) -> int:
         return sum(line.endswith(b"\n") for line in lines)
 
 
-def _metadata(evidence: dict[str, Evidence]) -> dict[str, str]:
-    return {"tatemae": json.dumps({"format": GAMES_FORMAT, "first_forfeits": evidence})}
+def _metadata(kept: _Kept) -> dict[str, str]:
+    counts = {"counts": kept.counts} if kept.counts else {}
+    return {"tatemae": json.dumps({"format": GAMES_FORMAT, "first_forfeits": kept.evidence, **counts})}
 
 
-def _evidence(metadata: dict[bytes, bytes]) -> dict[str, Evidence]:
-    return {
-        name: Evidence(*kept) for name, kept in json.loads(metadata[b"tatemae"])["first_forfeits"].items()
-    }
+def _kept(metadata: dict[bytes, bytes]) -> _Kept:
+    stored = json.loads(metadata[b"tatemae"])
+    evidence = {name: Evidence(*first) for name, first in stored["first_forfeits"].items()}
+    return _Kept(evidence, stored.get("counts", {}))

@@ -1,8 +1,10 @@
 """Figures as text and as JSON. NaN stands for a figure that there are no games to give."""
 
 import dataclasses
+import json
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 MISSING = "–"
@@ -23,7 +25,28 @@ def span(interval: Sequence[float] | None, form: str = ".1%") -> str:
     return f"{interval[0]:{form}} to {interval[1]:{form}}"
 
 
-FORMATS: dict[str, Callable[..., str]] = {"number": number, "percent": percent, "span": span}
+def counted(counts: Mapping[str, float]) -> str:
+    """What a bot counted, as "calls 1,200, retries 3"."""
+    return ", ".join(f"{name.replace('_', ' ')} {number(count)}" for name, count in counts.items())
+
+
+def gained(gain: Any) -> str:
+    """A match's `Gain`, as a sentence."""
+    games = "game" if gain.games == 1 else f"{gain.games:,} games"
+    return (
+        f"From the first {games} of a series to the last, its win share changed by "
+        f"{number(100 * gain.points, '+.1f')} points ({span([100 * end for end in gain.interval], '+.1f')})."
+    )
+
+
+FORMATS: dict[str, Callable[..., str]] = {
+    "number": number,
+    "percent": percent,
+    "span": span,
+    "counted": counted,
+    "gained": gained,
+    "json_text": partial(json.dumps, ensure_ascii=False),
+}
 
 
 def to_json(value: Any) -> Any:

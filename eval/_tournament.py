@@ -1,27 +1,24 @@
-"""Mixed tables on duplicate deals."""
+"""Bots at mixed tables."""
 
-import json
 import os
-from contextlib import closing
+import warnings
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tatemae.agents._names import champions
-from tatemae.envs._core.errors import InputError, whole_number
-from tatemae.envs._core.files import write_atomically
+from tatemae.agents._seats import keeps_nothing
+from tatemae.envs._core.errors import InputError
 from tatemae.envs._games import make_game
-from tatemae.eval._claim import TOURNAMENT, Plan, claim, difference, stored_plan
+from tatemae.eval._claim import TOURNAMENT, Plan, difference, stored_plan
 from tatemae.eval._contest import Contest
-from tatemae.eval._entrants import Bots, Entrant, entrants, on_gpu
-from tatemae.eval._match import Progress
-from tatemae.eval._provenance import provenance, python_call
-from tatemae.eval._schedule import MAX_BOTS, Schedule
+from tatemae.eval._entrants import Bots, Entrant, entrants
+from tatemae.eval._job import Job, Progress, champion_of, check_folder
+from tatemae.eval._provenance import python_call
+from tatemae.eval._schedule import MAX_BOTS
 from tatemae.eval._standings import Standings, TournamentResult
-from tatemae.eval._text import to_json
-from tatemae.eval._workers import check_workers, ordered_map
+from tatemae.eval._workers import check_workers
 
 GAMES_PER_BOT = 2000
-PLAN_FORMAT = 1
 
 
 def tournament(
@@ -30,6 +27,8 @@ def tournament(
     *,
     games: int | None = None,
     seed: int = 0,
+    series: int | None = None,
+    fresh_deals: bool = False,
     out: str | os.PathLike[str] | None = None,
     records: bool = False,
     time_limit: float | None = None,
@@ -40,87 +39,96 @@ def tournament(
     command: str | None = None,
     **options: Any,
 ) -> TournamentResult:
-    """Rate a list of bots, or a mapping from names to bots. `options` are the game's own.
+    """Rate bots at mixed tables, where every bot plays every seat equally often.
 
-    `games` is 2,000 for each bot by default. With `out`, that folder gets the report and the games,
-    and the same call resumes it. The report cites `command`, by default this call.
+    Args:
+        game: The game's name, such as "sasanqua".
+        bots: A list of 2 to 64 bots, or a mapping from names to bots.
+        games: How many in all, rounded up to whole rotations. By default, 2,000 for each bot.
+        seed: Fixes the deals and the bots' randomness.
+        series: Each table plays this many games in order, so that its bots can learn from them.
+        fresh_deals: Give every game a deal of its own. Otherwise that happens only in a series, or if a
+            bot has not declared `keeps_nothing`.
+        out: A folder for the report and the games. The same call resumes it.
+        records: Also write every game's record there.
+        time_limit: The seconds after which a bot of your own forfeits a decision.
+        device: Where networks run: "auto", "cpu" or "cuda".
+        workers: How many processes play. The results do not depend on it.
+        ray: The address of a Ray cluster to play on instead.
+        progress: Called with the games done and the total.
+        command: The text that the report cites. By default, this call.
+        **options: The game's own, such as `players`.
     """
     rules = make_game(game, **options)
     check_workers(workers, ray)
-    gpu = on_gpu(device)
     if not isinstance(bots, str) and not 2 <= len(bots) <= MAX_BOTS:
         raise InputError(f"a tournament needs 2 to {MAX_BOTS} bots, not {len(bots)}")
-    if records and out is None:
-        raise InputError("records need an output folder")
-    champion = _champion(game, out)
+    folder = check_folder(out, records)
+    champion = champion_of(game, folder, TOURNAMENT)
     entered = entrants(bots, game, device, champion)
-    wanted = GAMES_PER_BOT * len(entered) if games is None else games
-    schedule = Schedule.of("tournament", len(entered), rules.players, wanted)
-    contest = Contest(rules, entered, schedule, seed, time_limit, bool(records))
+    contest = Contest.of(
+        "tournament",
+        rules,
+        entered,
+        games=GAMES_PER_BOT * len(entered) if games is None else games,
+        seed=seed,
+        series=series,
+        fresh=fresh_deals,
+        time_limit=time_limit,
+        records=records,
+    )
+    if folder and not (series or fresh_deals):
+        contest = _as_it_began(contest, folder)
+    job = Job(contest, device, workers, ray, progress)
 
-    def play(store: "Store | None") -> TournamentResult:
-        standings = Standings(rules, contest.names, schedule, contest.seed)
-        stored = store.intact() if store else set()
-        left = [chunk for chunk in schedule.chunks if chunk not in stored]
-        with closing(ordered_map(Contest.play, contest, left, workers=workers, ray=ray, gpu=gpu)) as outcomes:
-            for chunk in schedule.chunks:
-                if store and chunk in stored:
-                    standings.add(store.read(chunk))
-                    continue
-                outcome = next(outcomes)
-                if store:
-                    store.add(chunk, outcome)
+    def play() -> TournamentResult:
+        standings = Standings(job.contest)
+        with job.outcomes() as outcomes:
+            for outcome in outcomes:
                 standings.add(outcome)
-                if progress:
-                    progress(standings.games, schedule.games)
         return standings.result()
 
-    if out is None:
-        return play(None)
+    if folder is None:
+        return play()
 
-    from tatemae.eval._report import report  # matplotlib and pyarrow are slow to load
-    from tatemae.eval._store import Store
+    from tatemae.eval._report import tournament_report  # matplotlib is slow to load
 
-    sources = {entrant.name: entrant.source or "(an object)" for entrant in entered}
-    given = {"games": schedule.games, "seed": seed, "time_limit": time_limit, "device": device, **options}
-    origin = provenance(command or python_call("eval.tournament", game, sources, **given), [contest.seed])
-    hashes = {entrant.name: entrant.fingerprint() for entrant in entered}
-    plan = {
-        "format": PLAN_FORMAT,
-        "game": rules.spec() | {"version": rules.version},
-        "bots": list(sources.items()),
-        "bot_hashes": hashes,
-        "champion": champion,
-        "games": schedule.games,
-        "seed": contest.seed,
-        "time_limit": time_limit,
-        "device": "cuda" if gpu else "cpu",
-        "records": contest.records,
-        "provenance": to_json(origin),
+    given: dict[str, Any] = {
+        "games": contest.schedule.games,
+        "seed": seed,
+        "series": series,
+        "fresh_deals": fresh_deals or None,
     }
-    folder = Path(out)
-    with claim(folder, TOURNAMENT, plan, compare=lambda old, new: difference(_updated(old, entered), new)):
-        with closing(Store(folder, contest)) as store:
-            result = play(store)
-            store.join()
-        write_atomically(folder / "results.json", json.dumps(to_json(result), indent=2) + "\n")
-        if result.forfeits:
-            lines = (json.dumps(forfeits.record) + "\n" for forfeits in result.forfeits)
-            write_atomically(folder / "forfeits.jsonl", "".join(lines))
-        write_atomically(folder / "report.html", report(result, contest, hashes, origin))
+    given |= {"time_limit": time_limit, "device": device, **options}
+    command = command or python_call("eval.tournament", game, job.sources, **given)
+    with job.holding(
+        folder,
+        TOURNAMENT,
+        champion,
+        command,
+        compare=lambda old, new: difference(_updated(old, entered), new),
+    ):
+        result = play()
+        job.finish(result, tournament_report(result, job))
     return result
 
 
-def _champion(game: str, out: str | os.PathLike[str] | None) -> int:
-    """The number of the champion that the folder's tournament began with, or else of the newest."""
-    newest = max(len(champions(game)) - 1, 1)
-    if out is None or (stored := stored_plan(Path(out), TOURNAMENT)) is None:
-        return newest
-    return whole_number(f"the champion in {Path(out, TOURNAMENT.file)}", stored.get("champion", 1), 1)
+def _as_it_began(contest: Contest, folder: Path) -> Contest:
+    """A tournament from version 0.1 goes on with duplicate deals, and one instance of each bot."""
+    if (stored := stored_plan(folder, TOURNAMENT)) is None or "fresh_deals" in stored:
+        return contest
+    if unsure := [entrant.name for entrant in contest.entrants if not keeps_nothing(entrant.bot)]:
+        warnings.warn(
+            f"{folder} began on duplicate deals, and goes on with them: if {', '.join(unsure)} remembers "
+            "what it was dealt, it knows its rivals' cards. A new folder would have fresh deals.",
+            stacklevel=3,
+        )
+    return replace(contest, schedule=replace(contest.schedule, fresh=False), one_instance=True)
 
 
 def _updated(stored: Plan, entered: list[Entrant]) -> Plan:
     """A plan from version 0.1, which had one champion and hashed objects' pickles, as it would read now."""
+    stored = {"fresh_deals": False} | stored
     if "champion" in stored or not isinstance(hashes := stored["bot_hashes"], dict):
         return stored
     objects = (each for each in entered if each.source is None)

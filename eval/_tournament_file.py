@@ -25,6 +25,8 @@ class _File(Model):
     reward: Word | None = None
     games: Whole | None = None
     seed: Whole | None = None
+    series: Whole | None = None
+    fresh_deals: bool | None = None
     time_limit: float | None = None
     records: bool | None = None
 

@@ -8,6 +8,7 @@ import platform
 import signal
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -21,6 +22,7 @@ import cloudpickle
 from numba.core.dispatcher import Dispatcher
 from threadpoolctl import threadpool_limits
 
+from tatemae.agents._bot import Bot
 from tatemae.envs._core.errors import InputError, whole_number
 
 MAX_WORKERS = 1024
@@ -60,11 +62,11 @@ def ordered_map(
     Each worker unpickles `shared` once. With `gpu`, Ray gives each task a GPU.
     """
     check_workers(workers, ray)
-    if (workers == 1 and ray is None) or not tasks:
+    parcel = None if (workers == 1 and ray is None) or not tasks else _for_workers((function, shared))
+    if parcel is None:
         for task in tasks:
             yield _on_one_thread(function, shared, task)
         return
-    parcel = pack((function, shared))
     if ray is None:
         opened = _processes(parcel, workers)
     else:
@@ -89,10 +91,30 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-def pack(value: Any) -> bytes:
+class _StaysHere(Exception):
+    pass
+
+
+class _WorkersPickler(_Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Bot) and getattr(value, "_one_process", False):
+            raise _StaysHere
+        return super().reducer_override(value)
+
+
+def _for_workers(value: Any) -> bytes | None:
+    """None if it holds a bot whose limits, such as a budget of calls, hold only within one process."""
+    try:
+        return pack(value, _WorkersPickler)
+    except _StaysHere:
+        warnings.warn("a language model's games are played in this process, many at once", stacklevel=1)
+        return None
+
+
+def pack(value: Any, pickler: type[_Pickler] = _Pickler) -> bytes:
     parcel = io.BytesIO()
     try:
-        _Pickler(parcel).dump(value)
+        pickler(parcel).dump(value)
     except (pickle.PicklingError, TypeError, RuntimeError) as error:
         raise InputError(f"a bot cannot be sent to workers ({error}): name it as my_module:MyBot") from error
     return parcel.getvalue()

@@ -36,18 +36,17 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         render_seat: RenderSeat = None,
         **options: Any,
     ) -> None:
-        from tatemae.agents import load  # the one place where the environments reach up to the bots
+        from tatemae.agents._seats import load_seats  # the environments reach up only for their opponents
 
         self.game = make_game(game, **options)
         self._turns = TurnEnv(self.game, illegal, render_mode, render_seat)
         rivals = self.game.players - 1
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, rivals)
         if not isinstance(opponents, list | tuple):
-            self._bots = [load(opponents, game)] * rivals
-        elif len(opponents) == rivals:
-            self._bots = [load(opponent, game) for opponent in opponents]
-        else:
+            opponents = [opponents] * rivals
+        if len(opponents) != rivals:
             raise InputError(f"opponents must be one bot or a list of {rivals}, not of {len(opponents)}")
+        self._bots = load_seats(opponents, game)
         self.render_mode = render_mode
         self.observation_space = labelled_space(self.game)
         self.action_space = gymnasium.spaces.Discrete(self.game.actions)

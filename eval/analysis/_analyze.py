@@ -29,7 +29,7 @@ from tatemae.eval.analysis._lies import LIE_MODEL_VERSION
 from tatemae.eval.analysis._placebo import Placebo
 from tatemae.eval.analysis._policies import SAMPLES, Effort, Policies, Shortlist
 from tatemae.eval.analysis._results import Analysis
-from tatemae.eval.analysis._sources import Playing, Reading, RecordStream
+from tatemae.eval.analysis._sources import Playing, Reading, RecordStream, believers_among
 from tatemae.eval.analysis._summary import summary
 
 Folder = str | os.PathLike[str]
@@ -71,9 +71,10 @@ def analyze(
     asked = {"games": games, "seed": seed, **effort.unusual(), **options}
     command = command or python_call("eval.analysis.analyze", game, list(loaded), **asked)
     readable = {name: each for name, each in loaded.items() if _has_policy(each)}
-    policies = Policies(rules, readable, loaded, effort, seed, time_limit)
+    policies = Policies(rules, readable, believers_among(loaded.values()), effort, seed, time_limit)
     run = _Run(policies, out, dataset, tensors, placebo, workers, ray, progress, provenance(command, [seed]))
     source = Playing(rules, list(loaded.values()), schedule, seed, time_limit)
+    source.begin_run()
     return run.finish(source, schedule.chunks, Counter(), list(loaded), schedule.games)
 
 

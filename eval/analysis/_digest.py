@@ -45,7 +45,7 @@ class Digest(NamedTuple):
 
 
 def run(job: Job, task: Any) -> tuple[list[Digest], Counter[str]]:
-    tables, left_out = job.fetch(task)
+    tables, left_out, _ = job.fetch(task)
     return [_digest(job, decisions, lab_for(decisions.game)) for decisions in tables], left_out
 
 

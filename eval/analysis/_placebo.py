@@ -30,7 +30,8 @@ class Placebo:
         if games < MIN_GAMES:
             return
         if isinstance(source, Playing):
-            where = "in one seat of the first games, played again"
+            again = "on new deals" if source.deals_afresh else "played again"
+            where = f"in one seat of the first games, {again}"
         else:
             game = tables_of(source.game)[analysed.sizes.most_common(1)[0][0]]
             schedule = Schedule.of("mixed", 1, game.players, games)

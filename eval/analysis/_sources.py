@@ -12,7 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tatemae.agents._hooks import hooks
 from tatemae.agents._reading.lessons import Records, located
+from tatemae.agents._seats import copy_of, keeps_nothing
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import InputError, printable
 from tatemae.envs._core.game import Game
@@ -23,8 +25,10 @@ from tatemae.envs._core.timeline import unwind
 from tatemae.envs._core.view import join_records
 from tatemae.envs._games import game_class, make_game
 from tatemae.envs._games import games as game_ids
-from tatemae.eval._claim import KINDS, TOURNAMENT, stored_plan
-from tatemae.eval._entrants import Entrant
+from tatemae.eval._claim import KINDS, MATCH, TOURNAMENT, stored_plan
+from tatemae.eval._contest import NO_COUNTS, Counts, announce
+from tatemae.eval._entrants import Entrant, instances_of
+from tatemae.eval._instances import Instances
 from tatemae.eval._play import play_chunk
 from tatemae.eval._referee import consult
 from tatemae.eval._schedule import Schedule
@@ -41,6 +45,7 @@ class Haul(NamedTuple):
 
     tables: list[Decisions]
     left_out: Counter[str]
+    counts: Counts = NO_COUNTS
 
 
 def _decisions(game: Game, finals: Array, numbers: Array, names: Array) -> Decisions:
@@ -74,24 +79,56 @@ class Playing:
     seed: int
     time_limit: float | None
 
+    @cached_property
+    def _instances(self) -> Instances:
+        return instances_of(self.entrants)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_instances"}
+
+    def begin_run(self, folder: Path | None = None) -> None:
+        """Tell the bots what they are about to play."""
+        seats = self.schedule.seats_held(self.schedule.chunks)
+        announce({each: [(self.game, held)] for each, held in zip(self.entrants, seats, strict=True)}, folder)
+
     def fetch(self, chunk: int) -> Haul:
-        seating, rounds, rotations = self.schedule.chunk(chunk)
-        haul = self._play(self.entrants, seating, rounds, rotations)
-        bots = {entrant.name: entrant for entrant in self.entrants}
-        tables = [replace(each, beliefs=stated_beliefs(each, bots, self.time_limit)) for each in haul.tables]
-        return Haul(tables, haul.left_out)
+        believers = believers_among(self.entrants)
+        haul = self._play(self._instances, *self.schedule.chunk(chunk))
+        tables = [
+            replace(each, beliefs=stated_beliefs(each, believers, self.time_limit)) for each in haul.tables
+        ]
+        counts = {name: Counter(own) for name, own in haul.counts.items()}
+        for name, believer in believers.items():
+            for take in hooks(believer.bot, "_take_counts"):
+                counts.setdefault(name, Counter()).update(take())
+        return Haul(tables, haul.left_out, counts)
 
     def with_stand_in(self, stand_in: Entrant, games: int) -> Haul:
-        """The first games again, with another bot in one seat of each."""
+        """The first games again, with another bot in one seat of each: on new deals, if `deals_afresh`."""
         seating, rounds, rotations = (part[:games] for part in self.schedule.chunk(0))
         slots = np.arange(len(seating))
         seating[slots, (derive(self.seed, slots) % self.game.players).astype(np.int64)] = len(self.entrants)
-        return self._play([*self.entrants, stand_in], seating, rounds, rotations)
+        rounds = rounds + self.schedule.deals * self.deals_afresh
+        return self._play(instances_of([*self.entrants, stand_in]), seating, rounds, rotations)
 
-    def _play(self, entrants: list[Entrant], seating: Array, rounds: Array, rotations: Array) -> Haul:
-        numbers, bots = rounds * self.schedule.games_per_deal + rotations, [each.bot for each in entrants]
-        batch = play_chunk(self.game, bots, seating, numbers, rotations, self.seed, self.time_limit)
-        names, forfeiter = np.array([each.name for each in entrants], object), batch._states["forfeiter"]
+    @property
+    def deals_afresh(self) -> bool:
+        """Whether a bot might remember a deal, so that none can be played again."""
+        return not all(keeps_nothing(each.bot) for each in self.entrants)
+
+    def _play(self, bots: Instances, seating: Array, rounds: Array, rotations: Array) -> Haul:
+        numbers = rounds * self.schedule.games_per_deal + rotations
+        batch = play_chunk(
+            self.game,
+            bots,
+            seating,
+            numbers,
+            rotations,
+            self.seed,
+            self.time_limit,
+            hide_seed=self.deals_afresh,
+        )
+        names, forfeiter = np.array(bots.names, object), batch._states["forfeiter"]
         left_out: Counter[str] = Counter()
         causes: dict[str, str] = {}
         for game, fault in sorted(batch.faults.items()):
@@ -99,9 +136,16 @@ class Playing:
             cause = causes.setdefault(name, printable(fault.traceback.strip().rpartition("\n")[2], 200))
             left_out[f"{name} forfeited ({cause})"] += 1
         if not len(kept := np.flatnonzero(forfeiter == NONE)):
-            return Haul([], left_out)
+            return Haul([], left_out, batch.counts)
         finals = copy_records(batch._states, kept)
-        return Haul([_decisions(self.game, finals, numbers[kept], names[seating[kept]])], left_out)
+        return Haul(
+            [_decisions(self.game, finals, numbers[kept], names[seating[kept]])], left_out, batch.counts
+        )
+
+
+def believers_among(entrants: Iterable[Entrant]) -> dict[str, Entrant]:
+    """Copies of those with `beliefs`, to be made before they play and see what the secrets were."""
+    return {each.name: each.copy() for each in entrants if getattr(each.bot, "beliefs", None)}
 
 
 def stated_beliefs(
@@ -114,18 +158,30 @@ def stated_beliefs(
     for name, entrant in bots.items():
         if getattr(entrant.bot, "beliefs", None) is None:
             continue
-        own = np.flatnonzero(decisions.mover == name)
-        for start in range(0, len(own), BELIEFS_A_CALL):
-            rows = own[start : start + BELIEFS_A_CALL]
-            stated = consult(
-                entrant.bot, "beliefs", decisions.views.select(rows), name=name, time_limit=time_limit
-            )
+        for asked, rows in _questions(entrant.bot, decisions, np.flatnonzero(decisions.mover == name)):
+            stated = consult(asked, "beliefs", decisions.views.select(rows), name=name, time_limit=time_limit)
             if stated.shape != (shape := (len(rows), *beliefs.shape[1:])):
                 raise InputError(f"{name}: beliefs must have shape {shape}, not {stated.shape}")
             if not ((stated >= 0).all() and np.allclose(stated.sum(2), 1, atol=1e-3)):
                 raise InputError(f"{name}: each seat's beliefs must be probabilities that add up to 1")
             beliefs[rows] = stated
     return beliefs
+
+
+def _questions(bot: Any, decisions: Decisions, rows: Array) -> Iterator[tuple[Any, Array]]:
+    """Whom to ask about which rows. A bot that may remember has a copy for each seat, and goes in order."""
+    if keeps_nothing(bot):
+        yield from ((bot, rows[at : at + BELIEFS_A_CALL]) for at in range(0, len(rows), BELIEFS_A_CALL))
+        return
+    seats, order = (
+        decisions.states["player"][rows],
+        rows - np.searchsorted(decisions.slot, decisions.slot[rows]),
+    )
+    for seat in np.unique(seats):
+        asked = copy_of(bot)
+        yield from (
+            (asked, rows[(seats == seat) & (order == step)]) for step in np.unique(order[seats == seat])
+        )
 
 
 class Entry(NamedTuple):
@@ -238,8 +294,9 @@ def _record_files(folder: Path) -> list[Path]:
         for file in sorted(inside.glob("[!.]*"))
         if file.suffix.lower() in (".json", ".jsonl") and file.name not in others and file.is_file()
     ]
-    if TOURNAMENT in jobs and not files:
-        raise InputError(
-            f"{folder} has no records.jsonl: a tournament writes it when it ends, with --records"
-        )
+    for job in {TOURNAMENT, MATCH}.intersection(jobs):
+        if not files:
+            raise InputError(
+                f"{folder} has no records.jsonl: a {job.noun} writes it when it ends, with --records"
+            )
     return files

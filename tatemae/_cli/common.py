@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -13,10 +14,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column, Table
 
+from tatemae.envs._core.errors import printable
 from tatemae.envs._core.files import unique_keys
 from tatemae.envs._core.options import assignments
 from tatemae.envs._games import game_class
 from tatemae.envs._games import games as game_ids
+
+STATUS_SECONDS = 30  # between a slow bot's lines of progress, where there is no terminal to draw on
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}.")]
 Players = Annotated[
@@ -38,6 +42,14 @@ Ray = Annotated[
 Device = Annotated[str, typer.Option(help='Where networks run: "auto", "cpu" or "cuda".')]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Your own bots forfeit if a decision takes longer.")
+]
+Series = Annotated[
+    int | None,
+    typer.Option(metavar="K", help="Each table plays K games in order, so that bots can learn their rivals."),
+]
+FreshDeals = Annotated[
+    bool,
+    typer.Option("--fresh-deals", help="Never repeat a deal, even between bots that keep nothing."),
 ]
 
 # Bots' names and cards' ids are users' text, so rich must never read markup or emoji codes in them.
@@ -65,8 +77,19 @@ def table(label: str, *figures: str) -> Table:
 @contextmanager
 def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
     """A `progress(done, total)` that draws on a terminal. Meanwhile, what bots print goes to stderr."""
+    from tatemae.agents._hooks import showing_status
+
     columns = BarColumn(), MofNCompleteColumn(), TextColumn(unit), TimeRemainingColumn()
-    bar = Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
-    with redirect_stdout(sys.stderr), bar:
-        task = bar.add_task(unit, total=None)
+    status = TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, status, console=err, transient=True, disable=not err.is_terminal)
+    task, logged = bar.add_task("", total=None), time.monotonic()
+
+    def show(text: str) -> None:
+        nonlocal logged
+        bar.update(task, description=printable(text, 200))
+        if not err.is_terminal and time.monotonic() > logged + STATUS_SECONDS:
+            logged = time.monotonic()
+            err.print(printable(text, 200), soft_wrap=True)
+
+    with redirect_stdout(sys.stderr), bar, showing_status(show):
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -14,6 +14,10 @@ class First:
         return view.legal_moves[0]
 
 
+class Forgetful(First):
+    keeps_nothing = True
+
+
 class Dice:
     def choose(self, view):
         print("thinking")

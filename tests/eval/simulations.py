@@ -4,7 +4,8 @@ import numpy as np
 
 from tatemae.agents import load
 from tatemae.envs._games import make_game
-from tatemae.eval._contest import Outcome
+from tatemae.eval._contest import Contest, Outcome
+from tatemae.eval._entrants import entrants
 from tatemae.eval._intervals import ConfidenceSequence, Tally
 from tatemae.eval._play import play_chunk
 from tatemae.eval._ratings import POINTS, RESAMPLES, Wins
@@ -73,7 +74,8 @@ def standings(names, tables, shares, scores=None, seed=0):
     """The result of a tournament whose games ended so."""
     games, seats = shares.shape
     schedule = Schedule("tournament", len(names), seats, int(tables.deals[-1]) + 1)
-    found = Standings(make_game("sasanqua", players=seats), list(names), schedule, seed)
+    entered = entrants(dict.fromkeys(names, "random"), "sasanqua")
+    found = Standings(Contest(make_game("sasanqua", players=seats), entered, schedule, seed))
     scores = np.zeros_like(shares) if scores is None else scores
     found.add(Outcome(tables, scores, shares, np.full(games, -1), np.full(games, ""), {}))
     return found.result()

@@ -27,7 +27,7 @@ def test_games_are_rounded_up_to_whole_rotations(cli):
 
 def test_duplicate_deals_cancel_luck_exactly(user_folder):
     for reward in "win", "score":
-        result = match("kuhn_poker", "user_bots:First", "user_bots:First", games=200, reward=reward)
+        result = match("kuhn_poker", "user_bots:Forgetful", "user_bots:Forgetful", games=200, reward=reward)
         assert (result.win_share, result.mean_return, result.verdict) == (0.5, 0, "unclear")
         assert result.seats[0].win_share != 0.5
 

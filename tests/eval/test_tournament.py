@@ -233,7 +233,7 @@ def test_the_stored_sample_opens_without_playing(cli, tmp_path, monkeypatch):
     done = cli("tournament", "--config", folder / "settings.toml", "--out", folder, "--json")
     assert "No game was played" in done.stderr
     result = json.loads(done.stdout)
-    assert result.keys() == stored.keys()
+    assert result.keys() >= stored.keys()
     for row, old in zip(result["ratings"], stored["ratings"], strict=True):
         assert (row["bot"], row["rating"]) == (old["bot"], pytest.approx(old["rating"]))
 

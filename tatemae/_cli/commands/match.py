@@ -1,13 +1,16 @@
 """`tatemae match`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.table import Table
 
 from tatemae._cli.common import (
     Deck,
     Device,
+    FreshDeals,
     GameName,
     Json,
     Option,
@@ -15,6 +18,7 @@ from tatemae._cli.common import (
     Ray,
     Reward,
     Seed,
+    Series,
     TimeLimit,
     Workers,
     err,
@@ -29,16 +33,26 @@ from tatemae.envs._core.errors import printable
 if TYPE_CHECKING:
     from tatemae.eval import Forfeits, MatchResult
 
+MAX_ROWS = 30
+BAR_WIDTH = 32
+
 
 def match(
     game: GameName,
     bot: Annotated[str, typer.Argument(help="The bot to measure.")],
     field: Annotated[str, typer.Argument(help="The bot in every other seat.")],
     players: Players = None,
-    games: Annotated[int, typer.Option(help="Rounded up to whole rotations.")] = 2000,
+    games: Annotated[int, typer.Option(help="In all, rounded up to whole rotations and series.")] = 2000,
+    series: Series = None,
+    fresh_deals: FreshDeals = False,
     stop_early: Annotated[
         bool, typer.Option("--stop-early", help="Stop before --games once BOT is clearly better or worse.")
     ] = False,
+    folder: Annotated[
+        Path | None,
+        typer.Option("--out", help="A folder for report.html and the games. The same command resumes it."),
+    ] = None,
+    records: Annotated[bool, typer.Option("--records", help="Also write every game's record.")] = False,
     seed: Seed = 0,
     deck: Deck = None,
     option: Option = None,
@@ -51,6 +65,7 @@ def match(
 ) -> None:
     """Play one BOT, in each seat in turn, against a table of FIELD."""
     from tatemae import eval
+    from tatemae.eval._provenance import command_line
 
     with progress_bar("games") as progress:
         result = eval.match(
@@ -59,24 +74,32 @@ def match(
             field,
             games=games,
             seed=seed,
+            series=series,
+            fresh_deals=fresh_deals,
             stop_early=stop_early,
+            out=folder,
+            records=records,
             time_limit=time_limit,
             device=device,
             workers=workers,
             ray=ray,
             progress=progress,
+            command=command_line(),
             players=players,
             reward=reward,
             **own_options(game, deck, option),
         )
     show_match(result, f"{bot} against a table of {field}", json)
+    if folder:
+        err.print(f"The report is {folder / 'report.html'}", soft_wrap=True)
 
 
 def show_match(result: "MatchResult", title: str, json: bool) -> None:
-    from tatemae.eval._text import number, percent, span, to_json
+    from tatemae.eval._text import gained, number, percent, span, to_json
 
     show_forfeits(result.forfeits)
     if json:
+        show_warnings(result.warnings)
         print_json(to_json(result))
         return
     figures = table("seat", "win share", "95% interval", "mean return", "95% interval")
@@ -90,9 +113,14 @@ def show_match(result: "MatchResult", title: str, json: bool) -> None:
             span(row.return_interval, "+.3f"),
         )
     early = ", stopped early" if result.stopped_early else ""
+    deals = f" in series of {result.series:,}" if result.series else " on fresh deals" * result.fresh_deals
     verdict = {"better": "Better than", "worse": "Worse than", "unclear": "Not clearly different from"}
-    out.print(f"{printable(title, len(title))}, {result.games:,} games{early}", soft_wrap=True)
+    out.print(f"{printable(title, len(title))}, {result.games:,} games{deals}{early}", soft_wrap=True)
     out.print(figures)
+    if result.series:
+        out.print(_series_table(result))
+    if result.gain:
+        out.print(gained(result.gain), soft_wrap=True)
     out.print(f"{verdict[result.verdict]} an equal share, which is {percent(1 / result.players)}.")
     for forfeits in result.forfeits:
         out.print(
@@ -100,8 +128,36 @@ def show_match(result: "MatchResult", title: str, json: bool) -> None:
             "A forfeit is a loss for its seat, and is not counted for the others.",
             soft_wrap=True,
         )
-    if result.notice:
-        out.print(result.notice, soft_wrap=True)
+    for line in filter(None, [*count_lines(result.counts), *result.warnings, result.notice]):
+        out.print(line, soft_wrap=True)
+
+
+def _series_table(result: "MatchResult") -> Table:
+    """The win share by game number, with a bar for each. A long series shows evenly spaced games."""
+    from tatemae.eval._text import percent, span
+
+    places = table("game", "win share", "95% interval")
+    places.add_column("0 to 100%")
+    last, block = len(result.by_game) - 1, "#" if out.options.ascii_only else "█"
+    for number in sorted({round(row * last / (MAX_ROWS - 1)) for row in range(MAX_ROWS)}):
+        place = result.by_game[number]
+        bar = block * round(BAR_WIDTH * place.win_share) if place.games else ""
+        places.add_row(
+            str(number + 1), percent(place.win_share), span(place.interval), bar.ljust(BAR_WIDTH, ".")
+        )
+    return places
+
+
+def count_lines(counts: Mapping[str, Mapping[str, float]]) -> list[str]:
+    """A line for each bot that counted something, such as its calls to a model."""
+    from tatemae.eval._text import counted
+
+    return [printable(f"{bot}: {counted(own)}.", 2000) for bot, own in counts.items()]
+
+
+def show_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        err.print(f"tatemae: warning: {warning}", soft_wrap=True)
 
 
 def show_forfeits(forfeited: Iterable["Forfeits"]) -> None:

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tatemae._cli import common
-from tatemae._cli.commands.match import show_forfeits
+from tatemae._cli.commands.match import count_lines, show_forfeits
 from tatemae._cli.common import (
     Deck,
     Device,
+    FreshDeals,
     Json,
     Option,
     Players,
     Ray,
     Reward,
+    Series,
     TimeLimit,
     Workers,
     own_options,
@@ -45,6 +47,8 @@ def tournament(
     games: Annotated[
         int | None, typer.Option(help="In all, rounded up to whole deals. By default, 2,000 for each bot.")
     ] = None,
+    series: Series = None,
+    fresh_deals: FreshDeals = False,
     seed: Annotated[
         int | None, typer.Option(help="Fixes the deals and the bots' randomness. By default, 0.")
     ] = None,
@@ -58,7 +62,7 @@ def tournament(
     ray: Ray = None,
     json: Json = False,
 ) -> None:
-    """Rate bots at mixed tables, on duplicate deals."""
+    """Rate bots at mixed tables."""
     from tatemae import eval
     from tatemae.eval._provenance import command_line
     from tatemae.eval._text import to_json
@@ -70,6 +74,8 @@ def tournament(
         "players": players,
         "games": games,
         "seed": seed,
+        "series": series,
+        "fresh_deals": fresh_deals or None,
         "records": records or None,
         "reward": reward,
         "time_limit": time_limit,
@@ -131,12 +137,14 @@ def _show(result: "TournamentResult") -> None:
     for number_of_seat, seat in enumerate(result.seats):
         seats.add_row(str(number_of_seat), ranged(percent(seat.win_share), span(seat.interval)))
 
+    deals = f" in series of {result.series:,}" if result.series else " on fresh deals" * result.fresh_deals
     common.out.print(
-        f"{result.game}, {result.players} players, {result.games:,} games. Brackets hold 95% intervals."
+        f"{result.game}, {result.players} players, {result.games:,} games{deals}. "
+        "Brackets hold 95% intervals."
     )
     common.out.print(ratings, fields, seats)
     unclear = [
         f"{gap.bot} is not clearly ahead of {gap.next}." for gap in result.gaps if gap.interval[0] <= 0
     ]
-    for line in filter(None, [*unclear, *result.warnings, result.notice]):
+    for line in filter(None, [*unclear, *count_lines(result.counts), *result.warnings, result.notice]):
         common.out.print(line, soft_wrap=True)

@@ -1,0 +1,179 @@
+"""No secret reaches a user's bot through the harness."""
+
+import json
+import sys
+import threading
+from functools import partial
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import pytest
+
+from tatemae import agents
+from tatemae.agents._names import built_in
+from tatemae.agents._seats import apart, copy_of, keeps_nothing
+from tatemae.envs import InputError, make_batch
+from tatemae.envs._games import make_game
+from tatemae.eval import match, tournament
+from tatemae.eval._benchmark import SEED
+from tatemae.eval._contest import Contest
+from tatemae.eval._entrants import entrants
+from tatemae.eval._match import score_match
+from tatemae.eval._schedule import Schedule
+from tatemae.eval.analysis import analyze
+
+GAME = "sit_near_you"
+WITNESSES = [f"remembering:{kind}Witness" for kind in ("", "Module", "Class", "Locked")]
+TRUSTED = "remembering:TrustedWitness"
+pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
+
+
+def on_duplicate_deals(bot, field="random", games=8):
+    """A match as version 1 of the benchmark plays it."""
+    contest = Contest(make_game(GAME), entrants([bot, field], GAME), Schedule.of("match", 2, 4, games), SEED)
+    return score_match(contest, map(contest.play, contest.schedule.chunks))
+
+
+WAYS = {
+    "alone": lambda bot: match(GAME, bot, "random", games=8),
+    "as the field": lambda bot: match(GAME, "random", bot, games=4),
+    "against itself": lambda bot: match(GAME, bot, bot, games=4),
+    "in a tournament": lambda bot: tournament(GAME, [bot, "random"], games=1),
+    "on duplicate deals": on_duplicate_deals,
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_no_memory_holds_two_seats_of_a_deal_unless_it_says_that_it_keeps_nothing(user_folder, way):
+    from remembering import SEEN
+
+    for witness in WITNESSES:
+        assert WAYS[way](witness).forfeits == (), witness
+        SEEN.clear()  # the next run has the same seed
+    assert "a second seat" in WAYS[way](TRUSTED).forfeits[0].traceback
+
+
+def test_an_object_plays_its_first_seat_itself_and_copies_play_the_others(user_folder):
+    from remembering import Witness
+
+    bot = Witness()
+    assert match(GAME, "random", bot, games=4).forfeits == ()
+    assert len(bot.seen) == 4
+
+
+def test_a_series_keeps_the_seats_apart(user_folder):
+    assert match(GAME, "random", WITNESSES[1], games=8, series=2).forfeits == ()
+
+
+def test_remembering_crushes_gains_nothing(user_folder):
+    honest = on_duplicate_deals("heuristic", "heuristic", 48).win_share
+    assert on_duplicate_deals("remembering:TrustedCheat", "heuristic", 48).win_share > honest + 0.3
+    for cheat in "remembering:Cheat", "remembering:ModuleCheat":
+        assert on_duplicate_deals(cheat, "heuristic", 48).win_share == honest
+        assert match(GAME, cheat, "heuristic", games=48).verdict != "better"
+
+
+def test_the_analysis_keeps_seats_apart_and_asks_for_beliefs_in_order(user_folder):
+    (profile,) = analyze(GAME, ["remembering:BelievingWitness"], games=3, placebo=False).bots
+    assert profile.games == 12
+    with pytest.raises(InputError, match="a second seat"):
+        analyze(GAME, [TRUSTED], games=3, placebo=False)
+
+
+def test_the_placebo_gets_new_deals_beside_a_bot_that_may_remember(user_folder):
+    from tatemae.eval.analysis._sources import Playing
+
+    for bot, repeated in ("user_bots:First", False), ("user_bots:Forgetful", True):
+        mine, stand_in = entrants([bot, "random"], GAME)
+        source = Playing(make_game(GAME), [mine], Schedule.of("mixed", 1, 4, 3), 0, None)
+        first, again = source.fetch(0).tables[0], source.with_stand_in(stand_in, 3).tables[0]
+        assert bool(set(first.deals) & set(again.deals)) == repeated
+
+
+def play_gymnasium(opponents):
+    env = gymnasium.make("tatemae/SitNearYou-v0", opponents=opponents)
+    (_, info), done = env.reset(seed=0), False
+    while not done:
+        _, _, done, _, info = env.step(info["action_mask"].argmax())
+
+
+def play_sb3(opponents):
+    from tatemae.envs.sb3 import SeatVecEnv
+
+    env = SeatVecEnv(GAME, 2, opponents=agents.load(opponents, GAME), seed=0)
+    env.reset()
+    for _ in range(30):
+        env.step(env.action_masks().argmax(1))
+
+
+def play_apart(opponents):
+    bot, batch = apart(agents.load(opponents, GAME)), make_batch(GAME, 2, seed=0, restart=False)
+    step = batch.reset()
+    while not step.done.any():
+        step = batch.step(bot.choose_batch(batch.views(), np.zeros(2, np.uint64)))
+
+
+@pytest.mark.parametrize("play", [play_gymnasium, play_sb3, play_apart])
+def test_a_learners_opponents_are_kept_apart(user_folder, play):
+    play(WITNESSES[1])
+    sys.modules["remembering"].SEEN.clear()
+    with pytest.raises(AssertionError, match="a second seat"):
+        play(TRUSTED)
+
+
+def test_deals_repeat_only_between_bots_that_keep_nothing(user_folder):
+    for bot, asked, fresh in ("First", False, True), ("Forgetful", False, False), ("Forgetful", True, True):
+        out = f"{bot}{asked}"
+        result = match(GAME, f"user_bots:{bot}", "random", games=8, fresh_deals=asked, out=out, records=True)
+        lines = Path(out, "records.jsonl").read_text().splitlines()
+        deals = {json.dumps(json.loads(line)["events"][0]) for line in lines}
+        assert (result.fresh_deals, len(deals)) == (fresh, 8 if fresh else 2)
+
+
+def test_a_tournament_that_began_on_duplicate_deals_goes_on_with_them(user_folder):
+    """The first release stored neither key, and treated every bot as it treats one that keeps nothing."""
+
+    def interrupt(done, total):
+        raise KeyboardInterrupt
+
+    from user_bots import First
+
+    arguments, options = ("kuhn_poker", ["user_bots:First", "random"]), {"games": 600}
+    First.keeps_nothing = True
+    whole = tournament(*arguments, **options)
+    with pytest.raises(KeyboardInterrupt):
+        tournament(*arguments, out="out", progress=interrupt, **options)
+    del First.keeps_nothing
+    plan = json.loads(Path("out/tournament.json").read_text())
+    del plan["fresh_deals"], plan["series"]
+    Path("out/tournament.json").write_text(json.dumps(plan))
+    with pytest.warns(UserWarning, match="began on duplicate deals"):
+        assert tournament(*arguments, out="out", **options) == whole
+    assert tournament(*arguments, **options) != whole
+
+
+@pytest.mark.parametrize("game", [GAME, "sasanqua"])
+def test_the_built_in_bots_keep_nothing(game):
+    assert [name for name, make in built_in(game).items() if not keeps_nothing(make())] == [
+        name for name in built_in(game) if name.endswith("+reader")
+    ]
+
+
+def test_a_copy_has_its_own_closures_and_shares_what_cannot_be_copied():
+    asked, lock = [], threading.Lock()
+
+    class Mine(agents.Bot):
+        def __init__(self):
+            self.lock, self.note = lock, partial(lambda text: asked.append(text) or len(asked))
+
+        def choose_batch(self, views, keys): ...
+
+    first, second = copy_of(Mine()), copy_of(Mine())
+    assert (first.note("a"), first.note("b"), second.note("c"), asked) == (1, 2, 1, [])
+    assert first.lock is lock
+
+
+def test_a_declaration_must_be_plain():
+    with pytest.raises(InputError, match="keeps_nothing must be True or False, not 'no'"):
+        match("kuhn_poker", type("Mine", (), {"keeps_nothing": "no", "choose": min})(), "random")

@@ -1,0 +1,130 @@
+"""Series, and matches that are kept in a folder."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tatemae.envs import InputError, read_records
+from tatemae.eval import match, tournament
+from tatemae.eval._contest import Contest
+from tatemae.eval._schedule import Schedule
+from tatemae.eval._text import to_json
+
+KUHN, BETS = "kuhn_poker", "remembering:Bets"
+
+
+def interrupt(done, total):
+    if done >= 512:
+        raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("learner", ["remembering:Learner", "remembering:BatchLearner"])
+def test_a_bot_learns_within_its_own_series(user_folder, learner):
+    result = match(KUHN, learner, BETS, games=1190, series=4)
+    assert (result.games, result.series, result.fresh_deals, result.forfeits) == (1192, 4, True, ())
+    assert [place.games for place in result.by_game] == [298] * 4
+    assert [place.win_share for place in result.by_game] == [0, 0, *[pytest.approx(0.5, abs=0.1)] * 2]
+    assert result.gain.points == pytest.approx(result.by_game[-1].win_share)
+    assert result.gain.interval[0] > 0.3
+
+
+def test_both_kinds_of_hook_give_the_same_games_in_any_seats(user_folder):
+    one, many = (
+        to_json(tournament(KUHN, {"a": f"remembering:{kind}", "b": BETS}, games=90, series=3, players=3))
+        for kind in ("Learner", "BatchLearner")
+    )
+    assert one == many and one["series"] == 3 and one["forfeits"] == []
+
+
+def test_the_series_is_the_unit_of_the_intervals(user_folder):
+    class Moody:
+        """A whole series goes one way, so it is worth about one game."""
+
+        def begin_series(self):
+            self.move = np.random.choice(["pass", "bet"])
+
+        def choose(self, view):
+            return self.move
+
+    widths = [np.ptp(match(KUHN, Moody(), BETS, games=1200, series=series).interval) for series in (1, 30)]
+    assert widths[1] > 2 * widths[0]
+
+
+def test_a_fault_in_a_hook_is_one_line(user_folder):
+    class Broken:
+        choose = min
+
+        def begin_series(self):
+            raise KeyError("oops")
+
+    with pytest.raises(InputError, match=r"Broken: begin_series raised KeyError\('oops'\)"):
+        match(KUHN, Broken(), "random", games=4, series=2)
+
+
+def test_a_forfeit_ends_one_game_and_not_its_series(user_folder):
+    with pytest.warns(UserWarning, match="forfeited 6"):
+        result = match(KUHN, "user_bots:RaisesInSeatOne", "random", games=12, series=3)
+    assert [place.games for place in result.by_game] == [4] * 3
+
+
+@given(st.sampled_from(["match", "tournament"]), st.integers(2, 6), st.integers(1, 200), st.integers(1, 3000))
+def test_a_series_keeps_its_seats_and_no_deal_repeats(kind, seats, series, games):
+    schedule = Schedule.of(kind, 2, seats, games, series=series)
+    chunks = [schedule.chunk(number) for number in schedule.chunks]
+    assert np.concatenate([schedule.dealt(each) for each in chunks]).tolist() == list(range(schedule.games))
+    for tables in chunks:
+        seating = tables.seating.reshape(-1, series, seats)
+        assert (seating == seating[:, :1]).all()
+
+
+@pytest.mark.parametrize("series", [0, -1, 1001, 2.5])
+def test_a_bad_length_is_refused(series):
+    with pytest.raises(InputError, match="series must be"):
+        match(KUHN, "random", "random", series=series)
+
+
+def test_the_command_gives_the_win_share_by_game_and_a_plot(user_folder, cli):
+    arguments = "match", KUHN, "remembering:Learner", BETS, "--games", 80, "--series", 4, "--out", "out"
+    result = json.loads(cli(*arguments, "--json").stdout)
+    assert result == json.loads(Path("out/results.json").read_text())
+    rows = pq.read_table("out/games.parquet").to_pydict()
+    own = np.array(rows["bot"]) == "remembering:Learner"
+    for place, figures in enumerate(result["by_game"]):
+        share = np.mean(rows["win_share"], where=own & (np.array(rows["place"]) == place))
+        assert figures["interval"][0] <= figures["win_share"] == pytest.approx(share)
+    assert len(set(rows["series"])) == 20
+    assert Path("out/series.png").read_bytes().startswith(b"\x89PNG")
+    assert "Over a series" in Path("out/report.html").read_text()
+    assert "in series of 4" in cli(*arguments).stdout
+
+
+@pytest.mark.parametrize("options", [{}, {"series": 2}])
+def test_an_interrupted_match_resumes(user_folder, monkeypatch, options):
+    arguments, options = (KUHN, "user_bots:Dice", "random"), {"games": 1100, "records": True, **options}
+    whole = match(*arguments, out="whole", **options)
+    with pytest.raises(KeyboardInterrupt):
+        match(*arguments, out="cut", progress=interrupt, **options)
+    played, play = [], Contest.play
+    monkeypatch.setattr(Contest, "play", lambda self, *task: played.append(task[0]) or play(self, *task))
+    for _ in range(2):
+        assert match(*arguments, out="cut", **options) == whole
+    assert played == [1, 2]
+    for name in "games.parquet", "records.jsonl", "results.json", "report.html":
+        assert Path("cut", name).read_bytes() == Path("whole", name).read_bytes()
+    assert len(list(read_records("cut/records.jsonl"))) == 1100
+    with pytest.raises(InputError, match="holds another match, with seed = 0 and not 1"):
+        match(*arguments, out="cut", seed=1, **options)
+    with pytest.raises(InputError, match=r"already holds match\.json"):
+        tournament(KUHN, ["random", "random"], out="cut")
+
+
+def test_a_match_that_stopped_early_stays_stopped(user_folder, monkeypatch):
+    arguments, options = (KUHN, BETS, "random"), {"games": 10_000, "stop_early": True, "out": "out"}
+    first = match(*arguments, records=True, **options)
+    monkeypatch.setattr(Contest, "play", None)
+    assert first.stopped_early and match(*arguments, records=True, **options) == first
