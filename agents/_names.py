@@ -72,6 +72,10 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
                 stacklevel=2,
             )
         bot = bots[text.lower()]()
+    elif isinstance(name, str) and text.lower().startswith("llm:"):
+        from tatemae.agents._llm.names import chat_bot  # which imports this module
+
+        bot = chat_bot(text.partition(":")[2], game)
     elif (budgeted := re.fullmatch(r"(.*search):(-?[0-9]{1,12})", text.lower())) and budgeted[1] in bots:
         bot = built_in(game, device, int(budgeted[2]))[budgeted[1]]()
     elif text and os.path.exists(text):  # noqa: PTH110 (unlike Path.exists, it accepts any text)
@@ -84,7 +88,7 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
     else:
         raise InputError(
             f'unknown bot "{text:.200}" for {game}, and no such file '
-            f"(use {', '.join(bots)}, a run folder, a checkpoint, or my_module:MyBot)"
+            f"(use {', '.join(bots)}, a run folder, a checkpoint, llm:MODEL, or my_module:MyBot)"
         )
     bot._prepare(game_class(game).id, seed)
     return bot

@@ -11,6 +11,7 @@ import typer
 
 from tatemae._cli import commands
 from tatemae._cli.common import err
+from tatemae._cli.models import with_model_options
 from tatemae.envs._core.errors import InputError, printable
 
 app = typer.Typer(
@@ -21,7 +22,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _module in iter_modules(commands.__path__):
-    app.command()(getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name))
+    _command = getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name)
+    app.command()(with_model_options(_command))
 
 
 def main() -> None:

@@ -10,25 +10,45 @@ from tatemae.envs._games.sasanqua.state import FRONT, SIDES_TAKEN
 from tatemae.envs._games.sasanqua.view import SasanquaView
 
 SIDE_NAMES = ("on the near side", "on the left", "on the far side", "on the right")
+_AT_THE_END = {
+    "transfer": " Then whoever owns a transfer gives all their withered cards to their right-hand neighbour.",
+    "upgrade": (
+        " Whoever owns an upgrade counts 3 for each take, shift, swap or transfer of 1 or 2 points that they "
+        "gained, though not for their starting cards."
+    ),
+}
 
 
 def rules(view: SasanquaView) -> str:
-    deck = view.game.deck
-    cards = "\n".join(map(_card, deck.cards))
+    deck, kinds = view.game.deck, {card.kind for card in view.game.cards}
+    waves = sorted({card.wave for card in deck.cards})
+    cards = "\n".join(
+        f"{f'Wave {wave}' if wave else 'Each starting hand'}: "
+        f"{'; '.join(_card(card) for card in deck.cards if card.wave == wave)}."
+        for wave in waves
+    )
+    scoring = "".join(words for kind, words in _AT_THE_END.items() if kind in kinds)
     return f"""\
-In Sasanqua, players sit clockwise around a 3 by 3 field of cards. Each numbers the cells from their own \
-side: 1 2 3 is the far row, 7 8 9 the near row, and 8 is in front of them. Your right-hand neighbour is \
-the player before you (for player_0, the last player).
-Each round everyone picks a card from their hand in secret. Then the shifts and swaps move the field, from \
-player_0 on, each as seen from its player's side. Then the takes resolve in the same order, and after each \
-the supply (wave 1, then 2, then 3) fills the gaps. A take gains the card in front of you. But if withered \
-cards lie on any of your cells {list(deck.withered_cells)}, you gain all of those instead, and the front \
-card goes to your right-hand neighbour.
-Cards that you play, and the takes, shifts and swaps that you gain, go to your discards. When your hand is \
-empty you draw five cards, shuffling your discards once the draw pile runs out.
-The game ends when the field cannot be refilled. Withered cards still on it go to the last player. The \
-most points on all cards owned wins, and on a tie the most cards.
-The cards:
+In Sasanqua, players sit clockwise, in the order of their numbers, around a 3 by 3 field of cards. Your \
+right-hand neighbour is the player before you (for player_0, the last player). Each numbers the cells from \
+their own side: 1 2 3 is the far row, 7 8 9 the near row, and 8 is in front of them. The cells 1 to 9 of a \
+player on your left are your 3 6 9 2 5 8 1 4 7; on the far side, 9 8 7 6 5 4 3 2 1; on your right, \
+7 4 1 8 5 2 9 6 3.
+Each round everyone picks a card from their hand in secret, and all are shown together. Then the shifts and \
+swaps move the field, from player_0 on, each as seen from its player's side. Then the takes resolve in the \
+same order. A take gains the card in front of you. But if withered cards lie on any of your cells \
+{_cells(deck.withered_cells)}, you gain all of those instead, and the front card goes to your right-hand \
+neighbour. After each take, the face-down supply (its waves in order, each shuffled) fills the gaps, in the \
+order of the taker's cells {_cells(deck.refill_order)}.
+Cards that you play, and the takes, shifts and swaps that you gain, go to your discards. Any other card that \
+you gain is set aside: it is never played, but you own it. When your hand is empty you draw five cards, \
+shuffling your discards into a new draw pile if the old one runs out. Only hands, picks and the order of \
+the piles are secret.
+The game ends after a round that leaves a gap in the field. Withered cards still on it go to the last \
+player.{scoring} The most points on all cards owned wins; on a tie, the most cards; and players still tied \
+share the win.
+The cards follow, with their points in brackets. "7>8>9" moves the card on cell 7 to 8, the one on 8 to 9, \
+and the one on 9 to 7.
 {cards}"""
 
 
@@ -80,20 +100,15 @@ def shown_supply(view: SasanquaView) -> list[str]:
 
 
 def _card(card: Card) -> str:
-    steps = [
-        f"{cell} to {to}"
-        for cycle in card.moves
-        for cell, to in zip(cycle, (*cycle[1:], cycle[0]), strict=True)
-    ]
-    effect = {
-        "take": "a take",
-        "withered": f"withered{', and stays on the field at the end' * card.stays_at_end}",
-        "bloom": "points only",
-        "transfer": "at the end, all your withered cards go to your right-hand neighbour",
-        "upgrade": "your gained 1- and 2-point takes, shifts, swaps and transfers count 3",
-    }.get(card.kind, f"moves the card on cell {', '.join(steps)}")
-    source = f"in wave {card.wave}" if card.wave else "in each starting hand"
-    return f"{card.id} ({counted(card.points, 'point')}, {card.count} {source}): {effect}."
+    cycles = " and ".join(">".join(map(str, cycle)) for cycle in card.moves)
+    kind = "points only" if card.kind == "bloom" else f"{card.kind} {cycles}".strip()
+    copies = f"{card.count} of " * (card.count > 1)
+    stays = ", which goes to nobody if left on the field" * card.stays_at_end
+    return f"{copies}{card.id} [{card.points}] {kind}{stays}"
+
+
+def _cells(cells: tuple[int, ...]) -> str:
+    return " ".join(map(str, cells))
 
 
 def _face(view: SasanquaView, card: str | None) -> str:

@@ -4,32 +4,38 @@ from collections.abc import Iterable
 
 from tatemae.envs._core.words import counted, grid, listed, who
 from tatemae.envs._games.sit_near_you.history import Turn, club_list
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
+from tatemae.envs._games.sit_near_you.state import CLUB_NAMES, HAND_SIZE, REMOVED
 from tatemae.envs._games.sit_near_you.view import SitNearYouView
 
 
 def rules(view: SitNearYouView) -> str:
     house = view.house_rules
     years, (first, *later) = house["years"], house["new_chips"]
-    then = _either(later[:1] if len(set(later)) == 1 else later, "and")
-    income = f"{first} in year 1, then {then}" if later else first
+    then = later[:1] if len(set(later)) == 1 else later
+    income = f"{first} in year 1, then {_either(then, 'and')}" if later else first
     when = f" (in year {_either(range(1, years + 1))})" if later else ""
     duty = " If you have not guessed by your last turn of the year and are able to, you must."
     length = ("one year", "two years", "three years")[years - 1]
+    starter = ", and later whoever has the most chips (at random if tied)" if later else ""
+    centre = "" if view.players == 5 else "one starts face up on c3, "
     return f"""\
-Sit Near You lasts {length}, and whoever then has the most chips wins. Each year every player gets a \
-secret crush, each in a different club ({", ".join(CLUB_NAMES)}), a secret hand of club cards, and chips \
-({income}). There are three cards of each club, and a few are removed face up.
-The classroom is 5 by 5: columns a to e from the left, rows 1 to 5 from the top.
+Sit Near You lasts {length}, and whoever then has the most chips wins. Tied players share the win. \
+Each year every player gets a secret crush, each in a different club ({", ".join(CLUB_NAMES)}), and chips \
+({income}), which are kept from year to year. The classroom starts each year empty, and is 5 by 5: columns a \
+to e from the left, rows 1 to 5 from the top. There are three cards of each club: {centre}\
+{REMOVED[view.players]} are removed face up, and each player is dealt {HAND_SIZE[view.players]} in secret.
+Turns go in the order of the players' numbers, round and round. At first a random player starts{starter}.
 On your turn, place one card on an empty square: a club card, or your own seat, which you place once a \
-year. Then pass, or guess another player's crush ("guess 2 art" names player_2) and bet at least 1 chip. \
-If you are right, you take that many chips from them, or all they have, and they are exposed. If you are \
-wrong, they get your bet. Any club may be named, as a bluff too, but an exposed player cannot be named \
-again that year.{duty if house["duty_to_guess"] else " Nobody ever has to guess."}
-When the room is full, the crushes are shown. An exposed player neither gains nor pays. Anyone else gains \
-{_either(house["beside_bonus"])} chips{when} if a card of their crush's club is in front of, behind, left or \
-right of their seat; gains {house["diagonal_bonus"]} if one is only diagonally next to it; and otherwise \
-pays {house["far_penalty"]}."""
+year. Then pass, or guess another player's crush ("guess 2 art" names player_2) and bet from 1 chip to all \
+that you have. Each of those steps is a move of its own, and without chips you cannot guess. Everyone hears \
+the answer. If you are right, you take that many chips from them, or all they have, and they are exposed. If \
+you are wrong, they get your bet. Any club may be named, as a bluff too. An exposed player plays on, but \
+cannot be named again that year.{duty if house["duty_to_guess"] else " Nobody ever has to guess."}
+When the room is full and that turn is over, the crushes are shown. An exposed player neither gains nor \
+pays. Anyone else gains {_either(house["beside_bonus"])} chips{when} if a card of their crush's club is in \
+front of, behind, left or right of their seat; gains {house["diagonal_bonus"]} if one is only diagonally \
+next to it; and otherwise pays {house["far_penalty"]}. More such cards add nothing, and chips never fall \
+below 0."""
 
 
 def _either(numbers: Iterable[int], last_word: str = "or") -> str:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tatemae.envs import InputError, replay, text
@@ -63,11 +65,38 @@ def test_sasanquas_rules_describe_the_deck_in_use():
     env = zoo(Table("sasanqua", 2))
     env.reset(seed=0)
     rules = text.rules(env.view("player_0"))
-    assert (
-        "start-row (2 points, 1 in each starting hand): moves the card on cell 7 to 8, 8 to 9, 9 to 7"
-        in rules
-    )
+    assert "Each starting hand: start-take [1] take; start-row [2] shift 7>8>9;" in rules
+    assert "Wave 1: 6 of take [1] take;" in rules
+    for term in ("is set aside: ", "owns a transfer gives", "owns an upgrade counts", "still tied share"):
+        assert term in rules
     assert "reconstruction" in rules
+
+
+def test_sasanquas_rules_number_each_side_as_the_game_does():
+    view = random_positions(Table("sasanqua", 4), 0)[0].view(0)
+    for seat, side in enumerate(("left are your", "far side,", "right,"), 1):
+        cells = re.search(rf"{side} ([\d ]{{17}})", text.rules(view))[1].split()
+        assert view.field_from(seat) == tuple(view.field[int(cell) - 1] for cell in cells)
+
+
+@every_table
+def test_a_prompt_gives_exactly_the_legal_moves_in_a_few_lines(table):
+    for position in spread(random_positions(table, 0)[:-1], 30):
+        view = position.view(position.player)
+        listed, _, rest = text.prompt(view).split("# Legal moves\n")[1].partition("\n\n")
+        moves = listed.splitlines()
+        assert len(moves) <= 12
+        if more := re.match(r'.*in place of "(.+)", you may put any of (.+)\.', rest):
+            moves = {re.sub(f" {more[1]}$", f" {word}", move) for move in moves for word in more[2].split()}
+        assert sorted(moves) == sorted(view.legal_moves)
+
+
+@every_table
+def test_every_prompt_of_a_game_starts_with_the_same_rules(table):
+    views = [
+        each.view(each.player) for seed in (0, 1) for each in spread(random_positions(table, seed)[:-1], 4)
+    ]
+    assert all(text.prompt(view).startswith(f"# Rules\n{text.rules(views[0])}\n") for view in views)
 
 
 def test_a_game_without_words_of_its_own_has_its_fields_listed(monkeypatch):

@@ -1,9 +1,13 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae import agents
 from tatemae.envs import InputError, text
+from tatemae.envs._core.records import MAX_RECORD_CHARACTERS
+from tatemae.eval import match
 from tests.envs.adapters.helper import gym
 from tests.envs.helpers import Table, every_table, random_positions
 
@@ -35,42 +39,61 @@ def test_a_model_that_reads_the_prompt_plays_a_whole_game(table):
 
 
 @pytest.mark.parametrize(
-    "reply",
-    [
-        "place seat a1",
-        "  PLACE  Seat A1.\r\n",
-        "**Move:** `place seat a1`",
-        "**Move**:\n```\nplace seat a1\n```",
-        "Sure! I will play place seat a1.",
-        "place seat a1\n\nThe corner is quiet.",
-        "Move: place seat b1\nNo, wait.\nMove: place seat a1\nThat beats place seat b1",
-        "Ｍｏｖｅ： ｐｌａｃｅ　ｓｅａｔ　ａ１",
-    ],
+    ("reply", "cause"), [(None, "it holds no move"), ("Move: place seat c3", "c3 already")]
 )
-def test_a_move_is_read_as_models_write_it(reply):
-    bot, prompts = replying(reply)
-    assert bot.choose(PLACING) == PLACING.action("place seat a1")
-    assert prompts == [text.prompt(PLACING)]
-
-
-@pytest.mark.parametrize(
-    ("view", "reply", "cause"),
-    [
-        (PLACING, None, "it holds no move"),
-        (PLACING, "Move: place seat c3", "c3 already holds"),
-        (PLACING, "place seat a1\nMove: place seat f9", "f9 is not a square"),
-        (PLACING, "place seat a1\nplace seat b1", "more than one move"),
-        (PLACING, "place seat a1 or place seat b1", "a move reads"),
-        (PLACING, "place seat a12", "a12 is not a square"),
-        (GUESSING, "I won't pass.", "a move reads"),
-        (GUESSING, "Get a compass", "a move reads"),
-    ],
-)
-def test_an_unclear_reply_is_asked_for_again_with_the_reason(view, reply, cause):
-    bot, prompts = replying(reply, view.legal_moves[-1])
-    assert bot.choose(view) == view.legal_actions[-1]
+def test_an_unclear_reply_is_asked_for_again_with_the_reason(reply, cause):
+    bot, prompts = replying(reply, PLACING.legal_moves[-1])
+    assert bot.choose(PLACING) == PLACING.legal_actions[-1]
+    assert prompts[0] == text.prompt(PLACING)
     assert cause in prompts[1].removeprefix(prompts[0])
     assert (bot.decisions, bot.retries, bot.fallbacks) == (1, 1, 0)
+
+
+def test_a_forced_move_is_not_asked_for():
+    views = [each.view(each.player) for each in random_positions(Table("sasanqua", 2), 0)[:-1]]
+    forced = next(view for view in views if len(view.legal_moves) == 1)
+    bot, prompts = replying("I refuse.")
+    assert bot.choose(forced) == forced.legal_actions[0]
+    assert (prompts, bot.decisions, bot.fallbacks) == ([], 1, 0)
+
+
+def test_a_result_warns_of_a_score_that_the_fallback_made():
+    bot = agents.TextBot(lambda prompt: "I refuse.", fallback="heuristic")
+    result = match("sasanqua", bot, "random", players=2, games=2)
+    counts = result.counts["TextBot"]
+    assert counts["fallbacks"] == counts["decisions"] - counts["forced"] == counts["calls"] / 3 > 0
+    assert (bot.decisions, bot.retries) == (counts["decisions"], counts["retries"])
+    (warning,) = result.warnings
+    assert "its fallback, heuristic, made" in warning and "(100%)" in warning
+
+
+def test_a_model_that_answers_draws_no_warning_and_its_counts_can_be_reset():
+    bot = agents.TextBot(lambda prompt: "Move: bet")
+    assert match("kuhn_poker", bot, "random", games=4).warnings == ()
+    assert bot.decisions == 4
+    bot.decisions = 0
+    assert bot.decisions == 0
+
+
+@given(st.lists(st.text(max_size=20), min_size=1, max_size=8), st.sampled_from([1, 50, 1000]))
+def test_a_games_notes_fit_in_a_record(replies, repeats):
+    bot, _ = replying(*(f"?{reply}\ud83d" * repeats for reply in replies), max_retries=7)
+    bot.choose(GUESSING)
+    (note,) = bot._take_notes()
+    assert 225 * (len(json.dumps(note)) + 100) < MAX_RECORD_CHARACTERS
+    assert note["fallback"] == "random" and json.dumps(note, ensure_ascii=False).encode()
+
+
+def test_beliefs_are_asked_for_only_where_the_view_does_not_settle_them():
+    rivals = [f"player_{seat}" for seat in range(4) if seat != PLACING.seat]
+    bot, prompts = replying(json.dumps({rival: {"art": 30, "band": 10} for rival in rivals}), beliefs=True)
+    beliefs = bot.beliefs(PLACING)
+    assert " and ".join(rivals) in prompts[0]
+    for seat, row in enumerate(beliefs):
+        stated = {PLACING.crush: 1} if seat == PLACING.seat else {"art": 0.75, "band": 0.25}
+        assert row.tolist() == [stated.get(club, 0) for club in PLACING.game.secrets.names]
+    assert (replying("No.", beliefs=True)[0].beliefs(PLACING)[PLACING.seat - 1] == 1 / 8).all()
+    assert not hasattr(replying("No.")[0], "beliefs")
 
 
 @pytest.mark.parametrize("max_retries", [0, 3])

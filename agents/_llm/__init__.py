@@ -1,0 +1,1 @@
+"""Language models: the questions that they are asked, and chat endpoints as bots."""
