@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 
-def quiet(inputs: int, outputs: int) -> nn.Linear:
-    """A last layer that starts near zero."""
+def small_linear(inputs: int, outputs: int) -> nn.Linear:
+    """An output layer with a small initial scale, so that it starts near zero."""
     layer = nn.Linear(inputs, outputs)
     with torch.no_grad():
         layer.weight.mul_(0.1)
@@ -18,7 +18,7 @@ def one_hot(numbers: Tensor, size: int) -> Tensor:
     return numbers[..., None].eq(torch.arange(size, device=numbers.device)).float()
 
 
-class Table(nn.Module):
+class SeatEncoder(nn.Module):
     """From `[views, seats, inputs]`, a summary of the whole table and of each seat in its light."""
 
     def __init__(self, inputs: int, width: int) -> None:
@@ -43,7 +43,7 @@ class Critic(nn.Module):
         self.seat = nn.Linear(inputs, width)
         self.own = nn.Linear(width, width // 2)
         self.pooled = nn.Linear(width, width // 2, bias=False)
-        self.out = quiet(width // 2, 2)
+        self.out = small_linear(width // 2, 2)
 
     def forward(self, *inputs: Tensor) -> Tensor:
         seats = self.seat(torch.cat(inputs, 2)).relu()

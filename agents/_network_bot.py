@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from tatemae.agents._bot import Bot, checked_keys, draw_actions, one_or_many
-from tatemae.agents._lanes import Function
+from tatemae.agents._jit import Function
 from tatemae.agents._running import MASK, evaluate
 from tatemae.agents.networks import Network, Tensors, _masked
 from tatemae.envs._core.errors import InputError, one_of

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numba
 import torch
 
-from tatemae.agents._lanes import LOSS, Compiled, Function
+from tatemae.agents._jit import LOSS, Compiled, Function
 from tatemae.agents.networks import Arrays, Network, _tensors
 
 MASK = "_mask"  # inputs that are not the network's own start with "_", so that no names clash

@@ -1,4 +1,4 @@
-"""What a gradient step lowers. It is a mean over decisions, in operations that `_lanes` can record."""
+"""What a gradient step lowers. It is a mean over decisions, in operations that `_jit` can record."""
 
 import numpy as np
 

@@ -15,14 +15,14 @@ from tatemae.agents._games.sasanqua import afterstates, habits
 from tatemae.agents._games.sasanqua.judge import traced_targets
 from tatemae.agents._games.sasanqua.mixing import mix, pick_chances
 from tatemae.agents._games.sasanqua.scenarios import draw_scenarios, lattice
-from tatemae.agents._lanes import Compiled
+from tatemae.agents._jit import Compiled
 from tatemae.agents._network_bot import NetworkBot
 from tatemae.agents.networks import _tensors
 from tatemae.envs import InputError, Views, history, make_batch
 from tatemae.envs._core.state import NONE
 from tatemae.envs._games import make_game
 from tatemae.train._loss import loss
-from tests.agents.test_lanes import network_and_inputs, shake
+from tests.agents.test_jit import network_and_inputs, shake
 from tests.envs.helpers import DATA, Table, random_positions, spread, tables_of
 
 SMALL = {"pair": 8, "width": 8, "judge": 16}

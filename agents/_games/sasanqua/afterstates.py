@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tatemae.agents._games.sasanqua.columns import COMMON, STANDING
 from tatemae.agents._games.sasanqua.features import POINT, upgrade_gain, withered_points
 from tatemae.agents._games.sasanqua.habits import GREED, PASSED_UP
 from tatemae.agents._games.sasanqua.tactics import SEAT, TACTICS, read_tactics
@@ -254,19 +255,36 @@ def read_standing(state: State, setup: Setup, seats: Array, seat: int, habits: A
         player.takes / player.playable,
         points - all_points / players,
     )
-    out[0], out[1], out[2] = player.place == 0, seat / (players - 1), seat == players - 1
-    out[3], out[4], out[5] = lead * 0.125, max(min(lead, 3), -3) * 0.25, above * 0.125
-    out[6], out[7] = above * 0.4 / sqrt(left + 2), (player.all_cards - all_cards / players) * 0.25
-    out[8], out[9], out[10] = player.playable * 0.125 - 1, player.takes * 0.5 - 1, 6 * take_rate - 2
-    out[11], out[12], out[13] = (take_rate - 0.3) * left * 0.6, player.upgraded, player.transfers
-    out[14], out[15] = player.upgrade_gain * 0.125, player.withered * POINT
-    out[16], out[17], out[18] = player.hand_size * 0.5 - 1, player.hand_size == 1, player.hand_size == 2
-    out[19], out[20], out[21] = player.held[0], min(player.held[0], 1), 2 * player.held[0] / player.hand_size
-    out[22], out[23], out[24] = player.next_takes - 1.5, player.draw_pile * 0.25, player.held[0] > 0.99
-    out[25], out[26] = player.pick >= 0 and setup.kind[player.pick] == TAKE, habits[GREED]
-    out[27] = habits[PASSED_UP] * (player.place > 0) * (0 < player.held[0] < 0.99)
+    out[STANDING.is_viewer] = player.place == 0
+    out[STANDING.order] = seat / (players - 1)
+    out[STANDING.resolves_last] = seat == players - 1
+    out[STANDING.lead] = lead * 0.125
+    out[STANDING.close_lead] = max(min(lead, 3), -3) * 0.25
+    out[STANDING.above_mean] = above * 0.125
+    out[STANDING.above_mean_for_time_left] = above * 0.4 / sqrt(left + 2)
+    out[STANDING.cards_above_mean] = (player.all_cards - all_cards / players) * 0.25
+    out[STANDING.playable] = player.playable * 0.125 - 1
+    out[STANDING.takes] = player.takes * 0.5 - 1
+    out[STANDING.take_rate] = 6 * take_rate - 2
+    out[STANDING.takes_to_come] = (take_rate - 0.3) * left * 0.6
+    out[STANDING.upgraded] = player.upgraded
+    out[STANDING.transfers] = player.transfers
+    out[STANDING.upgrade_gain] = player.upgrade_gain * 0.125
+    out[STANDING.withered] = player.withered * POINT
+    out[STANDING.hand_size] = player.hand_size * 0.5 - 1
+    out[STANDING.last_card] = player.hand_size == 1
+    out[STANDING.two_cards] = player.hand_size == 2
+    out[STANDING.held_takes] = player.held[0]
+    out[STANDING.take_chance] = min(player.held[0], 1)
+    out[STANDING.held_take_rate] = 2 * player.held[0] / player.hand_size
+    out[STANDING.next_hands_takes] = player.next_takes - 1.5
+    out[STANDING.draw_pile] = player.draw_pile * 0.25
+    out[STANDING.surely_holds_take] = player.held[0] > 0.99
+    out[STANDING.just_took] = player.pick >= 0 and setup.kind[player.pick] == TAKE
+    out[STANDING.greed] = habits[GREED]
+    out[STANDING.passed_up] = habits[PASSED_UP] * (player.place > 0) * (0 < player.held[0] < 0.99)
     for at, cell in enumerate((4, 6, 8, 1)):  # the centre, the near corners and the far side
-        out[28 + at] = 2 * player.worth[setup.cells[seat, cell]] - 1
+        out[STANDING.cell_worth + at] = 2 * player.worth[setup.cells[seat, cell]] - 1
 
 
 @lean_kernel
@@ -274,22 +292,28 @@ def read_table(state: State, setup: Setup, supply: Any, out: Array) -> None:
     """How near the end is, and where the special cards are."""
     left = setup.supply_size - state.dealt
     out[:TABLE_FEATURES] = 0
-    out[0], out[1], out[2], out[3] = left * 0.125 - 1, left == 0, left == 1, min(left, 6) * 0.25 - 1
-    out[4], out[5] = state.players - 3, state.players == 2
+    out[COMMON.supply] = left * 0.125 - 1
+    out[COMMON.supply_empty] = left == 0
+    out[COMMON.last_card] = left == 1
+    out[COMMON.supply_low] = min(left, 6) * 0.25 - 1
+    out[COMMON.players] = state.players - 3
+    out[COMMON.duel] = state.players == 2
     for card in range(setup.actions, setup.entries):
-        out[6] += supply.unseen[card] * (setup.kind[card] == UPGRADE)
-        out[7] += supply.unseen[card] * (setup.kind[card] == TRANSFER)
-        out[8] += supply.unseen[card] * (setup.kind[card] == WITHERED) * setup.points[card] * POINT
-        out[9] += supply.next[card] * 2 * (setup.kind[card] == UPGRADE)
+        out[COMMON.upgrades_to_come] += supply.unseen[card] * (setup.kind[card] == UPGRADE)
+        out[COMMON.transfers_to_come] += supply.unseen[card] * (setup.kind[card] == TRANSFER)
+        out[COMMON.withered_to_come] += (
+            supply.unseen[card] * (setup.kind[card] == WITHERED) * setup.points[card] * POINT
+        )
+        out[COMMON.next_is_upgrade] += supply.next[card] * 2 * (setup.kind[card] == UPGRADE)
     for cell in range(CELLS):
         card = state.field[cell]
         if card == NONE:
-            out[10] += 1
+            out[COMMON.gaps] += 1
             continue
-        out[11] += 0.5 * (setup.kind[card] == TAKE)
-        out[12] += setup.kind[card] == UPGRADE
-        out[13] += setup.kind[card] == TRANSFER
-        out[14] += (
+        out[COMMON.takes_on_field] += 0.5 * (setup.kind[card] == TAKE)
+        out[COMMON.upgrades_on_field] += setup.kind[card] == UPGRADE
+        out[COMMON.transfers_on_field] += setup.kind[card] == TRANSFER
+        out[COMMON.withered_on_field] += (
             (setup.kind[card] == WITHERED) * (1 - setup.stays_at_end[card]) * setup.points[card] * POINT
         )
-        out[15] = max(out[15], setup.points[card] * POINT)
+        out[COMMON.best_points] = max(out[COMMON.best_points], setup.points[card] * POINT)

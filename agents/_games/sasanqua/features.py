@@ -6,6 +6,7 @@ Seats are counted clockwise from the viewer. A *slot* is a different card in the
 
 import numpy as np
 
+from tatemae.agents._games.sasanqua.columns import CLASH, OPTION, SEAT, SECRET, SLOT
 from tatemae.envs._core.kernel import kernel, lean_kernel
 from tatemae.envs._core.state import NONE, Array
 from tatemae.envs._games.sasanqua.rules import is_withered, owns_kind, total
@@ -29,7 +30,6 @@ SLOT_FEATURES = 8 + HAUL
 OPTION_FEATURES = 10 + HAUL
 CLASH_FEATURES = 8
 SECRET_FEATURES = 12
-PRIOR = 0  # the first option feature: its probability if the rival picks at random
 OPTIONS = {2: 10, 3: 7, 4: 6}  # for each rival, by the number of players; any more are left out
 POINT = 0.25
 Haul = tuple[float, float, float, float, float, float]
@@ -183,67 +183,78 @@ def read_seat(view: State, setup: Setup, worth: Array, place: int, out: Array) -
     takes, playable = count_takes(setup, view.owned[seat]), total(view.owned[seat], setup.actions)
     expected_takes = known_takes + (unplayed_takes - known_takes) * unknown_share(view, setup, seat)
     lead = view.points[seat] - best_other
-    out[0], out[1], out[2] = place == 0, place == 1, place == players - 1
-    out[3], out[4] = seat / (players - 1), seat == players - 1
-    out[5], out[6], out[7] = (
-        lead * 0.15,
-        max(min(lead, 3), -3) * 0.3,
-        (view.points[seat] - view.points[view.seat]) * 0.15,
-    )
-    out[8], out[9], out[10], out[11] = (
-        playable * 0.15 - 1,
-        takes * 0.5 - 1,
-        4 * takes / playable - 1,
-        total(view.owned[seat], setup.entries) * 0.15 - 1,
-    )
-    out[12], out[13] = view.hand_size[seat] * 0.4 - 1, view.hand_size[seat] == 1
-    out[14], out[15] = (
-        (total(view.unplayed[seat], setup.actions) - view.hand_size[seat]) * 0.25,
-        unplayed_takes * 0.5,
-    )
-    out[16], out[17] = expected_takes, min(expected_takes, 1)
-    out[18] = count_takes(setup, view.hand[seat]) if place == 0 else expected_takes
-    out[19] = 2 * out[18] / max(view.hand_size[seat], 1)
-    out[20], out[21] = owns_kind(view, setup, seat, UPGRADE), owns_kind(view, setup, seat, TRANSFER)
-    out[22], out[23] = upgrade_gain(view, setup, seat) * POINT, withered_points(view, setup, seat) * POINT
-    put(out, 24, haul(setup, worth, seat, still, still))
+    out[SEAT.is_viewer] = place == 0
+    out[SEAT.is_left_neighbour] = place == 1
+    out[SEAT.is_right_neighbour] = place == players - 1
+    out[SEAT.order] = seat / (players - 1)
+    out[SEAT.resolves_last] = seat == players - 1
+    out[SEAT.lead] = lead * 0.15
+    out[SEAT.close_lead] = max(min(lead, 3), -3) * 0.3
+    out[SEAT.lead_on_viewer] = (view.points[seat] - view.points[view.seat]) * 0.15
+    out[SEAT.playable] = playable * 0.15 - 1
+    out[SEAT.takes] = takes * 0.5 - 1
+    out[SEAT.take_rate] = 4 * takes / playable - 1
+    out[SEAT.cards] = total(view.owned[seat], setup.entries) * 0.15 - 1
+    out[SEAT.hand_size] = view.hand_size[seat] * 0.4 - 1
+    out[SEAT.last_card] = view.hand_size[seat] == 1
+    out[SEAT.draw_pile] = (total(view.unplayed[seat], setup.actions) - view.hand_size[seat]) * 0.25
+    out[SEAT.unplayed_takes] = unplayed_takes * 0.5
+    out[SEAT.expected_takes] = expected_takes
+    out[SEAT.take_chance] = min(expected_takes, 1)
+    out[SEAT.held_takes] = count_takes(setup, view.hand[seat]) if place == 0 else expected_takes
+    out[SEAT.held_take_rate] = 2 * out[SEAT.held_takes] / max(view.hand_size[seat], 1)
+    out[SEAT.upgraded] = owns_kind(view, setup, seat, UPGRADE)
+    out[SEAT.transfers] = owns_kind(view, setup, seat, TRANSFER)
+    out[SEAT.upgrade_gain] = upgrade_gain(view, setup, seat) * POINT
+    out[SEAT.withered] = withered_points(view, setup, seat) * POINT
+    put(out, SEAT.haul, haul(setup, worth, seat, still, still))
     for cell in range(CELLS):
-        out[30 + cell] = worth[seat, setup.cells[seat, cell], POINTS]
-        out[39 + cell] = worth[seat, setup.cells[seat, cell], TAKES]
+        out[SEAT.cell_points + cell] = worth[seat, setup.cells[seat, cell], POINTS]
+        out[SEAT.cell_takes + cell] = worth[seat, setup.cells[seat, cell], TAKES]
     reach = 0.0
     for card in range(setup.actions):
         reach += view.owned[seat, card] * (
             setup.source[seat, card, setup.cells[seat, FRONT]] != setup.cells[seat, FRONT]
         )
-    out[48] = reach * 0.3 - 1
-    out[49] = view.rounds > 0 and setup.kind[view.picks[(view.rounds - 1) * players + seat]] == TAKE
+    out[SEAT.front_movers] = reach * 0.3 - 1
+    out[SEAT.just_took] = (
+        view.rounds > 0 and setup.kind[view.picks[(view.rounds - 1) * players + seat]] == TAKE
+    )
 
 
 @kernel
 def read_table(view: State, setup: Setup, seats: Array) -> None:
     """What is the same for every seat: the supply, and the withered cards that the last seat will get."""
     out, left = seats[0], setup.supply_size - view.dealt
-    out[50], out[51], out[52], out[53] = left * 0.1 - 1, left == 0, left <= 1, min(left, 5) * 0.4 - 1
-    out[54], out[55] = view.players - 3, view.rounds == 0
+    out[SEAT.supply] = left * 0.1 - 1
+    out[SEAT.supply_empty] = left == 0
+    out[SEAT.supply_nearly_empty] = left <= 1
+    out[SEAT.supply_low] = min(left, 5) * 0.4 - 1
+    out[SEAT.players] = view.players - 3
+    out[SEAT.first_round] = view.rounds == 0
     wave_end = 0
     for wave in range(3, 0, -1):
         wave_end = setup.wave_end[wave] if setup.wave_end[wave] > view.dealt else wave_end
     for place in range(setup.supply_size):  # the whole supply, less what has been dealt
         for card, sign in ((setup.supply[place], 1), (view.supply[place], -1)):
             if card != NONE:
-                out[56] += sign * (setup.kind[card] == UPGRADE)
-                out[57] += sign * (setup.kind[card] == TRANSFER)
-                out[58] += sign * (setup.kind[card] == WITHERED) * setup.points[card] * POINT
+                out[SEAT.upgrades_to_come] += sign * (setup.kind[card] == UPGRADE)
+                out[SEAT.transfers_to_come] += sign * (setup.kind[card] == TRANSFER)
+                out[SEAT.withered_to_come] += (
+                    sign * (setup.kind[card] == WITHERED) * setup.points[card] * POINT
+                )
                 next_wave = sign * (place < wave_end) / max(wave_end - view.dealt, 1)
-                out[59] += next_wave * setup.points[card] * POINT
-                out[60] += next_wave * (setup.kind[card] == TAKE)
-    out[61] = min(max(wave_end - view.dealt, 0), 5) * 0.2
+                out[SEAT.next_points] += next_wave * setup.points[card] * POINT
+                out[SEAT.next_takes] += next_wave * (setup.kind[card] == TAKE)
+    out[SEAT.wave_left] = min(max(wave_end - view.dealt, 0), 5) * 0.2
     for cell in range(CELLS):
         card = view.field[cell]
-        out[62] += (is_withered(setup, card) and not setup.stays_at_end[card]) * setup.points[card] * POINT
-        out[63] += card != NONE and setup.kind[card] == UPGRADE
+        out[SEAT.withered_on_field] += (
+            (is_withered(setup, card) and not setup.stays_at_end[card]) * setup.points[card] * POINT
+        )
+        out[SEAT.upgrades_on_field] += card != NONE and setup.kind[card] == UPGRADE
     for place in range(1, view.players):
-        for feature in range(50, SEAT_FEATURES):
+        for feature in range(SEAT.supply, SEAT_FEATURES):
             seats[place, feature] = out[feature]
 
 
@@ -269,13 +280,18 @@ def read_slots(view: State, setup: Setup, worth: Array, slots: Array, cards: Arr
         card, out = cards[slot], slots[slot]
         is_take, source = setup.kind[card] == TAKE, setup.source[me, card]
         after = haul(setup, worth, me, source, still)
-        out[0], out[1], out[2] = is_take, view.known[me, card] > 0, min(takes - is_take, 2)
-        out[3], out[4] = rough(after) - now, best_follow_up(view, setup, worth, cards, card)
-        out[5] = source[setup.cells[me, FRONT]] != setup.cells[me, FRONT]
+        out[SLOT.is_take] = is_take
+        out[SLOT.known] = view.known[me, card] > 0
+        out[SLOT.other_takes] = min(takes - is_take, 2)
+        out[SLOT.improvement] = rough(after) - now
+        out[SLOT.follow_up] = best_follow_up(view, setup, worth, cards, card)
+        out[SLOT.moves_own_front] = source[setup.cells[me, FRONT]] != setup.cells[me, FRONT]
         for rival in range(view.players):
-            out[6] += rival != me and source[setup.cells[rival, FRONT]] != setup.cells[rival, FRONT]
-        out[7] = is_take * rough(after)
-        put(out, 8, after)
+            out[SLOT.moves_rival_fronts] += (
+                rival != me and source[setup.cells[rival, FRONT]] != setup.cells[rival, FRONT]
+            )
+        out[SLOT.taken] = is_take * rough(after)
+        put(out, SLOT.haul, after)
 
 
 @kernel
@@ -287,8 +303,8 @@ def read_options(view: State, setup: Setup, worth: Array, rival: int, options: A
         option = 0 if setup.kind[card] == TAKE else used
         if copies > 0 and option < len(cards):
             cards[option] = card
-            options[option, PRIOR] += copies / view.hand_size[rival]
-            options[option, 1] += copies
+            options[option, OPTION.prior] += copies / view.hand_size[rival]
+            options[option, OPTION.copies] += copies
             used += option > 0
     own_now, my_now, best = (
         haul(setup, worth, rival, still, still),
@@ -300,18 +316,22 @@ def read_options(view: State, setup: Setup, worth: Array, rival: int, options: A
             continue
         out, source = options[option], setup.source[rival, cards[option]]
         own, mine = haul(setup, worth, rival, source, still), haul(setup, worth, me, source, still)
-        out[2], out[3], out[4] = option == 0, rough(own) - rough(own_now), (option == 0) * rough(own)
-        out[5], out[6] = mine[POINTS] - my_now[POINTS], mine[TAKES] - my_now[TAKES]
+        out[OPTION.is_take] = option == 0
+        out[OPTION.improvement] = rough(own) - rough(own_now)
+        out[OPTION.taken] = (option == 0) * rough(own)
+        out[OPTION.viewers_points] = mine[POINTS] - my_now[POINTS]
+        out[OPTION.viewers_takes] = mine[TAKES] - my_now[TAKES]
         for other in range(view.players):
             if other != me and other != rival:
-                out[7] += rough(haul(setup, worth, other, source, still)) - rough(
+                out[OPTION.others_haul] += rough(haul(setup, worth, other, source, still)) - rough(
                     haul(setup, worth, other, still, still)
                 )
-        out[8], best = rough(own), max(best, rough(own))
-        out[9] = rival < me
-        put(out, 10, own)
+        out[OPTION.below_best] = rough(own)
+        best = max(best, rough(own))
+        out[OPTION.resolves_first] = rival < me
+        put(out, OPTION.haul, own)
     for option in range(used):
-        options[option, 8] -= best
+        options[option, OPTION.below_best] -= best
 
 
 @kernel
@@ -331,9 +351,9 @@ def read_clashes(
             theirs = setup.source[rival, options[option]]
             first, second = (mine, theirs) if me < rival else (theirs, mine)
             for_me, for_them = haul(setup, worth, me, first, second), haul(setup, worth, rival, first, second)
-            out[option, slot, 0] = for_me[POINTS] - alone[POINTS]
-            out[option, slot, 1] = for_me[TAKES] - alone[TAKES]
-            taken = 2 if option == 0 else 5  # what they gain now, or what they are left facing
+            out[option, slot, CLASH.viewers_points] = for_me[POINTS] - alone[POINTS]
+            out[option, slot, CLASH.viewers_takes] = for_me[TAKES] - alone[TAKES]
+            taken = CLASH.rival_takes_now if option == 0 else CLASH.rival_faces
             out[option, slot, taken] = for_them[POINTS]
             out[option, slot, taken + 1] = for_them[TAKES]
             out[option, slot, taken + 2] = for_them[PASSED_ON] if option == 0 else for_them[SPECIAL]
@@ -348,10 +368,13 @@ def read_secrets(states: Array, tables: Array, slots: Array, out: Array) -> None
         for place in range(state.players):
             seat = (state.player + place) % state.players
             takes = count_takes(setup, state.hand[seat])
-            out[row, place, 0], out[row, place, 1] = takes, takes > 0
-            out[row, place, 2] = state.pick[seat] != NONE and setup.kind[state.pick[seat]] == TAKE
+            out[row, place, SECRET.takes] = takes
+            out[row, place, SECRET.has_take] = takes > 0
+            out[row, place, SECRET.picked_take] = (
+                state.pick[seat] != NONE and setup.kind[state.pick[seat]] == TAKE
+            )
             for ahead in range(min(3, setup.supply_size - state.dealt)):
                 card = state.supply[state.dealt + ahead]
-                out[row, place, 3 + 3 * ahead] = setup.points[card] * POINT
-                out[row, place, 4 + 3 * ahead] = setup.kind[card] == TAKE
-                out[row, place, 5 + 3 * ahead] = setup.kind[card] == UPGRADE
+                out[row, place, SECRET.next_points + 3 * ahead] = setup.points[card] * POINT
+                out[row, place, SECRET.next_is_take + 3 * ahead] = setup.kind[card] == TAKE
+                out[row, place, SECRET.next_is_upgrade + 3 * ahead] = setup.kind[card] == UPGRADE

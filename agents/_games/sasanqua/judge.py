@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from tatemae.agents._games.sasanqua.afterstates import SEAT_FEATURES, TABLE_FEATURES, UNIT
-from tatemae.agents._layers import quiet
+from tatemae.agents._layers import small_linear
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.state import NONE, Array
 
@@ -22,7 +22,7 @@ class Judge(nn.Module):
         self.own = nn.Linear(width, width // 2, bias=False)
         self.pooled = nn.Linear(width, width // 2)
         self.last = nn.Linear(width // 2, 32)
-        self.out = quiet(32, 1)
+        self.out = small_linear(32, 1)
         with torch.no_grad():
             for layer in (self.seat, self.table, self.own, self.pooled, self.last):
                 layer.weight.mul_(0.8)

@@ -14,12 +14,13 @@ from torch import Tensor, nn
 
 from tatemae.agents._games.sasanqua import afterstates as a
 from tatemae.agents._games.sasanqua import features as f
+from tatemae.agents._games.sasanqua.columns import OPTION
 from tatemae.agents._games.sasanqua.habits import HABITS, SHOWN, read_habits
 from tatemae.agents._games.sasanqua.judge import Judge, traced_targets
 from tatemae.agents._games.sasanqua.mixing import mix, pick_chances
 from tatemae.agents._games.sasanqua.network import SasanquaNetwork
 from tatemae.agents._games.sasanqua.scenarios import draw_scenarios, lattice
-from tatemae.agents._layers import Table, one_hot, quiet
+from tatemae.agents._layers import SeatEncoder, one_hot, small_linear
 from tatemae.agents._network_bot import _values
 from tatemae.agents._running import evaluate
 from tatemae.agents.networks import Arrays, Network, Output, Tensors
@@ -29,10 +30,9 @@ from tatemae.envs._core.state import NONE, Array, blank
 from tatemae.envs._core.view import Views
 from tatemae.envs._games.sasanqua.state import SEATS, STATE
 
-COPIES = 1  # the option feature that says how many the rival is expected to hold
 PROSPECT_FEATURES = 2
 SHARPNESS = 10  # before training: log odds of a pick, for each unit of log odds of winning
-# However dull a rival seems, they are taken to be this sharp, and sharper if they know the viewer's hand.
+# The least weight that a rival is taken to give their payoffs, and its rise if they know the viewer's hand.
 CAUTION, CAUTION_IF_SHOWN = 0.25, 0.75
 TRACE = 0.6  # the λ of the judge's targets
 HIDDEN = 1e4  # lowers the logit of what is only padding
@@ -46,10 +46,11 @@ class LookaheadNetwork(SasanquaNetwork):
         self, game: Game, pair: int = 32, width: int = 64, judge: int = 96, scenarios: int = 8
     ) -> None:
         super().__init__(game, pair, width)
-        self.table = Table(f.SEAT_FEATURES + HABITS, width)
+        self.table = SeatEncoder(f.SEAT_FEATURES + HABITS, width)
         self.option = nn.Linear(f.OPTION_FEATURES + PROSPECT_FEATURES, pair, bias=False)
         self.judge = Judge(judge)
-        self.dials = quiet(width, 4)  # weights: of leanings and payoffs; of a rival's payoffs and prospects
+        # Four weights: of the viewer's leanings and payoffs, and of a rival's payoffs and prospects.
+        self.dials = small_linear(width, 4)
         self.foresight = nn.Parameter(torch.zeros(2))  # how far the values and the critic go by the judge
         self.points = lattice(whole_number("scenarios", scenarios, 1, 256))
 
@@ -140,8 +141,8 @@ class LookaheadNetwork(SasanquaNetwork):
         options, prospects = features["options"], features["prospects"]
         table, seat = self.table(torch.cat([features["seats"], features["habits"]], 2))
         option_context, clash_context = self.contexts(seat[:, 1:])[:, :, None].chunk(2, 3)
-        possible = options[..., COPIES].gt(0).float()
-        usual = (prospects * options[..., f.PRIOR]).sum(2, keepdim=True)
+        possible = options[..., OPTION.copies].gt(0).float()
+        usual = (prospects * options[..., OPTION.prior]).sum(2, keepdim=True)
         gains = (prospects - usual) * possible / _slope(usual)
         described = torch.cat([options, 4 * torch.stack([gains, gains - gains.amax(2, keepdim=True)], 3)], 3)
         tastes = 2 * self.option_out(self.option(described).add(option_context).relu())[..., 0]
@@ -151,7 +152,11 @@ class LookaheadNetwork(SasanquaNetwork):
     def forward(self, features: Tensors) -> Output:
         slots, clashes, cards, shares = (features[name] for name in ("slots", "clashes", "cards", "shares"))
         table, seat, clash_context, tastes = self.summarise(features)
-        copies, held, dials = features["options"][..., COPIES], cards.gt(NONE).float(), self.dials(seat).exp()
+        copies, held, dials = (
+            features["options"][..., OPTION.copies],
+            cards.gt(NONE).float(),
+            self.dials(seat).exp(),
+        )
         picks = pick_chances(tastes, copies)
 
         expected = 2 * picks.detach()[:, :, None] @ clashes.flatten(3)
@@ -162,7 +167,7 @@ class LookaheadNetwork(SasanquaNetwork):
         leanings = torch.add(2 * self.slot_out(slot)[..., 0] * dials[:, 0, :1], held - 1, alpha=HIDDEN)
 
         duel = picks.shape[1] == 1
-        even = (features["options"][..., f.PRIOR] @ shares[..., 0] if duel else shares[..., 0])[:, 0]
+        even = (features["options"][..., OPTION.prior] @ shares[..., 0] if duel else shares[..., 0])[:, 0]
         slope = _slope(even.sum(1, keepdim=True) / held.sum(1, keepdim=True).clamp(min=1))
         payoffs = shares[..., 0] / (slope[:, None] / SHARPNESS)
         if duel:
@@ -202,7 +207,7 @@ def _judge(network: LookaheadNetwork, inputs: Tensors) -> Tensors:
 
 
 def _predict(network: LookaheadNetwork, inputs: Tensors) -> Tensors:
-    return {"picks": pick_chances(network.summarise(inputs)[3], inputs["options"][..., COPIES])}
+    return {"picks": pick_chances(network.summarise(inputs)[3], inputs["options"][..., OPTION.copies])}
 
 
 NETWORK = LookaheadNetwork

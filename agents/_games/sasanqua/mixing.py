@@ -1,4 +1,4 @@
-"""Solving a round's matrix game, in operations that `_lanes` can record."""
+"""Solving a round's matrix game, in operations that `_jit` can record."""
 
 import torch
 from torch import Tensor

@@ -8,7 +8,8 @@ import torch
 from torch import nn
 
 from tatemae.agents._games.sasanqua import features as f
-from tatemae.agents._layers import Critic, Table, one_hot, quiet
+from tatemae.agents._games.sasanqua.columns import OPTION
+from tatemae.agents._layers import Critic, SeatEncoder, one_hot, small_linear
 from tatemae.agents.networks import Arrays, Network, Output, Tensors
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import NONE, Array
@@ -21,15 +22,15 @@ class SasanquaNetwork(Network):
 
     def __init__(self, game: Game, pair: int = 32, width: int = 64) -> None:
         super().__init__()
-        self.table = Table(f.SEAT_FEATURES, width)
+        self.table = SeatEncoder(f.SEAT_FEATURES, width)
         self.option = nn.Linear(f.OPTION_FEATURES, pair, bias=False)
         self.contexts = nn.Linear(width, 2 * pair)
-        self.option_out = quiet(pair, 1)
+        self.option_out = small_linear(pair, 1)
         self.clash = nn.Linear(f.CLASH_FEATURES + f.SLOT_FEATURES, pair, bias=False)
         self.slot = nn.Linear(pair + f.SLOT_FEATURES, width, bias=False)
         self.slot_context = nn.Linear(2 * width, width)
-        self.slot_out = nn.Sequential(nn.Linear(width, pair), nn.ReLU(), quiet(pair, 1))
-        self.values = nn.Sequential(nn.Linear(width + pair // 2, pair), nn.ReLU(), quiet(pair, 1))
+        self.slot_out = nn.Sequential(nn.Linear(width, pair), nn.ReLU(), small_linear(pair, 1))
+        self.values = nn.Sequential(nn.Linear(width + pair // 2, pair), nn.ReLU(), small_linear(pair, 1))
         self.outlook = nn.Linear(width, pair // 2)
         self.critic = Critic(width + pair // 2 + f.SECRET_FEATURES, width)
 
@@ -69,7 +70,9 @@ class SasanquaNetwork(Network):
         option_context, clash_context = self.contexts(seat[:, 1:])[:, :, None].chunk(2, 3)
 
         option = self.option(options).add(option_context).relu()
-        log_pick = (2 * self.option_out(option)[..., 0] + (options[..., f.PRIOR] + 1e-9).log()).log_softmax(2)
+        log_pick = (
+            2 * self.option_out(option)[..., 0] + (options[..., OPTION.prior] + 1e-9).log()
+        ).log_softmax(2)
         expected = 2 * log_pick.detach().exp()[:, :, None] @ clashes.flatten(3)
         expected = expected[:, :, 0].unflatten(2, clashes.shape[3:])
         clash = self.clash(torch.cat([expected, slots[:, None].expand(-1, options.shape[1], -1, -1)], 3))

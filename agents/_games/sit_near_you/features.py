@@ -3,6 +3,7 @@
 Seats are counted clockwise from the viewer. No feature depends on which club is which.
 """
 
+from tatemae.agents._games.sit_near_you.columns import PAIR, SEAT, SECRET, SQUARE
 from tatemae.envs._core.bits import count_bits
 from tatemae.envs._core.kernel import kernel, lean_kernel
 from tatemae.envs._core.state import NONE, Array
@@ -36,7 +37,6 @@ PAIR_FEATURES = 16
 SEAT_FEATURES = 32
 SQUARE_FEATURES = 16
 SECRET_FEATURES = 4
-POSSIBLE = 0  # the first pair feature
 # The columns of `turn`.
 PHASE, TARGET, CLUB, OWN_CHIPS, TARGET_CHIPS = range(5)
 
@@ -55,10 +55,10 @@ def read(views: Array, pairs: Array, seats: Array, squares: Array, turn: Array, 
             held, unseen = view.hand[view.seat, club], unseen_cards(view, view.seat, club)
             openings = count_bits(squares_beside(view.club_squares[club]) & view.empty)
             for place in range(view.players):
-                pairs[row, place, club, 12] = held * 6
-                pairs[row, place, club, 13] = unseen * 4
-                pairs[row, place, club, 14] = openings * 2
-                pairs[row, place, club, 15] = (club == view.crush[view.seat]) * ONE
+                pairs[row, place, club, PAIR.held] = held * 6
+                pairs[row, place, club, PAIR.unseen] = unseen * 4
+                pairs[row, place, club, PAIR.openings] = openings * 2
+                pairs[row, place, club, PAIR.is_own_crush] = (club == view.crush[view.seat]) * ONE
         turn[row, PHASE] = view.phase
         if view.phase == PLACE:
             read_squares(view, squares[row])
@@ -105,16 +105,16 @@ def read_pairs(view: State, seat: int, possible: Array, out: Array) -> None:
         claimed |= view.chosen[other] * (other != seat) * (other != view.seat) * (not view.exposed[other])
     for club in range(CLUBS):
         is_possible, chosen = possible[seat] >> club & 1, view.chosen[seat] >> club & 1
-        out[club, POSSIBLE] = is_possible * ONE
-        out[club, 1] = is_possible * (24 // options)
-        out[club, 2] = (public >> club & 1) * ONE
-        out[club, 3] = (view.beside[seat] >> club & 1) * ONE
-        out[club, 4] = (view.corners[seat] >> club & 1) * ONE
-        out[club, 5] = chosen * ONE
-        out[club, 6] = chosen * (12 // max(suspects, 1))
-        out[club, 8] = (put_corner >> club & 1) * ONE - (put_elsewhere >> club & 1) * ONE
-        out[club, 9] = (view.named[seat] >> club & 1) * ONE
-        out[club, 10] = (claimed >> club & 1) * ONE
+        out[club, PAIR.possible] = is_possible * ONE
+        out[club, PAIR.even_chance] = is_possible * (24 // options)
+        out[club, PAIR.publicly_possible] = (public >> club & 1) * ONE
+        out[club, PAIR.beside] = (view.beside[seat] >> club & 1) * ONE
+        out[club, PAIR.diagonal] = (view.corners[seat] >> club & 1) * ONE
+        out[club, PAIR.chosen] = chosen * ONE
+        out[club, PAIR.share_of_chosen] = chosen * (12 // max(suspects, 1))
+        out[club, PAIR.put_diagonal] = (put_corner >> club & 1) * ONE - (put_elsewhere >> club & 1) * ONE
+        out[club, PAIR.named] = (view.named[seat] >> club & 1) * ONE
+        out[club, PAIR.chosen_by_others] = (claimed >> club & 1) * ONE
     # Whether they put a club beside their seat before or after sitting, and how late.
     seated, year = False, view.year
     for turn in range((seat - view.first[year]) % view.players, SQUARES, view.players):
@@ -122,8 +122,8 @@ def read_pairs(view: State, seat: int, possible: Array, out: Array) -> None:
         if card == OWN_SEAT:
             seated = True
         elif card != NONE and put_beside >> card & 1 and around >> view.turn_square[year, turn] & 1:
-            out[card, 7] = ONE if seated else -ONE
-            out[card, 11] = turn // 2
+            out[card, PAIR.put_after_sitting] = ONE if seated else -ONE
+            out[card, PAIR.put_when] = turn // 2
 
 
 @kernel
@@ -135,39 +135,41 @@ def read_seat(view: State, seat: int, place: int, possible: int, out: Array) -> 
     for turn in range((seat - view.first[year]) % view.players, SQUARES, view.players):
         sat_on += (view.turn_card[year, turn] == OWN_SEAT) * turn
     turns_left = clubs_in_hand(view, seat) + (square == NONE)
-    out[0] = (place == 0) * ONE
-    out[1] = view.exposed[seat] * ONE
-    out[2] = view.has_guessed[seat] * ONE
-    out[3] = (square != NONE) * ONE
-    out[4] = (square != NONE) * count_bits(BESIDE[square] & view.empty) * 3
-    out[5] = (square != NONE) * count_bits(BESIDE[square]) * 2
-    out[6] = sat_on // 2
-    out[7] = count_bits(view.chosen[seat] & publicly_possible(view, seat)) * 4
-    out[8] = count_bits(possible) * 2
-    out[9] = turns_left * 2
-    out[10] = (turns_left == 0) * ONE
-    out[11] = chips
-    out[12] = min(chips, 3) * 3
-    out[13] = chips - best_other
-    out[14] = max(min(chips - best_other, 4), -4) * 3
-    out[15] = chips - view.chips[view.seat]
-    out[16] = place * ONE // view.players
+    out[SEAT.is_viewer] = (place == 0) * ONE
+    out[SEAT.exposed] = view.exposed[seat] * ONE
+    out[SEAT.has_guessed] = view.has_guessed[seat] * ONE
+    out[SEAT.seated] = (square != NONE) * ONE
+    out[SEAT.empty_beside] = (square != NONE) * count_bits(BESIDE[square] & view.empty) * 3
+    out[SEAT.squares_beside] = (square != NONE) * count_bits(BESIDE[square]) * 2
+    out[SEAT.sat_when] = sat_on // 2
+    out[SEAT.chosen_clubs] = count_bits(view.chosen[seat] & publicly_possible(view, seat)) * 4
+    out[SEAT.possible_crushes] = count_bits(possible) * 2
+    out[SEAT.turns_left] = turns_left * 2
+    out[SEAT.no_turns_left] = (turns_left == 0) * ONE
+    out[SEAT.chips] = chips
+    out[SEAT.few_chips] = min(chips, 3) * 3
+    out[SEAT.lead] = chips - best_other
+    out[SEAT.close_lead] = max(min(chips - best_other, 4), -4) * 3
+    out[SEAT.lead_on_viewer] = chips - view.chips[view.seat]
+    out[SEAT.place] = place * ONE // view.players
     if year:
         finished = year + (view.shown[year, 0] != NONE)
-        out[17] = (2 * view.years_chosen[seat] - finished) * 4
-        out[18] = (2 * view.years_beside[seat] - finished) * 4
-        out[19] = (2 * view.years_exposed[seat] - finished) * 4
-    out[20] = view.right_guesses[seat] * 3
-    out[21] = view.wrong_guesses[seat] * 2
+        out[SEAT.years_chosen] = (2 * view.years_chosen[seat] - finished) * 4
+        out[SEAT.years_beside] = (2 * view.years_beside[seat] - finished) * 4
+        out[SEAT.years_exposed] = (2 * view.years_exposed[seat] - finished) * 4
+    out[SEAT.right_guesses] = view.right_guesses[seat] * 3
+    out[SEAT.wrong_guesses] = view.wrong_guesses[seat] * 2
     # The same for every seat.
-    out[22 + year] = ONE
-    out[25] = count_bits(view.empty) // 2
-    out[26] = (view.phase == PLACE) * ONE
-    out[27] = (view.phase == GUESS) * ONE
-    out[28] = (view.players - 4) * 4
-    out[29] = (clubs_in_hand(view, view.seat) + (view.seat_square[view.seat] == NONE) == 0) * ONE
-    out[30] = view.has_guessed[view.seat] * ONE
-    out[31] = (view.phase == BET and seat == named_player(view)) * ONE
+    out[SEAT.year + year] = ONE
+    out[SEAT.empty_squares] = count_bits(view.empty) // 2
+    out[SEAT.placing] = (view.phase == PLACE) * ONE
+    out[SEAT.guessing] = (view.phase == GUESS) * ONE
+    out[SEAT.players] = (view.players - 4) * 4
+    out[SEAT.viewers_last_turn] = (
+        clubs_in_hand(view, view.seat) + (view.seat_square[view.seat] == NONE) == 0
+    ) * ONE
+    out[SEAT.viewer_has_guessed] = view.has_guessed[view.seat] * ONE
+    out[SEAT.is_bet_on] = (view.phase == BET and seat == named_player(view)) * ONE
 
 
 @kernel
@@ -184,22 +186,22 @@ def read_squares(view: State, out: Array) -> None:
         beside, corners = clubs_on(view, BESIDE[square]), clubs_on(view, DIAGONAL[square])
         room, cover = count_bits(BESIDE[square] & view.empty), count_bits(beside & public)
         has_crush = beside >> crush & 1
-        out[0, square] = ONE
-        out[1, square] = room * 3
-        out[2, square] = (room == 0) * ONE
-        out[3, square] = (room >= 3) * ONE
-        out[4, square] = count_bits(DIAGONAL[square] & view.empty) * 3
-        out[5, square] = cover * 3
-        out[6, square] = (cover == 0) * ONE
-        out[7, square] = count_bits((beside | corners) & public) * 2
-        out[8, square] = has_crush * ONE
-        out[9, square] = ((corners & ~beside) >> crush & 1) * ONE
-        out[10, square] = has_crush * cover * 3
-        out[11, square] = has_crush * (cover == 1) * ONE
-        out[12, square] = has_crush * room * 3
-        out[13, square] = count_bits(BESIDE[square] & rivals) * ONE
-        out[14, square] = count_bits(BESIDE[square]) * 4 - 12
-        out[15, square] = count_bits(BESIDE[square] & view.placed_by[me]) * 4
+        out[SQUARE.empty, square] = ONE
+        out[SQUARE.room, square] = room * 3
+        out[SQUARE.no_room, square] = (room == 0) * ONE
+        out[SQUARE.much_room, square] = (room >= 3) * ONE
+        out[SQUARE.diagonal_room, square] = count_bits(DIAGONAL[square] & view.empty) * 3
+        out[SQUARE.cover, square] = cover * 3
+        out[SQUARE.no_cover, square] = (cover == 0) * ONE
+        out[SQUARE.wide_cover, square] = count_bits((beside | corners) & public) * 2
+        out[SQUARE.beside_crush, square] = has_crush * ONE
+        out[SQUARE.diagonal_to_crush, square] = ((corners & ~beside) >> crush & 1) * ONE
+        out[SQUARE.crush_cover, square] = has_crush * cover * 3
+        out[SQUARE.crush_uncovered, square] = has_crush * (cover == 1) * ONE
+        out[SQUARE.crush_room, square] = has_crush * room * 3
+        out[SQUARE.rivals_beside, square] = count_bits(BESIDE[square] & rivals) * ONE
+        out[SQUARE.squares_beside, square] = count_bits(BESIDE[square]) * 4 - 12
+        out[SQUARE.own_cards_beside, square] = count_bits(BESIDE[square] & view.placed_by[me]) * 4
         for place in range(players):
             at = view.seat_square[clockwise(view, me, place)]
             out[SQUARE_FEATURES + place, square] = (at != NONE) * (BESIDE[at] >> square & 1) * ONE
@@ -216,9 +218,9 @@ def read_secrets(states: Array, slots: Array, crushes: Array, secrets: Array) ->
             seat = clockwise(state, state.player, place)
             crush = crushes[row, place] = state.crush[seat]
             public = publicly_possible(state, seat)
-            secrets[row, place, 0] = min(state.hand[seat, crush], 1) * ONE
-            secrets[row, place, 1] = (state.beside[seat] >> crush & 1) * ONE
-            secrets[row, place, 2] = (state.corners[seat] >> crush & 1) * ONE
-            secrets[row, place, 3] = (state.chosen[seat] >> crush & 1) * (
+            secrets[row, place, SECRET.held] = min(state.hand[seat, crush], 1) * ONE
+            secrets[row, place, SECRET.beside] = (state.beside[seat] >> crush & 1) * ONE
+            secrets[row, place, SECRET.diagonal] = (state.corners[seat] >> crush & 1) * ONE
+            secrets[row, place, SECRET.share_of_chosen] = (state.chosen[seat] >> crush & 1) * (
                 12 // max(count_bits(state.chosen[seat] & public), 1)
             )

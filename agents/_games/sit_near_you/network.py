@@ -9,8 +9,9 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from tatemae.agents._games.sit_near_you import features as f
-from tatemae.agents._lanes import CASE
-from tatemae.agents._layers import Critic, Table, one_hot, quiet
+from tatemae.agents._games.sit_near_you.columns import PAIR
+from tatemae.agents._jit import CASE
+from tatemae.agents._layers import Critic, SeatEncoder, one_hot, small_linear
 from tatemae.agents.networks import Arrays, Network, Output, Tensors
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import Array
@@ -30,6 +31,9 @@ from tatemae.envs._games.sit_near_you.state import (
 
 BET_FEATURES = 8
 PASS_WEIGHT = 3.0  # in logs: passing weighs about as much as all the guesses together
+# Trembles pull toward each legal move by its weight. A guess at random loses a chip, and there are up to 40
+# of them, so passing outweighs them all five times over.
+PASS_TREMBLES = 200.0
 
 
 class SitNearYouNetwork(Network):
@@ -39,25 +43,27 @@ class SitNearYouNetwork(Network):
         super().__init__()
         self.pair = nn.Linear(f.PAIR_FEATURES, pair, bias=False)
         self.pair_context = nn.Linear(f.SEAT_FEATURES, pair)
-        self.belief = quiet(pair, 1)
-        self.table = Table(2 * pair + 1 + f.SEAT_FEATURES, width)
-        self.values = quiet(width, 1)
+        self.belief = small_linear(pair, 1)
+        self.table = SeatEncoder(2 * pair + 1 + f.SEAT_FEATURES, width)
+        self.values = small_linear(width, 1)
         self.critic = Critic(width + pair + 1 + f.SECRET_FEATURES, width)
         # Placing.
         self.effect = nn.Linear(pair + 1, pair // 2, bias=False)
         self.effect_context = nn.Linear(width, pair // 2)
-        self.effect_out = quiet(pair // 2, 3)
+        self.effect_out = small_linear(pair // 2, 3)
         self.card = nn.Linear(pair + pair // 2, pair, bias=False)
         self.card_context = nn.Linear(2 * width, pair)
-        self.card_query = quiet(pair, f.SQUARE_FEATURES)
-        self.seat_query = quiet(2 * width, f.SQUARE_FEATURES)
+        self.card_query = small_linear(pair, f.SQUARE_FEATURES)
+        self.seat_query = small_linear(2 * width, f.SQUARE_FEATURES)
         # Guessing and betting.
-        self.guess = quiet(pair, 1)
-        self.guess_weights = quiet(width, 3)
-        self.passing = quiet(2 * width, 1)
-        self.bet = nn.Sequential(nn.Linear(3 * width + 2, width), nn.ReLU(), quiet(width, BET_FEATURES))
+        self.guess = small_linear(pair, 1)
+        self.guess_weights = small_linear(width, 3)
+        self.passing = small_linear(2 * width, 1)
+        self.bet = nn.Sequential(
+            nn.Linear(3 * width + 2, width), nn.ReLU(), small_linear(width, BET_FEATURES)
+        )
         self.magnet = PASS_WEIGHT * (torch.arange(ACTIONS) == PASS)
-        self._trembles = torch.where(torch.arange(ACTIONS) == PASS, 200.0, 1.0)  # a stray guess is dear
+        self._trembles = torch.where(torch.arange(ACTIONS) == PASS, PASS_TREMBLES, 1.0)
 
     def read(self, views: Views) -> Arrays:
         rows, players = len(views), views.game.players
@@ -86,7 +92,7 @@ class SitNearYouNetwork(Network):
     def forward(self, features: Tensors) -> Output:
         pairs, seats, turn = _real(features["pairs"]), _real(features["seats"]), features["turn"].float()
         pair = (self.pair(pairs) + self.pair_context(seats)[:, :, None]).relu()
-        possible = pairs[..., f.POSSIBLE]
+        possible = pairs[..., PAIR.possible]
         log_belief = torch.add(self.belief(pair)[..., 0] * 3, possible - 1, alpha=1e4).log_softmax(2)
         # Only the truth trains the belief, so that it stays a probability.
         belief = log_belief.detach().clamp(min=-80).exp() * possible

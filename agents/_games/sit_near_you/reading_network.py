@@ -12,10 +12,11 @@ from torch import Tensor, nn
 from torch.nn.functional import pad
 
 from tatemae.agents._games.sit_near_you import features as f
+from tatemae.agents._games.sit_near_you.columns import PAIR, SEAT
 from tatemae.agents._games.sit_near_you.dominated import read_dominated
 from tatemae.agents._games.sit_near_you.network import SitNearYouNetwork, _hunches, _real, _weighted
 from tatemae.agents._games.sit_near_you.turns import CLUB_FEATURES, TURN_FEATURES, read_turns
-from tatemae.agents._lanes import CASE
+from tatemae.agents._jit import CASE
 from tatemae.agents._layers import one_hot
 from tatemae.agents.networks import _RULED_OUT, Arrays, Network, Output, Tensors
 from tatemae.envs._core.game import Game
@@ -32,8 +33,10 @@ from tatemae.envs._games.sit_near_you.state import (
     PLACE,
 )
 
-SPARRING = DEAL + 1  # a case beside the phases: a placement by a seat that pays no charge on leaks
-STANDING = 26  # the seat features before those that say which decision is due
+SPARRING = (
+    DEAL + 1
+)  # one more case than the game has phases: a placement by a seat that pays no charge on leaks
+STANDING = SEAT.placing  # the seat features before those that say which decision is due
 PLACING = ("effect", "effect_context", "effect_out", "card", "card_context", "card_query", "seat_query")
 
 
@@ -111,9 +114,9 @@ class ReadingNetwork(SitNearYouNetwork):
         log_read = (present.detach() + evidence + impossible).log_softmax(2)
         # Only the truth trains a belief, so that it stays a probability.
         plain, read = (
-            log.detach().clamp(min=-80).exp() * pairs[..., f.POSSIBLE] for log in (log_plain, log_read)
+            log.detach().clamp(min=-80).exp() * pairs[..., PAIR.possible] for log in (log_plain, log_read)
         )
-        # The reader costs as much as all the rest. Placing does without it, so `_lanes` leaves it out there.
+        # The reader costs as much as all the rest. Placing does without it, so `_jit` leaves it out there.
         guessing = (features[CASE].eq(GUESS) | features[CASE].eq(BET)).float()[:, None, None]
         belief = read * guessing + plain * (1 - guessing)
         summary = [_weighted(pair, belief), pair.mean(2), belief.amax(2, keepdim=True), seats]
@@ -151,7 +154,7 @@ class ReadingNetwork(SitNearYouNetwork):
 
 def _impossible(features: Tensors) -> Tensor:
     """`[views, seats, clubs]` logits that rule out the crushes which the rules do."""
-    return (_real(features["pairs"][..., f.POSSIBLE]) - 1) * 1e4
+    return (_real(features["pairs"][..., PAIR.possible]) - 1) * 1e4
 
 
 NETWORK = ReadingNetwork

@@ -5,6 +5,7 @@ A year's turns are aligned at their end, so those that are still to come are zer
 
 import numpy as np
 
+from tatemae.agents._games.sit_near_you.columns import CLUB, TURN
 from tatemae.agents._games.sit_near_you.features import ONE
 from tatemae.envs._core.bits import count_bits
 from tatemae.envs._core.kernel import lean_kernel
@@ -114,38 +115,40 @@ def _replay(view: State, year: int, notes: Array, turns: Array, sets: Array) -> 
                 closed |= (openings == 1 << square) << club
                 gone |= (notes[GONE, club] == COPIES) << club
             by_club, out = sets[rival, step], turns[rival, step]
-            by_club[0] = played
-            by_club[1] = notes[NEAR, square]
-            by_club[2] = notes[CORNER, square]
-            by_club[3] = notes[NEAR, was_at]
-            by_club[4] = notes[CORNER, was_at]
-            by_club[5] = beside & ~notes[NEAR, was_at]
-            by_club[6] = (notes[CORNER, at] | played * by_corner) & ~notes[CORNER, was_at] & ~beside
-            by_club[7] = notes[PLAYED, seat]
-            by_club[8] = later & 0xFF  # so they held it, and chose another card
-            by_club[9] = named
-            by_club[10] = notes[WRONG, seat] | shown
-            by_club[11] = open_to
-            by_club[12] = roomy
-            by_club[13] = closed
-            by_club[14] = gone
-            by_club[15] = others
-            out[0] = ONE
-            out[1] = (card == OWN_SEAT) * ONE
-            out[2] = (was_at != NO_SEAT) * ONE
-            out[3] = by_seat * ONE
-            out[4] = by_corner * ONE
-            out[5] = count_bits(BESIDE[square] & empty) * 3
-            out[6] = count_bits(_BESIDE[at] & empty) * 3
-            out[7] = count_bits(notes[NEAR, square]) * 3
-            out[8] = count_bits(beside) * 3
-            out[9] = turn // 2
-            out[10] = (exposed >> seat & 1) * ONE
-            out[11] = guessed * ONE
-            out[12] = settled * min(view.turn_bet[year, turn], 4) * 3
-            out[13] = (settled and right) * ONE
-            out[14] = count_bits(BESIDE[square] & seats) * 6
-            out[15] = count_bits(BESIDE[square]) * 4 - 12
+            by_club[CLUB.played] = played
+            by_club[CLUB.beside_square] = notes[NEAR, square]
+            by_club[CLUB.diagonal_to_square] = notes[CORNER, square]
+            by_club[CLUB.was_beside_seat] = notes[NEAR, was_at]
+            by_club[CLUB.was_diagonal_to_seat] = notes[CORNER, was_at]
+            by_club[CLUB.now_beside_seat] = beside & ~notes[NEAR, was_at]
+            by_club[CLUB.now_diagonal_to_seat] = (
+                (notes[CORNER, at] | played * by_corner) & ~notes[CORNER, was_at] & ~beside
+            )
+            by_club[CLUB.played_before] = notes[PLAYED, seat]
+            by_club[CLUB.played_later] = later & 0xFF
+            by_club[CLUB.named] = named
+            by_club[CLUB.ruled_out] = notes[WRONG, seat] | shown
+            by_club[CLUB.has_opening] = open_to
+            by_club[CLUB.has_room] = roomy
+            by_club[CLUB.last_opening_filled] = closed
+            by_club[CLUB.all_gone] = gone
+            by_club[CLUB.beside_other_seats] = others
+            out[TURN.taken] = ONE
+            out[TURN.sat_down] = (card == OWN_SEAT) * ONE
+            out[TURN.was_seated] = (was_at != NO_SEAT) * ONE
+            out[TURN.beside_seat] = by_seat * ONE
+            out[TURN.diagonal_to_seat] = by_corner * ONE
+            out[TURN.room] = count_bits(BESIDE[square] & empty) * 3
+            out[TURN.seat_room] = count_bits(_BESIDE[at] & empty) * 3
+            out[TURN.clubs_beside] = count_bits(notes[NEAR, square]) * 3
+            out[TURN.clubs_beside_seat] = count_bits(beside) * 3
+            out[TURN.when] = turn // 2
+            out[TURN.exposed] = (exposed >> seat & 1) * ONE
+            out[TURN.guessed] = guessed * ONE
+            out[TURN.bet] = settled * min(view.turn_bet[year, turn], 4) * 3
+            out[TURN.right] = (settled and right) * ONE
+            out[TURN.seats_beside] = count_bits(BESIDE[square] & seats) * 6
+            out[TURN.squares_beside] = count_bits(BESIDE[square]) * 4 - 12
         empty ^= 1 << square
         notes[SEAT, seat] = at
         notes[PLAYED, seat] |= played

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from tatemae.agents._lanes.symbols import Symbol
+from tatemae.agents._jit.symbols import Symbol
 from tatemae.envs._core.state import Array
 
 METADATA = (int, torch.Size, torch.device, torch.dtype)  # what may be asked of a weight

@@ -7,7 +7,7 @@ from torch.nn.functional import pad
 
 from tatemae.agents import _running
 from tatemae.agents._checkpoint import Architecture, make_network
-from tatemae.agents._lanes import Compiled
+from tatemae.agents._jit import Compiled
 from tatemae.agents._network_bot import _policy
 from tatemae.agents._running import _compiled, differentiate, evaluate
 from tatemae.agents.networks import Mlp, _tensors

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tatemae.agents._lanes.machine import DENSE, DOT, MAXIMUM, ONE, REAL, RECTIFIED, TILE, ZERO
+from tatemae.agents._jit.machine import DENSE, DOT, MAXIMUM, ONE, REAL, RECTIFIED, TILE, ZERO
 from tatemae.envs._core.state import Array
 
 FIRST_WEIGHT = REAL + 1  # the slot of the network's first weight

@@ -17,13 +17,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from tatemae.agents._lanes import machine as m
-from tatemae.agents._lanes.checks import WeightGuard, disagreement
-from tatemae.agents._lanes.gradients import backpropagate
-from tatemae.agents._lanes.program import Program
-from tatemae.agents._lanes.symbols import Recording, Symbol
-from tatemae.agents._lanes.tape import Matrix
-from tatemae.agents._lanes.vectors import LANES
+from tatemae.agents._jit import machine as m
+from tatemae.agents._jit.checks import WeightGuard, disagreement
+from tatemae.agents._jit.gradients import backpropagate
+from tatemae.agents._jit.program import Program
+from tatemae.agents._jit.symbols import Recording, Symbol
+from tatemae.agents._jit.tape import Matrix
+from tatemae.agents._jit.vectors import LANES
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.threads import run_together

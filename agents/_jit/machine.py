@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents._lanes import vectors as v
-from tatemae.agents._lanes.vectors import LANES
+from tatemae.agents._jit import vectors as v
+from tatemae.agents._jit.vectors import LANES
 from tatemae.envs._core.kernel import lean_kernel
 from tatemae.envs._core.state import Array
 

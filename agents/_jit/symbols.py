@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tatemae.agents._lanes import machine as m
-from tatemae.agents._lanes.tape import FIRST_WEIGHT, Matrix, Tape
+from tatemae.agents._jit import machine as m
+from tatemae.agents._jit.tape import FIRST_WEIGHT, Matrix, Tape
 from tatemae.envs._core.state import Array
 
 # torch does these to the slots as it would to numbers. Padding is right as the slot ZERO is number 0.

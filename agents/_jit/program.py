@@ -4,16 +4,16 @@ import threading
 
 import numpy as np
 
-from tatemae.agents._lanes.machine import REAL, execute
-from tatemae.agents._lanes.tape import FIRST_WEIGHT, Step, Tape
-from tatemae.agents._lanes.vectors import LANES
+from tatemae.agents._jit.machine import REAL, execute
+from tatemae.agents._jit.tape import FIRST_WEIGHT, Step, Tape
+from tatemae.agents._jit.vectors import LANES
 from tatemae.envs._core.state import Array
 
 _FIELDS = ("kind", "units", "inputs", "outputs", "first", "address", "down", "across")
 STEP = np.dtype([(name, np.int64) for name in _FIELDS])
 
 
-class _Room(threading.local):
+class _Workspace(threading.local):
     """A thread's working memory, which all programs share so that it stays in the cache."""
 
     def __init__(self) -> None:
@@ -28,7 +28,7 @@ class _Room(threading.local):
         return self._memory
 
 
-_room = _Room()
+_workspace = _Workspace()
 
 
 class Program:
@@ -53,10 +53,12 @@ class Program:
         )
 
     def run(self, rows: Array, weights: Array, gradient: Array, matrices: Array) -> None:
-        memory = _room.take(self._size)
+        memory = _workspace.take(self._size)
         memory[: len(self._constants)] = self._constants[:, None]
         memory[len(self._constants) :][: len(self._weights)] = weights[self._weights, None]
-        execute(self._steps, self._slots, memory.ravel(), weights, gradient, rows, matrices, _room.offsets)
+        execute(
+            self._steps, self._slots, memory.ravel(), weights, gradient, rows, matrices, _workspace.offsets
+        )
 
 
 def _needed(tape: Tape) -> tuple[list[Step], Array]:
