@@ -1,10 +1,10 @@
 """Checkpoints: weights in safetensors, with a JSON description in the file's header. Loading runs no code."""
 
+import inspect
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import safetensors
 import safetensors.torch
@@ -38,9 +38,6 @@ class Description(Model):
     steps: Whole
 
 
-_made: WeakKeyDictionary[Network, Architecture] = WeakKeyDictionary()
-
-
 def make_network(game: Game, architecture: Architecture) -> Network:
     if architecture.kind == "default":
         own = game_part(game.id, "network")
@@ -48,20 +45,59 @@ def make_network(game: Game, architecture: Architecture) -> Network:
     elif architecture.kind.isidentifier() and (own := game_part(game.id, f"{architecture.kind}_network")):
         kind = own.NETWORK
     else:
-        kind = Mlp if architecture.kind == "mlp" else import_class(architecture.kind)
+        kind = Mlp if architecture.kind == "mlp" else _users_class(architecture.kind)
     if not (isinstance(kind, type) and issubclass(kind, Network)):
         raise InputError(f"{architecture.kind} is not a subclass of tatemae.agents.networks.Network")
     try:
         network: Network = kind(game, **architecture.settings)
     except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"the network's settings do not fit: {error}") from error
-    _made[network] = architecture
+    network._architecture = architecture
     return network
 
 
+def _users_class(name: str) -> Any:
+    module, _, inner = name.partition(":")
+    is_running = module == _script_name() and module not in sys.modules
+    return import_class(f"__main__:{inner}" if is_running else name)
+
+
+def _script_name() -> str:
+    """The name by which another program would import the script that is running."""
+    script = sys.modules["__main__"]
+    return script.__spec__.name if script.__spec__ else Path(getattr(script, "__file__", "__main__")).stem
+
+
 def architecture_of(network: Network) -> Architecture | None:
-    """What `make_network` made it from. None for a network that a user's own code made."""
-    return _made.get(network)
+    """What `make_network` makes such a network from. None if its constructor took more than plain values."""
+    made: Architecture | None = network._architecture
+    if made is not None or network._arguments is None:
+        return made
+    kind, (arguments, keywords) = type(network), network._arguments
+    names = list(inspect.signature(kind.__init__).parameters)[2:]
+    module = _script_name() if kind.__module__ == "__main__" else kind.__module__
+    return Architecture(
+        kind="mlp" if kind is Mlp else f"{module}:{kind.__qualname__}",
+        settings=dict(zip(names, arguments, strict=False)) | keywords,
+    )
+
+
+def rebuildable(network: Network, game: Game) -> Architecture:
+    """The network's architecture, once a trial has shown that its checkpoint would load."""
+    if not isinstance(network, Network):
+        raise InputError(f"a bot's network must be a tatemae.agents.networks.Network, not {type(network)}")
+    name = type(network).__qualname__
+    if (architecture := architecture_of(network)) is None or "." in name:
+        raise InputError(
+            f"{name} cannot be saved: it must be defined at the top of a module, and its constructor must "
+            "take the game and plain numbers, flags or text"
+        )
+    try:
+        with torch.random.fork_rng(devices=[]):
+            make_network(game, architecture).load_state_dict(network.state_dict())
+    except RuntimeError as error:
+        raise InputError(f"{name} is not as its constructor makes it for this game: {error}") from None
+    return architecture
 
 
 def tensor_bytes(tensors: Mapping[str, torch.Tensor], header: Any = None) -> bytes:
@@ -110,7 +146,7 @@ def load_network(path: Path, game: str) -> tuple[Network, Game, Architecture]:
             found = f"{str(name).removesuffix(f'_v{description.version}')}_v{description.version}"
             raise InputError(f"the checkpoint is for {found}, not {wanted.name}_v{wanted.version}")
         module, is_users, _ = description.network.kind.partition(":")
-        if is_users and module not in sys.modules:
+        if is_users and module not in sys.modules and module != _script_name():
             raise InputError(
                 f"its network is {description.network.kind}, and a checkpoint never imports code: "
                 f"import {module} first, or name the bot {path}@{module}"

@@ -1,6 +1,6 @@
 """The base of every network that `tatemae train` can train. Importing this loads torch."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -45,17 +45,46 @@ class Network(nn.Module):
     magnet: Tensor | None = None  # [actions] log-weights of the policy that the entropy bonus pulls towards
     _trembles: Tensor | None = None  # [actions] weights of the policy that trembles pull towards
 
+    # What `make_network` made it from; or else its constructor's arguments after the game, if they are plain.
+    _architecture: Any = None
+    _arguments: tuple[tuple[Any, ...], dict[str, Any]] | None = None
+
+    def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
+        """Note the settings, so that a checkpoint can say how to make the network again."""
+        network = super().__new__(cls)
+        keywords.pop("game", None)
+        if all(isinstance(each, int | float | str) for each in (*arguments[1:], *keywords.values())):
+            vars(network)["_arguments"] = arguments[1:], keywords
+        return network
+
     def read(self, views: Views) -> Arrays:
-        """Arrays with one row for each view."""
+        """Arrays with one row for each view. By default, `observation` holds the observation tensors.
+
+        Args:
+            views: The views of the seats that are choosing.
+        """
         return {"observation": encode(views)}
 
     def read_secrets(self, game: Game, states: Array, slots: Array) -> Arrays:
-        """Arrays with one row for each of the full `states[slots]`."""
+        """Arrays for the critic, with one row for each of `slots`. By default, `state` holds the states.
+
+        Args:
+            game: The game.
+            states: A batch's full states, as the game's own records.
+            slots: Which of them are wanted.
+        """
         seats = np.eye(game.players, dtype=np.float32)[states["player"][slots]]
         return {"state": np.concatenate([state_tensor(game, copy_records(states, slots)), seats], axis=1)}
 
     def read_hindsight(self, game: Game, features: Arrays, states: Array, slots: Array) -> Arrays:
-        """Labels for `Output.loss`, from the finished `states[slots]` in which `features` were read."""
+        """Labels for `Output.loss`, with one row for each of `features`. By default there are none.
+
+        Args:
+            game: The game.
+            features: What `read` and `read_secrets` returned during the games.
+            states: The full states in which those games ended.
+            slots: For each row of `features`, its game among `states`.
+        """
         return {}
 
     def _inherit(self, other: "Network") -> None:
@@ -68,7 +97,12 @@ class Network(nn.Module):
 
 
 class Mlp(Network):
-    """Two plain layers on the observation tensor: the network for a game that has none of its own."""
+    """Two plain layers on the observation tensor: the network for a game that has none of its own.
+
+    Args:
+        game: The game, which sets the sizes of the input and the outputs.
+        width: The units in each layer.
+    """
 
     jit = True
 
@@ -82,6 +116,11 @@ class Mlp(Network):
         nn.init.zeros_(self.policy.weight)
 
     def forward(self, features: Tensors) -> Output:
+        """The logits and the values, and the critic's if there is a `state`.
+
+        Args:
+            features: `observation`, and in training `state`.
+        """
         hidden = self.trunk(features["observation"])
         critic = self.critic(features["state"]).unflatten(1, (-1, 2)) if "state" in features else None
         return Output(self.policy(hidden), self.values(hidden), critic)

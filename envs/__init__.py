@@ -6,6 +6,7 @@ from tatemae.envs._adapters.registries import register_with_libraries as _regist
 from tatemae.envs._core.batch import Batch, Step, make_batch
 from tatemae.envs._core.errors import IllegalMove, InputError
 from tatemae.envs._core.game import Game
+from tatemae.envs._core.move_arrays import MoveArrays, move_arrays
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.records import read_records, replay
 from tatemae.envs._core.timeline import History, history
@@ -19,6 +20,7 @@ __all__ = [
     "History",
     "IllegalMove",
     "InputError",
+    "MoveArrays",
     "Position",
     "Step",
     "View",
@@ -31,6 +33,7 @@ __all__ = [
     "make_batch",
     "make_env",
     "make_game",
+    "move_arrays",
     "read_records",
     "register_game",
     "replay",

@@ -6,7 +6,10 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = sorted((Path(__file__).parents[1] / "examples").glob("*.py"))
+LEARNERS = ("nfsp.py", "clone_and_tune.py")  # train/test_kit.py runs these, and checks what they learn
+EXAMPLES = sorted(
+    path for path in (Path(__file__).parents[1] / "examples").glob("*.py") if path.name not in LEARNERS
+)
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.name)

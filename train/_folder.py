@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
+
+from torch.utils.tensorboard import SummaryWriter
 
 from tatemae.agents._checkpoint import (
     BOT_FILE,
     CHECKPOINT_FORMAT,
     Architecture,
     read_tensors,
-    save_bot,
     write_tensors,
 )
 from tatemae.agents.networks import Tensors
@@ -21,12 +22,26 @@ from tatemae.envs._core.files import validate, write_atomically
 from tatemae.envs._core.game import Game
 from tatemae.eval._claim import RUN, Plan, claim, difference
 from tatemae.train._config import Config
-from tatemae.train._run import Progress, Run
+from tatemae.train._loop import Progress
+from tatemae.train._run import Run
 from tatemae.train._start import follows_start
+from tatemae.train._state import Parts, restore
 
 RUN_FILE = RUN.file
 STATE_FILE = "trainer.safetensors"
 _FROM_A_BOT = "To go on from a bot, name it as `start` in a preset, and train in a new folder"
+
+
+class Resumable(Protocol):
+    """A trainer, as its folder sees it."""
+
+    settings: dict[str, Any]  # only the same may resume the folder
+    progress: Progress
+
+    @property
+    def parts(self) -> Parts: ...
+
+    def save_bot(self, path: Path) -> None: ...
 
 
 def open_run(
@@ -36,13 +51,13 @@ def open_run(
     if not (folder / STATE_FILE).exists():
         return Run(games, config, seed, device, champion=champion)
     stored = _read_state(folder)[1]["settings"]
-    if follows_start(config) and stored["game"]["name"] == games[0].id:
+    if follows_start(config) and "config" in stored and stored["game"]["name"] == games[0].id:
         config = config.model_copy(update={"network": validate(Architecture, stored["config"]["network"])})
     return Run(games, config, seed, device, resuming=True, champion=stored.get("champion", 1))
 
 
 @contextmanager
-def claim_run(folder: Path, run: Run) -> Iterator[None]:
+def claim_run(folder: Path, run: Resumable) -> Iterator[None]:
     """Hold a folder that is new, or holds this run and its checkpoint."""
 
     def header(_: Path) -> Plan | None:
@@ -54,24 +69,30 @@ def claim_run(folder: Path, run: Run) -> Iterator[None]:
         yield
 
 
-def save_state(folder: Path, run: Run, state: Tensors) -> None:
+def save_state(folder: Path, run: Resumable, state: Tensors) -> None:
     """The checkpoint goes first, as it alone decides where the run resumes."""
     header = {"format": CHECKPOINT_FORMAT, "settings": run.settings, "progress": asdict(run.progress)}
     write_tensors(folder / STATE_FILE, state, header)
     write_atomically(folder / RUN_FILE, json.dumps(header, indent=1))
-    save_bot(folder / BOT_FILE, run.learner.average, run.games[0], run.config.network, run.progress.steps)
+    run.save_bot(folder / BOT_FILE)
 
 
-def load_state(folder: Path, run: Run) -> None:
+def load_state(folder: Path, run: Resumable) -> None:
     """Take the run to the folder's checkpoint, if it has one."""
     if (folder / STATE_FILE).exists():
         state, header = _read_state(folder)
         if found := _difference(header, {"settings": run.settings}):
             raise InputError(f"{folder / STATE_FILE} is from another run, with {found}")
         try:
-            run.restore(state, Progress(**header["progress"]))
+            restore(run.parts, state)
+            run.progress = Progress(**header["progress"])
         except (KeyError, TypeError, ValueError, RuntimeError):
             raise InputError(f"{folder / STATE_FILE}: its weights do not fit the run's network") from None
+
+
+def curves_of(folder: Path, progress: Progress) -> SummaryWriter:
+    """TensorBoard's curves, less any points from after the checkpoint that the run resumes from."""
+    return SummaryWriter(folder / "tensorboard", purge_step=progress.steps + 1)
 
 
 def _read_state(folder: Path) -> tuple[Tensors, Any]:
@@ -86,6 +107,10 @@ def _difference(stored: Plan, wanted: Plan) -> str:
     old, new = stored["settings"], json.loads(json.dumps(wanted["settings"]))
     if not isinstance(old, dict):
         return "other settings"
+    if ("algorithm" in old) != ("algorithm" in new):
+        return "another algorithm"
+    if "algorithm" in new:
+        return difference(old, new)
     defaults = Config(format=1).model_dump(mode="json", include=set(new["config"]))
     config = _as_today(old.get("config"), defaults)
     return difference(old | {"config": config, "champion": new["champion"]}, new)

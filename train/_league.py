@@ -12,22 +12,30 @@ from tatemae.agents.networks import Network
 from tatemae.envs._core.game import Game
 from tatemae.envs._games import game_part
 from tatemae.train._config import POOLS, Config, scheduled
+from tatemae.train._pool import Pool
 from tatemae.train._ppo import Learner
-from tatemae.train._rollout import LEARNER, Table
+from tatemae.train._rollout import LEARNER, Lineup
 
 
-def lone_seat(game: Game, games: int, opponent: Bot, generator: np.random.Generator) -> Table:
+def lone_seat(game: Game, games: int, opponent: Bot, generator: np.random.Generator) -> Lineup:
     """Games in which the learner has one seat, each in turn, against a table of the opponent."""
     seating = np.where(np.arange(games)[:, None] % game.players == np.arange(game.players), LEARNER, 0)
-    return Table(game, seating, [opponent], np.zeros(games, int), int(generator.integers(2**63)))
+    return Lineup(game, seating, [opponent], int(generator.integers(2**63)))
 
 
 class League:
+    """`network` holds the learner's averaged weights, which the snapshots copy."""
+
     def __init__(
-        self, games: Sequence[Game], config: Config, device: str, champion: int | None = None
+        self,
+        games: Sequence[Game],
+        config: Config,
+        network: Network,
+        device: str,
+        champion: int | None = None,
     ) -> None:
         self.config = config
-        self.pools: dict[str, list[Network]] = {name: [] for name in POOLS}
+        self.pools = {name: Pool(network, config.league.pool) for name in POOLS}
         self._names = {name for game in games for name in config.league.shares(game.players)}
         self._named = {
             name: load(pinned(name, games[0].id, champion), games[0].id, device=device)
@@ -41,17 +49,17 @@ class League:
             for size, game in dict(zip(self._sizes, games, strict=True)).items()
         ]
 
-    def tables(self, fraction: float, generator: np.random.Generator) -> list[Table]:
-        """One table for each number of players. One of them, at random, meets the pools' networks."""
+    def lineups(self, fraction: float, generator: np.random.Generator) -> list[Lineup]:
+        """One lineup for each number of players. One of them, at random, meets the pools' networks."""
         meets_pools = generator.choice(self._sizes)
         return [
-            self._table(game, games, game.players == meets_pools, fraction, generator)
+            self._lineup(game, games, game.players == meets_pools, fraction, generator)
             for game, games in self._batches
         ]
 
-    def _table(
+    def _lineup(
         self, game: Game, games: int, meets_pools: bool, fraction: float, generator: np.random.Generator
-    ) -> Table:
+    ) -> Lineup:
         settings = self.config.league
         if self._variants and generator.random() < settings.varied:
             game = self._variants.vary(game, generator)
@@ -61,7 +69,7 @@ class League:
                 opponents.append(self._named[name])
                 shares.append(share)
             elif meets_pools and (pool := self.pools[name]):
-                opponents.append(NetworkBot(pool[generator.integers(len(pool))]))
+                opponents.append(NetworkBot(pool.draw(generator)))
                 shares.append(share)
         opponent = np.searchsorted(np.cumsum(shares), generator.random(games))
         learning = generator.random((games, game.players)) < 0.5
@@ -72,26 +80,19 @@ class League:
         staged = draw >= 1 - scheduled(settings.staged_starts, fraction)
         openings = np.where(staged, 2 * moves, moves * (draw < settings.rare_starts))
         seating = np.where(learning, LEARNER, opponent[:, None])
-        return Table(game, seating, opponents, openings, int(generator.integers(2**63)), staged, self._stage)
+        return Lineup(game, seating, opponents, int(generator.integers(2**63)), openings, staged, self._stage)
 
     def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
         """Add a snapshot, or an exploiter of the learner's averaged weights, when that is due."""
         settings = self.config.league
         if "snapshots" in self._names and updates % settings.snapshot_every == 0:
-            self._add("snapshots", copy.deepcopy(learner.average), generator)
+            self.pools["snapshots"].add(generator)
         if "exploiters" in self._names and updates % settings.exploiter_every == 0:
             target = NetworkBot(learner.average)
             exploiter = Learner(
                 copy.deepcopy(learner.network), self.config.ppo.for_exploiters(), learner.team
             )
             for _ in range(settings.exploiter_updates):
-                tables = [lone_seat(game, games, target, generator) for game, games in self._batches]
-                exploiter.improve(tables, fraction, generator)
-            self._add("exploiters", exploiter.network, generator)
-
-    def _add(self, name: str, network: Network, generator: np.random.Generator) -> None:
-        """A full pool drops a member at random, so a few old ones stay."""
-        pool = self.pools[name]
-        if len(pool) == self.config.league.pool:
-            del pool[generator.integers(len(pool))]
-        pool.append(network)
+                lineups = [lone_seat(game, games, target, generator) for game, games in self._batches]
+                exploiter.iterate(lineups, fraction, generator)
+            self.pools["exploiters"].add(generator, exploiter.network)

@@ -7,7 +7,8 @@ from tatemae.agents._running import MASK
 from tatemae.agents.networks import _RULED_OUT, Arrays, Network, Tensors, _masked
 from tatemae.envs._core.state import Array
 from tatemae.train._config import Ppo, scheduled
-from tatemae.train._rollout import SCORE, WIN, Experience, critic_of, critic_values
+from tatemae.train._experience import Experience
+from tatemae.train._rollout import SCORE, WIN, critic_of, critic_values
 
 STATISTICS = ("entropy", "kl", "clip_fraction", "value_loss", "belief_loss", "leak")
 # Terms that a weight of 0 leaves out.
@@ -28,17 +29,17 @@ def loss_weights(settings: Ppo, fraction: float) -> dict[str, float]:
     }
 
 
-def loss_inputs(experience: Experience, gain: Array, rows: Array, weights: dict[str, float]) -> Arrays:
+def loss_inputs(experience: Experience, advantage: Array, rows: Array, weights: dict[str, float]) -> Arrays:
     """The weights are inputs too, so that a schedule needs no new recording."""
     arrays = (
         experience.features
-        | experience.redrawn
+        | experience._redrawn
         | {
             MASK: experience.mask,
             "_action": experience.action,
             "_log_probability": experience.log_probability,
             "_returns": experience.returns,
-            "_advantage": gain,
+            "_advantage": advantage,
         }
     )
     return {name: array.take(rows, 0) for name, array in arrays.items()} | {

@@ -10,20 +10,20 @@ from tatemae.agents._running import differentiate, evaluate
 from tatemae.agents.networks import Network
 from tatemae.envs._core.state import Array
 from tatemae.train._config import Ppo, scheduled
+from tatemae.train._experience import Experience
 from tatemae.train._loss import STATISTICS, anchor, loss, loss_inputs, loss_weights
-from tatemae.train._rollout import SCORE, WIN, Diverged, Experience, Table, collect
+from tatemae.train._rollout import SCORE, SCORE_UNIT, WIN, Diverged, Lineup, roll_out
 from tatemae.train._team import ALONE, Team
 
-SCORE_UNIT = 5.0  # points to a unit of the critic's output
 MAX_WEIGHT = 1e4  # past this a run has diverged, though it may take another update to overflow
 
-Rollout = tuple[Experience | None, Array]  # a table's decisions, if it had any, and their advantages
+Rollout = tuple[Experience | None, Array]  # a lineup's decisions, if it had any, and their advantages
 
 
 class Learner:
     """A network in training, with its optimiser and the running average of its weights.
 
-    In a team, each worker has a copy. It plays its share of every table, and supplies that share of every
+    In a team, each worker has a copy. It plays its share of every lineup, and supplies that share of every
     minibatch, so the settings mean the same with any number of workers.
     """
 
@@ -34,11 +34,11 @@ class Learner:
         self.team = team
         self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
 
-    def improve(
-        self, tables: Sequence[Table], fraction: float, generator: np.random.Generator
+    def iterate(
+        self, lineups: Sequence[Lineup], fraction: float, generator: np.random.Generator
     ) -> dict[str, float]:
-        """Play the tables and learn from them. `fraction` is how far along the schedules the run is."""
-        rollouts = [self._play(self.team.share(table), fraction) for table in tables]
+        """Play the lineups and learn from them. `fraction` is how far along the schedules the run is."""
+        rollouts = [self._play(self.team.share(lineup), fraction) for lineup in lineups]
         decisions = self.team.total([len(advantage) for _, advantage in rollouts])
         if not decisions.any():
             return {"decisions": 0}
@@ -48,16 +48,16 @@ class Learner:
         explained = self._explained_variance([experience for experience, _ in rollouts if experience])
         return statistics | {"decisions": int(decisions.sum()), "explained_variance": explained}
 
-    def _play(self, table: Table, fraction: float) -> Rollout:
-        experience = collect(self.network, table, self.settings.gae_lambda, SCORE_UNIT, self.settings)
+    def _play(self, lineup: Lineup, fraction: float) -> Rollout:
+        experience = roll_out(self.network, lineup, self.settings.gae_lambda, self.settings)
         if experience is None:
             return None, np.zeros(0)
-        return experience, advantages(experience, table, scheduled(self.settings.score_weight, fraction))
+        return experience, advantages(experience, lineup, scheduled(self.settings.score_weight, fraction))
 
     def _update(
         self, rollouts: Sequence[Rollout], decisions: Array, fraction: float, generator: np.random.Generator
     ) -> dict[str, float]:
-        """`decisions` counts each table's over the whole team."""
+        """`decisions` counts each lineup's over the whole team."""
         settings, parameters = self.settings, list(self.network.parameters())
         self.optimiser.param_groups[0]["lr"] = scheduled(settings.learning_rate, fraction)
         weights, shuffler = loss_weights(settings, fraction), self.team.own(generator)
@@ -107,10 +107,10 @@ class Learner:
         return float(1 - unexplained / max(variance, 1e-9))
 
 
-def advantages(experience: Experience, table: Table, score_weight: float) -> Array:
+def advantages(experience: Experience, lineup: Lineup, score_weight: float) -> Array:
     """How much better than expected each decision turned out for its seat, with unit variance."""
-    surprise = experience.returns[:, 0] - experience.values[:, 0]
-    gain = surprise[:, SCORE]
-    if table.game.reward == "win":
-        gain = surprise[:, WIN] + score_weight * SCORE_UNIT * gain
-    return np.asarray((gain - gain.mean()) / (gain.std() + 1e-6))
+    errors = experience.returns[:, 0] - experience.values[:, 0]
+    advantage = errors[:, SCORE]
+    if lineup.game.reward == "win":
+        advantage = errors[:, WIN] + score_weight * SCORE_UNIT * advantage
+    return np.asarray((advantage - advantage.mean()) / (advantage.std() + 1e-6))

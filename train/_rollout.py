@@ -1,7 +1,7 @@
 """Playing whole games, and crediting each of the learner's decisions with what followed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -18,9 +18,11 @@ from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views, join_records
 from tatemae.envs._games import game_part
 from tatemae.train._config import Ppo
+from tatemae.train._experience import Experience
 
 LEARNER, AT_RANDOM, STAGED = -1, -2, -3  # who moves, beside the opponents
 WIN, SCORE = range(2)  # the two kinds of value
+SCORE_UNIT = 5.0  # points to a unit of the critic's output
 REDRAW_STREAM = BOT_STREAM + 1
 REDRAW_ROWS = 4096  # read at once
 
@@ -30,29 +32,16 @@ class Diverged(ArithmeticError):
 
 
 @dataclass(frozen=True)
-class Table:
+class Lineup:
     """Games to play. `seating` is `[games, seats]`: LEARNER, or an index into `opponents`."""
 
     game: Game
     seating: Array
     opponents: Sequence[Bot]
-    openings: Array  # [games] how many decisions are made at random first
     seed: int
+    openings: Array | int = 0  # [games] how many decisions are made at random first
     staged: Array | bool = False  # [games] those whose openings come from `stage` instead
     stage: Callable[[Batch, Array, Array], Array] | None = None
-
-
-@dataclass(frozen=True)
-class Experience:
-    """One row for each decision at which the learner had a choice. Seats count from the one that chose."""
-
-    features: Arrays
-    mask: Array  # [rows, actions]
-    action: Array
-    log_probability: Array
-    values: Array  # [rows, seats, 2] the critic's win shares, and the scores still to come above the mean
-    returns: Array  # the same, as they turned out
-    redrawn: Arrays = field(default_factory=dict)  # for the charge on leaks: see `_redrawn`
 
 
 def critic_of(output: Output) -> torch.Tensor:
@@ -68,28 +57,28 @@ def critic_values(critic: torch.Tensor) -> torch.Tensor:
     return torch.stack([critic[..., WIN].softmax(1), score - score.mean(1, keepdim=True)], 2)
 
 
-def collect(
-    network: Network, table: Table, gae_lambda: float, score_unit: float, secrecy: Ppo | None = None
+def roll_out(
+    network: Network, lineup: Lineup, gae_lambda: float, secrecy: Ppo | None = None
 ) -> Experience | None:
-    """Play the table's games to their end. None means that the learner never had a choice.
+    """Play the lineup's games to their end. None means that the learner never had a choice.
 
     `secrecy` holds the settings of the charge on leaks.
     """
-    game, games = table.game, len(table.seating)
-    batch = Batch(game, games, seed=table.seed, restart=False, observe=False)
+    game, games = lineup.game, len(lineup.seating)
+    batch = Batch(game, games, seed=lineup.seed, restart=False, observe=False)
     step = batch.reset()
-    opener = np.where(table.staged, STAGED, AT_RANDOM)
-    slots, game_keys = np.arange(games), derive(table.seed, BOT_STREAM, np.arange(games))
+    opener = np.where(lineup.staged, STAGED, AT_RANDOM)
+    slots, game_keys = np.arange(games), derive(lineup.seed, BOT_STREAM, np.arange(games))
     features: list[Arrays] = []
     decisions: list[Arrays] = []
     charging, viewed = secrecy is not None and any(secrecy.leak_charge), []
-    uncharged = np.random.default_rng(table.seed).random(table.seating.shape) < (
+    uncharged = np.random.default_rng(lineup.seed).random(lineup.seating.shape) < (
         secrecy.uncharged if secrecy else 0
     )
-    decision = 0
+    decision, earned = 0, np.zeros((games, game.players), np.float32)
     while not step.done.all():
         keys = derive(game_keys, decision)
-        mover = np.where(decision < table.openings, opener, table.seating[slots, step.player])
+        mover = np.where(decision < lineup.openings, opener, lineup.seating[slots, step.player])
         actions, choosing = _forced_moves(step.action_mask)
         for index in sorted(set(mover[choosing].tolist())):
             turn = np.flatnonzero(choosing & (mover == index))
@@ -99,15 +88,15 @@ def collect(
                 if charging:
                     viewed.append(views._data)
                 features.append(seen)
-                decisions.append(chosen)
+                decisions.append(chosen | {"earned": earned[turn, views.seat]})
                 actions[turn] = chosen["action"]
-            elif index == STAGED and table.stage:
-                actions[turn] = table.stage(batch, turn, keys[turn])
+            elif index == STAGED and lineup.stage:
+                actions[turn] = lineup.stage(batch, turn, keys[turn])
             else:
-                bot = table.opponents[index] if index >= 0 else RandomBot()
+                bot = lineup.opponents[index] if index >= 0 else RandomBot()
                 actions[turn] = bot.choose_batch(batch.views(turn), keys[turn])
         step = batch.step(actions)
-        decision += 1
+        decision, earned = decision + 1, earned + step.rewards
     if not decisions:
         return None
     seen, chosen = _join(features), _join(decisions)
@@ -115,25 +104,41 @@ def collect(
     redrawn = {}
     if charging:
         views = Views(game, join_records(viewed), chosen["mask"])
-        keys = derive(table.seed, REDRAW_STREAM, np.arange(len(views)))
+        keys = derive(lineup.seed, REDRAW_STREAM, np.arange(len(views)))
         redrawn = _redrawn(network, views, uncharged[chosen["slot"], chosen["seat"]], keys)
     returns = lambda_returns(
         chosen["slot"],
         chosen["seat"],
         chosen["values"],
-        _above_mean(chosen["scores"]) / score_unit,
-        np.stack([batch.win_shares, _above_mean(batch.final_scores) / score_unit], 2),
+        _above_mean(chosen["scores"]) / SCORE_UNIT,
+        np.stack([batch.win_shares, _above_mean(batch.final_scores) / SCORE_UNIT], 2),
         gae_lambda,
     )
+    slot, seat = chosen["slot"], chosen["seat"]
+    following = _following(slot * game.players + seat)
+    earned_by_then = np.where(following < 0, earned[slot, seat], chosen["earned"][following])
     return Experience(
-        seen,
-        chosen["mask"],
-        chosen["action"],
-        chosen["log_probability"],
-        chosen["values"],
-        returns,
-        redrawn,
+        features=seen,
+        mask=chosen["mask"],
+        action=chosen["action"],
+        log_probability=chosen["log_probability"],
+        game=slot,
+        seat=seat,
+        reward=earned_by_then - chosen["earned"],
+        outcome=earned[slot, seat] - chosen["earned"],
+        next=following,
+        values=chosen["values"],
+        returns=returns,
+        _redrawn=redrawn,
     )
+
+
+def _following(chooser: Array) -> Array:
+    """For each row, the next with the same `chooser`, or -1."""
+    order, following = np.argsort(chooser, kind="stable"), np.full(len(chooser), -1)
+    same = chooser[order[:-1]] == chooser[order[1:]]
+    following[order[:-1][same]] = order[1:][same]
+    return following
 
 
 def _choose(

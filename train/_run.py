@@ -1,13 +1,12 @@
 """A run's learner and league, and what is done to them between checkpoints."""
 
-import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tatemae.agents._checkpoint import make_network
+from tatemae.agents._checkpoint import make_network, save_bot
 from tatemae.agents._names import built_in, newest_champion
 from tatemae.agents._network_bot import NetworkBot, pick_device
 from tatemae.agents.networks import Tensors
@@ -18,20 +17,13 @@ from tatemae.eval import match
 from tatemae.train._checks import check_trainable
 from tatemae.train._config import Config
 from tatemae.train._league import League
+from tatemae.train._loop import Progress
 from tatemae.train._ppo import Learner
 from tatemae.train._start import first_network
+from tatemae.train._state import Parts, gather, restore
 from tatemae.train._team import ALONE, Team
 
 MATCH_SEED = 2**40  # the deals of the matches during a run, far from the seeds that results are reported on
-
-
-@dataclass
-class Progress:
-    steps: int = 0  # decisions at which the learner had a choice
-    updates: int = 0
-    seconds: float = 0.0
-    # One entry a match: steps, seconds, players, opponent, games, win_share and interval.
-    matches: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Run:
@@ -62,9 +54,9 @@ class Run:
         check_trainable(network, game, config.ppo)
         self.games, self.config, self.seed = games, config, seed
         self.learner = Learner(network.to(pick_device(device)), config.ppo, team)
-        self.league = League(games, config, device, self.champion)
+        self.league = League(games, config, self.learner.average, device, self.champion)
         self.progress = Progress()
-        self.settings = {
+        self.settings: dict[str, Any] = {
             "game": game.spec() | {"players": [each.players for each in games], "version": game.version},
             "seed": seed,
             "config": config.model_dump(mode="json", exclude={"players", "steps", "options"}),
@@ -73,7 +65,7 @@ class Run:
 
     def update(self, fraction: float) -> dict[str, float]:
         generator = np.random.default_rng([self.seed, self.progress.updates])
-        statistics = self.learner.improve(self.league.tables(fraction, generator), fraction, generator)
+        statistics = self.learner.iterate(self.league.lineups(fraction, generator), fraction, generator)
         self.progress.updates += 1
         self.league.grow(self.learner, self.progress.updates, fraction, generator)
         self.progress.steps += int(statistics.pop("decisions"))
@@ -97,29 +89,19 @@ class Run:
             )
         return results
 
-    def state(self) -> Tensors:
+    @property
+    def parts(self) -> Parts:
         """With `progress`, all that resuming needs. Generators need no state: each update seeds its own."""
         learner = self.learner
-        groups = {"network": learner.network.state_dict(), "average": learner.average.state_dict()}
-        groups |= {f"adam{index}": state for index, state in learner.optimiser.state_dict()["state"].items()}
-        for name, pool in self.league.pools.items():
-            groups |= {f"{name}{index}": network.state_dict() for index, network in enumerate(pool)}
-        return {
-            f"{group}/{name}": each for group, members in groups.items() for name, each in members.items()
-        }
+        own: Parts = {"network": learner.network, "average": learner.average, "adam": learner.optimiser}
+        return {**own, **self.league.pools}
+
+    def state(self) -> Tensors:
+        return gather(self.parts)
 
     def restore(self, state: Tensors, progress: Progress) -> None:
-        groups: dict[str, Tensors] = {}
-        for key, tensor in state.items():
-            group, _, name = key.partition("/")
-            groups.setdefault(group, {})[name] = tensor
-        learner, self.progress = self.learner, progress
-        learner.network.load_state_dict(groups["network"])
-        learner.average.load_state_dict(groups["average"])
-        adam = {int(group[4:]): moments for group, moments in groups.items() if group.startswith("adam")}
-        learner.optimiser.load_state_dict(learner.optimiser.state_dict() | {"state": adam})
-        for name, pool in self.league.pools.items():
-            pool.clear()
-            while weights := groups.get(f"{name}{len(pool)}"):
-                pool.append(copy.deepcopy(learner.average))
-                pool[-1].load_state_dict(weights)
+        restore(self.parts, state)
+        self.progress = progress
+
+    def save_bot(self, path: Path) -> None:
+        save_bot(path, self.learner.average, self.games[0], self.config.network, self.progress.steps)

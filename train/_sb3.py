@@ -2,9 +2,7 @@
 
 import copy
 import io
-import time
 import zipfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -29,9 +27,10 @@ from tatemae.envs._games import game_part
 from tatemae.envs.sb3 import SeatVecEnv
 from tatemae.eval._claim import SB3_RUN, claim
 from tatemae.train._budget import Budget
+from tatemae.train._loop import Progress, Report, spend
+from tatemae.train._pool import Pool
 
 MAX_BATCH = 1 << 20
-SAVE_SECONDS = 5
 FINAL_SHARE = 0.1  # of the learning rate and of the entropy bonus
 POOL_ENTRY = "pool.safetensors"  # inside the model's zip, so that one write saves the whole run
 LOGGED = ("approx_kl", "clip_fraction", "explained_variance", "value_loss")
@@ -85,24 +84,25 @@ class Run:
     """All that model.zip holds: the learner, its past selves from oldest to newest, and the time spent."""
 
     model: MaskablePPO
-    pool: list[Any] = field(default_factory=list)
-    seconds: float = 0.0
+    pool: Pool[Any]
+    progress: Progress = field(default_factory=Progress)
 
     def save(self, path: Path) -> None:
         content = io.BytesIO()
-        vars(self.model)["seconds"] = self.seconds
+        vars(self.model)["seconds"] = self.progress.seconds
         self.model.save(content, exclude=["_last_obs"])
         with zipfile.ZipFile(content, "a") as archive:
-            archive.writestr(POOL_ENTRY, _pack(self.pool))
+            archive.writestr(POOL_ENTRY, _pack(self.pool._members))
         write_atomically(path, content.getvalue())
 
     @classmethod
-    def load(cls, path: Path, env: SeatVecEnv, device: torch.device) -> Self:
+    def load(cls, path: Path, env: SeatVecEnv, preset: Preset, device: torch.device) -> Self:
         try:
             model = MaskablePPO.load(path, env, device=device)
+            pool = Pool(model.policy, preset.pool)
             with zipfile.ZipFile(path) as archive:
-                pool = _unpack(archive.read(POOL_ENTRY), model.policy)
-            return cls(model, pool, vars(model)["seconds"])
+                pool._members = _unpack(archive.read(POOL_ENTRY), model.policy)
+            return cls(model, pool, Progress(model.num_timesteps, seconds=vars(model)["seconds"]))
         except Exception as error:  # unpickling can raise anything
             raise InputError(f"cannot resume from {path}: {error}") from error
 
@@ -154,10 +154,8 @@ def _update(run: Run, env: SeatVecEnv, preset: Preset, fraction: float) -> None:
     model, batch = run.model, preset.games * preset.rollout
     chance = np.random.default_rng([model.seed or 0, model.num_timesteps])
     if model.num_timesteps // batch % preset.snapshot_every == 0:
-        if len(run.pool) == preset.pool:
-            del run.pool[chance.integers(len(run.pool))]
-        run.pool.append(_frozen(model.policy))
-    env.opponents = [Sb3Bot(rival, "") for rival in (model.policy, run.pool[chance.integers(len(run.pool))])]
+        run.pool.add(chance, _frozen(model.policy))
+    env.opponents = [Sb3Bot(rival, "") for rival in (model.policy, run.pool.draw(chance))]
     share = 1 - (1 - FINAL_SHARE) * fraction
     model.learning_rate, model.ent_coef = preset.learning_rate * share, preset.entropy * share
     model.lr_schedule = ConstantSchedule(model.learning_rate)
@@ -177,7 +175,7 @@ def train_sb3(
     seed: int,
     config: Path | None,
     device: str,
-    report: Callable[[dict[str, float]], None],
+    report: Report,
 ) -> None:
     """Train in the folder `out`, or resume the run there, until the budget is spent."""
     preset, chosen = load_preset(game, config), pick_device(device)
@@ -186,37 +184,23 @@ def train_sb3(
     plan = {"format": RUN_FORMAT, "game": game.spec(), "version": game.version, "seed": seed}
     with claim(out, SB3_RUN, plan | {"preset": preset.model_dump()}):
         path = out / MODEL_FILE
-        run = (
-            Run.load(path, env, chosen) if path.exists() else Run(_new_model(game, env, preset, seed, chosen))
-        )
+        if path.exists():
+            run = Run.load(path, env, preset, chosen)
+        else:
+            model = _new_model(game, env, preset, seed, chosen)
+            run = Run(model, Pool(model.policy, preset.pool))
         run.model.set_random_seed(_small_seed(seed, run.model.num_timesteps))
-        _loop(run, env, preset, path, budget, report)
+        _train(run, env, preset, path, budget, report)
 
 
-def _loop(
-    run: Run,
-    env: SeatVecEnv,
-    preset: Preset,
-    path: Path,
-    budget: Budget,
-    report: Callable[[dict[str, float]], None],
-) -> None:
+def _train(run: Run, env: SeatVecEnv, preset: Preset, path: Path, budget: Budget, report: Report) -> None:
     model = run.model
     model.set_logger(Logger(None, []))
 
-    def fraction() -> float:
-        return min(budget.spent(model.num_timesteps, run.seconds), 1.0)
+    def update(fraction: float) -> dict[str, float]:
+        _update(run, env, preset, fraction)
+        run.progress.steps, logged = model.num_timesteps, model.logger.name_to_value
+        statistics = {name: float(logged[f"train/{name}"]) for name in LOGGED}
+        return {"entropy": -float(logged["train/entropy_loss"])} | statistics
 
-    started, next_save = time.monotonic() - run.seconds, 0.0
-    while fraction() < 1:
-        _update(run, env, preset, fraction())
-        run.seconds = time.monotonic() - started
-        if run.seconds >= next_save or fraction() == 1:
-            run.save(path)
-            next_save = run.seconds + SAVE_SECONDS
-        logged = model.logger.name_to_value
-        report(
-            {"steps": model.num_timesteps, "seconds": run.seconds, "fraction": fraction()}
-            | {"entropy": -float(logged["train/entropy_loss"])}
-            | {name: float(logged[f"train/{name}"]) for name in LOGGED}
-        )
+    spend(budget, run.progress, update, lambda: run.save(path), report, has_checkpoint=False)

@@ -1,27 +1,22 @@
-"""The training loop."""
+"""Training by self-play: starting a run, and seeing it through."""
 
 import os
-import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-
-from torch.utils.tensorboard import SummaryWriter
 
 from tatemae.envs._core.errors import InputError, one_of, whole_number
 from tatemae.envs._games import make_game
 from tatemae.train._budget import Budget, torch_settings
 from tatemae.train._config import Config, load_config
 from tatemae.train._crew import Crew, Hardware
-from tatemae.train._folder import claim_run, load_state, open_run, save_state
+from tatemae.train._folder import claim_run, curves_of, load_state, open_run, save_state
+from tatemae.train._loop import Figures, Report, spend
 from tatemae.train._rollout import Diverged
 from tatemae.train._run import Run
 from tatemae.train._team import WorkerLost
 
-Report = Callable[[dict[str, Any]], None]
-SAVE_SECONDS = 15
 ATTEMPTS = 3  # from any one checkpoint, before a run that keeps losing workers gives up
 
 
@@ -44,8 +39,21 @@ def train(
 ) -> Path:
     """Train a bot by self-play in the folder `out`, or resume the run there, and return the folder.
 
-    `workers` processes share the work, on this machine or on the Ray cluster at the address `ray`.
-    `options` are the game's own, such as `deck` and `reward`. `report` is called after each update.
+    Args:
+        game: The game's name.
+        out: The run folder, which can be named as a bot.
+        players: One table size, in place of the preset's.
+        steps: The budget in decisions, as a total over all the times that the folder is resumed.
+        minutes: A budget in time instead. With neither, the preset's `steps` applies.
+        config: A preset's file, or a built-in preset's name. By default, the game's own.
+        algo: "ppo", or "sb3" for Stable-Baselines3's MaskablePPO.
+        seed: Fixes the first weights, the deals and the moves.
+        threads: How many threads each process gives to its network.
+        device: Where the networks run: "cpu", "cuda" or "auto".
+        workers: How many processes share the work.
+        ray: The address of a Ray cluster for the workers to run on.
+        report: Called after each update with a dict of figures.
+        **options: The game's own, such as `deck` and `reward`.
     """
     one_of("algo", algo, ("ppo", "sb3"))
     folder, report, hardware = Path(out), report or (lambda _: None), Hardware(device, threads, workers, ray)
@@ -96,7 +104,7 @@ def train_ppo(
                     return
                 try:
                     with hardware.start(run, ray) as trainer:
-                        return _loop(run, trainer, folder, budget, report)
+                        return _train(run, trainer, folder, budget, report)
                 except Diverged:
                     raise InputError(
                         f"training diverged after {run.progress.steps:,} steps. "
@@ -117,25 +125,30 @@ def _note_loss(loss: WorkerLost, steps: int, attempts: int) -> None:
     warnings.warn(f"{loss}, so the run goes on from its checkpoint at {steps:,} steps", stacklevel=1)
 
 
-def _loop(run: Run, trainer: Run | Crew, folder: Path, budget: Budget, report: Report) -> None:
+def _train(run: Run, trainer: Run | Crew, folder: Path, budget: Budget, report: Report) -> None:
     progress, marks = run.progress, run.config.matches
-    saved = time.monotonic()
-    started = saved - progress.seconds
-    with SummaryWriter(folder / "tensorboard", purge_step=progress.steps + 1) as curves:
-        while (before := budget.spent(progress.steps, progress.seconds)) < 1:
-            statistics = trainer.update(before)
-            progress.seconds = time.monotonic() - started
-            after = min(budget.spent(progress.steps, progress.seconds), 1)
-            moment = {"steps": progress.steps, "seconds": progress.seconds}
-            is_due = int(after * marks) > int(before * marks)
-            matches = [moment | result for result in trainer.evaluate()] if is_due else []
-            progress.matches += matches
-            for name, value in statistics.items():
-                curves.add_scalar(f"train/{name}", value, progress.steps)
-            for result in matches:
-                name = f"win_share/{result['opponent']}_{result['players']}"
-                curves.add_scalar(name, result["win_share"], progress.steps)
-            if after == 1 or time.monotonic() - saved > SAVE_SECONDS:
-                save_state(folder, run, trainer.state())
-                saved = time.monotonic()
-            report(statistics | moment | {"fraction": after, "matches": matches})
+    reached = int(budget.spent(progress.steps, progress.seconds) * marks)
+
+    def log(statistics: Figures, fraction: float) -> Figures:
+        """Play the matches that are due, and draw the curves."""
+        nonlocal reached
+        is_due, reached = int(fraction * marks) > reached, int(fraction * marks)
+        moment = {"steps": progress.steps, "seconds": progress.seconds}
+        matches = [moment | result for result in trainer.evaluate()] if is_due else []
+        progress.matches += matches
+        for name, value in statistics.items():
+            curves.add_scalar(f"train/{name}", value, progress.steps)
+        for result in matches:
+            name = f"win_share/{result['opponent']}_{result['players']}"
+            curves.add_scalar(name, result["win_share"], progress.steps)
+        return {"matches": matches}
+
+    with curves_of(folder, progress) as curves:
+        spend(
+            budget,
+            progress,
+            trainer.update,
+            lambda: save_state(folder, run, trainer.state()),
+            report,
+            log=log,
+        )

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch._utils import _flatten_dense_tensors, _unflatten_dense_tensors
 
 from tatemae.envs._core.state import Array
-from tatemae.train._rollout import LEARNER, Table
+from tatemae.train._rollout import LEARNER, Lineup
 
 PATIENCE = timedelta(minutes=15)  # for the slowest worker, which may be compiling
 _distributed: Any = torch.distributed
@@ -28,9 +28,9 @@ class Team:
 
     rank, size = 0, 1
 
-    def share(self, table: Table) -> Table:
+    def share(self, lineup: Lineup) -> Lineup:
         """The games that this worker plays."""
-        return table
+        return lineup
 
     def own(self, generator: np.random.Generator) -> np.random.Generator:
         """A generator for draws that differ between workers, so that theirs in common stays in step."""
@@ -76,15 +76,15 @@ class GlooTeam(Team):
         except RuntimeError as error:
             raise WorkerLost(f"the workers could not reach each other: {error}") from None
 
-    def share(self, table: Table) -> Table:
+    def share(self, lineup: Lineup) -> Lineup:
         """Games are dealt out in order of how many seats the learner has, which evens out the work."""
-        mine = np.argsort((table.seating == LEARNER).sum(1), kind="stable")[self.rank :: self.size]
+        mine = np.argsort((lineup.seating == LEARNER).sum(1), kind="stable")[self.rank :: self.size]
         return replace(
-            table,
-            seating=table.seating[mine],
-            openings=table.openings[mine],
-            staged=np.broadcast_to(table.staged, len(table.seating))[mine],
-            seed=int(np.random.default_rng([table.seed, self.rank]).integers(2**63)),
+            lineup,
+            seating=lineup.seating[mine],
+            openings=np.broadcast_to(lineup.openings, len(lineup.seating))[mine],
+            staged=np.broadcast_to(lineup.staged, len(lineup.seating))[mine],
+            seed=int(np.random.default_rng([lineup.seed, self.rank]).integers(2**63)),
         )
 
     def own(self, generator: np.random.Generator) -> np.random.Generator:

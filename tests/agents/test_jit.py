@@ -16,8 +16,7 @@ from tatemae.envs._games import make_game
 from tatemae.train._budget import torch_settings
 from tatemae.train._config import Ppo
 from tatemae.train._loss import anchor, loss, loss_inputs, loss_weights
-from tatemae.train._ppo import SCORE_UNIT
-from tatemae.train._rollout import LEARNER, Table, collect
+from tatemae.train._rollout import LEARNER, Lineup, roll_out
 
 NETWORKS = [
     *(("sit_near_you", players, {}) for players in (3, 4, 5, 6)),
@@ -44,8 +43,8 @@ def network_and_inputs(name, players, settings):
     network = make_network(game, Architecture(kind=kind, settings=settings))
     secrecy = {"leak_charge": 0.5, "uncharged": 0.4} if kind == "reading" else {}
     ppo = Ppo(exploration=0.3, anchor=0.2, trembles=0.1, clip=0.1, **secrecy)
-    table = Table(game, np.full((5, players), LEARNER), [], np.zeros(5, int), seed=0)
-    experience = collect(network, table, 0.8, SCORE_UNIT, ppo)
+    table = Lineup(game, np.full((5, players), LEARNER), [], seed=0)
+    experience = roll_out(network, table, 0.8, ppo)
     rows = generator.permutation(len(experience.action))
     weights = loss_weights(ppo, 0)
     inputs = loss_inputs(experience, generator.normal(size=len(rows)).astype(np.float32), rows, weights)

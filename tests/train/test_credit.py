@@ -9,8 +9,7 @@ from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents.networks import _tensors
 from tatemae.envs._games import make_game
 from tatemae.train._league import lone_seat
-from tatemae.train._ppo import SCORE_UNIT
-from tatemae.train._rollout import LEARNER, SCORE, WIN, Table, collect, lambda_returns
+from tatemae.train._rollout import LEARNER, SCORE, SCORE_UNIT, WIN, Lineup, lambda_returns, roll_out
 from tests.envs.helpers import TABLES, every_table, random_actions
 
 
@@ -24,7 +23,7 @@ def game_and_network(table):
 def test_with_lambda_one_a_decision_gets_all_that_follows_on_anyones_turn(table):
     game, network = game_and_network(table)
     seating = np.full((1, table.players), LEARNER)
-    experience = collect(network, Table(game, seating, [], np.zeros(1, int), seed=7), 1.0, SCORE_UNIT)
+    experience = roll_out(network, Lineup(game, seating, [], seed=7), 1.0)
 
     env, chosen, moments = table.started(7), iter(experience.action if experience else ()), []
     while (position := env.position()).player is not None:
@@ -51,10 +50,8 @@ def test_only_the_learners_seat_is_learnt_from():
     game, network = game_and_network(TABLES[0])
     table = lone_seat(game, 6, agents.load("timid", game.name), np.random.default_rng(0))
     assert (table.seating == LEARNER).sum(1).tolist() == [1] * 6
-    alone = collect(network, table, 1.0, SCORE_UNIT)
-    everyone = collect(
-        network, Table(game, np.full((6, 3), LEARNER), [], table.openings, table.seed), 1.0, SCORE_UNIT
-    )
+    alone = roll_out(network, table, 1.0)
+    everyone = roll_out(network, Lineup(game, np.full((6, 3), LEARNER), [], table.seed), 1.0)
     assert len(alone.action) == pytest.approx(len(everyone.action) / 3, rel=0.25)
 
 

@@ -9,14 +9,13 @@ from tatemae.agents.networks import _tensors
 from tatemae.envs._games import make_game
 from tatemae.envs._games.sit_near_you.state import FIRST_BET, FIRST_GUESS
 from tatemae.train._league import League
-from tatemae.train._ppo import SCORE_UNIT
-from tatemae.train._rollout import LEARNER, collect
+from tatemae.train._rollout import LEARNER, roll_out
 from tests.train.helper import preset
 
 
 def tables(game, players, games=4000, **league):
     rules = [make_game(game, players=count) for count in players]
-    return League(rules, preset(ppo={"games": games}, league=league), "cpu").tables(
+    return League(rules, preset(ppo={"games": games}, league=league), torch.nn.Linear(1, 1), "cpu").lineups(
         0, np.random.default_rng(0)
     )
 
@@ -41,7 +40,7 @@ def test_staged_openings_give_the_learner_certain_crushes_and_hunches_about_them
     torch.manual_seed(0)
     network, certain = make_network(make_game("sit_near_you"), Architecture()), []
     for share in (0, 1):
-        seen = collect(network, *tables("sit_near_you", [4], 16, staged_starts=share), 1.0, SCORE_UNIT)
+        seen = roll_out(network, *tables("sit_near_you", [4], 16, staged_starts=share), 1.0)
         hunches = network(_tensors(seen.features, "cpu")).hunches.numpy() * seen.mask
         certain.append((hunches[:, FIRST_GUESS:FIRST_BET] > 0.999).any(1).sum())
     assert certain[1] > 10 > certain[0]

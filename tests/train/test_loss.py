@@ -9,8 +9,7 @@ from tatemae.agents._running import differentiate
 from tatemae.envs._games import make_game
 from tatemae.train._config import Ppo
 from tatemae.train._loss import loss, loss_inputs, loss_weights
-from tatemae.train._ppo import SCORE_UNIT
-from tatemae.train._rollout import LEARNER, Table, collect
+from tatemae.train._rollout import LEARNER, Lineup, roll_out
 
 
 @pytest.mark.parametrize(("pull", "expected"), [("entropy", 0), ("trembles", 0.5)])
@@ -19,7 +18,7 @@ def test_trembles_lift_a_move_that_has_died_out_and_entropy_does_not(pull, expec
     game = make_game("kuhn_poker")
     network = make_network(game, Architecture())
     network.policy.bias.data = torch.tensor([0.0, -20.0])
-    seen = collect(network, Table(game, np.full((8, 2), LEARNER), [], np.zeros(8, int), 0), 1.0, SCORE_UNIT)
+    seen = roll_out(network, Lineup(game, np.full((8, 2), LEARNER), [], seed=0), 1.0)
     rows, weights = np.arange(len(seen.action)), loss_weights(Ppo(**{"entropy": 0} | {pull: 1}), 0)
     differentiate(network, loss, loss_inputs(seen, np.zeros(len(rows)), rows, weights))
     assert network.policy.bias.grad.tolist() == pytest.approx([expected, -expected], abs=1e-5)

@@ -17,16 +17,15 @@ from tatemae.envs._games.sit_near_you.state import PLACE
 from tatemae.train import train
 from tatemae.train._config import Ppo
 from tatemae.train._loss import loss, loss_inputs, loss_weights
-from tatemae.train._ppo import SCORE_UNIT
-from tatemae.train._rollout import LEARNER, Table, collect
+from tatemae.train._rollout import LEARNER, Lineup, roll_out
 from tests.agents.certain import certain_positions
 from tests.agents.test_reading_network import played
 from tests.train.helper import preset
 
 
 def self_play(network, game, games, settings):
-    table = Table(game, np.full((games, game.players), LEARNER), [], np.zeros(games, int), 0)
-    return collect(network, table, 1.0, SCORE_UNIT, settings)
+    table = Lineup(game, np.full((games, game.players), LEARNER), [], seed=0)
+    return roll_out(network, table, 1.0, settings)
 
 
 def openings():
@@ -83,9 +82,9 @@ def test_uncharged_seats_pay_nothing_and_place_by_other_layers():
     game = make_game("sit_near_you", players=5)
     network = make_network(game, Architecture(kind="reading"))
     seen = self_play(network, game, 20, Ppo(leak_charge=1, uncharged=0.3))
-    case, pays = seen.features["case"], seen.redrawn["_charged"]
+    case, pays = seen.features["case"], seen._redrawn["_charged"]
     assert pays[case == PLACE].mean() > 0.5 and not pays[case == SPARRING].any()
-    assert seen.redrawn["_redrawn_policy"].sum(1) == pytest.approx(pays * 1.0, abs=1e-5)
+    assert seen._redrawn["_redrawn_policy"].sum(1) == pytest.approx(pays * 1.0, abs=1e-5)
     assert (case == SPARRING).sum() / np.isin(case, (PLACE, SPARRING)).sum() == pytest.approx(0.3, abs=0.12)
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 
 from tatemae import agents
 from tatemae.envs import InputError
-from tatemae.train import _self_play, sweep, train
+from tatemae.train import _loop, sweep, train
 from tatemae.train._config import load_config
 from tatemae.train._sweep import runs
 
@@ -60,7 +60,7 @@ def test_a_sweep_resumes_to_the_same_result_with_any_workers(tmp_path):
 
 
 def test_a_run_sent_away_in_legs_equals_one_trained_at_home(tmp_path, monkeypatch):
-    monkeypatch.setattr(_self_play, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(_loop, "SAVE_SECONDS", 0)
     run, legs = runs.Run(tmp_path / "away", load_config(TINY, "kuhn_poker"), 1), []
     common = runs.Common({"name": "kuhn_poker", "players": None}, "cpu", 1)
     while not (legs and legs[-1].ended):

@@ -18,10 +18,11 @@ from tatemae.agents._bot import RandomBot
 from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.envs import InputError
 from tatemae.envs._games import make_game
-from tatemae.train import _ppo, _self_play, train
+from tatemae.train import _loop, _ppo, _self_play, train
 from tatemae.train._config import Ppo
+from tatemae.train._experience import Experience
 from tatemae.train._league import lone_seat
-from tatemae.train._rollout import Experience, collect
+from tatemae.train._rollout import roll_out
 from tatemae.train._team import GlooTeam, meeting_place
 from tests.train.helper import LEAGUE, preset, weights
 
@@ -68,7 +69,7 @@ def bots(tmp_path, monkeypatch):
 def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts, limit):
     torch.manual_seed(0)
     network, generator = make_network(KUHN, Architecture()), np.random.default_rng(0)
-    played = collect(network, lone_seat(KUHN, 200, RandomBot(), generator), 0.8, 5.0)
+    played = roll_out(network, lone_seat(KUHN, 200, RandomBot(), generator), 0.8)
     advantage, settings = generator.normal(size=len(played.action)), Ppo(max_gradient=limit)
 
     def gradient(team, rows):
@@ -96,7 +97,7 @@ def test_workers_divide_the_games_and_stay_in_step():
             np.random.default_rng(0),
         )
         table = lone_seat(KUHN, 100, RandomBot(), generator)
-        statistics = learner.improve([table], 0, generator)
+        statistics = learner.iterate([table], 0, generator)
         return team.share(table), (
             statistics,
             generator.random(),
@@ -139,14 +140,14 @@ def test_a_run_that_loses_a_worker_ends_as_one_that_did_not(tmp_path, monkeypatc
 
     def report(state):
         if state["fraction"] > 0.3:
-            monkeypatch.setattr(_self_play, "SAVE_SECONDS", 1e9)
+            monkeypatch.setattr(_loop, "SAVE_SECONDS", 1e9)
         if state["fraction"] > 0.6 and not killed:
             killed.append(multiprocessing.active_children()[0].kill())
 
     (tmp_path / "league.toml").write_text(LEAGUE)
     options, killed = {"config": tmp_path / "league.toml", "steps": 4000, "workers": 2}, []
     whole = train("sasanqua", tmp_path / "whole", **options)
-    monkeypatch.setattr(_self_play, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(_loop, "SAVE_SECONDS", 0)
     with pytest.warns(match="goes on from its checkpoint at 1,"):
         hurt = train("sasanqua", tmp_path / "hurt", report=report, **options)
     state = weights(whole / "trainer.safetensors")

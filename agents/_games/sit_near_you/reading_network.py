@@ -33,9 +33,8 @@ from tatemae.envs._games.sit_near_you.state import (
     PLACE,
 )
 
-SPARRING = (
-    DEAL + 1
-)  # one more case than the game has phases: a placement by a seat that pays no charge on leaks
+# The cases are the game's phases and this one: a placement by a seat that pays no charge on leaks.
+SPARRING = DEAL + 1
 STANDING = SEAT.placing  # the seat features before those that say which decision is due
 PLACING = ("effect", "effect_context", "effect_out", "card", "card_context", "card_query", "seat_query")
 
