@@ -15,13 +15,13 @@ from tatemae.agents.networks import Mlp
 from tatemae.train import kit
 
 SETTINGS = {
-    "games": 1024,  # in each update
+    "games": 512,  # in each update
     "anticipation": 0.1,  # the share of rivals that play the best response, and not the average
-    "temperature": 0.05,  # of the best response, in units of reward: its logits are Q-values over this
+    "temperature": 0.05,  # of the best response, in units of reward
     "memory": 200_000,  # decisions in the reservoir
     "minibatch": 256,
-    "gradient_steps": 16,  # of each network, in each update
-    "learning_rate": 2e-3,
+    "gradient_steps": 4,  # of each network, in each update
+    "learning_rate": 5e-3,
 }
 
 
@@ -29,10 +29,21 @@ def legal(logits, mask):
     return logits.masked_fill(mask == 0, -1e9)
 
 
+class Response(Mlp):
+    """Its last layer gives Q-values, and it plays by their softmax at a low temperature."""
+
+    def q_values(self, observations):
+        return self.policy(self.trunk(observations))
+
+    def forward(self, features):
+        output = super().forward(features)
+        return output._replace(logits=output.logits / SETTINGS["temperature"])
+
+
 class Nfsp:
     def __init__(self, game):
         self.game, size = game, SETTINGS["memory"]
-        self.response, self.average = Mlp(game), Mlp(game)
+        self.response, self.average = Response(game), Mlp(game)
         self.response_adam = torch.optim.Adam(self.response.parameters())
         self.average_adam = torch.optim.Adam(self.average.parameters())
         self.observations = torch.zeros(size, game.layout.size)
@@ -53,18 +64,15 @@ class Nfsp:
         self.remember(played, generator)
         return {"steps": len(played), "q_loss": self.respond(played), "cloning_loss": self.imitate()}
 
-    def q_values(self, network, observations):
-        return network({"observation": observations}).logits * SETTINGS["temperature"]
-
     def respond(self, played):
         """Q-learning. A row's next state is the same seat's next decision, whoever moved in between."""
         observations, mask = played.inputs()["observation"], torch.from_numpy(played.mask)
         actions, following = torch.from_numpy(played.action), torch.from_numpy(played.next)
         with torch.no_grad():
-            best = legal(self.q_values(self.response, observations), mask).amax(1)
+            best = legal(self.response.q_values(observations), mask).amax(1)
             targets = torch.from_numpy(played.reward) + best[following] * (following >= 0)
         for rows in torch.randint(len(played), (SETTINGS["gradient_steps"], SETTINGS["minibatch"])):
-            chosen = self.q_values(self.response, observations[rows]).gather(1, actions[rows, None])[:, 0]
+            chosen = self.response.q_values(observations[rows]).gather(1, actions[rows, None])[:, 0]
             loss = descend(self.response_adam, mse_loss(chosen, targets[rows]))
         return loss
 
