@@ -8,19 +8,19 @@ import sys
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy, mse_loss
+from torch.nn.functional import cross_entropy, mse_loss, one_hot
 
 from tatemae import envs, eval
-from tatemae.agents.networks import Mlp
+from tatemae.agents.networks import Mlp, Output
 from tatemae.train import kit
 
 SETTINGS = {
     "games": 512,  # in each update
     "anticipation": 0.1,  # the share of rivals that play the best response, and not the average
-    "temperature": 0.05,  # of the best response, in units of reward
+    "epsilon": 0.1,  # how often the best response explores
     "memory": 200_000,  # decisions in the reservoir
     "minibatch": 256,
-    "gradient_steps": 4,  # of each network, in each update
+    "gradient_steps": 8,  # of each network, in each update
     "learning_rate": 5e-3,
 }
 
@@ -30,14 +30,19 @@ def legal(logits, mask):
 
 
 class Response(Mlp):
-    """Its last layer gives Q-values, and it plays by their softmax at a low temperature."""
+    """Its last layer gives Q-values, and it plays ε-greedily on them."""
 
-    def q_values(self, observations):
-        return self.policy(self.trunk(observations))
+    def read(self, views):
+        return super().read(views) | {"mask": views.action_mask}
+
+    def q_values(self, features):
+        return legal(self.policy(self.trunk(features["observation"])), features["mask"])
 
     def forward(self, features):
-        output = super().forward(features)
-        return output._replace(logits=output.logits / SETTINGS["temperature"])
+        mask, epsilon = features["mask"], SETTINGS["epsilon"]
+        greedy = one_hot(self.q_values(features).argmax(1), mask.shape[1])
+        chances = (1 - epsilon) * greedy + epsilon / mask.sum(1, keepdim=True)
+        return Output(chances.log(), torch.zeros(len(mask), self.values.out_features))
 
 
 class Nfsp:
@@ -66,13 +71,12 @@ class Nfsp:
 
     def respond(self, played):
         """Q-learning. A row's next state is the same seat's next decision, whoever moved in between."""
-        observations, mask = played.inputs()["observation"], torch.from_numpy(played.mask)
         actions, following = torch.from_numpy(played.action), torch.from_numpy(played.next)
         with torch.no_grad():
-            best = legal(self.response.q_values(observations), mask).amax(1)
+            best = self.response.q_values(played.inputs()).amax(1)
             targets = torch.from_numpy(played.reward) + best[following] * (following >= 0)
         for rows in torch.randint(len(played), (SETTINGS["gradient_steps"], SETTINGS["minibatch"])):
-            chosen = self.response.q_values(observations[rows]).gather(1, actions[rows, None])[:, 0]
+            chosen = self.response.q_values(played.inputs(rows.numpy())).gather(1, actions[rows, None])[:, 0]
             loss = descend(self.response_adam, mse_loss(chosen, targets[rows]))
         return loss
 
@@ -82,9 +86,9 @@ class Nfsp:
         places = np.where(counts < len(self.actions), counts, generator.integers(counts + 1))
         places, rows = np.unique(places, return_index=True)
         places, rows = places[places < len(self.actions)], rows[places < len(self.actions)]
-        self.observations[places] = played.inputs(rows)["observation"]
-        self.masks[places] = torch.from_numpy(played.mask[rows])
-        self.actions[places] = torch.from_numpy(played.action[rows])
+        features = played.inputs(rows)
+        self.observations[places], self.masks[places] = features["observation"], features["mask"]
+        self.actions[places] = self.response.q_values(features).argmax(1)  # the response, less its exploring
         self.seen += len(played)
 
     def imitate(self):

@@ -8,6 +8,7 @@ import numpy as np
 from tatemae.agents._bot import Bot
 from tatemae.agents._names import load, pinned
 from tatemae.agents._network_bot import NetworkBot
+from tatemae.agents._seats import apart
 from tatemae.agents.networks import Network
 from tatemae.envs._core.game import Game
 from tatemae.envs._games import game_part
@@ -38,7 +39,7 @@ class League:
         self.pools = {name: Pool(network, config.league.pool) for name in POOLS}
         self._names = {name for game in games for name in config.league.shares(game.players)}
         self._named = {
-            name: load(pinned(name, games[0].id, champion), games[0].id, device=device)
+            name: apart(load(pinned(name, games[0].id, champion), games[0].id, device=device))
             for name in sorted(self._names - {*POOLS})
         }
         self._variants = game_part(games[0].id, "variants")

@@ -10,6 +10,7 @@ from tatemae.agents import _checkpoint
 from tatemae.agents._bot import Bot
 from tatemae.agents._names import BotSource, load
 from tatemae.agents._network_bot import NetworkBot
+from tatemae.agents._seats import apart
 from tatemae.agents.networks import Network
 from tatemae.envs._core.errors import InputError, whole_number
 from tatemae.envs._core.files import validate
@@ -67,7 +68,7 @@ def collect(
     if isinstance(opponents, str) or not isinstance(opponents, Sequence):
         raise InputError("opponents must be a list of networks, bots or names")
     bots: list[Bot] = [
-        NetworkBot(each) if isinstance(each, Network) else load(each, game.id) for each in opponents
+        NetworkBot(each) if isinstance(each, Network) else apart(load(each, game.id)) for each in opponents
     ]
     if seating is None:
         turn, seat = np.divmod(np.arange(games)[:, None], game.players)

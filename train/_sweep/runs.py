@@ -13,7 +13,8 @@ from tatemae.train._budget import Budget
 from tatemae.train._config import Config
 from tatemae.train._crew import Hardware
 from tatemae.train._folder import RUN_FILE, STATE_FILE
-from tatemae.train._self_play import Report, train_ppo
+from tatemae.train._loop import Report
+from tatemae.train._self_play import train_ppo
 
 Files = dict[str, bytes]
 
