@@ -19,7 +19,7 @@ from tatemae.eval.analysis import analyze
 from tatemae.train import kit
 
 GAME, PLAYERS = "sasanqua", 2
-EPOCHS, MINIBATCH, TUNING_STEPS = 4, 256, 30_000
+EPOCHS, MINIBATCH, TUNING_STEPS = 4, 256, 300_000
 PRESET = """
 format = 1
 start = "{start}"  # with no `network` keys, the run takes this bot's network as well as its weights
@@ -28,6 +28,8 @@ matches = 0
 [ppo]
 games = 128
 learning_rate = [1e-3, 1e-4]
+entropy = 0  # the clone is varied enough
+score_weight = 0.2  # points teach a new critic sooner than wins do
 averaging = 0.5
 """
 
@@ -83,7 +85,8 @@ if __name__ == "__main__":
             placebo=False,
             out=out / "data",
         )
-    for bot in clone_and_tune(data_set, player, out):
-        result = eval.match(GAME, bot, "random", players=PLAYERS, games=1000)
+    cloned, tuned = clone_and_tune(data_set, player, out)
+    for bot, rival in (cloned, "random"), (tuned, "random"), (tuned, cloned):
+        result = eval.match(GAME, bot, rival, players=PLAYERS, games=1000)
         low, high = result.interval
-        print(f"{bot} wins {result.win_share:.1%} ({low:.1%} to {high:.1%}) of 1,000 games against random")
+        print(f"{bot} wins {result.win_share:.1%} ({low:.1%} to {high:.1%}) of 1,000 games against {rival}")

@@ -247,8 +247,6 @@ def test_nfsp_nears_the_equilibrium_of_kuhn_poker(tmp_path, monkeypatch):
 
 def test_a_clone_beats_random_and_tuning_improves_it(tmp_path, monkeypatch):
     run_example("clone_and_tune.py", tmp_path, monkeypatch)
-    clone, tuned = (
-        match("sasanqua", f"runs/cloning/{name}", "random", players=2, games=2000, seed=1)
-        for name in ("clone.safetensors", "tuned")
-    )
-    assert clone.interval[0] > 0.5 and clone.interval[1] < tuned.interval[0]
+    clone, tuned = "runs/cloning/clone.safetensors", "runs/cloning/tuned"
+    assert match("sasanqua", clone, "random", players=2, games=1000, seed=1).interval[0] > 0.6
+    assert match("sasanqua", tuned, clone, players=2, games=2000, seed=1).interval[0] > 0.5
