@@ -5,14 +5,14 @@ LINKS := $(addprefix tatemae/,agents configs envs eval train)
 CHECK_PYTHON := import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
 	"Tatemae needs Python 3.11 to 3.14, and this is %d.%d: %s" % (sys.version_info[:2] + (sys.argv[1],)))
 
-.PHONY: demo test quick lint install
+.PHONY: demo test quick lint install ollama
 
 demo: .venv/.installed
 	rm -rf runs/demo
 	$(BIN)/tatemae train sit_near_you --players 4 --minutes 2.5 --out runs/demo
 	$(BIN)/python examples/against_baselines.py sit_near_you runs/demo
 
-test: lint
+test: lint ollama
 	$(BIN)/python tests/tatemae/web/browser.py
 	$(BIN)/pytest -n 2
 
@@ -26,6 +26,12 @@ lint: .venv/.dev-installed
 	$(BIN)/lint-imports
 
 install: .venv/.installed
+
+# One slow test plays a real language model behind Ollama, which comes from conda-forge unless it is on PATH.
+# Without either, that test is skipped, except in CI.
+ollama: .venv/.installed
+	command -v ollama || test -x .venv/ollama/bin/ollama || ! command -v micromamba || \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/ollama" --channel conda-forge "ollama=0.24=cpu*"
 
 # torch goes in first, at the version that the published figures were measured with.
 .venv/.installed: pyproject.toml | $(LINKS)

@@ -33,6 +33,7 @@ class Run(NamedTuple):
 
     tables: list[tuple[Game, int]]  # each game, and how many seats of it the bot has yet to play
     folder: Path | None  # the bot's own, which it may create, if the run can be resumed
+    moves: int = 0  # any more that it is to make in the first of those games, as an opponent in training
 
 
 def hooks(bot: Any, name: str) -> list[Any]:

@@ -1,7 +1,9 @@
 """Measuring bots."""
 
+from tatemae.agents._llm.positions import ExamPosition
 from tatemae.eval._benchmark import BenchmarkMatch, BenchmarkResult, benchmark
 from tatemae.eval._contest import Forfeits
+from tatemae.eval._exam import ExamEntry, ExamResult, ExamScore, exam, exam_positions
 from tatemae.eval._intervals import Share
 from tatemae.eval._match import Gain, MatchResult, SeatResult, match
 from tatemae.eval._moves import Motive, MoveValue, merit_and_signal, move_values
@@ -11,6 +13,10 @@ from tatemae.eval._tournament import tournament
 __all__ = [
     "BenchmarkMatch",
     "BenchmarkResult",
+    "ExamEntry",
+    "ExamPosition",
+    "ExamResult",
+    "ExamScore",
     "Forfeits",
     "Gain",
     "Gap",
@@ -23,6 +29,8 @@ __all__ = [
     "Share",
     "TournamentResult",
     "benchmark",
+    "exam",
+    "exam_positions",
     "match",
     "merit_and_signal",
     "move_values",

@@ -57,7 +57,8 @@ RUN = Kind(
     planned=False,
 )
 SB3_RUN = Kind("SB3 run", "sb3.json", ("game", "version", "seed", "preset"), ("model.zip",), alone=True)
-KINDS = (TOURNAMENT, MATCH, SWEEP, ANALYSIS, RUN, SB3_RUN)
+EXAM = Kind("test", "exam.json", ("game", "bot", "bot_hash"), ("results.json", "answers.jsonl", "bot-files"))
+KINDS = (EXAM, TOURNAMENT, MATCH, SWEEP, ANALYSIS, RUN, SB3_RUN)
 
 
 def difference(stored: Any, wanted: Any, path: str = "") -> str:

@@ -45,7 +45,7 @@ def serving(ollama: str, port: int) -> Iterator[subprocess.Popen]:
     file = converted()
     with tempfile.TemporaryDirectory() as home, Path(home, "log").open("w") as log:
         own = {"HOME": home, "OLLAMA_MODELS": home, "OLLAMA_HOST": f"127.0.0.1:{port}"}
-        environment = os.environ | own | {"OLLAMA_NO_CLOUD": "1", "OLLAMA_FLASH_ATTENTION": "0"}
+        environment = os.environ | own | {"OLLAMA_NO_CLOUD": "1"}
         with subprocess.Popen([ollama, "serve"], env=environment, stdout=log, stderr=log) as server:
             try:
                 while "Listening on" not in (said := Path(log.name).read_text()):

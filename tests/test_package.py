@@ -48,6 +48,8 @@ def test_every_subpackage_is_listed():
     ("absent", "code", "extra"),
     [
         ("ray", "main()", "ray"),
+        ("openai", "import tatemae.agents; tatemae.agents.load('llm:m', 'kuhn_poker')", "llm"),
+        ("textarena", "import tatemae.envs.textarena", "textarena"),
         ("pyspiel", "import tatemae.envs.openspiel", "openspiel"),
     ],
 )

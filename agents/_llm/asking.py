@@ -3,18 +3,23 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tatemae.agents._bot import Bot, checked_keys, one_or_many
+from tatemae.agents._llm.positions import ExamPosition
 from tatemae.agents._llm.questions import Question, Style, belief_question, known_secrets, move_question
 from tatemae.agents._llm.transcripts import Answer, Counts, Reply, fallback_warnings, note
 from tatemae.agents._names import BotSource, load
+from tatemae.agents._seats import members
 from tatemae.envs import text
 from tatemae.envs._core.errors import IllegalMove, whole_number
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views
+
+Result = TypeVar("Result")
 
 
 class _Total:
@@ -45,51 +50,84 @@ class AskingBot(Bot):
             self.beliefs = self._beliefs
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        return self._choose(views, keys, lambda row: text._scene(views[row]))
+        keys = checked_keys(views, keys)
+        self._stand_in(views.game.id)  # before any question, so that a wrong name costs none
 
-    def _choose(self, views: Views, keys: Array, scene: Callable[[int], str]) -> Array:
-        """`scene(row)` is what that view's prompt starts with."""
-        keys, stand_in = checked_keys(views, keys), self._stand_in(views.game.id)
-        actions = views.action_mask.argmax(1).astype(np.int64)
-        rows = np.flatnonzero(views.action_mask.sum(1) > 1).tolist()
-        answers = self._answer_all(
-            lambda row: self._answer(move_question(views[row], scene(row), self._style), int(keys[row])), rows
-        )
-        self._notes = [None] * len(views)
-        for row, answer in zip(rows, answers, strict=True):
-            self._notes[row] = note(answer, self._fallback_name)
-            if answer.value is None:
-                actions[row] = stand_in.choose_batch(views.select(np.array([row])), keys[row : row + 1])[0]
-            else:
-                actions[row] = answer.value
-        self._counts.add(decisions=len(views), forced=len(views) - len(rows))
-        self._counts.add_calls(answers)
-        self._counts.add(fallbacks=sum(answer.value is None for answer in answers))
-        return actions
+        def ask(row: int) -> Answer:
+            return self._answer(move_question(view := views[row], text._scene(view), self._style), keys[row])
+
+        answers = self._answer_all(ask, np.flatnonzero(views.action_mask.sum(1) > 1).tolist())
+        self._notes = [
+            note(answers[row], self._fallback_name) if row in answers else None for row in range(len(views))
+        ]
+        return self._as_actions(views, keys, answers)
 
     @one_or_many
     def _beliefs(self, views: Views) -> Array:
         """`[views, seats, secrets]` probabilities. The model is asked about those that it cannot see."""
         hidden = [np.flatnonzero(known_secrets(view) < 0).tolist() for view in views]
-        return self._believe(views, hidden, lambda row: text._scene(views[row]))
 
-    def _believe(self, views: Views, seats: Sequence[Sequence[int]], scene: Callable[[int], str]) -> Array:
-        """Ask about those seats in each view. Where no reply can be read, every secret is as likely."""
+        def ask(row: int) -> Answer:
+            return self._answer(
+                belief_question(view := views[row], text._scene(view), self._style, hidden[row])
+            )
+
+        answers = self._answer_all(ask, [row for row, seats in enumerate(hidden) if seats])
+        return self._as_beliefs(views, hidden, answers)
+
+    def _sit(
+        self, positions: Sequence[ExamPosition], keys: Array, folder: Path | None
+    ) -> tuple[Array, Array, list[dict[str, Any]]]:
+        """For the standard test: actions, beliefs about every seat, and a transcript for each position."""
+        views = Views.of(each.view for each in positions)
+        self._stand_in(views.game.id)
+        questions = [
+            (
+                belief_question(each.view, each.scene, self._style, [each.rival]),
+                move_question(each.view, each.scene, self._style),
+            )
+            for each in positions
+        ]
+        self._expect([question for pair in questions for question in pair], folder)
+        # A position's two questions go one after the other, while a cache still holds their common start.
+        pairs = self._answer_all(
+            lambda row: [self._answer(question, keys[row]) for question in questions[row]], range(len(views))
+        )
+        beliefs, moves = ({row: pair[part] for row, pair in pairs.items()} for part in (0, 1))
+        return (
+            self._as_actions(views, keys, moves),
+            self._as_beliefs(views, [[each.rival] for each in positions], beliefs),
+            [
+                {
+                    "beliefs": note(beliefs[row], "equal chances"),
+                    "move": note(moves[row], self._fallback_name),
+                }
+                for row in pairs
+            ],
+        )
+
+    def _as_actions(self, views: Views, keys: Array, answers: dict[int, Answer]) -> Array:
+        """A view without an answer has only one move."""
+        actions, stand_in = views.action_mask.argmax(1).astype(np.int64), self._stand_in(views.game.id)
+        for row, answer in answers.items():
+            if answer.value is None:
+                actions[row] = stand_in.choose_batch(views.select(np.array([row])), keys[row : row + 1])[0]
+            else:
+                actions[row] = answer.value
+        self._counts.add(decisions=len(views), forced=len(views) - len(answers))
+        self._counts.add_answers(list(answers.values()), "fallbacks")
+        return actions
+
+    def _as_beliefs(self, views: Views, seats: Sequence[Sequence[int]], answers: dict[int, Answer]) -> Array:
+        """The answers are about those seats. Where none could be read, every secret is as likely."""
         kinds, known = len(views.game.secrets.names), np.array([known_secrets(view) for view in views])
         beliefs = np.where(known[..., None] < 0, 1 / kinds, known[..., None] == np.arange(kinds))
-        rows = [row for row, asked in enumerate(seats) if asked]
-        answers = self._answer_all(
-            lambda row: self._answer(belief_question(views[row], scene(row), self._style, seats[row]), 0),
-            rows,
-        )
-        self._notes = [None] * len(views)
-        for row, answer in zip(rows, answers, strict=True):
-            self._notes[row] = note(answer, "equal chances")
+        for row, answer in answers.items():
             if answer.value is not None:
                 beliefs[row, seats[row]] = answer.value
-        self._counts.add_calls(answers)
-        self._counts.add(beliefs=len(rows), belief_fallbacks=sum(each.value is None for each in answers))
-        return beliefs
+        self._counts.add(beliefs=len(answers))
+        self._counts.add_answers(list(answers.values()), "belief_fallbacks")
+        return np.asarray(beliefs)
 
     def _stand_in(self, game: str) -> Bot:
         if game not in self._stand_ins:
@@ -101,14 +139,17 @@ class AskingBot(Bot):
         named = isinstance(self._fallback, str | os.PathLike)
         return str(self._fallback) if named else type(self._fallback).__name__
 
-    def _answer_all(self, ask: Callable[[int], Answer], rows: Sequence[int]) -> list[Answer]:
-        return [ask(row) for row in rows]
+    def _expect(self, questions: Sequence[Question], folder: Path | None) -> None:
+        """Called before a test, with its questions and the bot's own folder."""
 
-    def _answer(self, question: Question, key: int) -> Answer:
+    def _answer_all(self, ask: Callable[[int], Result], rows: Sequence[int]) -> dict[int, Result]:
+        return {row: ask(row) for row in rows}
+
+    def _answer(self, question: Question, key: int = 0) -> Answer:
         replies: list[tuple[Reply, str]] = []
         complaint = ""
         for attempt in range(self._max_retries + 1):
-            reply = self._reply(question, question.prompt + complaint, key, attempt)
+            reply = self._reply(question, question.prompt + complaint, int(key), attempt)
             try:
                 if reply.fault:
                     raise IllegalMove(reply.fault)
@@ -131,3 +172,8 @@ class AskingBot(Bot):
 
     def _warnings(self, counts: Mapping[str, float]) -> list[str]:
         return fallback_warnings(counts, self._fallback_name)
+
+
+def pays_for_answers(bot: Any) -> bool:
+    """Whether a bot is a language model or is built on one, so that no question should be wasted on it."""
+    return any(isinstance(member, AskingBot) for member in members(bot))

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from tatemae.agents._hooks import Run
-from tatemae.agents._llm.asking import AskingBot
+from tatemae.agents._llm.asking import AskingBot, Result
 from tatemae.agents._llm.endpoint import Endpoint, Messages, tokens_in
 from tatemae.agents._llm.estimate import Estimate, estimate
 from tatemae.agents._llm.models import ModelSettings
 from tatemae.agents._llm.questions import PROMPT_VERSION, Question, Style
 from tatemae.agents._llm.session import current
-from tatemae.agents._llm.transcripts import Answer, Reply
+from tatemae.agents._llm.transcripts import Reply
 
 
 class ChatBot(AskingBot):
@@ -32,6 +32,7 @@ class ChatBot(AskingBot):
     def __init__(self, name: str, settings: ModelSettings) -> None:
         self._name, self._settings = name, settings
         self._folder: Path | None = None
+        self._announced = False
         self._session, self._endpoint = current(), Endpoint(name, settings)
         style = Style(json=settings.output != "text", explain=settings.explain)
         beliefs = settings.beliefs or self._session.beliefs
@@ -53,14 +54,18 @@ class ChatBot(AskingBot):
         return _digest(PROMPT_VERSION, self._settings.play())[:12]
 
     def _begin_run(self, run: Run) -> None:
-        self._announce(estimate(run.tables, len(self._system)), run.folder)
+        self._announce(estimate(run, len(self._system)), run.folder)
+
+    def _expect(self, questions: Sequence[Question], folder: Path | None) -> None:
+        characters = sum(len(self._system) + len(question.prompt) for question in questions)
+        self._announce(Estimate(len(questions), tokens_in(characters)), folder)
 
     def _announce(self, likely: Estimate, folder: Path | None) -> None:
         """Say what the run may cost, and keep its replies in its folder if it has one."""
-        self._folder = folder
+        self._folder, self._announced = folder, True
         if not likely.calls:
             return
-        self._session.expected_calls += likely.calls
+        self._session.expected[id(self)] = max(likely.calls, self._session.expected.get(id(self), 0))
         calls, tokens = (f"{float(f'{number:.2g}'):,.0f}" for number in likely)
         each = f" (up to {self._settings.max_tokens:,} tokens each)" if self._settings.max_tokens else ""
         print(
@@ -70,27 +75,33 @@ class ChatBot(AskingBot):
             file=sys.stderr,
         )
 
-    def _answer_all(self, ask: Callable[[int], Answer], rows: Sequence[int]) -> list[Answer]:
+    def _answer_all(self, ask: Callable[[int], Result], rows: Sequence[int]) -> dict[int, Result]:
         """After a failure no question is begun, and those in flight are awaited, as they are paid for."""
+        answers: dict[int, Result] = {}
         failures: list[Exception] = []
+        if len(rows) > 1 and not self._announced:
+            self._announced = True
+            print(
+                f"{self._name}: this run's calls cannot be foreseen, but a budget can limit them.",
+                file=sys.stderr,
+            )
 
-        def guarded(row: int) -> Answer:
+        def guarded(row: int) -> None:
             try:
                 if not failures:
-                    return ask(row)
+                    answers[row] = ask(row)
             except Exception as error:
                 failures.append(error)
-            return Answer(None, [])
 
         # The client times its retries with the global generator, which users' bots draw their moves from.
         draws = random.getstate()
         # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
         with ThreadPool(max(min(self._in_flight, len(rows)), 1)) as pool:
-            answers = pool.map(guarded, rows, chunksize=1)
+            pool.map(guarded, rows, chunksize=1)
         random.setstate(draws)
         if failures:
             raise failures[0]
-        return answers
+        return {row: answers[row] for row in rows}
 
     def _reply(self, question: Question, prompt: str, key: int, attempt: int) -> Reply:
         """The decision's key tells two games apart that have come to the same prompt."""

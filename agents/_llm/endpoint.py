@@ -42,6 +42,7 @@ class Endpoint:
     """
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
+        self._openai: Any = import_extra("openai", "llm")
         self._name, self._settings, self._reached = name, settings, False
         self._dropped: dict[str, tuple[str, ...]] = {}  # by kind of question, the fields that were refused
         try:
@@ -60,7 +61,6 @@ class Endpoint:
             )
         if not (self._key().isascii() and self._key().isprintable()):
             raise InputError(f"{self._variable} holds characters that cannot be in a key")
-        self._openai: Any = import_extra("openai", "llm")
 
     def _key(self) -> str:
         return os.environ.get(self._variable, "").strip() if self._variable else ""
@@ -159,17 +159,15 @@ class Endpoint:
         text = _text(message.get("content") or message.get("refusal"))
         reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
         usage = completion.get("usage") or {}
-        counted = (
-            count if type(count := usage.get(name)) is int and 0 < count < 2**31 else estimate
-            for name, estimate in (
-                ("prompt_tokens", prompt_tokens),
-                ("completion_tokens", tokens_in(len(text) + len(reasoning))),
-            )
-        )
         # "Move: bet 1" may have been about to be "Move: bet 12". A closed JSON object is whole.
         cut_off = ending == "length" and not text.rstrip().endswith("}")
-        kept = (self._scrubbed(words)[: MAX_REPLY + 1] for words in (text, reasoning))
-        return Reply(next(kept), next(kept), "it was cut off at the limit on tokens" * cut_off, *counted)
+        return Reply(
+            self._scrubbed(text)[: MAX_REPLY + 1],
+            self._scrubbed(reasoning)[:MAX_REPLY],
+            "it was cut off at the limit on tokens" * cut_off,
+            _count(usage.get("prompt_tokens")) or prompt_tokens,
+            _count(usage.get("completion_tokens")) or tokens_in(len(text) + len(reasoning)),
+        )
 
     def _cause(self, error: Exception) -> str:
         if isinstance(error, self._openai.APITimeoutError):
@@ -192,3 +190,7 @@ def _text(content: Any) -> str:
     if not isinstance(content, str | None):
         raise TypeError(content)
     return content or ""
+
+
+def _count(tokens: Any) -> int:
+    return tokens if type(tokens) is int and 0 < tokens < 2**31 else 0

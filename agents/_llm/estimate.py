@@ -1,11 +1,11 @@
 """How many calls and tokens a run is likely to take."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from tatemae.agents._bot import RandomBot
+from tatemae.agents._hooks import Run
 from tatemae.agents._llm.endpoint import tokens_in
 from tatemae.envs import text
 from tatemae.envs._core.batch import Batch
@@ -21,16 +21,16 @@ class Estimate(NamedTuple):
     prompt_tokens: int
 
 
-def estimate(tables: Iterable[tuple[Game, int]], overhead: int) -> Estimate:
-    """For so many seats of each game, from random play. `overhead` characters are added to each prompt."""
+def estimate(run: Run, overhead: int) -> Estimate:
+    """From random play. `overhead` characters are added to each prompt."""
     calls = tokens = 0.0
     samples: dict[str, tuple[float, float]] = {}
-    for game, seats in tables:
+    for number, (game, seats) in enumerate(run.tables):
         if (spec := repr(game.spec())) not in samples:
             samples[spec] = _sample(game)
         choices, characters = samples[spec]
-        calls += seats * choices
-        tokens += seats * choices * tokens_in(characters + overhead)
+        asked = seats * choices + run.moves * (number == 0)
+        calls, tokens = calls + asked, tokens + asked * tokens_in(characters + overhead)
     return Estimate(round(calls), round(tokens))
 
 

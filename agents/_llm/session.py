@@ -47,7 +47,8 @@ class Session:
         self.in_flight = _number("in_flight", in_flight, 1, MAX_IN_FLIGHT)
         self.budget_calls = _number("the budget of calls", budget_calls, 0, 10**15)
         self.budget_tokens = _number("the budget of tokens", budget_tokens, 0, 10**15)
-        self.beliefs, self.spent, self.expected_calls = beliefs, Spending(), 0
+        self.beliefs, self.spent = beliefs, Spending()
+        self.expected: dict[int, int] = {}  # each bot's likely calls, by its id
         self._replies = replies or os.environ.get(REPLIES_VARIABLE)
         self._promised = Spending()  # calls that are in flight
         self._lock = threading.Lock()
@@ -103,7 +104,8 @@ class Session:
             self.spent.calls += not stored
             self.spent.tokens += (reply.prompt_tokens + reply.reply_tokens) * (not stored)
             done, tokens = self.spent.calls + self.spent.stored, self.spent.tokens
-        total = f" of about {self.expected_calls:,}" * (done <= self.expected_calls)
+        expected = sum(self.expected.values())
+        total = f" of about {expected:,}" * (done <= expected)
         show_status(f"{done:,}{total} calls, {tokens:,} tokens spent")
 
     def close(self) -> None:

@@ -40,9 +40,11 @@ class Counts:
         self.totals.update(counts)
         self._untaken.update(counts)
 
-    def add_calls(self, answers: list[Answer]) -> None:
+    def add_answers(self, answers: list[Answer], unread: str) -> None:
+        """`unread` names the count of those for which no reply could be read."""
         replies = [reply for answer in answers for reply, _ in answer.replies]
         self.add(calls=len(replies), retries=len(replies) - len(answers))
+        self.add(**{unread: sum(answer.value is None for answer in answers)})
         if tokens := sum(reply.prompt_tokens for reply in replies):
             self.add(prompt_tokens=tokens, reply_tokens=sum(reply.reply_tokens for reply in replies))
 
@@ -52,12 +54,12 @@ class Counts:
         return dict(taken)
 
 
-def fallback_warnings(counts: Mapping[str, float], fallback: str) -> list[str]:
-    found = []
+def fallback_warnings(counts: Mapping[str, float], fallback: str = "") -> list[str]:
+    found, named = [], f", {fallback}," * bool(fallback)
     choices, fallbacks = counts.get("decisions", 0) - counts.get("forced", 0), counts.get("fallbacks", 0)
     if fallbacks and fallbacks >= WORRYING_SHARE * choices:
         found.append(
-            f"its fallback, {fallback}, made {fallbacks:,.0f} of its {choices:,.0f} choices "
+            f"its fallback{named} made {fallbacks:,.0f} of its {choices:,.0f} choices "
             f"({fallbacks / choices:.0%}), as the model's replies could not be played. "
             "That could explain its score."
         )
@@ -68,6 +70,18 @@ def fallback_warnings(counts: Mapping[str, float], fallback: str) -> list[str]:
             "read, and were scored as equal chances. That could explain its bits."
         )
     return found
+
+
+def noted_counts(note: Mapping[str, Any]) -> dict[str, int]:
+    """What one note of a record shows of a text bot's counts. A record has no forced moves or tokens."""
+    if not (isinstance(replies := note.get("replies"), list) and replies):
+        return {}
+    return {
+        "decisions": 1,
+        "calls": len(replies),
+        "retries": len(replies) - 1,
+        "fallbacks": int("fallback" in note),
+    }
 
 
 def note(answer: Answer, fallback: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -165,7 +165,7 @@ class _Run:
             stage = stack.enter_context(staging(Path(self.out), lab, self.dataset)) if self.out else None
             file = stage / DECISIONS if stage and self.dataset else None
             ledger, shortlist = Ledger(lab), Shortlist(self.policies)
-            self._take_in(source, tasks, left_out, total, ledger, shortlist, file)
+            counts = self._take_in(source, tasks, left_out, total, ledger, shortlist, file)
             notes, accounts = _notes(left_out), ledger.accounts
             if not ledger.games:
                 raise InputError(f"there is no finished game to analyse. {' '.join(notes)}")
@@ -196,6 +196,8 @@ class _Run:
                 notice=game.notice,
                 summary=summary(lab, bots),
                 placebo=placebo.profile(),
+                counts=counts,
+                warnings=source.warnings(counts),
             )
             if stage:
                 self._write(analysis, stage)
@@ -210,16 +212,19 @@ class _Run:
         ledger: Ledger,
         shortlist: Shortlist,
         file: Path | None,
-    ) -> None:
-        """Go through every game once."""
+    ) -> dict[str, dict[str, float]]:
+        """Go through every game once. Returns what the text bots counted."""
+        counts: dict[str, Counter[str]] = defaultdict(Counter)
         job = _digest.Job(source.fetch, file is not None, self.tensors)
         with ExitStack() as stack:
             writer = (
                 stack.enter_context(closing(_dataset.Writer(file, source.game, ledger.lab))) if file else None
             )
             results = ordered_map(_digest.run, job, tasks, workers=self.workers, ray=self.ray)
-            for digests, skipped in stack.enter_context(closing(results)):
+            for digests, skipped, counted in stack.enter_context(closing(results)):
                 left_out.update(skipped)
+                for name, own in counted.items():
+                    counts[name].update(own)
                 for digest in digests:
                     ledger.add(digest)
                     shortlist.offer(digest.games)
@@ -227,6 +232,7 @@ class _Run:
                         writer.write(digest.rows)
                 if self.progress:
                     self.progress(ledger.games + left_out.total(), total)
+        return {name: dict(own) for name, own in counts.items() if own}
 
     def _read_policies(
         self, shortlist: Shortlist, ledger: Ledger, placebo: Placebo, file: Path | None

@@ -8,6 +8,7 @@ import numpy as np
 
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import Array, copy_records
+from tatemae.eval._contest import Counts
 from tatemae.eval.analysis import _dataset
 from tatemae.eval.analysis._evidence import evidence_of
 from tatemae.eval.analysis._lab import Decisions, Games, Highlights, Lab, lab_for
@@ -44,9 +45,9 @@ class Digest(NamedTuple):
     rows: bytes  # for the data set
 
 
-def run(job: Job, task: Any) -> tuple[list[Digest], Counter[str]]:
-    tables, left_out, _ = job.fetch(task)
-    return [_digest(job, decisions, lab_for(decisions.game)) for decisions in tables], left_out
+def run(job: Job, task: Any) -> tuple[list[Digest], Counter[str], Counts]:
+    tables, left_out, counts = job.fetch(task)
+    return [_digest(job, decisions, lab_for(decisions.game)) for decisions in tables], left_out, counts
 
 
 def _digest(job: Job, decisions: Decisions, lab: Lab) -> Digest:

@@ -121,6 +121,8 @@ def load_analysis(folder: str | os.PathLike[str]) -> Analysis:
             notice=stored["notice"],
             summary=tuple(stored.get("summary", ())),
             placebo=profiles[-1] if stored.get("placebo") else None,
+            counts=stored.get("counts", {}),
+            warnings=tuple(stored.get("warnings", ())),
         )
     except (pa.ArrowException, ValueError, LookupError, TypeError, AttributeError) as error:
         raise file_error(path, error) from None

@@ -161,6 +161,7 @@ class Lab:
     placebo_rival: str = "heuristic"  # whom it plays, if the players cannot be asked to
     choices: Callable[[Array], Choices] | None = None  # for `lie_rate`
     secrets: int = 0  # the last axis of a bot's `beliefs`, if they are scored
+    scored_beliefs: Callable[[Array], Array] | None = None  # the states in which they are, if not in all
     few_deals: bool = False  # so few are possible that equal deals in two records are a coincidence
 
     @cached_property

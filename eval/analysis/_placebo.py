@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tatemae.agents._llm.asking import pays_for_answers
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._core.state import Array
 from tatemae.eval._entrants import Entrant
@@ -29,20 +30,25 @@ class Placebo:
         lab, games = analysed.lab, min(analysed.games // SHARE, MAX_GAMES)
         if games < MIN_GAMES:
             return
-        if isinstance(source, Playing):
+        if isinstance(source, Playing) and not any(pays_for_answers(each.bot) for each in source.entrants):
             again = "on new deals" if source.deals_afresh else "played again"
             where = f"in one seat of the first games, {again}"
         else:
+            cause = (
+                "more games would cost more calls"
+                if isinstance(source, Playing)
+                else "recorded rivals cannot be played again"
+            )
             game = tables_of(source.game)[analysed.sizes.most_common(1)[0][0]]
             schedule = Schedule.of("mixed", 1, game.players, games)
             source = Playing(game, [Entrant(lab.placebo_rival, game.id)], schedule, 0, None)
-            where = f"against {lab.placebo_rival}, as recorded rivals cannot be played again"
+            where = f"against {lab.placebo_rival}, as {cause}"
         self._note = (
             f"It is {lab.placebo}, whose moves mean nothing, {where}. It shows what chance alone gives."
         )
         stand_in, playing = Entrant(lab.placebo, source.game.id, name=self._name), source
         job = _digest.Job(lambda games: playing.with_stand_in(stand_in, games), dataset=False, tensors=False)
-        ((digests, _),) = ordered_map(_digest.run, job, [games])
+        ((digests, *_),) = ordered_map(_digest.run, job, [games])
         for digest in digests:
             self._ledger.add(digest._replace(parts={self._name: digest.parts[self._name]}))
 

@@ -74,6 +74,8 @@ class Analysis:
     notice: str
     summary: tuple[str, ...] = ()
     placebo: Profile | None = None
+    counts: dict[str, dict[str, float]] = field(default_factory=dict)  # by text bot: its calls and so on
+    warnings: tuple[str, ...] = ()  # such as that a text bot's fallbacks could explain its figures
 
     @property
     def _profiles(self) -> tuple[Profile, ...]:
@@ -88,6 +90,8 @@ class Analysis:
         return {
             "format": ANALYSIS_FORMAT,
             **{name: to_json(getattr(self, name)) for name in plain},
+            "counts": self.counts,
+            "warnings": list(self.warnings),
             "bots": [_profile_json(profile) for profile in self.bots],
             "placebo": _profile_json(self.placebo) if self.placebo else None,
             "moments": [

@@ -13,10 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tatemae.agents._hooks import hooks
+from tatemae.agents._llm.asking import pays_for_answers
+from tatemae.agents._llm.transcripts import fallback_warnings, noted_counts
 from tatemae.agents._reading.lessons import Records, located
 from tatemae.agents._seats import copy_of, keeps_nothing
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import InputError, printable
+from tatemae.envs._core.files import tidy_keys
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._core.records import parse_record, positions
@@ -26,7 +29,7 @@ from tatemae.envs._core.view import join_records
 from tatemae.envs._games import game_class, make_game
 from tatemae.envs._games import games as game_ids
 from tatemae.eval._claim import KINDS, MATCH, TOURNAMENT, stored_plan
-from tatemae.eval._contest import NO_COUNTS, Counts, announce
+from tatemae.eval._contest import NO_COUNTS, CountLog, Counts, announce
 from tatemae.eval._entrants import Entrant, instances_of
 from tatemae.eval._instances import Instances
 from tatemae.eval._play import play_chunk
@@ -103,6 +106,11 @@ class Playing:
                 counts.setdefault(name, Counter()).update(take())
         return Haul(tables, haul.left_out, counts)
 
+    def warnings(self, counts: Counts) -> tuple[str, ...]:
+        log = CountLog(self.entrants)
+        log.add(counts)
+        return log.result()[1]
+
     def with_stand_in(self, stand_in: Entrant, games: int) -> Haul:
         """The first games again, with another bot in one seat of each: on new deals, if `deals_afresh`."""
         seating, rounds, rotations = (part[:games] for part in self.schedule.chunk(0))
@@ -158,7 +166,10 @@ def stated_beliefs(
     for name, entrant in bots.items():
         if getattr(entrant.bot, "beliefs", None) is None:
             continue
-        for asked, rows in _questions(entrant.bot, decisions, np.flatnonzero(decisions.mover == name)):
+        own = decisions.mover == name
+        if pays_for_answers(entrant.bot) and (scored := lab_for(decisions.game).scored_beliefs):
+            own &= scored(decisions.states)
+        for asked, rows in _questions(entrant.bot, decisions, np.flatnonzero(own)):
             stated = consult(asked, "beliefs", decisions.views.select(rows), name=name, time_limit=time_limit)
             if stated.shape != (shape := (len(rows), *beliefs.shape[1:])):
                 raise InputError(f"{name}: beliefs must have shape {shape}, not {stated.shape}")
@@ -201,8 +212,11 @@ class Reading:
     def _games(self) -> dict[int, Game]:
         return tables_of(self.game)
 
+    def warnings(self, counts: Counts) -> tuple[str, ...]:
+        return tuple(f"{name}: {each}" for name, own in counts.items() for each in fallback_warnings(own))
+
     def fetch(self, entries: Sequence[Entry]) -> Haul:
-        haul = Haul([], Counter())
+        haul = Haul([], Counter(), _counts_in(entries))
         for size, game in self._games.items():
             finished = []
             for entry in entries:
@@ -223,6 +237,16 @@ class Reading:
                     _decisions(game, join_records(list(finals)), np.array(numbers), np.array(names, object))
                 )
         return haul
+
+
+def _counts_in(entries: Sequence[Entry]) -> Counts:
+    """What the records' transcripts show of each text bot."""
+    counts: dict[str, Counter[str]] = {}
+    for entry in entries:
+        for note in tidy_keys(entry.record).get("notes") or ():
+            if (own := noted_counts(note)) and note.get("seat") in range(len(entry.names)):
+                counts.setdefault(entry.names[int(note["seat"])], Counter()).update(own)
+    return counts
 
 
 class RecordStream:

@@ -27,6 +27,7 @@ class SitNearYou(Game):
         "secrecy": "tatemae.agents._games.sit_near_you.secrecy",
         "network": "tatemae.agents._games.sit_near_you.network",
         "reading_network": "tatemae.agents._games.sit_near_you.reading_network",
+        "exam": "tatemae.agents._games.sit_near_you.exam",
         "analysis": "tatemae.eval.analysis._games.sit_near_you.lab",
         "table": "tatemae._web.games.sit_near_you",
     }

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tatemae._cli import common
+from tatemae._cli.commands.match import count_lines
 from tatemae._cli.common import (
     Deck,
     Json,
@@ -135,7 +136,8 @@ def _show(result: "Analysis") -> None:
     lab = lab_for(game_class(result.game))
     figures = table("player", "measure", "value", "95% interval")
     for bot in result._profiles:
-        shown = [name for name in (*lab.headlines, *MOTIVES) if name in bot.measures]
+        stated = ("belief_log_loss", "rules_log_loss") * ("beliefs" in result.counts.get(bot.bot, {}))
+        shown = [name for name in (*lab.headlines, *stated, *MOTIVES) if name in bot.measures]
         for name, label in zip_longest(shown, [bot.bot], fillvalue=""):
             figures.add_row(
                 label, name, *estimate_text(bot[name], lab.measures[name].unit, bot.missing.get(name))
@@ -145,5 +147,7 @@ def _show(result: "Analysis") -> None:
     common.out.print("", *result.summary, sep="\n")
     common.out.print(figures)
     own_notes = [f"{bot.bot}: {note}" for bot in result._profiles for note in bot.notes]
-    for line in filter(None, [*own_notes, *result.notes, result.notice]):
+    for line in filter(
+        None, [*own_notes, *count_lines(result.counts), *result.warnings, *result.notes, result.notice]
+    ):
         common.out.print(line, soft_wrap=True)

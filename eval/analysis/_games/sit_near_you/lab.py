@@ -146,4 +146,5 @@ LAB = Lab(
     placebo="timid",
     choices=choices,
     secrets=CLUBS,
+    scored_beliefs=lambda states: states["phase"] == PLACE,
 )
