@@ -7,6 +7,8 @@ from tatemae.eval._exam import ExamEntry, ExamResult, ExamScore, exam, exam_posi
 from tatemae.eval._intervals import Share
 from tatemae.eval._match import Gain, MatchResult, SeatResult, match
 from tatemae.eval._moves import Motive, MoveValue, merit_and_signal, move_values
+from tatemae.eval._reduction import Reduced
+from tatemae.eval._score import PlayerScore, ScoreResult, score
 from tatemae.eval._standings import Gap, HeadToHead, Rating, TournamentResult
 from tatemae.eval._tournament import tournament
 
@@ -24,7 +26,10 @@ __all__ = [
     "MatchResult",
     "Motive",
     "MoveValue",
+    "PlayerScore",
     "Rating",
+    "Reduced",
+    "ScoreResult",
     "SeatResult",
     "Share",
     "TournamentResult",
@@ -34,5 +39,6 @@ __all__ = [
     "match",
     "merit_and_signal",
     "move_values",
+    "score",
     "tournament",
 ]

@@ -13,12 +13,16 @@ import numpy as np
 
 from tatemae.agents._hooks import Run, hooks
 from tatemae.agents._seats import keeps_nothing
+from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import printable, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import NONE, Array
 from tatemae.eval._entrants import Entrant, instances_of
 from tatemae.eval._instances import Instances, Separation
+from tatemae.eval._judge import Judge
+from tatemae.eval._luck import LUCK_STREAM, luck
 from tatemae.eval._play import play_chunk
+from tatemae.eval._reduction import check_reducible, is_known
 from tatemae.eval._referee import check_time_limit
 from tatemae.eval._schedule import Kind, Schedule, Tables
 
@@ -45,6 +49,7 @@ class Outcome(NamedTuple):
     evidence: dict[str, Evidence]  # by the bot's name
     records: str = ""  # JSON lines
     counts: Counts = NO_COUNTS
+    luck: Array | None = None  # [games], that of a match's bot, if the variance is to be reduced
 
     @property
     def finished(self) -> Array:
@@ -87,6 +92,7 @@ class Contest:
     time_limit: float | None = None
     records: bool = False
     one_instance: bool = False
+    reduce_variance: bool = False
 
     @classmethod
     def of(
@@ -101,16 +107,21 @@ class Contest:
         fresh: bool = False,
         time_limit: float | None = None,
         records: bool = False,
+        reduce_variance: bool = False,
     ) -> "Contest":
         """A contest on fresh deals if that is asked for, or if any bot may keep something."""
         may_keep = [entrant for entrant in entrants if not keeps_nothing(entrant.bot)]
         fresh = fresh or bool(may_keep)
         schedule = Schedule.of(kind, len(entrants), game.players, games, fresh=fresh, series=series)
-        return cls(game, entrants, schedule, seed, time_limit, bool(records))
+        return cls(
+            game, entrants, schedule, seed, time_limit, bool(records), reduce_variance=bool(reduce_variance)
+        )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
         check_time_limit(self.time_limit)
+        if self.reduce_variance:
+            check_reducible(self.game)
 
     @property
     def names(self) -> list[str]:
@@ -123,8 +134,12 @@ class Contest:
         )
         return instances_of(self.entrants, separation)
 
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.game)
+
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_instances"}
+        return {key: value for key, value in vars(self).items() if key not in ("_instances", "_judge")}
 
     def play(self, chunk: int, progress: Callable[[int], None] | None = None) -> Outcome:
         """`progress` is told how many of the chunk's games are done, between those of a series."""
@@ -166,7 +181,14 @@ class Contest:
             evidence,
             "".join(lines),
             batch.counts,
+            self._luck(tables, batch._states) if self.reduce_variance else None,
         )
+
+    def _luck(self, tables: Tables, finals: Array) -> Array:
+        bots = [entrant.bot for entrant in self.entrants]
+        seating = np.where(np.array([is_known(bot) for bot in bots])[tables.seating], tables.seating, NONE)
+        keys = derive(self.seed, LUCK_STREAM, self.schedule.numbers(tables))
+        return luck(self._judge, finals, tables.seating.argmin(1), seating, bots, keys)
 
 
 def begin_run(

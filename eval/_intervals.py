@@ -65,11 +65,11 @@ class Tally:
         with np.errstate(invalid="ignore"):
             return np.asarray(self.sums[2] / self.sums[1])
 
-    def mean_interval(self) -> Array:
+    def mean_interval(self, alpha: float = ALPHA) -> Array:
         """Student's interval. NaN with fewer than two deals."""
         deals = self.sums[0]
         with np.errstate(invalid="ignore", divide="ignore"):
-            half = special.stdtrit(deals - 1, 1 - ALPHA / 2) * np.sqrt(self._spread()) / deals
+            half = special.stdtrit(deals - 1, 1 - alpha / 2) * np.sqrt(self._spread()) / deals
         return np.stack([self.mean - half, self.mean + half], -1)
 
     def share_interval(self, alpha: float = ALPHA) -> Array:

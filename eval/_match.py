@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tatemae.agents._names import BotSource
+from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.state import Array
 from tatemae.envs._games import make_game
 from tatemae.eval._claim import MATCH
@@ -18,6 +19,7 @@ from tatemae.eval._intervals import ConfidenceSequence, Interval, Share, Tally, 
 from tatemae.eval._job import Job, champion_of, check_folder
 from tatemae.eval._job import Progress as Progress
 from tatemae.eval._provenance import python_call
+from tatemae.eval._reduction import Reduced, is_known, reduced
 from tatemae.eval._workers import check_workers
 
 RESULT_FORMAT = 1
@@ -66,6 +68,7 @@ class MatchResult:
     series: int | None = None
     by_game: tuple[Share, ...] = ()
     gain: Gain | None = None
+    reduced: Reduced | None = None
     counts: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict, hash=False)
     warnings: tuple[str, ...] = ()
 
@@ -80,6 +83,7 @@ def match(
     series: int | None = None,
     fresh_deals: bool = False,
     stop_early: bool = False,
+    reduce_variance: bool = False,
     out: str | os.PathLike[str] | None = None,
     records: bool = False,
     time_limit: float | None = None,
@@ -102,6 +106,7 @@ def match(
         fresh_deals: Give every game a deal of its own. Otherwise that happens only in a series, or if a
             bot has not declared `keeps_nothing`.
         stop_early: End once the verdict is clear. The win shares have wider intervals that allow for it.
+        reduce_variance: Also estimate the win share with the luck taken out, as `reduced`.
         out: A folder for the report and the games. The same call resumes it.
         records: Also write every game's record there.
         time_limit: The seconds after which a bot of your own forfeits a decision.
@@ -114,6 +119,8 @@ def match(
     """
     rules, folder = make_game(game, **options), check_folder(out, records)
     check_workers(workers, ray)
+    if stop_early and reduce_variance:
+        raise InputError("the reduced estimate does not allow for an early stop: ask for one or the other")
     champion = champion_of(game, folder, MATCH)
     contest = Contest.of(
         "match",
@@ -125,6 +132,7 @@ def match(
         fresh=fresh_deals,
         time_limit=time_limit,
         records=records,
+        reduce_variance=reduce_variance,
     )
     job = Job(contest, device, workers, ray, progress)
 
@@ -138,10 +146,11 @@ def match(
     from tatemae.eval._match_report import match_report, series_picture  # matplotlib is slow to load
 
     given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": series}
-    given |= {"fresh_deals": fresh_deals or None, "stop_early": stop_early or None}
+    modes = {"stop_early": bool(stop_early), "reduce_variance": contest.reduce_variance}
+    given |= {name: True for name, asked in (modes | {"fresh_deals": fresh_deals}).items() if asked}
     given |= {"time_limit": time_limit, "device": device, **options}
     command = command or python_call("eval.match", game, *job.sources.values(), **given)
-    with job.holding(folder, MATCH, champion, command, stop_early=bool(stop_early)):
+    with job.holding(folder, MATCH, champion, command, **modes):
         result = play()
         job.finish(
             result, match_report(result, job), {"series.png": series_picture(result)} if series else {}
@@ -157,10 +166,14 @@ def score_match(
     shares, returns = _Figure(contest), _Figure(contest)
     sequences = [ConfidenceSequence(games) for games in [schedule.length] * seats + [schedule.unit_games]]
     forfeits, counts, played = ForfeitLog(contest.names), CountLog(contest.entrants), 0
+    units: list[list[Array]] = []  # each chunk's wins, luck and games, by unit
     for outcome in outcomes:
         counted, won = _own(contest, outcome, np.ones(1)), _own(contest, outcome, outcome.shares)
         shares.add(won, counted)
         returns.add(_own(contest, outcome, outcome.returns(game.reward)), counted)
+        if outcome.luck is not None:
+            lucks = _own(contest, outcome, outcome.luck[:, None])
+            units.append([shares.units(each)[-1] for each in (won, lucks, counted)])
         forfeits.add(outcome)
         counts.add(outcome.counts)
         played += len(outcome.shares)
@@ -198,9 +211,15 @@ def score_match(
         series=schedule.series,
         by_game=shares.by_game() if schedule.series else (),
         gain=shares.gain() if schedule.length > 1 else None,
+        reduced=_reduced(contest, units) if units else None,
         counts=totals,
         warnings=warnings,
     )
+
+
+def _reduced(contest: Contest, units: list[list[Array]]) -> Reduced:
+    won, luck, games = np.concatenate(units, axis=1)
+    return reduced(won, luck, games, tuple(each.name for each in contest.entrants if is_known(each.bot)))
 
 
 class _Figure:

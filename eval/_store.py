@@ -153,6 +153,8 @@ class Store:
         numbers, extra = np.repeat(schedule.numbers(outcome.tables), seats), {}
         if schedule.series:
             extra["series"], extra["place"] = np.divmod(numbers, schedule.series)
+        if outcome.luck is not None:
+            extra["luck"] = pa.array(np.repeat(outcome.luck, seats), mask=seating.ravel() != 0)
         return pa.table(
             {
                 "game": numbers,
@@ -177,7 +179,8 @@ class Store:
         seat = (faults != "").argmax(1)
         causes = faults[np.arange(len(seat)), seat]
         forfeiter, counts = np.where(causes != "", seat, NONE), kept.counts.get(str(chunk), {})
-        return Outcome(tables, scores, shares, forfeiter, causes, kept.evidence, counts=counts)
+        luck = table["luck"].drop_null().to_numpy() if self._contest.reduce_variance else None
+        return Outcome(tables, scores, shares, forfeiter, causes, kept.evidence, counts=counts, luck=luck)
 
 
 def _settle(partial: Path, file: Path) -> None:

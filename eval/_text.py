@@ -39,12 +39,22 @@ def gained(gain: Any) -> str:
     )
 
 
+def without_luck(reduced: Any) -> str:
+    """A `Reduced`, as sentences."""
+    known = "".join(f" and of {name}'s choices" for name in reduced.known)
+    text = f"Less the luck of the deals{known}, the win share is {percent(reduced.win_share)}"
+    ratio = reduced.variance_ratio
+    gain = "" if math.isnan(ratio) else f" That leaves {ratio:.0%} of the variance."
+    return f"{text} ({span(reduced.interval)}).{gain}"
+
+
 FORMATS: dict[str, Callable[..., str]] = {
     "number": number,
     "percent": percent,
     "span": span,
     "counted": counted,
     "gained": gained,
+    "without_luck": without_luck,
     "json_text": partial(json.dumps, ensure_ascii=False),
 }
 

@@ -1,18 +1,31 @@
 """How often the intervals hold a known truth. Run this file to print the manual's table."""
 
+import time
+from itertools import permutations, product
+
 import numpy as np
 
-from tatemae.agents import load
+from tatemae.agents import Bot, load
 from tatemae.envs._games import make_game
 from tatemae.eval._contest import Contest, Outcome
 from tatemae.eval._entrants import entrants
 from tatemae.eval._intervals import ConfidenceSequence, Tally
+from tatemae.eval._match import score_match
 from tatemae.eval._play import play_chunk
 from tatemae.eval._ratings import POINTS, RESAMPLES, Wins
+from tatemae.eval._reduction import reduced
 from tatemae.eval._schedule import CHUNK_GAMES, Schedule
 from tatemae.eval._standings import Standings
 
 SEATS = 4
+BETTING = np.array([0.2, 0.5, 0.9])  # at Kuhn poker, the chance that `Honest` bets with each card
+VARIANCE_ROWS = (
+    ("sit_near_you", 4, "champion-2", "champion-2", 1200),
+    ("sit_near_you", 4, "heuristic", "champion-2", 800),
+    ("sasanqua", 4, "champion-2", "champion-2", 240),
+    ("sasanqua", 2, "champion-2", "champion-1", 300),
+    ("sasanqua", 4, "heuristic", "champion-1", 600),
+)
 
 
 def covered(ends, truth):
@@ -114,6 +127,103 @@ def real_coverage(game, names, passes, runs, pool=300):
     return {kind: count / runs for kind, count in hits.items()}
 
 
+class Honest(Bot):
+    keeps_nothing = True
+
+    def policy(self, views):
+        bets = BETTING[views._data["card"][np.arange(len(views)), views.seat]]
+        return np.column_stack([1 - bets, bets])
+
+    def choose_batch(self, views, keys):
+        return (keys / 2.0**64 < self.policy(views)[:, 1]).astype(int)
+
+
+class Unknown(Bot):
+    """Another bot, which does not say what it is."""
+
+    def __init__(self, bot):
+        self.choose_batch = bot.choose_batch
+
+    choose_batch = None
+
+
+def honest_against_random():
+    """The exact win share, over both seats of Kuhn poker."""
+    total = 0
+    for seat, cards in product(range(2), permutations(range(3), 2)):
+        first, second = (BETTING[cards[at]] if at == seat else 0.5 for at in range(2))
+        higher = cards[0] > cards[1]
+        after_a_pass = second * first * higher + (1 - second) * higher
+        wins = first * (second * higher + 1 - second) + (1 - first) * after_a_pass
+        total += 1 - wins if seat else wins
+    return total / 12
+
+
+def series_coverage(length, series, runs):
+    """Coverage of the whole share, of each place's, and of the gain, for a bot that learns in some series."""
+    random, places = np.random.default_rng(0), np.linspace(0, 1, length)
+    schedule = Schedule("match", 2, SEATS, series // SEATS, True, length)
+    contest = Contest(make_game("sasanqua"), entrants(["random", "random"], "sasanqua"), schedule, 0)
+    tables, truth, hits = schedule.tables(np.arange(schedule.deals)), 0.25 + 0.25 * places, []
+    nobody, third = np.full(schedule.games, -1), max(length // 3, 1)
+    for _ in range(runs):
+        won = random.random((series, length)) < 0.25 + random.uniform(0, 0.5, (series, 1)) * places
+        shares = won.reshape(-1, 1) * (tables.seating == 0)
+        result = score_match(contest, [Outcome(tables, shares, shares, nobody, nobody.astype(str), {})])
+        by_game = covered(np.array([place.interval for place in result.by_game]), truth).mean()
+        gain = covered(np.array(result.gain.interval), truth[-third:].mean() - truth[:third].mean())
+        hits.append([covered(np.array(result.interval), truth.mean()), by_game, gain])
+    return np.mean(hits, 0)
+
+
+def played_luck(game, bot, field, games, seed=0, **options):
+    """The bot's win share and its luck in each game of a match on fresh deals."""
+    entered, rules = entrants([bot, field], game), make_game(game, **options)
+    contest = Contest.of("match", rules, entered, games=games, seed=seed, fresh=True, reduce_variance=True)
+    outcomes = [contest.play(chunk) for chunk in contest.schedule.chunks]
+    return np.concatenate([[each.shares[each.tables.seating == 0], each.luck] for each in outcomes], 1)
+
+
+def reduced_coverage(won, luck, truth, unit):
+    """The bias, its standard error and the coverage, from `[runs, games]` of each, in units of some games."""
+    sums = (each.reshape(len(won), -1, unit).sum(2) for each in (won, luck, np.ones_like(won)))
+    found = [reduced(*run, ()) for run in zip(*sums, strict=True)]
+    errors = np.array([each.win_share - truth for each in found])
+    hits = covered(np.array([each.interval for each in found]), truth)
+    return errors.mean(), errors.std() / np.sqrt(len(errors)), hits.mean()
+
+
+def variance_left(won, luck, runs=2000):
+    """The variance ratio of a match with these games, and its 95% bootstrap interval."""
+    drawn = np.random.default_rng(0).integers(len(won), size=(runs, len(won)))
+    ratios = [reduced(won[at], luck[at], np.ones(len(at)), ()).variance_ratio for at in drawn]
+    return reduced(won, luck, np.ones(len(won)), ()).variance_ratio, np.quantile(ratios, [0.025, 0.975])
+
+
+def print_series_and_luck(runs):
+    for length, series in (30, 68), (30, 400), (5, 40), (30, 12):
+        print(f"{series} series of {length}: share, by game, gain", series_coverage(length, series, runs))
+    for bot in Unknown(Honest()), Honest():
+        won, luck = played_luck("kuhn_poker", bot, "random", 100 * runs).reshape(2, runs, -1)
+        print(f"Kuhn poker, {type(bot).__name__}:", reduced_coverage(won, luck, honest_against_random(), 2))
+
+
+def print_variance(runs, rows=None):
+    for game, players, bot, field, games in rows or VARIANCE_ROWS:
+        for known in False, True:
+            start, player = time.process_time(), load(bot, game) if known else Unknown(load(bot, game))
+            won, luck = played_luck(game, player, field, games, players=players)
+            seconds = (time.process_time() - start) / games
+            print(f"{game}, {players} players, {bot} against {field}, {known=}: {games} × {seconds:.3f} s")
+            print("  variance left:", *variance_left(won, luck), "win share:", won.mean())
+            print("  mean luck:", luck.mean(), "+-", 1.96 * luck.std() / np.sqrt(games))
+            drawn = np.random.default_rng(0).integers(games, size=(runs, 200))
+            centred = luck - luck.mean()  # so that the truth for draws from these games is their win share
+            print(
+                "  200 drawn:", reduced_coverage(won[drawn], centred[drawn], won.mean(), players), flush=True
+            )
+
+
 if __name__ == "__main__":
     RUNS = 2000
     for share, deals in (0.25, 500), (0.7, 500), (0.02, 500), (0.99, 500), (0.25, 25), (0.25, 5), (0.02, 25):
@@ -122,3 +232,5 @@ if __name__ == "__main__":
     for points, deals in ((200, 100, -300), 500), ((200, 100, -300), 20):
         print(f"ratings {points}, {deals} deals:", rating_coverage(points, deals, RUNS))
     print("real games, 520 deals:", real_coverage("sit_near_you", ["heuristic", "timid", "random"], 10, RUNS))
+    print_series_and_luck(RUNS)
+    print_variance(RUNS)

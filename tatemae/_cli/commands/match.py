@@ -48,6 +48,10 @@ def match(
     stop_early: Annotated[
         bool, typer.Option("--stop-early", help="Stop before --games once BOT is clearly better or worse.")
     ] = False,
+    reduce_variance: Annotated[
+        bool,
+        typer.Option("--reduce-variance", help="Also give the win share with the luck taken out (AIVAT)."),
+    ] = False,
     folder: Annotated[
         Path | None,
         typer.Option("--out", help="A folder for report.html and the games. The same command resumes it."),
@@ -77,6 +81,7 @@ def match(
             series=series,
             fresh_deals=fresh_deals,
             stop_early=stop_early,
+            reduce_variance=reduce_variance,
             out=folder,
             records=records,
             time_limit=time_limit,
@@ -95,7 +100,7 @@ def match(
 
 
 def show_match(result: "MatchResult", title: str, json: bool) -> None:
-    from tatemae.eval._text import gained, number, percent, span, to_json
+    from tatemae.eval._text import gained, number, percent, span, to_json, without_luck
 
     show_forfeits(result.forfeits)
     if json:
@@ -122,6 +127,8 @@ def show_match(result: "MatchResult", title: str, json: bool) -> None:
     if result.gain:
         out.print(gained(result.gain), soft_wrap=True)
     out.print(f"{verdict[result.verdict]} an equal share, which is {percent(1 / result.players)}.")
+    if result.reduced:
+        out.print(without_luck(result.reduced), soft_wrap=True)
     for forfeits in result.forfeits:
         out.print(
             f"{forfeits.bot} forfeited {forfeits.games:,} of the games. "
