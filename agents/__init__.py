@@ -3,6 +3,7 @@
 from tatemae.agents._bot import Bot
 from tatemae.agents._llm.session import Spending, language_models
 from tatemae.agents._names import load
+from tatemae.agents._reading.adaptive import ReaderBot
 from tatemae.agents._reading.exact import Posterior, posterior
 from tatemae.agents._reading.reader import Reader
 from tatemae.agents._seats import series_of
@@ -12,6 +13,7 @@ __all__ = [
     "Bot",
     "Posterior",
     "Reader",
+    "ReaderBot",
     "Spending",
     "TextBot",
     "language_models",

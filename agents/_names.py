@@ -10,13 +10,16 @@ from typing import Any
 
 from tatemae.agents._bot import Bot, OutsideBot, RandomBot
 from tatemae.agents._importing import import_class
+from tatemae.agents._reading.adaptive import ReaderBot
+from tatemae.agents._rivals import PREFIX, rivals
 from tatemae.agents._search import search_bot, with_search
-from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.errors import InputError, one_of
 from tatemae.envs._games import game_class, game_part
 
 BotSource = Any  # a name, a path, or an object with choose(view)
 CHAMPIONS = Path(__file__).parent / "weights"
 EXPLOIT_FILE = "exploit.json"  # it marks a folder of saved attackers
+READER = "+reader"
 
 
 def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> dict[str, Callable[[], Bot]]:
@@ -28,6 +31,8 @@ def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> 
     for name, file in champions(game).items():
         bots[name] = partial(_from_path, file, game, device)
         bots[f"{name}+search"] = partial(lambda plain: with_search(plain(), simulations), bots[name])
+        if "adapting" in game_class(game).parts:
+            bots[name + READER] = partial(lambda plain: ReaderBot(plain(), game), bots[name])
     return bots
 
 
@@ -49,17 +54,21 @@ def pinned(name: str, game: str, number: int | None = None) -> str:
     Whatever stores a bot's name stores this beside it, so that it goes on with the same opponent. What
     was stored without it means `champion-1`. Any other name comes back unchanged.
     """
-    moving = re.fullmatch(r"champion(\+search(:[0-9]+)?)?", name.strip().lower())
+    moving = re.fullmatch(r"champion((\+search(:[0-9]+)?)?(\+reader)?)", name.strip().lower())
     if not moving or not champions(game):
         return name
-    return f"champion-{number or newest_champion(game)}{moving[1] or ''}"
+    return f"champion-{number or newest_champion(game)}{moving[1]}"
 
 
 def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> Bot:
     """The bot with this name: a built-in one, a run folder, a saved file, or `my_module:MyBot`.
 
-    An object with `choose(view)` is accepted in place of a name. The seed drives `choose`, and
-    `device` ("auto", "cpu" or "cuda") is where a network runs.
+    Args:
+        name: The bot's name, after which `+reader` makes it learn over a series; or an object with
+            `choose(view)`.
+        game: The game's id.
+        seed: Drives the random choices of `choose`.
+        device: Where a network runs: "auto", "cpu" or "cuda".
     """
     bots = built_in(game, device)
     if not isinstance(name, str | os.PathLike):
@@ -72,6 +81,10 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
                 stacklevel=2,
             )
         bot = bots[text.lower()]()
+    elif text.lower().endswith(READER) and not os.path.exists(text):  # noqa: PTH110
+        bot = _with_reader(text[: -len(READER)], game, seed, device)
+    elif text.lower().startswith(PREFIX) and not os.path.exists(text):  # noqa: PTH110
+        bot = _rival(text.lower().removeprefix(PREFIX), game)
     elif isinstance(name, str) and text.lower().startswith("llm:"):
         from tatemae.agents._llm.names import chat_bot  # which imports this module
 
@@ -92,6 +105,19 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
         )
     bot._prepare(game_class(game).id, seed)
     return bot
+
+
+def _with_reader(name: str, game: str, seed: int, device: str) -> Bot:
+    if name.strip().lower().endswith(READER):
+        raise InputError(f"a bot takes {READER} only once")
+    return ReaderBot(load(name, game, seed, device=device), game)
+
+
+def _rival(name: str, game: str) -> Bot:
+    if not (known := rivals(game)):
+        raise InputError(f"{game_class(game).title} is not in the benchmark")
+    one_of("rival", name, known)
+    return known[name].make()
 
 
 def _from_class(name: str) -> Bot:

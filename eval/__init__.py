@@ -2,6 +2,8 @@
 
 from tatemae.agents._llm.positions import ExamPosition
 from tatemae.eval._benchmark import BenchmarkMatch, BenchmarkResult, benchmark
+from tatemae.eval._benchmark_2.folder import read_scorecards
+from tatemae.eval._benchmark_2.scores import AttackScore, Estimate, RivalScore, RivalsResult, Scorecard
 from tatemae.eval._contest import Forfeits
 from tatemae.eval._exam import ExamEntry, ExamResult, ExamScore, exam, exam_positions
 from tatemae.eval._intervals import Share
@@ -13,8 +15,10 @@ from tatemae.eval._standings import Gap, HeadToHead, Rating, TournamentResult
 from tatemae.eval._tournament import tournament
 
 __all__ = [
+    "AttackScore",
     "BenchmarkMatch",
     "BenchmarkResult",
+    "Estimate",
     "ExamEntry",
     "ExamPosition",
     "ExamResult",
@@ -29,7 +33,10 @@ __all__ = [
     "PlayerScore",
     "Rating",
     "Reduced",
+    "RivalScore",
+    "RivalsResult",
     "ScoreResult",
+    "Scorecard",
     "SeatResult",
     "Share",
     "TournamentResult",
@@ -39,6 +46,7 @@ __all__ = [
     "match",
     "merit_and_signal",
     "move_values",
+    "read_scorecards",
     "score",
     "tournament",
 ]

@@ -14,6 +14,7 @@ from tatemae.agents._names import BotSource, load
 from tatemae.agents._reading.cases import case_records, descriptors_for
 from tatemae.agents._reading.distinct import joint_weights
 from tatemae.agents._reading.lessons import Lesson, Records, check_rules, recorded, watched
+from tatemae.agents._seats import apart
 from tatemae.envs._core.errors import InputError, brief, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import NONE, OVER, Array, copy_records
@@ -41,7 +42,10 @@ class Reader:
     def fit(cls, records: Records, *, name: str | None = None, seed: int = 0) -> Reader:
         """Learn from the finished games of a file or an iterable of records.
 
-        `name` chooses the player. Without it, every seat is taken to be the same player.
+        Args:
+            records: The file or the records.
+            name: The player to study. Without it, every seat is taken to be the same player.
+            seed: Fixes the fitting.
         """
         if not isinstance(name, str | None):
             raise InputError(f"name must be a player's name in the records, not {brief(name)}")
@@ -49,10 +53,18 @@ class Reader:
 
     @classmethod
     def watch(cls, game: str, bot: BotSource, *, games: int, seed: int = 0, **options: Any) -> Reader:
-        """Learn from a bot's games against itself. `options` are the game's own."""
+        """Learn from a bot's games against itself.
+
+        Args:
+            game: The game's id.
+            bot: The bot, as a name or an object.
+            games: How many to watch.
+            seed: Fixes the games and the fitting.
+            **options: The game's own, such as `players`.
+        """
         games, seed = whole_number("games", games, 1, MAX_TURNS), whole_number("seed", seed, 0)
         rules = make_game(game, **options)
-        return cls._learn(watched(rules, load(bot, rules.id, seed), games, seed), seed, games)
+        return cls._learn(watched(rules, apart(load(bot, rules.id, seed)), games, seed), seed, games)
 
     @classmethod
     def _learn(cls, lessons: Iterable[Lesson], seed: int, planned: int = 0) -> Reader:
@@ -74,21 +86,33 @@ class Reader:
         return cls(game, Observer.fit(game.id, cases, seed), games)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one safetensors file, whole or not at all."""
+        """Write one safetensors file, whole or not at all.
+
+        Args:
+            path: The file.
+        """
         from tatemae.agents._reading.reader_file import write_reader
 
         write_reader(Path(path), self._game, self._observer, self.games)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Reader:
-        """Read a file that `save` wrote. Loading runs no code."""
+        """Read a file that `save` wrote. Loading runs no code.
+
+        Args:
+            path: The file.
+        """
         from tatemae.agents._reading.reader_file import read_reader
 
         return cls(*read_reader(Path(path)))
 
     @one_or_many
     def beliefs(self, views: Views) -> Array:
-        """`[views, seats, secrets]`: the probability of each crush, or of each card in Kuhn poker."""
+        """`[views, seats, secrets]`: the probability of each crush, or of each card in Kuhn poker.
+
+        Args:
+            views: One view, which drops the first axis, or a batch.
+        """
         game, data, secrets = views.game, views._data, views.game.secrets
         check_rules(self._game, game, "the view")
         if not secrets.names:
@@ -106,7 +130,11 @@ class Reader:
 
     @one_or_many
     def picks(self, views: Views) -> Array:
-        """`[views, seats, actions]`: the probability of each pick in this round; zeros if none is due."""
+        """`[views, seats, actions]`: the probability of each pick in this round; zeros if none is due.
+
+        Args:
+            views: One view, which drops the first axis, or a batch.
+        """
         game, data = views.game, views._data
         check_rules(self._game, game, "the view")
         if not game.simultaneous:

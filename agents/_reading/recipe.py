@@ -7,9 +7,10 @@ from typing import Any, Literal
 from pydantic_core import from_json
 
 from tatemae.agents._bot import Bot
-from tatemae.agents._names import EXPLOIT_FILE, built_in, load
+from tatemae.agents._names import EXPLOIT_FILE, READER, built_in, load
 from tatemae.agents._reading.attacker import SURPRISE, Attacker, ExactReader, Reads
 from tatemae.agents._reading.reader import Reader
+from tatemae.agents._rivals import PREFIX
 from tatemae.agents._search import search_bot, with_search
 from tatemae.agents._search.playouts import guide_of
 from tatemae.envs._core.errors import InputError
@@ -109,7 +110,10 @@ def _load_target(path: Path, folder: Path, recipe: Recipe, device: str) -> Bot:
     if Path(name).is_absolute():
         return load(Path(name), recipe.game, device=device)
     module = name.partition(":")[0]
-    if module not in built_in(recipe.game) and module not in sys.modules:
+    is_ours = module.lower().removesuffix(READER) in built_in(recipe.game) or module.lower().startswith(
+        PREFIX
+    )
+    if not is_ours and module not in sys.modules:
         raise InputError(
             f"{path}: it attacks {name:.200}, and a saved attacker never imports code: "
             f"import {module:.200} first, or name the bot {path}@{module:.200}"

@@ -18,14 +18,18 @@ VIEWS_AT_ONCE = 64
 
 
 def attack(attacker: Attacker, views: Views, keys: Array) -> Array:
-    """The round's outcome is valued by the base bot, or by `champion-1` if that has no `values`."""
-    critic = attacker.base if hasattr(attacker.base, "values") else _stand_in_critic()
+    critic = critic_for(attacker.base)
     actions, choosing = views.action_mask.argmax(1), np.flatnonzero(views.action_mask.sum(1) > 1)
     for start in range(0, len(choosing), VIEWS_AT_ONCE):
         rows = choosing[start : start + VIEWS_AT_ONCE]
         some = views.select(rows)
         actions[rows] = _best_cards(critic, some, attacker.reader.picks(some), keys[rows])
     return np.asarray(actions)
+
+
+def critic_for(bot: Any) -> Any:
+    """What values a round's outcome: the bot, or `champion-1` if that has no `values`."""
+    return bot if hasattr(bot, "values") else _stand_in_critic()
 
 
 @cache
@@ -45,10 +49,19 @@ def _best_cards(critic: Any, views: Views, expected: Array, keys: Array) -> Arra
             for row, key in enumerate(keys)
         ]
     )
+    return np.asarray(worth_of_cards(critic, views, worlds, picks).argmax(1))
+
+
+def worth_of_cards(critic: Any, views: Views, worlds: Array, picks: Array) -> Array:
+    """`[views, cards]`: the win share that the critic expects after each card in hand, and otherwise -1.
+
+    Each view has equally many `worlds`, in which nobody has picked yet. `picks` is `[worlds, seats]`.
+    """
+    game, each = views.game, len(worlds) // len(views)
     row, card = np.nonzero(views.action_mask)
-    world, seats = (row[:, None] * WORLDS + sample).ravel(), views.seat[row].repeat(WORLDS)
+    world, seats = (row[:, None] * each + np.arange(each)).ravel(), views.seat[row].repeat(each)
     tried, picks = np.arange(len(world)), picks[world]
-    picks[tried, seats] = card.repeat(WORLDS)
+    picks[tried, seats] = card.repeat(each)
     batch = Batch(game, len(world), restart=False, observe=False)
     step = batch.restore(Snapshot(game, copy_records(worlds, world)))
     for seat in range(game.players):
@@ -59,8 +72,8 @@ def _best_cards(critic: Any, views: Views, expected: Array, keys: Array) -> Arra
     if len(going := np.flatnonzero(~step.done)):
         shares[going] = critic.values(batch.views(going))[np.arange(len(going)), seats[going]]
     worth = np.full(views.action_mask.shape, -1.0)
-    worth[row, card] = shares.reshape(-1, WORLDS).mean(1)
-    return np.asarray(worth.argmax(1))
+    worth[row, card] = shares.reshape(-1, each).mean(1)
+    return worth
 
 
 def _suppose_picks(worlds: Array, viewer: int, expected: Array, key: Array) -> Array:

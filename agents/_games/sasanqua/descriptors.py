@@ -18,7 +18,7 @@ _LEVELS = 9  # of a take's worth
 def cases(game: Game, finals: Array) -> Cases:
     """The card that the player is about to pick."""
     timeline = unwind(game, finals)
-    scenes = _scenes(game, timeline.states, timeline.seat)
+    scenes = scenes_of(game, timeline.states, timeline.seat)
     turn, opens = np.arange(len(scenes)), np.ones(len(scenes), np.bool_)
     return Cases(turn, timeline.slot, timeline.seat, opens, scenes["prior"], timeline.actions, scenes)
 
@@ -27,7 +27,7 @@ def sightings(views: Views) -> Sightings:
     """Each seat as the present round began."""
     playing = np.flatnonzero(views._data["player"] >= 0)
     view, seat = playing.repeat(views.game.players), np.tile(np.arange(views.game.players), len(playing))
-    return Sightings(view, seat, _scenes(views.game, copy_records(views._data, view), seat))
+    return Sightings(view, seat, scenes_of(views.game, copy_records(views._data, view), seat))
 
 
 def describe(scenes: Array) -> tuple[Columns, Columns]:
@@ -71,7 +71,8 @@ def _try_cards(states: Array, tables: Array, seats: Array, hauls: Array) -> None
                 hauls[row, card, other] = haul(states[row], tables[0], tables[0].source[seats[row], card])
 
 
-def _scenes(game: Game, states: Array, seat: Array) -> Array:
+def scenes_of(game: Game, states: Array, seat: Array) -> Array:
+    """What is public of one seat in each state or view, as its round began."""
     players, setup, rows = game.players, game.tables[0], np.arange(len(states))
     is_take, hauls = setup["kind"][: game.actions] == TAKE, hauls_after(game, states, seat)
     hauls_now = hauls[:, is_take.argmax()]  # a take moves nothing

@@ -20,19 +20,23 @@ SPREAD = np.array([2.0, 6.0, 7.0])  # by years to come: the lead in chips that m
 
 
 def attack(attacker: Attacker, views: Views, keys: Array) -> Array:
-    data, players = views._data, views.game.players
-    reading = (data["phase"] != PLACE) & (data["turn"] >= HAND_SIZE[players] * players)
-    reading &= views.action_mask.sum(1) > 1
+    reading = (views._data["phase"] != PLACE) & is_last_turn(views) & (views.action_mask.sum(1) > 1)
     actions = np.empty(len(views), np.int64)
     if not reading.all():
         actions[~reading] = attacker.base.choose_batch(views.select(~reading), keys[~reading])
     if reading.any():
         some = views.select(reading)
-        actions[reading] = _best_moves(some, attacker.reader.beliefs(some))
+        actions[reading] = worth_of_moves(some, attacker.reader.beliefs(some)).argmax(1)
     return actions
 
 
-def _best_moves(views: Views, beliefs: Array) -> Array:
+def is_last_turn(views: Views) -> Array:
+    """Whether the mover has no further turn this year."""
+    return np.asarray(views._data["turn"] >= HAND_SIZE[views.game.players] * views.game.players)
+
+
+def worth_of_moves(views: Views, beliefs: Array) -> Array:
+    """`[views, actions]`: a rough chance of winning after each pass, guess or bet; -1 if it is illegal."""
     data, rows = views._data, np.arange(len(views))
     passing, guessing = _chances_of_winning(views, beliefs)
     worth = np.zeros(views.action_mask.shape)
@@ -42,7 +46,7 @@ def _best_moves(views: Views, beliefs: Array) -> Array:
     offset, club = (data[field][rows, data["year"], data["turn"]] for field in ("turn_offset", "turn_club"))
     bets = guessing[rows, np.where(data["phase"] == BET, offset - 1, 0), club]
     worth[:, FIRST_BET : FIRST_BET + bets.shape[1]] = bets
-    return np.asarray(np.where(views.action_mask, worth, -1).argmax(1))
+    return np.where(views.action_mask, worth, -1)
 
 
 def _chances_of_winning(views: Views, beliefs: Array) -> tuple[Array, Array]:

@@ -42,6 +42,8 @@ class Sasanqua(Game):
         "guide": "tatemae.agents._games.sasanqua.guide",
         "attack": "tatemae.agents._games.sasanqua.attack",
         "descriptors": "tatemae.agents._games.sasanqua.descriptors",
+        "adapting": "tatemae.agents._games.sasanqua.adapting",
+        "rivals": "tatemae.agents._games.sasanqua.rivals",
         "variants": "tatemae.agents._games.sasanqua.variants",
         "network": "tatemae.agents._games.sasanqua.network",
         "lookahead_network": "tatemae.agents._games.sasanqua.lookahead_network",

@@ -22,6 +22,8 @@ class SitNearYou(Game):
         "guide": "tatemae.agents._games.sit_near_you.guide",
         "attack": "tatemae.agents._games.sit_near_you.attack",
         "descriptors": "tatemae.agents._games.sit_near_you.descriptors",
+        "adapting": "tatemae.agents._games.sit_near_you.adapting",
+        "rivals": "tatemae.agents._games.sit_near_you.rivals",
         "sb3": "tatemae.agents._games.sit_near_you.sb3",
         "staging": "tatemae.agents._games.sit_near_you.staging",
         "secrecy": "tatemae.agents._games.sit_near_you.secrecy",

@@ -1,0 +1,76 @@
+"""Measure what `champion+reader` learns over a series, for the tables in docs/adaptation.md."""
+
+import argparse
+
+import numpy as np
+
+from tatemae.agents import load
+from tatemae.agents._games.sasanqua import rivals as sasanqua
+from tatemae.agents._games.sit_near_you import tells
+from tatemae.agents._rivals import Turncoat, WithHabit
+from tatemae.envs._games import make_game
+from tatemae.eval._benchmark_2.scores import mean_over_rivals
+from tatemae.eval._benchmark_2.tables import cell
+from tatemae.eval._contest import Contest
+from tatemae.eval._entrants import entrants
+
+GAMES, LATE, DROPPED_AFTER = 30, slice(20, 30), 10
+PLAYERS = {"sit_near_you": 4, "sasanqua": 2}
+
+
+def fields(game: str) -> dict[str, object]:
+    champion = load("champion", game)
+    if game == "sasanqua":
+        habits = [sasanqua.hasty, sasanqua.hoarder]
+        planted = {habit.__name__: WithHabit(habit, champion) for habit in habits}
+        return planted | {
+            "heuristic": "heuristic",
+            "plain": champion,
+            "dropped": Turncoat(planted["hasty"], champion, DROPPED_AFTER),
+        }
+    habits = [tells.column_code, tells.next_club, tells.seat_code, tells.crush_on_rim, tells.eager]
+    planted = {habit.__name__: WithHabit(habit, champion) for habit in habits}
+    return planted | {
+        "plain": champion,
+        "dropped": Turncoat(planted["column_code"], champion, DROPPED_AFTER),
+        "dropped_early": Turncoat(planted["next_club"], champion, 4),
+        "reversed": Turncoat(
+            planted["column_code"], WithHabit(tells.false_column_code, champion), DROPPED_AFTER
+        ),
+    }
+
+
+def shares(game: str, bot: str, field: object, series: int, seed: int) -> np.ndarray:
+    """`[series, games]`: the bot's win shares."""
+    table = make_game(game, players=PLAYERS[game])
+    contest = Contest.of(
+        "match", table, entrants([bot, field], game), games=series * GAMES, seed=seed, series=GAMES
+    )
+    outcomes = map(contest.play, contest.schedule.chunks)
+    return np.concatenate([each.shares[each.tables.seating == 0] for each in outcomes]).reshape(-1, GAMES)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("game", choices=PLAYERS)
+    parser.add_argument("fields", nargs="*", help="by default, all")
+    parser.add_argument("--series", type=int, default=40)
+    parser.add_argument("--seed", type=int, default=1)
+    given = parser.parse_args()
+    print("rivals | games | champion | champion+reader | difference, on the same deals")
+    for name, field in fields(given.game).items():
+        if given.fields and name not in given.fields:
+            continue
+        plain, reading = (
+            shares(given.game, bot, field, given.series, given.seed)
+            for bot in ("champion", "champion+reader")
+        )
+        for games in (LATE, slice(0, GAMES), *[slice(DROPPED_AFTER, GAMES)] * isinstance(field, Turncoat)):
+            parts = plain[:, games], reading[:, games], (reading - plain)[:, games]
+            figures = [mean_over_rivals([part.mean(1)], part.size, low=-1) for part in parts]
+            cells = *map(cell, figures[:2]), cell(figures[2], "+")
+            print(name, f"{games.start + 1} to {games.stop}", *cells, sep=" | ", flush=True)
+
+
+if __name__ == "__main__":
+    main()
