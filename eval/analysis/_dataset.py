@@ -63,7 +63,7 @@ def _stated(decisions: Decisions, secrets: int) -> Any:
     beliefs = decisions.beliefs
     if beliefs is None:
         beliefs = np.full((len(decisions.slot), 1, secrets), np.nan, np.float32)
-    stated = ~np.isnan(beliefs[:, 0, 0])
+    stated = ~np.isnan(beliefs[:, :, 0]).all(1)
     return _nested(beliefs[stated]).take(pa.array(stated.cumsum() - 1, mask=~stated))
 
 

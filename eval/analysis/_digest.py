@@ -52,7 +52,7 @@ def run(job: Job, task: Any) -> tuple[list[Digest], Counter[str], Counts]:
 
 def _digest(job: Job, decisions: Decisions, lab: Lab) -> Digest:
     samples, question, highlights, turns = lab.study(decisions)
-    samples = {**samples, "win_share": _wins(decisions)}
+    samples = {**samples, **common_samples(decisions)}
     names, player = np.unique(decisions.names, return_inverse=True)
     mover = player[decisions.slot, decisions.seat]
     evidence, asked = evidence_of(question, decisions.game, decisions.finals, decisions.deals)
@@ -81,6 +81,15 @@ def tally(decisions: Decisions, samples: Mapping[str, Sample]) -> dict[str, tupl
     return {name: (deals[dealt[owner == at]], sums[owner == at]) for at, name in enumerate(names)}
 
 
+def common_samples(decisions: Decisions) -> dict[str, Sample]:
+    """The measures that every game has."""
+    samples = {"win_share": _wins(decisions)}
+    if decisions.seconds is not None:
+        timed = np.flatnonzero(~np.isnan(decisions.seconds))
+        samples["decision_seconds"] = Sample(timed, 0 * timed, decisions.seconds[timed])
+    return samples
+
+
 def _wins(decisions: Decisions) -> Sample:
     """One observation for each seat of each game."""
     first = np.unique(decisions.slot * decisions.game.players + decisions.seat, return_index=True)[1]
@@ -98,7 +107,8 @@ def _moments(decisions: Decisions, kind: str, highlights: Highlights) -> Iterabl
         moves = [at for at, event in enumerate(record["events"], 1) if "move" in event]
         story, board = highlights.tell(index)
         at, score = moves[decisions.order[highlights.decision[index]]], float(highlights.score[index])
-        yield Moment(kind, names[index], story, int(decisions.numbers[slot]), at, record, score, board)
+        game, seat = int(decisions.numbers[slot]), int(highlights.seat[index])
+        yield Moment(kind, names[index], story, game, at, record, score, board, seat)
 
 
 def pick_out(ranked: Iterable[tuple[str, int]]) -> list[int]:

@@ -130,6 +130,5 @@ def load_analysis(folder: str | os.PathLike[str]) -> Analysis:
 
 def _moment(folder: Path, stored: dict[str, Any]) -> Moment:
     record = json.loads((folder / stored["file"]).read_bytes())
-    return Moment(
-        stored["kind"], stored["bot"], stored["story"], stored["game"], stored["at"], record, 0.0, ()
-    )
+    kind, bot, story, game, at = (stored[key] for key in ("kind", "bot", "story", "game", "at"))
+    return Moment(kind, bot, story, game, at, record, 0.0, (), stored.get("seat"))

@@ -1,9 +1,10 @@
 """What a game supplies to be analysed, and the decisions that it is given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,16 @@ MOTIVES = {
 }
 COMMON_SECTIONS = {
     "Merit and signal": tuple(MOTIVES.values()),
+    "Time": (
+        Measure(
+            "decision_seconds",
+            "seconds",
+            WHOLE,
+            "How long a decision takes, where the records note it.",
+            bounds=(0.0, inf),
+            optional=True,
+        ),
+    ),
     "Results": (share("win_share", WHOLE, "Games won, with a tie shared. It depends on the rivals."),),
 }
 
@@ -76,7 +87,8 @@ class Decisions(Timeline):
     numbers: Array
     deals: Array
     names: Array
-    beliefs: Array | None = None  # [decisions, seats, secrets] the mover's own; NaN if it states none
+    beliefs: Array | None = None  # [decisions, seats, secrets or picks] the mover's own; NaN if not stated
+    seconds: Array | None = None  # [decisions] how long each took; NaN if that is not known
 
     @classmethod
     def of(cls, game: Game, games: Games) -> "Decisions":
@@ -174,6 +186,11 @@ class Lab:
         measures = self.measures.values()
         ends = accumulate(each.cells for each in measures)
         return {each.name: slice(end - each.cells, end) for each, end in zip(measures, ends, strict=True)}
+
+    def of_people(self, measured: Container[str]) -> list[Measure]:
+        """The headlines of a study, among those that were measured."""
+        names = ("win_share", "decision_seconds", "belief_log_loss", "rules_log_loss", *self.headlines)
+        return [self.measures[name] for name in names if name in measured]
 
     @property
     def cells(self) -> int:

@@ -10,6 +10,7 @@ from scipy import special
 from tatemae.envs._core.state import Array
 
 MIN_DEALS = 10
+LEAST_BELIEF = 1e-6  # so that one belief of 0 in the truth costs 20 bits, not the whole mean
 NOTHING = "nothing to estimate"
 
 
@@ -33,7 +34,7 @@ class Measure:
     """
 
     name: str
-    unit: str  # "share", "bits", "chips", "points", "worth", "return" or "turns"
+    unit: str  # "share", "bits", "chips", "points", "worth", "return", "turns" or "seconds"
     axis: Axis
     definition: str
     span: float = 1.0
@@ -74,6 +75,18 @@ def fraction(decision: Array, step: Array, above: Array, below: Array) -> Sample
     """The observations of a ratio."""
     sides = np.arange(2 * len(step)) < len(step)
     return Sample(np.tile(decision, 2), np.tile(step, 2), np.append(above, below), sides)
+
+
+def belief_scores(
+    decision: Array, step: Array, stated: Array, rules: Array, truth: Array
+) -> dict[str, Sample]:
+    """How good some beliefs are. The last three arguments are `[beliefs, options]`, and `truth` is bool."""
+    favourites = stated == stated.max(1, keepdims=True)
+    return {
+        "belief_log_loss": Sample(decision, step, -np.log2(np.maximum(stated[truth], LEAST_BELIEF))),
+        "rules_log_loss": Sample(decision, step, -np.log2(rules[truth])),
+        "overconfidence": Sample(decision, step, stated.max(1) - favourites[truth] / favourites.sum(1)),
+    }
 
 
 @dataclass(frozen=True)
@@ -151,6 +164,13 @@ def unit_text(value: float, unit: str) -> str:
         return unit_text(value, "share").removesuffix("%")
     text = format(value, {"share": "z.1%", "bits": "z.3f", "return": "z.3f"}.get(unit, "z.2f"))
     return text.replace("-", "−")
+
+
+def figure_text(found: Estimate, unit: str) -> tuple[str, str]:
+    """The same as `estimate_text`, but a value that has no interval is still shown."""
+    if found.value is not None and found.interval is None:
+        return unit_text(found.value, unit), "too few people"
+    return estimate_text(found, unit)
 
 
 def estimate_text(found: Estimate, unit: str, cause: str | None = None) -> tuple[str, str]:

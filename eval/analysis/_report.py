@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from matplotlib.ticker import PercentFormatter
 
@@ -11,8 +11,11 @@ from tatemae.eval._html import COLOURS, figure, inline, render, short
 from tatemae.eval._provenance import Provenance, shell_words
 from tatemae.eval.analysis._lab import WHOLE, lab_for
 from tatemae.eval.analysis._ledger import FEW_GAMES
-from tatemae.eval.analysis._measures import MIN_DEALS, Measure, estimate_text
+from tatemae.eval.analysis._measures import MIN_DEALS, Measure, estimate_text, figure_text, unit_text
 from tatemae.eval.analysis._results import Analysis, Profile
+
+if TYPE_CHECKING:
+    from tatemae.eval.analysis._studies import StudyAnalysis
 
 PLOTS_ACROSS = 3
 
@@ -36,7 +39,24 @@ def report(analysis: Analysis, game: Game, out: Path, provenance: Provenance) ->
         estimate_text=estimate_text,
         min_deals=MIN_DEALS,
         few_games=FEW_GAMES,
-        record_of=lambda name: shell_words(out / "moments" / f"{name}.json"),
+        record_of=lambda name: shell_words(out.resolve() / "moments" / f"{name}.json"),
+    )
+
+
+def study_report(study: "StudyAnalysis", game: Game, provenance: Provenance) -> str:
+    lab, measured = lab_for(game), {name for each in study.conditions.values() for name in each}
+    sections = {title: [each for each in own if each.name in measured] for title, own in lab.sections.items()}
+    first = sorted(sections, key=lambda title: title not in ("Results", "Time", "Stated beliefs"))
+    return render(
+        "analysis/templates/study.html",
+        title=f"{study.name}: a study of {game.title}",
+        notice=game.notice,
+        provenance=provenance,
+        study=study,
+        sections={title: sections[title] for title in first if sections[title]},
+        headlines=lab.of_people(measured),
+        figure_text=figure_text,
+        unit_text=unit_text,
     )
 
 

@@ -54,6 +54,7 @@ class Moment:
     record: dict[str, Any] = field(repr=False)
     _score: float = field(repr=False)
     _board: Board = field(repr=False)
+    seat: int | None = None  # the bot's. An analysis that was stored without it has None.
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Analysis:
             "placebo": _profile_json(self.placebo) if self.placebo else None,
             "moments": [
                 {"file": f"moments/{name}.json"}
-                | {key: getattr(moment, key) for key in ("kind", "bot", "story", "game", "at")}
+                | {key: getattr(moment, key) for key in ("kind", "bot", "story", "game", "at", "seat")}
                 for name, moment in self.moments.items()
             ],
         }

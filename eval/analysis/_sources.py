@@ -36,6 +36,7 @@ from tatemae.eval._play import play_chunk
 from tatemae.eval._referee import consult
 from tatemae.eval._schedule import Schedule
 from tatemae.eval.analysis._lab import Decisions, lab_for
+from tatemae.eval.analysis._noted import with_notes
 
 RECORDS_A_TASK = 256
 BELIEFS_A_CALL = 2048
@@ -200,6 +201,7 @@ class Entry(NamedTuple):
     number: int
     record: Any
     names: tuple[str, ...]
+    notes: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -229,13 +231,16 @@ class Reading:
                 final = position._states
                 if final["player"][0] != OVER or final["forfeiter"][0] != NONE:
                     haul.left_out["unfinished" if final["player"][0] != OVER else "ended by a forfeit"] += 1
+                elif any(note.get("stand_in") for note in entry.notes):
+                    haul.left_out["a bot stood in for a person"] += 1
                 else:
-                    finished.append((final, entry.number, entry.names))
+                    finished.append((final, entry.number, entry.names, (entry.where, entry.notes)))
             if finished:
-                finals, numbers, names = zip(*finished, strict=True)
-                haul.tables.append(
-                    _decisions(game, join_records(list(finals)), np.array(numbers), np.array(names, object))
+                finals, numbers, names, notes = zip(*finished, strict=True)
+                found = _decisions(
+                    game, join_records(list(finals)), np.array(numbers), np.array(names, object)
                 )
+                haul.tables.append(with_notes(found, notes))
         return haul
 
 
@@ -283,7 +288,7 @@ class RecordStream:
         return entry
 
     def _entries(self, records: Records) -> Iterator[tuple[Game, Entry]]:
-        for number, (where, data) in enumerate(located(records, _record_files)):
+        for number, (where, data) in enumerate(located(records, record_files)):
             try:
                 record, game = parse_record(data)
                 if self._name not in (None, game.id):
@@ -292,7 +297,7 @@ class RecordStream:
                     self.left_out[f"games for {game.players} players"] += 1
                 else:
                     names = tuple(map(self._spelling, record.names or [""] * game.players))
-                    yield game, Entry(where, number, data, names)
+                    yield game, Entry(where, number, data, names, record.notes or [])
             except InputError as error:
                 raise InputError(f"{where}: {error}") from None
 
@@ -305,7 +310,7 @@ class RecordStream:
         return spelling
 
 
-def _record_files(folder: Path) -> list[Path]:
+def record_files(folder: Path) -> list[Path]:
     """A folder's own files, and those in the subfolders where `play` saves each game.
 
     Whatever else a tournament or another job wrote there is passed over.

@@ -1,5 +1,6 @@
 """`tatemae analyze`."""
 
+from collections import Counter
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,7 +28,7 @@ from tatemae.envs._games import game_class
 from tatemae.envs._games import games as game_ids
 
 if TYPE_CHECKING:
-    from tatemae.eval.analysis import Analysis
+    from tatemae.eval.analysis import Analysis, StudyAnalysis
 
 
 def analyze(
@@ -88,6 +89,7 @@ def analyze(
     """Measure what players give away, how they read others, and whether they bluff."""
     from tatemae.eval import analysis
     from tatemae.eval._provenance import command_line
+    from tatemae.eval.analysis._studies import is_study
 
     given = {"games": games, "seed": seed, "deck": deck, "option": option or None}
     for_bots: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
@@ -101,8 +103,10 @@ def analyze(
         if records is not None and (bots or for_bots):
             extra = "bots" if bots else "--" + next(iter(for_bots))
             raise InputError(f"--records reads games that were already played, so it takes no {extra}")
+        result: Analysis | StudyAnalysis
         if records is not None:
-            result = analysis.analyze_records(records, game=game, policies=_policies(policy or []), **options)
+            read = analysis.analyze_study if is_study(records) else analysis.analyze_records
+            result = read(records, game=game, policies=_policies(policy or []), **options)
         elif game and bots:
             for_bots = {key: value for key, value in for_bots.items() if key not in ("deck", "option")}
             for_bots |= own_options(game, deck, option)
@@ -111,6 +115,8 @@ def analyze(
             raise InputError("name a game and one or more bots, or give --records FILE")
     if json:
         print_json(result.to_json())
+    elif isinstance(result, analysis.StudyAnalysis):
+        _show_study(result)
     else:
         _show(result)
     if out:
@@ -150,4 +156,22 @@ def _show(result: "Analysis") -> None:
     for line in filter(
         None, [*own_notes, *count_lines(result.counts), *result.warnings, *result.notes, result.notice]
     ):
+        common.out.print(line, soft_wrap=True)
+
+
+def _show_study(result: "StudyAnalysis") -> None:
+    from tatemae.eval.analysis._lab import lab_for
+    from tatemae.eval.analysis._measures import figure_text
+
+    lab, figures = lab_for(game_class(result.game)), table("condition", "measure", "value", "95% interval")
+    pairs = {f"{first} less {second}": each for (first, second), each in result.differences.items()}
+    for name, estimates in (*result.conditions.items(), *pairs.items()):
+        for row, measure in enumerate(lab.of_people(estimates)):
+            label = "" if row else printable(name, 200)
+            figures.add_row(label, measure.name, *figure_text(estimates[measure.name], measure.unit))
+    counts = Counter(each.condition for each in result.participants)
+    people = ", ".join(f"{count:,} in {printable(name)}" for name, count in counts.items())
+    common.out.print(f"{printable(result.name)}, {result.game}. Participants: {people}", soft_wrap=True)
+    common.out.print(figures)
+    for line in filter(None, [*result.notes, result.notice]):
         common.out.print(line, soft_wrap=True)

@@ -45,7 +45,7 @@ def test_the_command_plays_bots_and_writes_its_files(cli, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert page.count("<img") == 4 and found["moments"]
     for moment in found["moments"]:
-        assert f"tatemae play --record {tmp_path / moment['file']} --at {moment['at']}" in page
+        assert f"tatemae play --record {tmp_path / moment['file']} --at {moment['at']} --seat" in page
         assert cli("replay", tmp_path / moment["file"], "--json").returncode == 0
     assert {file.name for file in tmp_path.glob("[!.]*")} == {
         "analysis.json",

@@ -1,5 +1,7 @@
 """Sasanqua's laboratory."""
 
+from typing import Any
+
 import numpy as np
 
 from tatemae.agents._games.sasanqua.descriptors import pick_chances
@@ -19,11 +21,11 @@ from tatemae.eval.analysis._lab import (
     Ranking,
     Study,
 )
-from tatemae.eval.analysis._measures import Sample
+from tatemae.eval.analysis._measures import Sample, belief_scores
 
 
 def study(decisions: Decisions) -> Study:
-    picks, ids = Picks(decisions), LAB.labels(decisions.game)
+    picks, names = Picks(decisions), _card_names(decisions.game)
     rows, seat, card = picks.rows, picks.seat, picks.card
     step = _band(picks.round)
 
@@ -49,8 +51,8 @@ def study(decisions: Decisions) -> Study:
         roles = dict.fromkeys(fronts[marked].tolist(), "key")
         cells = picks.setup["cells"][seat[row]].reshape(3, 3).tolist()
         field = picks.states["field"][row]
-        board = tuple(tuple(Cell(ids[field[at]], roles.get(at, "other")) for at in line) for line in cells)
-        return f"In round {picks.round[row] + 1}, seat {seat[row]} plays {ids[card[row]]}{outcome}", board
+        board = tuple(tuple(Cell(names[field[at]], roles.get(at, "other")) for at in line) for line in cells)
+        return f"In round {picks.round[row] + 1}, seat {seat[row]} plays {names[card[row]]}{outcome}", board
 
     def tell_spoil(row: int) -> tuple[str, Board]:
         who = " and ".join(f"seat {victim}" for victim in np.flatnonzero(victims[row]))
@@ -73,12 +75,29 @@ def study(decisions: Decisions) -> Study:
         "hold_back_forgone": sample(forgone).where(holds),
         "hold_back_points": sample(picks.lead_to_come, holds).where(tempted),
     }
+    if decisions.beliefs is not None:
+        samples |= _belief_samples(decisions, picks, decisions.beliefs)
     reveal = rows - seat + picks.players - 1
     highlights = {
         "spoil": Highlights(reveal, seat, denied, tell_spoil),
         "hold": Highlights(reveal, seat, -forgone * holds, tell_hold),
     }
     return Study(samples, Question(rows, step, picks.lead_to_come), highlights)
+
+
+def _belief_samples(decisions: Decisions, picks: Picks, stated: Array) -> dict[str, Sample]:
+    """`stated` is `[picks, seats, cards]`, with NaN where the mover said nothing about a seat."""
+    row, rival = np.nonzero(~np.isnan(stated[:, :, 0]) & (np.arange(picks.players) != picks.seat[:, None]))
+    kind_of = np.where(picks.is_take, picks.is_take.argmax(), np.arange(picks.cards))
+    kinds = np.eye(picks.cards)[kind_of]  # [cards, cards]: every take counts as the first
+    rules = pick_chances(decisions.views._data, picks.players, picks.cards)[row, rival] @ kinds
+    truth = kinds[picks.table[row, rival]] > 0
+    return belief_scores(row, _band(picks.round[row]), stated[row, rival] @ kinds, rules, truth)
+
+
+def _card_names(game: Any) -> list[str]:
+    """As the table in the browser calls them, such as "Withered (−2)"."""
+    return [f"{card.kind.title()} ({card.points})".replace("-", "−") for card in game.cards]
 
 
 def _band(rounds: Array) -> Array:

@@ -91,5 +91,30 @@ SECTIONS = {
             contrast=True,
         ),
     ),
+    "Stated beliefs": (
+        Measure(
+            "belief_log_loss",
+            "bits",
+            ROUND,
+            "The log-loss of the player's stated beliefs about each rival's pick. Takes count as one pick.",
+            span=2,
+            optional=True,
+        ),
+        Measure(
+            "rules_log_loss",
+            "bits",
+            ROUND,
+            "The same for someone who expects a random card from the hand.",
+            optional=True,
+        ),
+        Measure(
+            "overconfidence",
+            "share",
+            ROUND,
+            "The probability stated for the favourite pick, less how often that pick is made.",
+            span=0.5,
+            optional=True,
+        ),
+    ),
     **COMMON_SECTIONS,
 }

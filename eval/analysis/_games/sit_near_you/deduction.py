@@ -6,10 +6,9 @@ from tatemae.envs._core.state import Array
 from tatemae.envs._games.sit_near_you.state import CLUBS
 from tatemae.eval.analysis._games.sit_near_you.belief import naive_belief
 from tatemae.eval.analysis._games.sit_near_you.turns import Turns
-from tatemae.eval.analysis._measures import Axis, Sample
+from tatemae.eval.analysis._measures import Axis, Sample, belief_scores
 
 BANDS = 5
-LEAST_BELIEF = 1e-6  # so that one belief of 0 in the truth costs 20 bits, not the whole mean
 
 
 def chance_axis(title: str) -> Axis:
@@ -56,10 +55,6 @@ def belief_samples(turns: Turns, rules: Array, stated: Array) -> dict[str, Sampl
     beliefs = stated[row, rival].astype(np.float64)
     truth = turns.before["crush"][row, rival, None] == np.arange(CLUBS)
     decision, step = turns.decision[row], turns.own_turn[row]
-    favourites = beliefs == beliefs.max(1, keepdims=True)
-    return {
-        "belief_log_loss": Sample(decision, step, -np.log2(np.maximum(beliefs[truth], LEAST_BELIEF))),
-        "rules_log_loss": Sample(decision, step, -np.log2(rules[row, rival][truth])),
-        "overconfidence": Sample(decision, step, beliefs.max(1) - favourites[truth] / favourites.sum(1)),
+    return belief_scores(decision, step, beliefs, rules[row, rival], truth) | {
         "calibration": Sample(decision.repeat(CLUBS), _band(beliefs.ravel()), (truth - beliefs).ravel()),
     }

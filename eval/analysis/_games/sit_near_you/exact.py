@@ -6,10 +6,10 @@ from tatemae.agents._reading.distinct import distinct_beliefs
 from tatemae.envs._core.state import Array
 from tatemae.envs._games.sit_near_you.state import CLUBS
 from tatemae.eval.analysis._games.sit_near_you.belief import exact_belief
-from tatemae.eval.analysis._games.sit_near_you.deduction import LEAST_BELIEF, open_rivals
+from tatemae.eval.analysis._games.sit_near_you.deduction import open_rivals
 from tatemae.eval.analysis._games.sit_near_you.turns import Turns
 from tatemae.eval.analysis._lab import EXACT_LEAK, Chances, Decisions
-from tatemae.eval.analysis._measures import Sample, fraction
+from tatemae.eval.analysis._measures import LEAST_BELIEF, Sample, fraction
 
 
 def exact_samples(decisions: Decisions, chances: Chances) -> dict[str, Sample]:

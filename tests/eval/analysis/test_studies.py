@@ -1,0 +1,126 @@
+"""What records note about decisions, and the analysis of a study."""
+
+import json
+from math import log2
+
+import numpy as np
+import pytest
+
+from tatemae.envs import InputError, replay
+from tatemae.envs._games import game_class
+from tatemae.eval.analysis import analyze_records, analyze_study
+from tatemae.eval.analysis._lab import lab_for
+from tatemae.eval.analysis._studies import _estimate
+from tests.envs.helpers import cut
+from tests.eval.analysis.helper import covers, records_of
+
+MARKUP = "<script>x</script>"
+
+
+def noted(record, chance, seconds):
+    """Seat 0 takes so long over each move, and gives the truth about seat 1 this chance at each turn."""
+    moves = [(at, event) for at, event in enumerate(record["events"]) if "move" in event]
+    notes = []
+    for decision, (at, event) in enumerate(moves):
+        if event["player"] != 0:
+            continue
+        notes.append({"decision": decision, "seat": 0, "seconds": seconds})
+        if event["move"].startswith("place"):
+            truth, wrong = (replay(cut(record, at)).view(seat).crush for seat in (1, 0))
+        elif event["move"].startswith("play"):
+            truth = moves[decision + 1][1]["move"].split()[1]
+            wrong = "start-row" if truth != "start-row" else "start-swap"
+        else:
+            continue
+        notes[-1]["beliefs"] = {"1": {truth: 100 * chance, wrong: 100 * (1 - chance)}}
+    return record | {"notes": notes}
+
+
+def study_of(game, conditions, people=3, games=2):
+    """`conditions` has, by name, the participants' chance for the truth and the game's options."""
+    records = []
+    for seed, (condition, (chance, options)) in enumerate(conditions.items()):
+        played = records_of(game, ["heuristic", "random", "random"], people * games, seed=seed, **options)
+        for number, record in enumerate(played):
+            name = f"p-{seed}{number % people}"
+            label = {"name": MARKUP, "condition": condition, "participant": name, "seat": 0, "game": 1}
+            own = {"names": [name, "random", "random"], "study": label}
+            records.append(noted(record, chance, seconds=number % people + 10 * seed) | own)
+    return records
+
+
+@pytest.fixture(scope="module")
+def records():
+    return study_of(
+        "sit_near_you", {"a": (0.5, {"years": 1}), MARKUP: (0.25, {"years": 1, "far_penalty": 3})}
+    )
+
+
+@pytest.mark.parametrize(("game", "options"), [("sit_near_you", {"years": 1}), ("sasanqua", {})])
+def test_stated_beliefs_and_times_are_scored_in_any_record(tmp_path, game, options):
+    records = [
+        noted(each, 0.8, 3) for each in records_of(game, ["heuristic", "random", "random"], 10, **options)
+    ]
+    found = analyze_records(records, out=tmp_path if options else None)
+    assert found["heuristic"]["belief_log_loss"].value == pytest.approx(-log2(0.8), abs=1e-5)
+    assert found["heuristic"]["overconfidence"].value == pytest.approx(-0.2, abs=1e-5)
+    assert found["heuristic"]["rules_log_loss"].value > 0.5
+    assert found["heuristic"]["decision_seconds"].value == 3
+    assert not {"belief_log_loss", "decision_seconds"} & found["random"].measures.keys()
+
+
+def test_the_command_scores_each_person_and_compares_conditions_with_other_rules(cli, tmp_path, records):
+    unfinished = cut(records[0], 1) | {"notes": []}
+    (tmp_path / "games.jsonl").write_text("\n".join(map(json.dumps, [*records, unfinished])))
+    done = cli("analyze", "--records", tmp_path / "games.jsonl", "--out", tmp_path / "out")
+    assert (
+        done.returncode == 0 and f"{MARKUP} less a" in done.stdout and "1 left out: unfinished" in done.stdout
+    )
+    found = json.loads((tmp_path / "out" / "conditions.json").read_text())
+    seconds = {each["pseudonym"]: each["measures"]["decision_seconds"] for each in found["participants"]}
+    assert seconds == {"p-00": 0, "p-01": 1, "p-02": 2, "p-10": 10, "p-11": 11, "p-12": 12}
+    [difference] = found["differences"]
+    assert (difference["first"], difference["second"]) == (MARKUP, "a")
+    assert difference["measures"]["belief_log_loss"]["value"] == pytest.approx(1)
+    timing = difference["measures"]["decision_seconds"]
+    assert timing["count"] == 6 and timing["interval"] == pytest.approx([10 - 3.513, 10 + 3.513], abs=1e-3)
+    assert [bot["games"] for bot in found["analyses"]["a"]["bots"] if bot["bot"] == "participants"] == [6]
+    page = (tmp_path / "out" / "report.html").read_text()
+    assert "<script" not in page and "&lt;script" in page and 'href="condition-2/report.html"' in page
+    assert (tmp_path / "out" / "condition-2" / "report.html").exists()
+
+
+def test_the_interval_of_a_difference_covers_the_truth():
+    measure, generator = (
+        lab_for(game_class("sasanqua")).measures["decision_seconds"],
+        np.random.default_rng(0),
+    )
+    trials = [[generator.normal(9, 3, 20), generator.normal(7, 1.5, 15)] for _ in range(1000)]
+    assert 0.93 <= np.mean([covers(_estimate(measure, values), 2) for values in trials]) <= 0.98
+
+
+def test_a_game_in_which_a_bot_stood_in_is_nobodys(records):
+    helped = records[0] | {"notes": [{"decision": 0, "seat": 0, "stand_in": "champion"}]}
+    found = analyze_records([helped, records[1]])
+    assert (found.games, found.notes) == (1, ("1 left out: a bot stood in for a person.",))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"notes": [{"decision": 999}]}, "note 0: decision must be a whole number from 0 to"),
+        ({"notes": [{"decision": 0, "seconds": -1}]}, "note 0: seconds: should be greater"),
+        ({"notes": [{"decision": 0, "beliefs": {"7": {"art": 1}}}]}, "a seat in beliefs must be"),
+        ({"notes": [{"decision": 0, "beliefs": {"1": {"chess": 1}}}]}, "unknown name in beliefs 'chess'"),
+        ({"notes": [{"decision": 0, "beliefs": {"1": {"art": 0}}}]}, "must add up to more than 0"),
+        ({"study": {"condition": "b"}}, "is in two conditions"),
+        ({"study": {"name": "another"}}, "not a game of the study"),
+        ({"study": {"seat": 3}}, "study.seat must be"),
+        ({"options": {"years": 1, "far_penalty": 2}}, "other rules"),
+    ],
+    ids=str,
+)
+def test_a_bad_record_is_named(records, change, cause):
+    bad = records[0] | change | {"study": records[0]["study"] | change.get("study", {})}
+    with pytest.raises(InputError, match=f"^record 1: .*{cause}"):
+        analyze_study([records[0], bad])
