@@ -1,1 +1,1 @@
-"""The table in the browser. Its HTTP routes are the page's private plumbing."""
+"""The table in the browser. The modules are private, and docs/play.md lists the routes that are promised."""

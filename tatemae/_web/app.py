@@ -1,80 +1,63 @@
-"""The routes that the page calls."""
+"""The two servers, the table's and a study's, put together from their routes."""
 
-import json
 import mimetypes
-import tempfile
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Body, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel
 
-from tatemae._web import guard
-from tatemae._web.frames import frame
-from tatemae._web.games import OFFERED, Json, presenter
+from tatemae._web.access import Sharing, key_in
+from tatemae._web.games import OFFERED, presenter
+from tatemae._web.guard import Guard
+from tatemae._web.live import LiveGames
 from tatemae._web.refusal import Refusal
 from tatemae._web.roster import Roster
-from tatemae._web.shelf import Shelf, read_table
-from tatemae.envs._core.errors import InputError, one_of
-from tatemae.envs._core.files import Whole
-from tatemae.envs._core.game import Game
-from tatemae.envs._games import game_class, make_game
+from tatemae._web.routes.lobby import lobby_routes
+from tatemae._web.routes.seats import seat_routes
+from tatemae._web.routes.study import study_routes
+from tatemae._web.routes.tables import table_routes, table_socket
+from tatemae._web.store import GameStore
+from tatemae._web.study import Study
+from tatemae.envs._core.errors import InputError
 
-PERSON = "human"  # a person's name in a record
-RECENT_GAMES = 20
-
-
-class _NewGame(BaseModel):
-    game: str
-    seats: list[str | None]  # a bot's name, or None for the person
+_TABLE, _SEAT = "/tables/{table_id}", "/seats/{table_id}/{seat}"
 
 
-class _Turn(BaseModel):
-    at: Whole  # how many events the page has seen, so that a repeated or stale request changes nothing
+def make_app(
+    store: GameStore, roster: Roster, *, host: str, options: Mapping[str, Any], sharing: Sharing | None = None
+) -> FastAPI:
+    """With `sharing`, guests can sit down, and everything else needs the host's key."""
+
+    async def is_host(request: Request) -> None:
+        if sharing:
+            sharing.admit_host(request, key_in(request))
+
+    live, api, hosts_only = LiveGames(store, roster), APIRouter(), [Depends(is_host)]
+    api.include_router(lobby_routes(store, roster, options, sharing), dependencies=hosts_only)
+    api.include_router(table_routes(live, sharing), prefix=_TABLE, dependencies=hosts_only)
+    api.include_router(table_socket(live, sharing), prefix=_TABLE)
+    if sharing:
+        api.include_router(seat_routes(live, sharing), prefix=_SEAT)
+    return _with_page(api, host, sharing)
 
 
-class _Move(_Turn):
-    move: str
+def make_study_app(study: Study, roster: Roster, *, host: str, sharing: Sharing) -> FastAPI:
+    """It has no lobby, and no way into a game but its participant's seat."""
+    live, api = LiveGames(study.store, roster), APIRouter()
+    api.include_router(study_routes(study, live, sharing), prefix="/study")
+    api.include_router(seat_routes(live, sharing), prefix=_SEAT)
+    return _with_page(api, host, sharing)
 
 
-def offered_game(name: str, players: int | None, options: Mapping[str, Any]) -> Game:
-    """A game with those of the command line's options that it has."""
-    one_of("game", name, OFFERED)
-    own = ("reward", *game_class(name).options)
-    return make_game(name, players=players, **{key: options[key] for key in own if key in options})
-
-
-def make_app(shelf: Shelf, roster: Roster, *, host: str, options: Mapping[str, Any]) -> FastAPI:
+def _with_page(api: APIRouter, host: str, sharing: Sharing | None) -> FastAPI:
     app = FastAPI(openapi_url=None)
-
-    @app.middleware("http")
-    async def guarded(request: Request, route: Callable[[Request], Awaitable[Response]]) -> Response:
-        try:
-            guard.check(request, host)
-            response = await route(request)
-        except Refusal as refusal:
-            response = refusal.response()
-        except InputError as error:
-            response = Refusal("invalid", str(error)).response()
-        except OSError as error:
-            response = Refusal("disk", str(error)).response()
-        response.headers.update(guard.HEADERS)
-        return response
-
-    @app.exception_handler(RequestValidationError)
-    def malformed(request: Request, error: RequestValidationError) -> Response:
-        fault = error.errors()[0]
-        return Refusal("invalid", f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}").response()
-
-    @app.exception_handler(400)
-    def unreadable(request: Request, error: Exception) -> Response:
-        return Refusal("invalid", "the body is not JSON in UTF-8").response()
-
-    app.include_router(_lobby_routes(shelf, roster, options), prefix="/api")
-    app.include_router(_table_routes(shelf, roster), prefix="/api/tables/{table_id}")
+    app.add_middleware(Guard, host=host, sharing=sharing)
+    for kind in (InputError, OSError, RequestValidationError, 400):
+        app.add_exception_handler(kind, _refuse)
+    app.include_router(api, prefix="/api")
     mimetypes.add_type("text/javascript", ".js")  # some systems say text/plain, which no module may be
     for name in OFFERED:
         if folder := getattr(presenter(name), "STATIC", None):
@@ -83,88 +66,15 @@ def make_app(shelf: Shelf, roster: Roster, *, host: str, options: Mapping[str, A
     return app
 
 
-def _shown_options(name: str, options: Mapping[str, Any]) -> Json:
-    show = getattr(presenter(name), "options", None)
-    return show(offered_game(name, game_class(name).player_counts[0], options)) if show else {}
-
-
-def _lobby_routes(shelf: Shelf, roster: Roster, options: Mapping[str, Any]) -> APIRouter:
-    routes = APIRouter()
-
-    @routes.get("/games")
-    def games() -> Json:
-        return {
-            "max_upload": guard.MAX_BODY_BYTES,
-            "games": {
-                kind.id: {
-                    "players": list(kind.player_counts),
-                    "default_players": kind.default_players,
-                    "notice": kind.notice,
-                    "bots": roster.names(kind.id),
-                    "options": _shown_options(kind.id, options),
-                }
-                for kind in map(game_class, OFFERED)
-            },
-        }
-
-    @routes.get("/tables")
-    def saved() -> Json:
-        return {"tables": shelf.recent(RECENT_GAMES)}
-
-    @routes.post("/tables")
-    def start(wish: _NewGame) -> Json:
-        game = offered_game(wish.game, len(wish.seats), options)
-        if wish.seats.count(None) > 1:
-            raise Refusal("invalid", "only one person can sit at a table")
-        for name in wish.seats:
-            if name is not None:
-                roster.check(game.id, name)
-        person = wish.seats.index(None) if None in wish.seats else None
-        return {"id": shelf.start(game, [name or PERSON for name in wish.seats], person)}
-
-    @routes.post("/records")
-    def open_record(content: Annotated[bytes, Body()] = b"", line: int | None = None) -> Json:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "upload"
-            path.write_bytes(content)
-            try:
-                table = read_table(path, line)
-            except InputError as error:
-                raise Refusal("record", str(error).removeprefix(f"{path}: ")) from None
-        return {"id": shelf.add(table)}
-
-    return routes
-
-
-def _table_routes(shelf: Shelf, roster: Roster) -> APIRouter:
-    routes = APIRouter()
-
-    @routes.get("")
-    def summary(table_id: str) -> Json:
-        return shelf.get(table_id).summary()
-
-    @routes.get("/frames/{at}")
-    def show(
-        table_id: str, at: int, seat: int | None = None, hint: bool = False, minds: bool = False
-    ) -> Json:
-        return frame(shelf.get(table_id), roster, at, seat, hint=hint, minds=minds)
-
-    @routes.get("/record")
-    def record(table_id: str) -> Response:
-        table = shelf.get(table_id)
-        table.check_unlocked("the full record")
-        return Response(json.dumps(table.record()) + "\n", media_type="application/json")
-
-    @routes.post("/move")
-    def move(table_id: str, turn: _Move) -> Json:
-        return shelf.change(table_id, turn.at, lambda table: table.after_move(turn.move)).summary()
-
-    @routes.post("/bots")
-    def bots(table_id: str, turn: _Turn) -> Json:
-        return shelf.change(table_id, turn.at, lambda table: table.after_bots(roster)).summary()
-
-    @routes.post("/give-up")
-    def give_up(table_id: str, turn: _Turn) -> Json:
-        return shelf.change(table_id, turn.at, lambda table: table.after_giving_up()).summary()
-
-    return routes
+async def _refuse(request: Request, error: Exception) -> Response:
+    match error:
+        case Refusal():
+            return error.response()
+        case InputError():
+            return Refusal("invalid", str(error)).response()
+        case OSError():
+            return Refusal("disk", error.strerror or str(error)).response()
+        case RequestValidationError():
+            fault = error.errors()[0]
+            return Refusal("invalid", f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}").response()
+    return Refusal("invalid", "the body is not JSON in UTF-8").response()

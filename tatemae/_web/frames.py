@@ -1,44 +1,105 @@
 """A frame is what the page shows after some number of events, from one seat or with every secret."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from tatemae._web.games import Json
+from tatemae._web.games import Json, presenter
 from tatemae._web.refusal import Refusal
-from tatemae._web.roster import ADVISER, Roster
-from tatemae._web.table import Table
+from tatemae._web.roster import ADVISER, Roster, is_slow
+from tatemae._web.table_game import TableGame
+from tatemae.agents._names import champions, pinned
 from tatemae.envs._core.errors import whole_number
+from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import NONE
+from tatemae.envs._core.timeline import history
 from tatemae.envs._core.view import View
 
+LEAST_CHANCE = 1e-6  # that a champion is taken to give any move
 
-def frame(table: Table, roster: Roster, at: int, seat: int | None, *, hint: bool, minds: bool) -> Json:
-    """The game after `at` events, as `seat` saw it. No seat means everything."""
-    if seat != table.person:
-        table.check_unlocked("what other seats see")
-    if minds:
-        table.check_unlocked("what the bots believe")
-    position = table.timeline[whole_number("the number of events", at, 0, table.events)]
-    mover = position.player
-    view = position.view((mover or 0) if seat is None else seat)
-    scene = table.presenter.scene(view) if at else None
-    if scene and seat is None:
-        scene |= table.presenter.secrets(position)
+
+def seat_frame(table: TableGame, roster: Roster, at: int, seat: int, *, hint: bool = False) -> Json:
+    """The game after `at` events as one seat saw it. It is made from that seat's view and its own pick."""
+    view = table.view(whole_number("the number of events", at, 0, table.events), seat)
     forfeiter = None if view._state.forfeiter == NONE else int(view._state.forfeiter)
+    latest = at == table.events
+    awaited = latest and table.awaits(seat)
     return {
         "at": at,
         "seat": seat,
-        "player": mover,
-        "moved": table.timeline[at - 1].player if at and forfeiter is None else None,
+        "player": table.movers[at],
+        "moved": table.movers[at - 1] if at and forfeiter is None else None,
         "forfeiter": forfeiter,
         "scores": view.scores,
         "winners": view.winners,
-        "scene": scene,
-        "legal": view.legal_moves if at == table.events and table.waits_for == "person" else [],
-        "hint": _hint(roster, view) if hint and view.seat == mover else None,
-        "minds": _minds(table, roster, at) if minds and scene and view.winners is None else None,
+        "scene": _scene(table.timeline[at], seat) if at else None,
+        "legal": view.legal_moves if awaited else [],
+        "to_pick": table.due if latest and table.picks_together else None,
+        "pick": table.picks[seat].move if latest and seat in table.picks else None,
+        "question": question(table, view) if awaited else None,
+        "hint": _hint(roster, view) if hint and view.player == seat else None,
+        "minds": None,
+        "notes": [],
     }
+
+
+def host_frame(
+    table: TableGame, roster: Roster, at: int, seat: int | None, *, hint: bool, minds: bool
+) -> Json:
+    """The same for the host, who may ask for any seat, or None for everything, once nobody is playing."""
+    if seat is None or seat != table.person:
+        table.check_unlocked("what other seats see")
+    if minds:
+        table.check_unlocked("what the bots believe")
+    if hint and not table.hints:
+        table.check_unlocked("a hint at a table with guests")
+    mover = table.movers[whole_number("the number of events", at, 0, table.events)]
+    frame = seat_frame(table, roster, at, (mover or 0) if seat is None else seat, hint=hint) | {"seat": seat}
+    if frame["scene"] and seat is None:
+        frame["scene"] = frame["scene"] | table.presenter.secrets(table.timeline[at])
+    if minds and frame["scene"] and frame["winners"] is None:
+        frame["minds"] = _minds(table, roster, at)
+    if not table.locked:
+        frame["notes"] = _notes(table, at, seat)
+    return frame
+
+
+@lru_cache(maxsize=512)
+def _scene(position: Position, seat: int) -> Json:
+    """While a round's picks come in, every seat is sent the same scene again."""
+    return presenter(position.game.id).scene(position.view(seat))
+
+
+def question(table: TableGame, view: View) -> dict[str, list[str]] | None:
+    """What a study asks before this move: for each rival's seat, what their secret or pick could be."""
+    asking: Any = table.presenter
+    if not (table.terms and table.terms.belief_turns and asking.turn(view) in table.terms.belief_turns):
+        return None
+    return {str(seat): names for seat, names in asking.unknowns(view).items() if len(names) > 1} or None
+
+
+def _notes(table: TableGame, at: int, seat: int | None) -> list[Json]:
+    """What the record notes of the last move, or the last round's picks. It can tell the mover's secrets."""
+    round_ended = table.game.simultaneous and at and table.movers[at - 1] == table.game.players - 1
+    moves = range(max(at - (table.game.players if round_ended else 1), 0), at)
+    found = []
+    for event in moves:
+        mover, note = table.movers[event], table.note(event)
+        replies = note.get("replies") if seat in (None, mover) else None
+        shown = {
+            "replies": [_reply(reply) for reply in replies] if isinstance(replies, list) else [],
+            "fallback": str(note.get("fallback") or ""),
+            "stand_in": str(note.get("stand_in", "")),
+        }
+        if any(shown.values()):
+            found.append(shown | {"seat": mover})
+    return found
+
+
+def _reply(reply: Any) -> dict[str, str]:
+    parts = reply if isinstance(reply, dict) else {"text": reply}
+    return {key: str(parts.get(key) or "") for key in ("text", "reasoning", "refused")}
 
 
 def _hint(roster: Roster, view: View) -> dict[str, float]:
@@ -50,17 +111,18 @@ def _hint(roster: Roster, view: View) -> dict[str, float]:
         )
 
 
-def _minds(table: Table, roster: Roster, at: int) -> list[Json]:
+def _minds(table: TableGame, roster: Roster, at: int) -> list[Json]:
     """For each seat, its `values` and `beliefs`, and `by`: the bot that gave them, from that seat's view."""
     game, offered = table.game.id, roster.names(table.game.id)
     minds = []
     for seat in range(table.game.players):
-        own = [table.bot_in(seat)] if table.names and seat != table.person else []
+        own = [_bot_that_played(table, roster, seat)] if table.names and seat not in table.people else []
         views = table.timeline[at].view(seat)._views
         for name in (name for name in (*own, ADVISER) if name in offered):
             with roster.consult(game, name) as bot:
+                free = not is_slow(bot)  # a language model would be paid to answer
                 mind = {
-                    part: _numbers(getattr(bot, part)(views)[0]) if hasattr(bot, part) else None
+                    part: _numbers(getattr(bot, part)(views)[0]) if free and hasattr(bot, part) else None
                     for part in ("values", "beliefs")
                 }
             if any(mind.values()):
@@ -69,6 +131,24 @@ def _minds(table: Table, roster: Roster, at: int) -> list[Json]:
         else:
             raise Refusal("bot", f"no bot here can say what player_{seat} believes")
     return minds
+
+
+@lru_cache(maxsize=64)
+def _bot_that_played(table: TableGame, roster: Roster, seat: int) -> str:
+    """A record does not say which champion `champion` was, so it is the likeliest to have made its moves."""
+    name, game = table.bot_in(seat), table.game.id
+    if table.seating or pinned(name, game) == name or seat not in table.movers[:-1]:
+        return name
+    past = history(table.now)
+    own = np.flatnonzero(past.views.seat == seat)
+
+    def likelihood(number: int) -> float:
+        bot: Any
+        with roster.consult(game, f"champion-{number}") as bot:
+            chances = bot.policy(past.views.select(own))[np.arange(len(own)), past.actions[own]]
+        return float(np.log(np.maximum(chances, LEAST_CHANCE)).sum())
+
+    return pinned(name, game, max(range(1, len(champions(game))), key=likelihood))
 
 
 def _numbers(array: Any) -> Any:

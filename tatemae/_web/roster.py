@@ -3,54 +3,89 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import cache
 
 from tatemae._web.games import OFFERED
 from tatemae._web.refusal import Refusal
 from tatemae.agents._bot import Bot
-from tatemae.agents._names import built_in, load
+from tatemae.agents._llm.names import listed
+from tatemae.agents._names import built_in, load, newest_champion, pinned
+from tatemae.agents._seats import copy_of, members
 from tatemae.envs._core.errors import InputError, printable
 
 ADVISER = "champion"  # gives the hints, and stands in for players who cannot say what they believe
 
 
+@cache
+def is_advised(game: str) -> bool:
+    return ADVISER in built_in(game)
+
+
+def is_slow(bot: Bot) -> bool:
+    """Whether it waits for answers from elsewhere, as a language model does."""
+    return any(getattr(member, "_slow", False) for member in members(bot))
+
+
 class Roster:
-    """The built-in bots, and each of `extra` for whichever of `games` it can be loaded for."""
+    """The built-in bots; and `extra` and the listed language models, for those of `games` that they play."""
 
     def __init__(self, extra: Sequence[str] = (), games: Sequence[str] = OFFERED) -> None:
-        self._bots: dict[str, dict[str, Bot | None]] = {
-            game: dict.fromkeys(built_in(game)) for game in OFFERED
-        }
+        self._loaded: dict[str, dict[str, Bot]] = {game: {} for game in OFFERED}
         self._lock = threading.Lock()
-        for name in extra:
+        for name in dict.fromkeys([*extra, *listed()]):
             faults = []
             for game in games:
                 try:
-                    self._bots[game][name] = load(name, game)
+                    self._loaded[game][name] = load(name, game)
                 except InputError as error:
                     faults.append(error)
             if len(faults) == len(games):
                 raise faults[0]
+        self._offered = {game: list(built_in(game) | self._loaded[game]) for game in OFFERED}
 
     def names(self, game: str) -> list[str]:
-        return list(self._bots[game])
+        return self._offered[game]
 
     def check(self, game: str, name: str) -> None:
-        if name not in self._bots[game]:
+        if name not in self.names(game):
             raise Refusal(
                 "invalid",
                 f'the bot "{printable(name, 200)}" is not offered (use {", ".join(self.names(game))}, '
                 "or name it with --bot when the table starts)",
             )
 
+    def instance(self, game: str, name: str) -> Bot:
+        """The bot as it was loaded, sharing no memory with any other instance."""
+        if name not in self._loaded[game] and name not in self._with_older_champions(game):
+            self.check(game, name)
+        with self.asking(name):
+            loaded = self._loaded[game][name] = self._loaded[game].get(name) or load(name, game)
+            # A slow bot answers outside the lock, so it must not be shared even if it keeps nothing.
+            made: Bot = load(name, game) if is_slow(loaded) else copy_of(loaded)
+            return made
+
+    def _with_older_champions(self, game: str) -> set[str]:
+        """What the offered names meant when a saved game began."""
+        numbers = range(1, newest_champion(game))
+        return {pinned(name, game, number) for name in self.names(game) for number in numbers}
+
     @contextmanager
-    def consult(self, game: str, name: str) -> Iterator[Bot]:
-        """A bot, for one thread at a time. Its errors could tell of its hand, so only the log has them."""
-        self.check(game, name)
-        with self._lock:
+    def asking(self, name: str, *, slow: bool = False) -> Iterator[None]:
+        """One thread at a time asks the bots, but none waits for a slow one.
+
+        A bot's errors could tell of its hand, so only the log has them.
+        """
+        with nullcontext() if slow else self._lock:
             try:
-                bot = self._bots[game][name] = self._bots[game][name] or load(name, game)
-                yield bot
+                yield
             except Exception:
                 logging.getLogger(__name__).exception("The bot %r failed", name)
                 raise Refusal("bot", f'the bot "{name}" failed: the terminal has the cause') from None
+
+    @contextmanager
+    def consult(self, game: str, name: str) -> Iterator[Bot]:
+        """An instance that plays in no game, for one question."""
+        bot = self.instance(game, name)
+        with self.asking(name):
+            yield bot

@@ -1,20 +1,23 @@
 """Getting the server ready, and running it."""
 
+import re
 import socket
-from collections.abc import Mapping
-from typing import Any
+import tempfile
+from ipaddress import ip_address
+from pathlib import Path
 
+import ifaddr
 import uvicorn
 from fastapi import FastAPI
 
-from tatemae._web.app import offered_game
-from tatemae._web.frames import frame
-from tatemae._web.games import OFFERED
-from tatemae._web.roster import ADVISER, Roster
-from tatemae._web.table import Seating, Table, first_record
-from tatemae.agents._names import newest_champion
-from tatemae.envs._core.errors import InputError, whole_number
-from tatemae.envs._games import game_class
+from tatemae._web.frames import host_frame
+from tatemae._web.guard import MAX_GUEST_BYTES
+from tatemae._web.opponents import Opponents
+from tatemae._web.roster import ADVISER, Roster, is_advised
+from tatemae._web.store import GameStore
+from tatemae._web.table_game import TableGame
+from tatemae.envs._core.errors import InputError, printable, whole_number
+from tatemae.envs._core.game import Game
 
 USUAL_PORT = 8642
 
@@ -40,21 +43,47 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def warm_up(roster: Roster, options: Mapping[str, Any]) -> None:
-    """Play and present each game once, so that no move waits for a compiler or for weights to load."""
-    for name in OFFERED:
-        game = offered_game(name, game_class(name).player_counts[0], options)
-        advised = ADVISER in roster.names(name)
-        first = ADVISER if advised else "random"
-        seating = Seating(format=1, seed=0, person=None, reward=game.reward, champion=newest_champion(name))
-        table = Table(first_record(game, [first] + ["random"] * (game.players - 1), seating), seating)
-        while table.waits_for:
-            table = Table(table.after_bots(roster), seating)
-        for at in (1, table.events):
-            frame(table, roster, at, None, hint=advised, minds=advised)
+def guests_address(listener: socket.socket, url: str | None) -> str:
+    """The address in the guests' links: `url`, or else this machine's own on its network."""
+    if url is not None:
+        if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url := url.strip(), re.IGNORECASE):
+            raise InputError(f'--url must be an address such as https://example.org, not "{printable(url)}"')
+        return url.rstrip("/") + "/"
+    host, port = listener.getsockname()[:2]
+    if not ip_address(host).is_unspecified:
+        return address(listener)
+    own = [
+        ip_address(str(each.ip)) for adapter in ifaddr.get_adapters() for each in adapter.ips if each.is_IPv4
+    ]
+    reachable = [each for each in own if not (each.is_loopback or each.is_link_local)]
+    if not reachable:
+        raise InputError("this machine is on no network: connect it, or name its address with --url")
+    # Homes use 192.168 and offices 10, while 172 is most often a container's bridge.
+    return f"http://{min(reachable, key=lambda each: {192: 0, 10: 1}.get(each.packed[0], 2))}:{port}/"
+
+
+def warm_up(roster: Roster, game: Game) -> None:
+    """Play and present a game once, so that no move waits for a compiler or for weights to load."""
+    advised = is_advised(game.id)
+    names = [ADVISER if advised else "random"] + ["random"] * (game.players - 1)
+    with tempfile.TemporaryDirectory() as folder:
+        store = GameStore(Path(folder), seed=0)
+        table_id = store.add(TableGame.new(game, names, store.new_seating(game, person=None)))
+        opponents = Opponents(store, roster)
+        while (table := store.get(table_id)).bots_due:
+            opponents.move(table_id, table)
+    for at in (1, table.events):
+        host_frame(table, roster, at, None, hint=advised, minds=advised)
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
-    return uvicorn.Server(
-        uvicorn.Config(app, log_config=None, log_level="warning", ws="none", lifespan="off")
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        log_level="warning",
+        lifespan="off",
+        ws="websockets-sansio",
+        ws_max_size=MAX_GUEST_BYTES,
+        ws_per_message_deflate=False,
     )
+    return uvicorn.Server(config)

@@ -1,15 +1,15 @@
 """`tatemae play`."""
 
-import threading
-import webbrowser
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
+from urllib.parse import urlencode
 
 import platformdirs
 import typer
 
 from tatemae._cli.common import Deck, Option, Reward, err, out
+from tatemae._cli.serving import Browser, DealSeed, Host, Port, Url, announce, listening_address
 from tatemae.envs._core.errors import InputError, whole_number
 from tatemae.envs._core.options import assignments
 from tatemae.envs._games import game_class
@@ -27,25 +27,29 @@ def play(
         int | None, typer.Option(help="With --record: the line that the record starts on.")
     ] = None,
     at: Annotated[int | None, typer.Option(help="With --record: show it after this many events.")] = None,
+    seat: Annotated[int | None, typer.Option(help="With --record: show this seat's view.")] = None,
     games_dir: Annotated[
         Path | None, typer.Option(help="Where games are saved. By default, in your user data folder.")
     ] = None,
-    port: Annotated[
-        int | None, typer.Option(help="By default 8642, or any free port if that is taken.")
-    ] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on. There is no login.")] = "127.0.0.1",
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
-    seed: Annotated[int | None, typer.Option(help="Fixes the deals and the bots' randomness.")] = None,
+    share: Annotated[
+        bool, typer.Option("--share", help="Let friends on your network join, each by a private link.")
+    ] = False,
+    url: Url = None,
+    port: Port = None,
+    host: Host = None,
+    browser: Browser = True,
+    seed: DealSeed = None,
     deck: Deck = None,
     option: Option = None,
-    reward: Reward = "win",
+    reward: Reward = None,
 ) -> None:
-    """Play the bots, watch them, or step through a record, in the browser."""
+    """Play the bots or your friends, watch bots, or step through a record, in the browser."""
     from tatemae._web import server
-    from tatemae._web.app import make_app, offered_game
-    from tatemae._web.games import OFFERED, presenter
+    from tatemae._web.access import Sharing
+    from tatemae._web.app import make_app
+    from tatemae._web.games import OFFERED, offered_game, presenter
     from tatemae._web.roster import Roster
-    from tatemae._web.shelf import Shelf, read_table
+    from tatemae._web.store import GameStore, read_game
 
     if game is not None:
         presenter(game)
@@ -53,30 +57,42 @@ def play(
     for key in given:  # without a game, each option goes to whichever has it
         owners = [name for name in OFFERED if key in game_class(name).options]
         game_class(game or (*owners, OFFERED[0])[0]).check_option_names([key])
-    if record is None and (line, at) != (None, None):
-        raise InputError("--line and --at need --record")
+    if record is None and (line, at, seat) != (None, None, None):
+        raise InputError("--line, --at and --seat need --record")
     # The deck is read now, so that its faults show at once and later edits to the file change nothing.
-    options = {"reward": reward}
-    for name in OFFERED:
-        options |= offered_game(
-            name, game_class(name).player_counts[0], given | {"reward": reward}
-        ).stored_options()
-    opened = read_table(record, line) if record else None
+    games = [
+        offered_game(name, game_class(name).player_counts[0], given | {"reward": reward}) for name in OFFERED
+    ]
+    options = {"reward": reward} | {
+        key: value for each in games for key, value in each.stored_options().items()
+    }
+    opened = read_game(record, line) if record else None
+    place: dict[str, Any] = {"game": game} if game and not opened else {}
+    if opened and seat is not None:
+        place["view"] = whole_number("--seat", seat, 0, opened.table.game.players - 1)
     if opened and at is not None:
-        whole_number("--at", at, 0, opened.events)
+        place["at"] = whole_number("--at", at, 0, opened.table.events)
     roster = Roster(bot or (), [game] if game else OFFERED)
-    shelf = Shelf(games_dir or platformdirs.user_data_path("tatemae") / "games", seed)
+    store = GameStore(games_dir or platformdirs.user_data_path("tatemae") / "games", seed)
+    host = listening_address(host, share, url)
     with server.listen(host, port) as listener, suppress(KeyboardInterrupt):
-        url = server.address(listener)
+        sharing = Sharing.of(store.folder, server.guests_address(listener, url)) if share or url else None
         if opened:
-            url += f"#table={shelf.add(opened)}" + ("" if at is None else f"&at={at}")
-        elif game:
-            url += f"#game={game}"
+            place = {"table": store.add(opened.table)} | place
+        if opened and opened.next_line and line is None:
+            err.print(
+                f"This opens the first of several games in the file. The next is --line {opened.next_line}."
+            )
         err.print("Waking the bots. The first start also compiles the rules.")
-        server.warm_up(roster, options)
-        out.print(f"Games are saved in {shelf.folder}\nThe table is at {url}", soft_wrap=True)
-        err.print("Press Ctrl+C to stop.")
-        if browser:
-            # A browser in the terminal would hold up the server until it quit.
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        server.make_server(make_app(shelf, roster, host=host, options=options)).run([listener])
+        for each in games:
+            server.warm_up(roster, each)
+        out.print(f"Games are saved in {store.folder}", soft_wrap=True)
+        if sharing:
+            place = {"host": sharing.host_key} | place
+            out.print(
+                f"Guests' links will lead to {sharing.url}. Keep the next one to yourself.", soft_wrap=True
+            )
+        announce("The table", server.address(listener) + f"#{urlencode(place)}" * bool(place), browser)
+        server.make_server(make_app(store, roster, host=host, options=options, sharing=sharing)).run(
+            [listener]
+        )

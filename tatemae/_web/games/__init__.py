@@ -1,17 +1,25 @@
 """A game's part `table` presents it, and `static/games/<id>/` then draws that."""
 
-from contextlib import suppress
+import warnings
+from collections.abc import Mapping
 from typing import Any, Protocol, cast
 
-from tatemae.envs._core.errors import InputError
+from tatemae.envs._core.errors import InputError, one_of
+from tatemae.envs._core.game import Game
 from tatemae.envs._core.position import Position
-from tatemae.envs._games import game_class, game_part, games
+from tatemae.envs._games import game_class, game_part, games, make_game
 
 Json = dict[str, Any]
 
 
 class Presenter(Protocol):
-    """It may also have `options(game)`, as JSON for the rules page, and `STATIC`, a folder of scripts."""
+    """A game's part `table`. These members are optional:
+
+    - `options(game)`, as JSON for the rules page, and `STATIC`, a folder of scripts;
+    - for a study's questions, `turn(view)`, the number of the turn that the seat is starting, if it is;
+      `most_turns(game)`; and `unknowns(view)`, what each rival's secret or pick could be;
+    - for the review, `given_away(last_view, events_before_each_decision, adviser)`.
+    """
 
     def scene(self, view: Any) -> Json:
         """What to draw for one seat. It is given only the view, so it cannot show a secret."""
@@ -21,9 +29,11 @@ class Presenter(Protocol):
 
 
 def _has_table(game: str) -> bool:
-    with suppress(InputError):  # a game that does not load keeps no other from the table
-        return "table" in game_class(game).parts
-    return False
+    try:
+        return game_part(game, "table") is not None
+    except InputError as error:  # a game that does not load keeps no other from the table
+        warnings.warn(str(error), stacklevel=1)
+        return False
 
 
 OFFERED = tuple(filter(_has_table, games()))
@@ -33,3 +43,15 @@ def presenter(game: str) -> Presenter:
     if game not in OFFERED:
         raise InputError(f"the table cannot show {game!r} (it shows {', '.join(OFFERED)})")
     return cast(Presenter, game_part(game, "table"))
+
+
+def offered_game(name: str, players: int | None, options: Mapping[str, Any]) -> Game:
+    """A game with those of the command line's options that it has."""
+    one_of("game", name, OFFERED)
+    own = ("reward", *game_class(name).options)
+    return make_game(name, players=players, **{key: options[key] for key in own if key in options})
+
+
+def shown_options(game: Game) -> Json:
+    show = getattr(presenter(game.id), "options", None)
+    return show(game) if show else {}

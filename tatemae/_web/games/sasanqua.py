@@ -1,21 +1,45 @@
 """Sasanqua, as the page draws it. Cells are the dealer's, numbered from 0."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, cast
 
+import numpy as np
+
 from tatemae._web.games import Json
+from tatemae.agents._reading.attacker import SURPRISE
+from tatemae.agents._reading.exact import Inference
 from tatemae.envs._core.position import Position
-from tatemae.envs._core.state import NONE, OVER
+from tatemae.envs._core.state import NONE, OVER, Array
+from tatemae.envs._core.timeline import history
 from tatemae.envs._games.sasanqua import rules
+from tatemae.envs._games.sasanqua.deck import default_deck
+from tatemae.envs._games.sasanqua.game import Sasanqua
 from tatemae.envs._games.sasanqua.history import card_list
-from tatemae.envs._games.sasanqua.state import CELLS, FRONT, SIDES_TAKEN, TAKE, TRANSFER
+from tatemae.envs._games.sasanqua.state import CELLS, FRONT, MAX_PICKS, SIDES_TAKEN, TAKE, TRANSFER
 from tatemae.envs._games.sasanqua.view import SasanquaView
+
+
+@lru_cache(maxsize=64)
+def options(game: Sasanqua) -> Json:
+    """The deck. Each card also has the points that it counts for under the upgrade."""
+    upgraded = game.tables["upgraded"][0].tolist()
+    return {
+        "name": game.deck.name,
+        "is_default": game.deck == default_deck(),
+        "withered_cells": game.deck.withered_cells,
+        "cards": {
+            card.id: card.model_dump(exclude={"id"}) | {"upgraded": points}
+            for card, points in zip(game.cards, upgraded, strict=False)
+        },
+    }
 
 
 def scene(view: SasanquaView) -> Json:
     game, seats = view.game, range(view.players)
     return {
-        "cards": {card.id: card.model_dump(exclude={"id"}) for card in game.cards},
+        "options": options(game),
+        "cards": options(game)["cards"],
         "sides": SIDES_TAKEN[view.players],
         "cells": game.tables["cells"][0, : view.players].tolist(),
         "withered_cells": game.deck.withered_cells,
@@ -39,6 +63,49 @@ def secrets(position: Position) -> Json:
         "picks": [view.pick for view in views],
         "supply": [cards[card].id for card in state.supply if card != NONE],
     }
+
+
+def most_turns(game: Sasanqua) -> int:
+    return MAX_PICKS // game.players
+
+
+def turn(view: SasanquaView) -> int:
+    return int(view._state.rounds) + 1
+
+
+def unknowns(view: SasanquaView) -> dict[int, list[str]]:
+    """What each rival could pick: any card in their hand or draw pile, unless the whole hand is known."""
+    return {
+        seat: list(dict.fromkeys(known if len(known) == view.hand_sizes[seat] else view.unplayed[seat]))
+        for seat, known in enumerate(view.known)
+        if seat != view.seat
+    }
+
+
+def given_away(last: SasanquaView, events_before: Array, adviser: Any) -> list[Json]:
+    """For each of the seat's picks, its chance to an onlooker who takes the seat to play as the adviser does.
+
+    Takes count as one pick, as they all do the same. `open_hand` says that the whole hand was known.
+    """
+    seat, past, game = last.seat, history(last), last.game
+    bots = [adviser if other == seat else None for other in range(last.players)]
+    expected = Inference(game, bots, spectator=True, floor=SURPRISE).posterior(past.views).picks[:, seat]
+    takes = game.tables["kind"][0, : game.actions] == TAKE
+    alike = np.eye(game.actions, dtype=np.bool_) | (takes[:, None] & takes)
+    found = []
+    for number, action in enumerate(past.actions[: last._state.rounds].tolist()):
+        view = cast(SasanquaView, past.views[number])
+        found.append(
+            {
+                "at": int(events_before[past.decision[number]]) - seat + last.players,
+                "round": number + 1,
+                "move": view.move(action),
+                "chance": round(float(expected[number] @ alike[action]), 3),
+                "open_hand": view.known[seat] == view.hand,
+                "forced": bool(alike[action, view.legal_actions].all()),
+            }
+        )
+    return found
 
 
 def _table(view: SasanquaView, state: Any) -> Json:

@@ -1,64 +1,86 @@
-// Calling the server, and telling the reader when it refuses.
+// Calling the server.
 
-import { button, h } from "./dom.js";
-import { say } from "./words.js";
+import { report, recovered } from "./toast.js";
+
+const RETRY = 1000; // milliseconds between attempts to reach a server that has gone
 
 export class Refusal extends Error {
-  constructor({ reason, message }) {
+  constructor({ reason, message, played }) {
     super(message);
-    this.reason = reason;
+    Object.assign(this, { reason, played });
   }
 }
+
+let key = "";
+let searching = false;
+
+/** Say who is calling from now on: the host, a guest or a participant. */
+export const useKey = (given) => (key = encodeURIComponent(given ?? ""));
 
 /** GET, or POST a file or an object. */
 export async function call(path, body) {
   const isFile = body instanceof Blob;
-  const request = body && {
+  const headers = { Authorization: `Bearer ${key}` };
+  const sending = body && {
     method: "POST",
-    headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
+    headers: { ...headers, "Content-Type": isFile ? "application/octet-stream" : "application/json" },
     body: isFile ? body : JSON.stringify(body),
   };
-  const response = await fetch(`api/${path}`, request).catch(() => {
+  let response, answer;
+  try {
+    response = await fetch(`api/${path}`, sending ?? { headers });
+    answer = await response.json();
+  } catch {
+    searchForServer();
     throw new Refusal({ reason: "offline" });
-  });
-  const answer = await response.json();
+  }
   if (!response.ok) throw new Refusal(answer);
   return answer;
 }
 
-const headlines = () => ({
-  bot: say("A bot could not answer.", "ボットが応答できませんでした。"),
-  disk: say(
-    "The game could not be saved, so nothing changed.",
-    "保存できなかったため、何も変更していません。",
-  ),
-  double: say(
-    "That was a double click. Only the first click counted.",
-    "ダブルクリックです。最初のクリックだけを受け付けました。",
-  ),
-  illegal: say("The rules do not allow that move.", "その手はルール上できません。"),
-  large: say("That file is too large.", "ファイルが大きすぎます。"),
-  locked: say("That stays locked until your game is over.", "対局が終わるまでは見られません。"),
-  missing: say("That game was not found.", "その対局は見つかりません。"),
-  offline: say(
-    "The server does not answer. Your game is saved: start “tatemae play” again.",
-    "サーバーが応答しません。対局は保存されています。「tatemae play」をもう一度起動してください。",
-  ),
-  record: say("That record cannot be opened.", "その棋譜は開けません。"),
-  stale: say(
-    "The game had already moved on, so that move was not played.",
-    "対局がすでに進んでいたため、その手は反映していません。",
-  ),
-});
+async function searchForServer() {
+  if (searching) return;
+  searching = true;
+  do await new Promise((resolve) => setTimeout(resolve, RETRY));
+  while (!(await fetch("icon.svg").catch(() => null))?.ok);
+  searching = false;
+  recovered();
+}
 
-const toast = document.getElementById("toast");
-
-export const dismiss = () => toast.replaceChildren();
-
-export function report(error) {
-  const headline = headlines()[error.reason] ?? say("That could not be done.", "実行できませんでした。");
-  toast.replaceChildren(
-    h("div", h("strong", headline), error.message && h("p", { lang: "en" }, error.message)),
-    button("", { onclick: dismiss }, say("Close", "閉じる")),
-  );
+/** Pass on each message that the server pushes, and connect again whenever it goes. Returns a way to stop. */
+export function follow(path, onMessage) {
+  const ownKey = key;
+  let socket, timer;
+  const stop = () => {
+    clearTimeout(timer);
+    socket.onclose = socket.onmessage = null;
+    socket.close();
+    document.removeEventListener("visibilitychange", wake);
+  };
+  const connect = () => {
+    let reached = false;
+    socket = new WebSocket(new URL(`api/${path}/live`, location.href.replace(/^http/, "ws")));
+    socket.onopen = ({ target }) => target.send(ownKey);
+    socket.onmessage = ({ data }) => {
+      const message = JSON.parse(data);
+      reached = true;
+      recovered();
+      if (!message.refusal) return onMessage(message);
+      report(new Refusal(message.refusal));
+      if (message.refusal.reason !== "rate") stop();
+    };
+    socket.onclose = () => {
+      if (!reached) report(new Refusal({ reason: "offline" }));
+      timer = setTimeout(connect, RETRY);
+    };
+    document.addEventListener("visibilitychange", wake);
+  };
+  // A phone that has slept may hold a dead connection without knowing it.
+  const wake = () => {
+    if (document.hidden) return;
+    stop();
+    connect();
+  };
+  connect();
+  return stop;
 }

@@ -1,36 +1,47 @@
-// The one dialog: the rules, or a question.
+// The one dialog: the rules, the guests, the review, or a question.
 
-import { button, h } from "./dom.js";
+import { button, h, patch } from "./dom.js";
 import { say } from "./words.js";
 
 const dialog = document.getElementById("dialog");
+let describe = null;
 
 export const closeDialog = () => dialog.close();
 
 dialog.onclick = (event) => event.target === dialog && closeDialog();
 
-export function showDialog(title, ...content) {
+/** `parts()` gives the title and then the content. It is asked again whenever the page is drawn. */
+export function showDialog(parts) {
+  describe = parts;
+  dialog.replaceChildren();
+  drawDialog();
+  dialog.showModal();
+}
+
+export const redrawDialog = () => dialog.open && drawDialog();
+
+function drawDialog() {
+  const [title, ...content] = describe();
   const close = button("", { id: "close-dialog", onclick: closeDialog }, say("Close", "閉じる"));
-  dialog.replaceChildren(
+  patch(dialog, [
     h("header", h("h2", { id: "dialog-title" }, title), close),
     h("div.prose", { tabindex: 0 }, content),
-  );
-  dialog.showModal();
+  ]);
 }
 
 export function showRules(game, options) {
   const keys = say(
-    "Tab moves between controls, and Enter or Space presses one. The arrow keys move within a row or grid " +
-      "of choices; elsewhere ← and → step through the game. P pauses, S skips a round's steps, H shows the hint, and R opens these rules.",
+    "Tab moves between controls, and Enter or Space presses one. The arrow keys move among your choices; " +
+      "elsewhere ← and → step through the game. P pauses, S skips a round's steps, H shows the hint, and R opens these rules.",
     "Tab で移動し、Enter かスペースで決定します。選択肢の中では矢印キーで移動でき、それ以外の場所では " +
       "← と → で対局を前後に動かせます。P で一時停止、S でラウンドの演出をスキップ、H でヒント、R でこのルールを開きます。",
   );
-  showDialog(
+  showDialog(() => [
     say(`How to play ${game.title()}`, `「${game.title()}」の遊び方`),
     game.rules(options),
     h("h3", say("Keyboard", "キーボード")),
     h("p", keys),
-  );
+  ]);
 }
 
 /** What must be said wherever a game is presented. */

@@ -32,7 +32,7 @@ export function button(selector, { enabled = true, onclick, ...attributes }, ...
 /** A drop-down list of `[value, label]` options. */
 export function select(attributes, options, chosen, choose) {
   const value = String(options.findIndex(([option]) => option === chosen));
-  const onchange = (event) => choose(options[event.target.value][0]);
+  const onchange = ({ target }) => choose(options[target.value][0], target);
   const items = options.map(([, label], index) => h("option", { value: index }, label));
   return h("select", { ...attributes, value, onchange }, items);
 }
@@ -61,7 +61,14 @@ function patchElement(old, fresh) {
   }
   for (const name of HANDLERS) old[name] = fresh[name];
   patch(old, [...fresh.childNodes]);
-  if (old.matches("select, [type=range]") && old.value !== value) old.value = value;
+  if (old.matches("select, [type=range], [type=text]") && old.value !== value) old.value = value;
+}
+
+/** `Map.groupBy`, which older phones lack: the groups of items that have the same key. */
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return groups;
 }
 
 export const range = (length) => Array.from({ length }, (_, index) => index);

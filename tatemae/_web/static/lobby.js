@@ -1,9 +1,14 @@
 // Choosing a game and its players, or a saved game, or a record.
 
-import { Refusal, call, report } from "./api.js";
+import { Refusal, call } from "./api.js";
 import { notice } from "./dialog.js";
 import { badge, button, h, range, select } from "./dom.js";
-import { list, playerName, say, speaker } from "./words.js";
+import { loadGame } from "./games.js";
+import { SavedGames } from "./saved.js";
+import { remark, report } from "./toast.js";
+import { playerName, say } from "./words.js";
+
+const GUEST = null; // in place of a bot's name
 
 const botNotes = () => ({
   random: say("moves at random", "ランダムに指します"),
@@ -16,17 +21,43 @@ const botNotes = () => ({
   "champion-1": say("the first champion", "初代チャンピオン"),
   "champion-2": say("the second champion", "二代目チャンピオン"),
   "champion+search": say("trained, and thinks ahead", "学習済み、先読みあり"),
+  "champion+reader": say("learns from your saved games", "保存された対局からあなたの癖を学習"),
 });
 
+const hostName = () => say("Host", "ホスト");
+
+const guestName = (seat) => say(`Guest ${seat}`, `ゲスト${seat}`);
+
+function nameField(id, value, placeholder, keep) {
+  const oninput = ({ target }) => keep(target.value);
+  const label = say("Name", "名前");
+  return h("input", { id, type: "text", maxlength: 40, "aria-label": label, placeholder, value: value ?? "", oninput });
+}
+
 export class Lobby {
-  constructor(games, name, saved, maxUpload, redraw) {
-    Object.assign(this, { games, saved, maxUpload, redraw, person: 0, busy: false });
-    this.pick(Object.hasOwn(games, name) ? games[name] : Object.values(games)[0]);
+  person = 0;
+  names = []; // of the guests, by seat
+  ownName = localStorage.getItem("name") ?? "";
+  busy = false;
+
+  static async open(name, redraw) {
+    const { games: offer, max_upload: maxUpload, sharing } = await call("games");
+    const loading = Object.entries(offer).map((entry) => loadGame(...entry).catch(report));
+    const games = (await Promise.all(loading)).filter(Boolean); // one broken game spoils no other
+    const saved = await SavedGames.open(games, redraw);
+    const lobby = Object.assign(new Lobby(), { games, saved, maxUpload, sharing, redraw });
+    lobby.pick(games.find((game) => game.name === name) ?? games[0]);
+    return lobby;
+  }
+
+  get hasGuests() {
+    return range(this.players).some((seat) => seat !== this.person && this.bots[seat] === GUEST);
   }
 
   pick(game) {
+    const usual = game.bots.includes("champion") ? "champion" : "random";
     this.game = game;
-    this.bots = range(Math.max(...game.players)).map(() => (game.bots.includes("champion") ? "champion" : "random"));
+    this.bots = range(Math.max(...game.players)).map((seat) => (this.bots?.[seat] === GUEST ? GUEST : usual));
     this.resize(game.default_players);
   }
 
@@ -43,30 +74,46 @@ export class Lobby {
     };
   }
 
+  /** Go to the game that a request gives, and return the answer once the page has begun to move. */
   async enter(request, address) {
-    if (this.busy) return;
+    if (this.busy) return null;
     this.busy = true;
     try {
-      location.hash = `table=${(await request()).id}${address}`;
+      const answer = await request();
+      location.hash = `table=${answer.id}${address}`;
+      await new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+      return answer;
     } catch (error) {
       report(error);
       this.busy = false;
+      return null;
     }
   }
 
   start() {
-    const seats = range(this.players).map((seat) => (seat === this.person ? null : this.bots[seat]));
-    this.enter(() => call("tables", { game: this.game.name, seats }), "&at=1&play");
+    const sitter = (seat) => this.bots[seat] ?? { guest: this.names[seat]?.trim() || guestName(seat) };
+    const seats = range(this.players).map((seat) => (seat === this.person ? null : sitter(seat)));
+    const name = this.hasGuests ? this.ownName.trim() || hostName() : undefined;
+    const address = `&at=1&play${this.hasGuests ? "&invite" : ""}`;
+    localStorage.setItem("name", this.ownName);
+    this.enter(() => call("tables", { game: this.game.name, seats, name }), address);
   }
 
-  upload(event) {
+  async upload(event) {
     event.preventDefault();
     const { file, line } = Object.fromEntries(new FormData(event.target));
-    this.enter(() => {
+    const opened = await this.enter(() => {
       if (file.size <= this.maxUpload) return call(line ? `records?line=${line}` : "records", file);
       const message = `the limit is ${this.maxUpload >> 20} MiB: open it with tatemae play --record FILE`;
       throw new Refusal({ reason: "large", message });
     }, "");
+    if (line || !opened?.next_line) return;
+    remark(
+      say(
+        `The file holds several games, and this is the first. The next starts on line ${opened.next_line}.`,
+        `複数の対局を含むファイルの、最初の対局です。次の対局は ${opened.next_line} 行目から始まります。`,
+      ),
+    );
   }
 
   view() {
@@ -76,11 +123,11 @@ export class Lobby {
       h("h1", say("Take a seat at the table", "さあ、席につきましょう")),
       h(
         "div.covers",
-        { "data-columns": 1 },
-        Object.values(this.games).map((game) => this.cover(game)),
+        { "data-arrows": "games" },
+        this.games.map((game) => this.cover(game)),
       ),
       this.seating(),
-      h("div.shelf", this.savedGames(), this.recordForm()),
+      h("div.records", this.saved.view(), this.recordForm()),
     );
   }
 
@@ -109,16 +156,17 @@ export class Lobby {
       const onclick = this.doing(() => choose(value));
       return button(".choice", { id: `${id}-${value}`, "aria-pressed": value === chosen, onclick }, text);
     });
-    const group = { role: "group", "aria-label": label, "data-columns": 1 };
+    const group = { role: "group", "aria-label": label, "data-arrows": id };
     return h("div.setting", h("span", label), h("div.row", group, buttons));
   }
 
   seating() {
     const seats = range(this.players);
     const counts = this.game.players.map((count) => [count, count]);
-    const places = [...seats.map((seat) => [seat, seat]), [null, say("Just watch", "観戦する")]];
+    const seatless = this.hasGuests ? say("Only host", "主催のみ") : say("Just watch", "観戦する");
+    const places = [...seats.map((seat) => [seat, seat]), [null, seatless]];
     const go =
-      this.person === null
+      this.person === null && !this.hasGuests
         ? say("Watch the bots", "ボットの対局を見る")
         : say("Start the game", "対局を始める");
     return h(
@@ -134,52 +182,28 @@ export class Lobby {
       ),
       seats.map((seat) => this.chair(seat)),
       button(".primary.start", { id: "start", onclick: () => this.start() }, go),
+      !this.sharing &&
+        h(
+          "p.muted",
+          say("To play with friends, start the table with ", "友だちと遊ぶには、次のコマンドで起動します："),
+          h("code", "tatemae play --share"),
+        ),
     );
   }
 
   chair(seat) {
     const label = h("span", badge(seat), playerName(seat));
-    if (seat === this.person) return h("div.setting", label, h("strong.you", say("You", "あなた")));
+    if (seat === this.person) {
+      const name = nameField("own-name", this.ownName, hostName(), (text) => (this.ownName = text));
+      return h("div.setting", label, h("div.pair", h("strong.you", say("You", "あなた")), this.hasGuests && name));
+    }
     const notes = new Map(Object.entries(botNotes()));
     const options = this.game.bots.map((bot) => [bot, notes.has(bot) ? `${bot} · ${notes.get(bot)}` : bot]);
-    const choose = (bot) => (this.bots[seat] = bot);
-    return h("label.setting", label, select({ id: `bot-${seat}` }, options, this.bots[seat], choose));
-  }
-
-  savedGames() {
-    const none = say(
-      "Every game is saved as you play. Yours will be listed here.",
-      "対局は自動で保存され、ここに並びます。",
-    );
-    return h(
-      "section.panel",
-      h("h2", say("Recent games", "最近の対局")),
-      this.saved.length
-        ? h(
-            "ul.saved",
-            this.saved.map((table) => this.savedGame(table)),
-          )
-        : h("p.muted", none),
-    );
-  }
-
-  savedGame(table) {
-    if (table.damaged)
-      return h("li.muted", say(`${table.id}.json is damaged`, `${table.id}.json は壊れています`));
-    const format = { dateStyle: "medium", timeStyle: "short" };
-    const when = new Date(table.saved * 1000).toLocaleString(say("en-GB", "ja"), format);
-    const winners = table.winners && list(table.winners.map(speaker(table.person).who));
-    const state = winners ? say(`${winners} won`, `${winners}の勝ち`) : say("unfinished", "途中");
-    const link = { href: `#table=${encodeURIComponent(table.id)}`, is: { primary: table.locked } };
-    return h(
-      "li",
-      h(
-        "div",
-        h("strong", this.games[table.game].title()),
-        h("p.muted", [when, say(`${table.players} players`, `${table.players}人`), state].join(" · ")),
-      ),
-      h("a.button", link, table.locked ? say("Continue", "続きから") : say("Replay", "再生")),
-    );
+    if (this.sharing) options.unshift([GUEST, say("A friend", "友だち")]);
+    const choose = this.doing((bot) => (this.bots[seat] = bot));
+    const menu = select({ id: `bot-${seat}`, "aria-label": playerName(seat) }, options, this.bots[seat], choose);
+    const name = nameField(`name-${seat}`, this.names[seat], guestName(seat), (text) => (this.names[seat] = text));
+    return h("div.setting", label, h("div.pair", menu, this.bots[seat] === GUEST && name));
   }
 
   recordForm() {

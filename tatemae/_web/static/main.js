@@ -1,39 +1,45 @@
-// The page: a header above the lobby or a table, as the address says.
+// The page: a header above the screen that the address names.
 
-import { call, dismiss, report } from "./api.js";
-import { showRules } from "./dialog.js";
+import { useKey } from "./api.js";
+import { closeDialog, redrawDialog, showRules } from "./dialog.js";
 import { button, h, patch } from "./dom.js";
 import { onKey } from "./keys.js";
 import { Lobby } from "./lobby.js";
+import { Progress } from "./progress.js";
 import { Session } from "./session.js";
-import { drawTable } from "./table.js";
+import { Participation, timeLeft } from "./study.js";
+import { dismiss, headline, onRecovery, report } from "./toast.js";
 import { say, switchLanguage } from "./words.js";
 
-const games = {};
+const GUESTS = ["join", "study", "participant"]; // an address with one of these is not the host's
+
 let screen = null;
+let visits = 0;
 
 function header() {
-  const { game } = screen;
+  const { game, options, table, isGuest } = screen;
   const changeLanguage = () => {
     switchLanguage();
     draw();
   };
-  const atTable = screen instanceof Session;
-  const openRules = () => showRules(game, screen.scene?.options ?? game.options);
+  const hasLobby = screen instanceof Lobby || (table && !isGuest);
+  const openRules = () => showRules(game, options ?? game.options);
   return h(
     "header.top",
     h(
       "a.brand",
-      { href: "#" },
+      { href: hasLobby && "#" },
       h("img", { src: "icon.svg", alt: "" }),
-      "Tatemae",
-      h("span", { lang: "ja" }, "建前"),
+      h("span.word", "Tatemae"),
+      h("span.word", { lang: "ja" }, "建前"),
     ),
-    atTable && h("h1", game.title()),
+    table && h("h1", game.title()),
     h(
       "nav",
-      atTable && h("a.button", { href: `#game=${game.name}` }, say("Lobby", "ロビー")),
-      button("", { id: "rules", "data-key": "r", onclick: openRules }, say("Rules", "ルール")),
+      table?.locked && timeLeft(table.study?.deadline),
+      table && hasLobby && h("a.button", { href: `#game=${game.name}` }, say("Lobby", "ロビー")),
+      (options ?? game?.options) &&
+        button("", { id: "rules", "data-key": "r", onclick: openRules }, say("Rules", "ルール")),
       button(
         "",
         { id: "language", lang: say("ja", "en"), onclick: changeLanguage },
@@ -45,42 +51,57 @@ function header() {
 
 function draw() {
   document.documentElement.lang = say("en", "ja");
-  const content = screen instanceof Session ? drawTable(screen) : screen.view();
-  patch(document.getElementById("page"), [header(), content]);
+  patch(document.getElementById("page"), [header(), screen.view()]);
+  redrawDialog();
 }
 
-async function navigate(maxUpload) {
-  const hash = location.hash;
-  const address = new URLSearchParams(hash.slice(1));
+/** The screen for an address that leads nowhere. */
+const deadEnd = (error) => ({
+  view: () => h("main.sheet", { id: "dead-end" }, h("p.panel", headline(error))),
+});
+
+async function open(address, redraw) {
+  if (GUESTS.some((name) => address.has(name))) {
+    useKey(address.get("key"));
+    return (address.has("join") ? Session : Participation).open(address, redraw);
+  }
+  if (address.has("host")) {
+    // The host's key leaves the address, which others may see on the screen beside the QR codes.
+    localStorage.setItem("host", address.get("host"));
+    address.delete("host");
+    history.replaceState(null, "", `#${address}`);
+  }
+  useKey(localStorage.getItem("host"));
+  if (address.has("progress")) return Progress.open(redraw);
+  const orLobby = (error) => {
+    if (error.reason === "offline") throw error;
+    report(error);
+  };
+  const session = address.has("table") && (await Session.open(address, redraw).catch(orLobby));
+  return session || Lobby.open(address.get("game"), redraw);
+}
+
+async function navigate() {
+  const visit = ++visits;
   let next = null;
-  const redraw = () => screen === next && draw();
   dismiss();
-  if (address.has("table")) next = await Session.open(address, games, redraw).catch(report);
-  next ??= new Lobby(games, address.get("game"), (await call("tables")).tables, maxUpload, redraw);
-  if (hash !== location.hash) return;
+  try {
+    next = await open(new URLSearchParams(location.hash.slice(1)), () => screen === next && draw());
+  } catch (error) {
+    if (error.reason === "offline") onRecovery(navigate);
+    next = deadEnd(error);
+  }
+  if (visit !== visits) return;
   screen?.close?.();
   screen = next;
+  closeDialog();
   draw();
+  scrollTo(0, 0);
   screen.begin?.();
 }
 
-/** A game's drawing comes from the folder of its name. */
-async function loadGame(name, facts) {
-  const style = h("link", { rel: "stylesheet", href: `games/${name}/style.css` });
-  const styled = new Promise((resolve) => (style.onload = style.onerror = resolve));
-  document.head.append(style);
-  const [drawing] = await Promise.all([import(`./games/${name}/game.js`), styled]);
-  return { name, ...facts, ...drawing };
-}
-
-async function main() {
-  const offer = await call("games");
-  const loading = Object.entries(offer.games).map(([name, facts]) => loadGame(name, facts));
-  for (const game of await Promise.all(loading)) games[game.name] = game;
-  addEventListener("keydown", onKey);
-  addEventListener("click", (event) => screen?.screenClick?.(event), { capture: true });
-  addEventListener("hashchange", () => navigate(offer.max_upload).catch(report));
-  await navigate(offer.max_upload);
-}
-
-main().catch(report);
+addEventListener("keydown", onKey);
+addEventListener("click", (event) => screen?.screenClick?.(event), { capture: true });
+addEventListener("hashchange", navigate);
+setInterval(() => document.querySelector(".clock") && draw(), 10_000);
+navigate();

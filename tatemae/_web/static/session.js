@@ -1,53 +1,86 @@
-// One open game. The server's game runs ahead as fast as the bots move, and the frame on show follows it
+// One open game. The server's game runs ahead as fast as the others move, and the frame on show follows it
 // at a pace that a reader can keep up with. A frame may be shown in several steps before it comes to rest.
 
-import { Refusal, call, dismiss, report } from "./api.js";
+import { Refusal } from "./api.js";
+import { Connection } from "./connection.js";
+import { loadGame } from "./games.js";
+import { showGuests } from "./guests.js";
+import { drawTable } from "./table.js";
+import { dismiss, onRecovery, report } from "./toast.js";
 import { speaker } from "./words.js";
+
+const PLACE = ["view", "at", "step", "play", "invite"]; // the parts of the address that say where in the game
 
 export class Session {
   hint = false;
   minds = false;
   mindOf = null; // whose beliefs to overlay; null follows the game
   unfolded = new Set(); // the seats whose details are open
-  draft = {}; // what the person has chosen toward their next move
+  sheet = null; // on a phone, "players" or "controls" if those are opened out
   pace = Number(localStorage.getItem("pace") ?? 1);
-  stalled = false; // the bots could not be asked for their moves
+  #draft = { at: null };
+  #playedAt = null;
   #ticket = 0;
   #timer = 0;
   #addressTimer = 0;
   #shownAt = 0;
+  #askedAt = 0;
   #sending = false;
-  #asking = false;
   #clickMoved = false;
   #closed = false;
 
-  static async open(address, games, redraw) {
-    const path = `tables/${encodeURIComponent(address.get("table"))}`;
-    const table = await call(path);
-    const session = Object.assign(new Session(), speaker(table.person), { path, table, redraw });
-    session.id = address.get("table");
-    session.game = games[table.game];
-    session.seat = table.person;
-    session.playing = table.locked || address.has("play");
-    session.wanted = address.get("at") ?? (table.locked ? table.events : Math.min(1, table.events));
-    session.frame = await session.#fetch(session.wanted);
+  static async open(address, redraw) {
+    const isGuest = address.has("join");
+    const id = address.get(isGuest ? "join" : "table");
+    const route = isGuest ? ["seats", id, address.get("seat")] : ["tables", id];
+    const server = await Connection.open(route.map(encodeURIComponent).join("/"));
+    const { table } = server;
+    const session = Object.assign(new Session(), speaker(table), { id, isGuest, address, server, redraw });
+    const resuming = !address.has("at") && (table.locked || isGuest);
+    session.game = await loadGame(table.game, { notice: table.notice });
+    session.seat = address.has("view") && !isGuest ? Number(address.get("view")) : table.person;
+    session.playing = resuming || address.has("play");
+    const at = address.get("at") ?? (resuming ? table.since : Math.min(1, table.events));
+    session.frame = await server.frame(at, session);
     session.wanted = session.frame.at;
-    session.step = session.steps;
+    session.step = Math.min(Number(address.get("step")) || 0, session.steps);
     return session;
   }
 
   begin() {
+    if (this.address.has("invite")) showGuests(this);
     this.#arrive();
-    this.askBots();
+    this.connect();
+  }
+
+  connect() {
+    this.server.follow(() => {
+      const couldNotMove = !document.querySelector("[data-next]");
+      this.#carryOn();
+      if (couldNotMove) this.focusChoices();
+    });
   }
 
   close() {
     this.#closed = true;
+    this.server.close();
     clearTimeout(this.#timer);
+  }
+
+  view() {
+    return drawTable(this);
+  }
+
+  get table() {
+    return this.server.table;
   }
 
   get scene() {
     return this.frame.scene;
+  }
+
+  get options() {
+    return this.scene?.options;
   }
 
   get steps() {
@@ -62,9 +95,27 @@ export class Session {
     return !this.resting || this.frame.at < this.table.events;
   }
 
+  /** What the game is waiting for, if the present is on show: `legal`, `question`, `to_pick` and `pick`. */
+  get present() {
+    return this.hasNext ? { legal: [] } : this.server.latest(this.frame);
+  }
+
+  /** The rival whom a study is asking about, before the person may move. */
+  get askedAbout() {
+    const unanswered = (seat) => !this.draft.beliefs?.[seat];
+    return this.#playedAt === this.frame.at
+      ? undefined
+      : Object.keys(this.present.question ?? {}).find(unanswered);
+  }
+
   /** The moves that the person can make from what is on show. */
   get legal() {
-    return this.hasNext ? [] : this.frame.legal;
+    return this.askedAbout || this.#playedAt === this.frame.at ? [] : this.present.legal;
+  }
+
+  /** What the person has chosen toward their next move. It outlasts a look at the past. */
+  get draft() {
+    return this.#draft.at === this.frame.at && !this.hasNext ? this.#draft : {};
   }
 
   /** The seat whose beliefs are overlaid. */
@@ -74,42 +125,42 @@ export class Session {
 
   /** The hint's total probability for the moves that pass a test, or null if no hint is on show. */
   chance(test) {
-    if (!this.frame.hint || !this.resting) return null;
+    if (!this.frame.hint || !this.resting || this.askedAbout) return null;
     return Object.entries(this.frame.hint).reduce((sum, [move, share]) => sum + (test(move) ? share : 0), 0);
   }
 
   // Looking
-
-  #fetch(at) {
-    const query = new URLSearchParams({ hint: this.hint, minds: this.minds });
-    if (this.seat !== null) query.set("seat", this.seat);
-    return call(`${this.path}/frames/${encodeURIComponent(at)}?${query}`);
-  }
 
   /** Show the game after `at` events, at a step or else at rest. */
   async #show(at, step = Infinity) {
     const ticket = ++this.#ticket;
     clearTimeout(this.#timer);
     this.wanted = at;
-    const frame = await this.#fetch(at).catch(report);
+    const frame = await this.server.frame(at, this).catch((error) => error);
     if (ticket !== this.#ticket || this.#closed) return;
+    if (frame instanceof Error) return this.#stayPut(frame);
     const before = [this.frame.at, this.step];
-    if (frame) {
-      this.frame = frame;
-      this.step = Math.min(step, this.steps);
-    } else {
-      Object.assign(this, { wanted: this.frame.at, hint: false, minds: false, playing: false });
-    }
-    if (this.frame.at !== before[0]) this.draft = {};
+    this.frame = frame;
+    this.step = Math.min(step, this.steps);
     if (this.frame.at !== before[0] || this.step !== before[1]) this.#arrive();
     else this.#carryOn();
   }
 
+  /** A frame could not be had. If the server has gone, the game goes on when it is back. */
+  #stayPut(error) {
+    report(error);
+    this.wanted = this.frame.at;
+    if (error.reason === "offline") onRecovery(() => this.#carryOn());
+    else Object.assign(this, { hint: false, minds: false, playing: false });
+    this.redraw();
+  }
+
   #arrive() {
-    this.#shownAt = performance.now();
+    this.#shownAt = this.#askedAt = performance.now();
+    this.playing ||= this.table.locked && !this.hasNext; // back in the present, the game goes on
     this.#carryOn();
     if (this.scene) this.game.enliven(this);
-    this.#focusChoices();
+    if (!document.activeElement.closest("dialog, .top, .controls, .minds")) this.focusChoices();
   }
 
   #carryOn() {
@@ -118,25 +169,34 @@ export class Session {
     const pause = this.scene ? this.game.pause(this) : 0;
     const running = this.playing && this.hasNext && pause !== Infinity;
     if (running && pause === 0) return this.next(); // nobody would see this one
+    // A frame that has waited for a person has been seen, so their move follows it at once.
+    if (!this.hasNext && this.table.waits_for === "person") this.#shownAt = -Infinity;
     this.redraw();
     if (running) {
       this.#timer = setTimeout(() => this.next(), this.#shownAt + pause * this.pace - performance.now());
     }
-    // Browsers limit how often the address may change, so it waits for a lull.
+    // Browsers limit how often the address may change, so it waits for a lull, or for the reader.
     clearTimeout(this.#addressTimer);
-    this.#addressTimer = setTimeout(() => this.#writeAddress(), 200);
+    if (this.playing && (pause === Infinity || this.legal.length)) this.#writeAddress();
+    else this.#addressTimer = setTimeout(() => this.#writeAddress(), 200);
   }
 
-  /** Keep the place for a reload. A person's game always reopens at its latest move. */
+  /** Keep the place for a reload. */
   #writeAddress() {
-    if (this.#closed || new URLSearchParams(location.hash.slice(1)).get("table") !== this.id) return;
-    const at = this.table.locked ? "" : `&at=${this.frame.at}`;
-    history.replaceState(null, "", `#table=${encodeURIComponent(this.id)}${at}`);
+    const { address } = this;
+    if (this.#closed || new URLSearchParams(location.hash.slice(1)).toString() !== `${address}`) return;
+    const before = `${address}`;
+    for (const name of PLACE) address.delete(name);
+    if (this.seat !== null && this.seat !== this.table.person) address.set("view", this.seat);
+    address.set("at", this.frame.at);
+    if (this.step) address.set("step", this.step);
+    if (this.playing) address.set("play", 1);
+    if (`${address}` !== before) history.replaceState(null, "", `#${address}`);
   }
 
-  /** Put the keyboard on the next thing to choose, unless the reader is using another control. */
-  #focusChoices() {
-    if (document.activeElement.closest("dialog, .top, .controls, .minds")) return;
+  /** Put the keyboard on the next thing to choose, if there is one. */
+  focusChoices() {
+    if (document.querySelector("dialog[open]")) return;
     document.querySelector("[data-next]")?.focus({ preventScroll: true });
   }
 
@@ -164,9 +224,9 @@ export class Session {
     }
   }
 
-  goTo(at) {
+  goTo(at, step) {
     this.playing = this.table.locked && at === this.table.events;
-    this.#show(at);
+    this.#show(at, step);
   }
 
   setPlaying(playing) {
@@ -179,6 +239,11 @@ export class Session {
     this.#carryOn();
   }
 
+  toggleSheet(sheet) {
+    this.sheet = this.sheet === sheet ? null : sheet;
+    this.redraw();
+  }
+
   /** Change the seat, the hint or the overlays. */
   look(options) {
     Object.assign(this, options);
@@ -188,9 +253,10 @@ export class Session {
   // Playing
 
   choose(choices) {
-    Object.assign(this.draft, choices);
+    this.#draft = { ...this.draft, ...choices, at: this.frame.at };
+    if (choices.beliefs) this.#askedAt = performance.now();
     this.redraw();
-    this.#focusChoices();
+    this.focusChoices();
   }
 
   /** The second click of a double click must not land on whatever the first one's move put there. */
@@ -203,52 +269,34 @@ export class Session {
     }
   }
 
-  play(move) {
-    return this.#send("move", { at: this.frame.at, move });
+  async play(move) {
+    const { at } = this.frame;
+    const forStudy = { seconds: (performance.now() - this.#askedAt) / 1000, beliefs: this.draft.beliefs };
+    this.#clickMoved = true;
+    this.#shownAt = -Infinity;
+    await this.send("move", { at, move, ...(this.table.study && forStudy) }, () => (this.#playedAt = at));
   }
 
-  giveUp() {
-    return this.#send("give-up", { at: this.table.events });
+  async giveUp() {
+    await this.send("give-up", { at: this.table.events }, () => this.#show(this.table.events));
   }
 
-  async #send(route, body) {
+  /** Ask the server for a change. If only the answer to an earlier try was lost, that counts as done. */
+  async send(route, body, onDone) {
     if (this.#sending) return;
-    this.#sending = this.#clickMoved = this.playing = true;
+    this.#sending = this.playing = true;
+    this.sheet = null;
     dismiss();
     try {
-      this.table = await call(`${this.path}/${route}`, body);
-      this.askBots();
-      await this.#show(body.at + 1, 0);
+      await this.server.post(route, body);
+      onDone?.();
     } catch (error) {
-      report(error);
-      if (error.reason === "stale") await this.#catchUp().catch(report);
+      if (error.played) onDone?.();
+      else report(error);
+      if (error.reason === "stale") await this.server.refresh().catch(report);
+      if (error.reason === "time") location.hash = `participant=${this.address.get("key")}`;
     }
     this.#sending = false;
-  }
-
-  async #catchUp() {
-    this.table = await call(this.path);
-    this.askBots();
-    await this.#show(this.table.events);
-  }
-
-  async askBots() {
-    if (this.#asking) return;
-    this.#asking = true;
-    this.stalled = false;
-    while (this.table.waits_for === "bot" && !this.#closed && !this.stalled) {
-      try {
-        const table = await call(`${this.path}/bots`, { at: this.table.events }).catch((error) => {
-          if (error.reason === "stale") return call(this.path); // another tab asked first
-          throw error;
-        });
-        if (table.events >= this.table.events) this.table = table;
-      } catch (error) {
-        report(error);
-        this.stalled = true;
-      }
-      this.#carryOn();
-    }
-    this.#asking = false;
+    this.#carryOn();
   }
 }

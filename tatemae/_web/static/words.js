@@ -22,9 +22,13 @@ export const number = (value) => String(value).replace("-", "−");
 
 export const signed = (value) => (value > 0 ? `+${value}` : number(value));
 
+export const dateText = (seconds) =>
+  new Date(seconds * 1000).toLocaleString(say("en-GB", "ja"), { dateStyle: "medium", timeStyle: "short" });
+
 /** Ways to speak of the players at a table, where `person` is the reader's seat or null. */
-export function speaker(person) {
-  const who = (seat) => (seat === person ? say("You", "あなた") : playerName(seat));
+export function speaker({ person, shared, people, names }) {
+  const nameOf = (seat) => (shared && names && people.includes(seat) ? names[seat] : playerName(seat));
+  const who = (seat) => (seat === person ? say("You", "あなた") : nameOf(seat));
   return {
     who,
     whom: (seat) => (seat === person ? say("you", "あなた") : who(seat)),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tatemae._web.shelf import Shelf
+from tatemae._web.store import GameStore
 from tatemae.envs import InputError
 from tatemae.eval import tournament
 from tatemae.eval.analysis import analyze, analyze_records
@@ -57,7 +57,7 @@ def test_a_new_analysis_leaves_nothing_of_a_released_one(tmp_path):
 
 
 def test_the_folder_that_play_prints_is_read(tmp_path):
-    Shelf(tmp_path)
+    GameStore(tmp_path)
     for number, record in enumerate(records_of("sasanqua", ["random"] * 2, 3)):
         put(tmp_path / ("sasanqua" if number else "opened") / f"{number}.json", json.dumps(record))
     shutil.copytree(DATA / "saved_games", tmp_path, dirs_exist_ok=True)

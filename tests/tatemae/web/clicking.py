@@ -1,6 +1,6 @@
 """Playing through the page, as a person would."""
 
-DUE = "#result, #next-year, #placing, #guessing, #betting, #picking"
+DUE = "#result, #next-year, #placing, #guessing, #betting, #picking, #question"
 
 
 def due(page):
@@ -36,6 +36,13 @@ def prepare(page, decision):
     return {"guessing": "#pass", "betting": "#bet-1", "next-year": "#next-year"}[decision]
 
 
+def answer_questions(page):
+    """Give the first answer to each question of a study, at the first chance offered."""
+    while due(page) == "question":
+        page.click("#question .answers button")
+        page.click("#question .chance")
+
+
 def advance(page, act):
     """Do something that moves the game on, and wait until it has."""
     before = events_shown(page)
@@ -43,10 +50,14 @@ def advance(page, act):
     page.wait_for_selector(f'#table:not([data-at="{before}"])')
 
 
-def play_to_the_end(page):
-    """Returns each decision that came up."""
+def play_to_the_end(page, check=lambda decision: None):
+    """Returns each decision that came up. `check` is called as each is due."""
     decisions = []
     while (decision := due(page)) != "result":
         decisions.append(decision)
-        advance(page, page.locator(prepare(page, decision)).first.click)
+        check(decision)
+        if decision == "question":
+            answer_questions(page)
+        else:
+            advance(page, page.locator(prepare(page, decision)).first.click)
     return decisions

@@ -4,36 +4,104 @@ import json
 import random
 import threading
 from contextlib import contextmanager
+from urllib.parse import parse_qsl
 
 from fastapi.testclient import TestClient
 
 from tatemae._web import server
-from tatemae._web.app import make_app
+from tatemae._web.access import Sharing
+from tatemae._web.app import make_app, make_study_app
 from tatemae._web.games import OFFERED
 from tatemae._web.roster import Roster
-from tatemae._web.shelf import Shelf
+from tatemae._web.store import GameStore
+from tatemae._web.study import open_study, study_roster
+from tatemae._web.study_file import read_study
 from tatemae.envs._games import game_class
 
 SIZES = [(game, players) for game in OFFERED for players in game_class(game).player_counts]
 
 
-def app_for(folder, bots=(), seed=0, **options):
-    return make_app(Shelf(folder, seed), Roster(bots), host="127.0.0.1", options=options)
+LOCAL = "http://127.0.0.1:8642/"
+MARKUP = "<img src=x onerror=boom()>"
+HOST_KEY = "the-hosts-key"
+
+
+def app_for(folder, bots=(), seed=0, shared_at=None, **options):
+    sharing = shared_at and Sharing(shared_at, HOST_KEY)
+    return make_app(GameStore(folder, seed), Roster(bots), host="127.0.0.1", options=options, sharing=sharing)
 
 
 def client_for(folder, bots=(), seed=0, **options):
-    return TestClient(app_for(folder, bots, seed, **options), base_url="http://127.0.0.1:8642")
+    return TestClient(app_for(folder, bots, seed, **options), base_url=LOCAL)
+
+
+def bearing(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def host_for(folder, bots=(), **options):
+    """The host's client, at a table that guests can reach. Use it in a `with`, so that the bots can run."""
+    return TestClient(app_for(folder, bots, shared_at=LOCAL, **options), LOCAL, headers=bearing(HOST_KEY))
 
 
 @contextmanager
-def serving(app, port=0):
+def study_app(file, folder, url=LOCAL):
+    """A study's server, and the key in its link."""
+    settings = read_study(file)
+    with open_study(settings, folder, seed=0) as study:
+        app = make_study_app(study, study_roster(settings), host="127.0.0.1", sharing=Sharing(url, HOST_KEY))
+        yield app, study.invitation_key
+
+
+class Guest:
+    """Someone with the link to one seat."""
+
+    def __init__(self, client, table_id, seat, key):
+        self.client, self.seat, self.key, self.path = client, int(seat), key, f"/api/seats/{table_id}/{seat}"
+
+    def get(self, route="", **query):
+        return self.client.get(self.path + route, params=query, headers=bearing(self.key))
+
+    def post(self, route, **body):
+        return self.client.post(self.path + route, json=body, headers=bearing(self.key))
+
+    def frame(self):
+        return ok(self.get(f"/frames/{ok(self.get())['events']}"))
+
+    @contextmanager
+    def following(self):
+        with self.client.websocket_connect(f"ws://127.0.0.1:8642{self.path}/live") as socket:
+            socket.send_text(self.key)
+            yield socket
+
+    def wait(self):
+        """The frame in which they are next to move, or the last one."""
+        with self.following() as socket:
+            while not ((frame := socket.receive_json()["frame"])["legal"] or frame["winners"]):
+                pass
+        return frame
+
+
+def invited(host, table):
+    """A `Guest` for each of a table's links, by seat."""
+    links = [
+        dict(parse_qsl(each["link"].partition("#")[2]))
+        for each in ok(host.get(f"{table}/invitations")).values()
+    ]
+    return {int(link["seat"]): Guest(host, link["join"], link["seat"], link["key"]) for link in links}
+
+
+@contextmanager
+def serving(app, listener=None):
     """The address of a real server on loopback."""
     running = server.make_server(app)
-    with server.listen("127.0.0.1", port) as listener:
-        thread = threading.Thread(target=running.run, args=([listener],))
+    # The server closes its socket, so it gets a copy: the port then stays ours through a restart.
+    with listener.dup() if listener else server.listen("127.0.0.1", 0) as own:
+        thread = threading.Thread(target=running.run, args=([own],))
+        url = server.address(own)
         thread.start()
         try:
-            yield server.address(listener)
+            yield url
         finally:
             running.should_exit = True
             thread.join()

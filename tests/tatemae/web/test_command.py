@@ -3,6 +3,7 @@
 import webbrowser
 from contextlib import nullcontext
 from queue import Queue
+from types import SimpleNamespace
 
 import pytest
 import uvicorn
@@ -11,7 +12,7 @@ from fastapi.testclient import TestClient
 from tatemae._web import server
 from tests.envs.helpers import DATA, stored
 from tests.tatemae.web import browser
-from tests.tatemae.web.helpers import ok
+from tests.tatemae.web.helpers import bearing, ok, start
 
 RECORDS = DATA / "games.jsonl"
 
@@ -47,6 +48,8 @@ def test_it_opens_a_moment_on_loopback_with_the_bots_named(cli, tmp_path, monkey
         (["sit_near_you", "--deck", "absent.toml"], "has no option 'deck'"),
         (["--reward", "fame"], "unknown reward"),
         (["--port", 70000], "the port must be"),
+        (["--url", "example.org", "--port", 0], "--url must be an address such as"),
+        (["--record", RECORDS, "--seat", 9], "--seat must be a whole number from 0 to"),
     ],
 )
 def test_mistakes(cli, tmp_path, arguments, cause):
@@ -74,3 +77,31 @@ def test_a_missing_browser_is_said_plainly_and_fails_in_ci(monkeypatch, capsys):
     monkeypatch.setattr(browser, "IN_CI", True)
     with pytest.raises(SystemExit, match="CI never skips"):
         browser.main()
+
+
+def test_a_shared_table_needs_the_hosts_key_which_outlasts_a_restart(cli, tmp_path, monkeypatch):
+    served = []
+    monkeypatch.setattr(uvicorn.Server, "run", lambda self, sockets: served.append(self.config.app))
+    monkeypatch.setattr(server, "warm_up", lambda roster, game: None)
+    common = "--games-dir", tmp_path, "--port", 0, "--no-browser"
+    first = cli("play", "--share", "--host", "127.0.0.1", *common)
+    second = cli("play", "--url", "https://Table.test", "--record", RECORDS, "--seat", 1, *common)
+    key = first.stdout.split("#host=")[1].strip()
+    assert f"#host={key}&table=" in second.stdout and "&view=1" in second.stdout
+    assert "The next is --line 2" in second.stderr
+    client = TestClient(served[1], base_url="https://table.test", headers={"Origin": "https://table.test"})
+    assert client.get("/api/games").status_code == 401
+    client.headers.update(bearing(key))
+    table = start(client, "sasanqua", [None, {"guest": "Aki"}])
+    assert ok(client.get(f"{table}/invitations"))["1"]["link"].startswith("https://Table.test/#join=")
+
+
+def test_guests_are_sent_to_this_machines_address_on_its_network(monkeypatch):
+    def address_among(*own):
+        adapter = SimpleNamespace(ips=[SimpleNamespace(ip=ip, is_IPv4=True) for ip in own])
+        monkeypatch.setattr(server.ifaddr, "get_adapters", lambda: [adapter])
+        return server.guests_address(SimpleNamespace(getsockname=lambda: ("0.0.0.0", 8642)), None)
+
+    assert address_among("127.0.0.1", "172.17.0.1", "192.168.1.9") == "http://192.168.1.9:8642/"
+    with pytest.raises(ValueError, match="on no network"):
+        address_among("127.0.0.1")

@@ -125,3 +125,27 @@ def test_any_line_of_a_file_opens_however_it_was_saved(tmp_path):
     assert ok(client.get(f"/api/tables/{name}/record"))["result"] == stored("games.jsonl")[19]["result"]
     assert ok(client.get(f"/api/tables/{name}"))["waits_for"] is None
     assert refused(upload(client, clean, line=99), "record") == "no record starts on line 99"
+
+
+def test_the_lobby_keeps_unfinished_games_in_sight_and_reaches_the_oldest(tmp_path):
+    client = client_for(tmp_path)
+    mine, watched = start(client, "sasanqua", [None, "random"]), start(client, "sasanqua", ["random"] * 2)
+    record = cut(stored("games.jsonl")[0], 1)
+    for number in range(21):
+        ok(upload(client, record | {"names": [str(number)] * record["players"]}))
+    assert {row["kind"] for row in ok(client.get("/api/tables"))["tables"]} == {"opened"}
+    pages = [ok(client.get("/api/tables", params={"unfinished_first": 1, "skip": skip})) for skip in (0, 20)]
+    rows = pages[0]["tables"] + pages[1]["tables"]
+    assert pages[0]["total"] == len({row["id"] for row in rows}) == 23
+    ends = [(f"/api/tables/{row['id']}", row["kind"]) for row in (rows[0], rows[-1])]
+    assert ends == [(mine, "played"), (watched, "watched")]
+
+
+def test_a_move_whose_answer_was_lost_is_said_to_have_been_played(tmp_path):
+    client = client_for(tmp_path)
+    table, move = start(client, "sasanqua", [None, "random"]), {"at": 1, "move": "play start-take"}
+    ok(client.post(f"{table}/move", json=move))
+    let_bots_move(client, table)
+    again = client.post(f"{table}/move", json=move)
+    assert "already been played" in refused(again, "stale") and again.json()["played"]
+    assert "played" not in client.post(f"{table}/move", json=move | {"move": "play start-row"}).json()

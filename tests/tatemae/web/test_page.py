@@ -5,48 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tatemae.envs import replay
 from tests.envs.helpers import Table, cut, random_record
-from tests.tatemae.web.browser import FLAGS, IN_CI, MISSING, find_chromium
 from tests.tatemae.web.clicking import advance, due, events_shown, play_to_the_end, prepare, sit_down
-from tests.tatemae.web.helpers import app_for, serving
+from tests.tatemae.web.helpers import MARKUP, app_for, serving
 
 pytestmark = pytest.mark.slow
-PATIENCE = 120_000  # milliseconds: a first move may wait for the compiler
-MARKUP = "<img src=x onerror=boom()>"
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with sync_playwright() as playwright:
-        if (program := find_chromium(playwright)) is None:
-            (pytest.fail if IN_CI else pytest.skip)(MISSING)
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
-
-
-@pytest.fixture
-def url(tmp_path):
-    with serving(app_for(tmp_path)) as address:
-        yield address
-
-
-@pytest.fixture
-def page(chromium, url):
-    """The lobby, at the fastest speed. The page must raise no error, and ask nothing of any other server."""
-    fastest = {"origins": [{"origin": url.rstrip("/"), "localStorage": [{"name": "pace", "value": "0"}]}]}
-    context = chromium.new_context(locale="en", reduced_motion="reduce", storage_state=fastest)
-    context.set_default_timeout(PATIENCE)
-    faults = []
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
-    page = context.new_page()
-    page.goto(url)
-    yield page
-    context.close()
-    assert faults == []
 
 
 def saved(folder):
@@ -72,22 +38,79 @@ def scores_shown(page):
     return tuple(int(re.search(r"-?\d+", text.replace("−", "-"))[0]) for text in texts)
 
 
+# What is wrong with the screen: parts that are missing, off it or covered, and card names that are too small.
+FAULTS = """(selectors) => {
+  const faults = [];
+  for (const selector of selectors) {
+    const elements = [...document.querySelectorAll(selector)];
+    if (!elements.length) faults.push(`no ${selector}`);
+    for (const element of elements) {
+      const { left, top, right, bottom } = element.getBoundingClientRect();
+      const hits = [top + 3, bottom - 3].map((y) => document.elementFromPoint((left + right) / 2, y));
+      const isClear = (hit) => element.contains(hit) || hit?.closest(".odds, .hearts, .label");
+      if (left < 0 || right > innerWidth || !hits.every(isClear)) faults.push(`${selector} ${element.id}`);
+    }
+  }
+  for (const name of document.querySelectorAll(".stage .face > span"))
+    if (parseFloat(getComputedStyle(name).fontSize) < 10) faults.push(`small: ${name.textContent}`);
+  return scrollY || document.documentElement.scrollWidth > innerWidth ? [...faults, "scrolled"] : faults;
+}"""
+ALWAYS = [".desk, .cell", ".player .score", "#hint", "#back"]
+NEEDED = {
+    "placing": [".hand button"],
+    "picking": [".hand button", "#play"],
+    "guessing": ["#guessing button"],
+    "betting": ["#betting button"],
+    "next-year": ["#next-year"],
+    "result": ["#review"],
+}
+UPRIGHT, SIDEWAYS = {"width": 390, "height": 720}, {"width": 720, "height": 390}
+
+
 @pytest.mark.parametrize(
     ("game", "players", "decisions"),
     [("sit_near_you", 6, {"placing", "guessing", "betting", "next-year"}), ("sasanqua", 4, {"picking"})],
 )
-def test_a_game_is_played_to_the_end_by_clicking(page, tmp_path, game, players, decisions):
+def test_a_game_is_played_to_the_end_on_a_phone(url, visit, tmp_path, game, players, decisions):
+    page, turned = visit(url, viewport=UPRIGHT, has_touch=True, is_mobile=True), set()
+
+    def check(decision):
+        """Every step is checked upright, and the first of each kind on its side too."""
+        for size in [UPRIGHT] if decision in turned else [SIDEWAYS, UPRIGHT]:
+            if decision not in turned:
+                page.set_viewport_size(size)
+            assert page.evaluate(FAULTS, ALWAYS + NEEDED[decision]) == [], (decision, size)
+        turned.add(decision)
+
     sit_down(page, game, players, seat=1)
     expect(page.locator("#minds")).to_be_disabled()
     expect(page.locator("#view")).to_be_disabled()
-    assert set(play_to_the_end(page)) == decisions
+    assert set(play_to_the_end(page, check)) == decisions
+    check("result")
     record = saved(tmp_path)
     assert scores_shown(page) == replay(record).scores == tuple(record["result"]["scores"])
+    page.click("#more")
     with page.expect_download() as download:
         page.click("#download")
     assert json.loads(Path(download.value.path()).read_text()) == record
-    page.click("#review")
+    page.click("#more")
+    page.click("#thoughts")
     expect(page.locator(".mind")).to_have_count(players)
+    page.click("#review-again")
+    line = page.locator("#costliest button").first
+    at = line.get_attribute("data-at")
+    line.click()
+    expect(page.locator("#table")).to_have_attribute("data-at", at)
+    assert record["events"][int(at)]["player"] == 1
+    expect(page.locator("#hints")).to_be_attached()
+
+
+def test_the_largest_hand_fits_a_phone(url, visit):
+    page = visit(url, viewport=UPRIGHT)
+    sit_down(page, "sit_near_you", 3, seat=0)
+    for size in (UPRIGHT, SIDEWAYS):
+        page.set_viewport_size(size)
+        assert page.evaluate(FAULTS, ALWAYS + NEEDED[due(page)]) == []
 
 
 def test_a_replay_steps_and_slides_and_switches_view(page):
@@ -149,7 +172,7 @@ def test_bots_are_watched_to_the_end_in_japanese(page, tmp_path, game):
     page.keyboard.press("r")
     expect(page.locator("dialog")).to_contain_text("遊び方")
     words = set(re.findall(r"[A-Za-z]{3,}", page.inner_text("body")))
-    assert words <= {"Tatemae", "English", "champion", "Tab", "Enter"}
+    assert words <= {"Tatemae", "English", "champion", "Tab", "Enter", "reconstruction"}
 
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
@@ -169,19 +192,25 @@ def test_the_keyboard_alone_plays_and_a_reload_loses_nothing(page, tmp_path, gam
     assert (due(page), events_shown(page)) == (decision, at)
 
 
+def cut_off(page):
+    """The page gets no pushes from its next load on."""
+    page.route_web_socket("**/live", lambda socket: None)
+    return page
+
+
 def test_a_double_click_and_a_stale_move_change_nothing_more(page, tmp_path):
     sit_down(page, "sasanqua", 2, seat=0)
-    other = page.context.new_page()
+    other = cut_off(page.context.new_page())
     other.goto(page.url)
-    stale = prepare(other, due(other))
+    other.click("#card-1")
     advance(page, page.locator(prepare(page, due(page))).dblclick)
     expect(page.locator("#toast")).to_contain_text("double click")
     due(page)
     record = saved(tmp_path)
     assert len(record["events"]) == 3
-    advance(other, other.locator(stale).click)
+    advance(other, other.locator("#play").click)
     expect(other.locator("#toast")).to_contain_text("that move was not played")
-    assert (saved(tmp_path), events_shown(other)) == (record, 3)
+    assert (saved(tmp_path), due(other), events_shown(other)) == (record, "picking", 3)
 
 
 def test_giving_up_unlocks_the_game(page, tmp_path):
@@ -189,7 +218,7 @@ def test_giving_up_unlocks_the_game(page, tmp_path):
     due(page)
     page.click("#give-up")
     page.click("#confirm")
-    expect(page.locator("#result")).to_contain_text("You forfeited")
+    expect(page.locator("#result")).to_contain_text("You forfeited, which scores 0")
     expect(page.locator("#view")).to_be_enabled()
     assert saved(tmp_path)["events"][-1] == {"forfeit": 2}
 
@@ -207,11 +236,10 @@ def test_bad_records_get_a_clear_message(page):
     expect(page.locator(".field .face")).to_have_count(9)
 
 
-def test_the_rules_page_and_the_blackboard_state_the_house_rules(chromium, tmp_path):
+def test_the_rules_page_and_the_blackboard_state_the_house_rules(visit, tmp_path):
     app = app_for(tmp_path, years=2, beside_bonus=[4, 9], far_penalty=3, duty_to_guess=False)
-    with serving(app) as address, chromium.new_context(locale="en") as context:
-        page = context.new_page()
-        page.goto(address)
+    with serving(app) as address:
+        page = visit(address)
         page.click("#rules")
         for words in (
             "After two years",

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tatemae._web import shelf
+from tatemae._web import store
 from tatemae._web.guard import MAX_BODY_BYTES
 from tests.envs.helpers import DATA, stored
 from tests.tatemae.web.helpers import client_for, files, ok, refused, start, upload
@@ -176,6 +176,6 @@ def test_a_move_that_cannot_be_saved_is_not_played(tmp_path, monkeypatch):
 
     client = client_for(tmp_path)
     table = start(client, "sasanqua", [None, "random"])
-    monkeypatch.setattr(shelf, "write_atomically", full)
+    monkeypatch.setattr(store, "write_atomically", full)
     assert "No space left" in refused(client.post(f"{table}/move", json=MOVE), "disk")
     assert ok(client.get(table))["events"] == 1

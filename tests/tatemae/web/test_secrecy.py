@@ -17,6 +17,9 @@ ROUTES = {
     ("get", "/api/tables/{table_id}"),
     ("get", "/api/tables/{table_id}/frames/{at}"),
     ("get", "/api/tables/{table_id}/record"),
+    ("get", "/api/tables/{table_id}/review"),
+    ("get", "/api/tables/{table_id}/invitations"),
+    ("post", "/api/tables/{table_id}/stand-in"),
     ("post", "/api/tables/{table_id}/move"),
     ("post", "/api/tables/{table_id}/bots"),
     ("post", "/api/tables/{table_id}/give-up"),
@@ -26,7 +29,7 @@ ROUTES = {
 
 
 def save(folder, position, person, seed):
-    """Put a position on the shelf as a game in progress, and return its record."""
+    """Save a position as a game in progress, and return its record."""
     path = folder / position.game.name / "game.json"
     record = position.record(
         ["human" if seat == person else "random" for seat in range(position.game.players)]
@@ -43,6 +46,11 @@ def every_answer(client, position, person):
     """The status, headers and bytes of all that can be asked without changing the game."""
     events = len(position.record()["events"])
     asked = [client.get(path) for path in ("/api/games", "/api/tables", TABLE, f"{TABLE}/record")]
+    asked += [
+        client.get(f"{TABLE}/invitations"),
+        client.post(f"{TABLE}/stand-in", json={"seat": 0, "bot": None}),
+    ]
+    asked += [] if person is None else [client.get(f"{TABLE}/review", params={"seat": person})]
     seats = [{}, *({"seat": seat} for seat in range(position.game.players))]
     for seat, extra in product(seats, [{}, {"hint": 1}, {"minds": 1}]):
         asked.append(client.get(f"{TABLE}/frames/{events}", params=seat | extra))

@@ -19,7 +19,7 @@ export const kindName = (kind) =>
 export const cardName = ({ kind, points }) =>
   say(`${kindName(kind)} (${number(points)})`, `「${kindName(kind)}」(${number(points)}点)`);
 
-const cellName = (cell) =>
+export const cellName = (cell) =>
   say(
     [
       "far left",
@@ -74,8 +74,8 @@ export function effectText(card) {
       "ずらす・入れ替えがすべて済んだあと、正面のカードを取ります。",
     ),
     withered: say(
-      "A penalty. It sticks to whoever takes from a cell next to it.",
-      "減点カード。となりのマスから取ろうとした人についてきます。",
+      "A penalty. It sticks to whoever takes while it lies near their front cell.",
+      "減点カード。正面の近くにあるとき、「取る」を出した人についてきます。",
     ),
     bloom: say("It scores, and does nothing else.", "得点になるだけのカードです。"),
     transfer: say(
@@ -83,8 +83,8 @@ export function effectText(card) {
       "得点計算のとき、枯れ花をすべて右どなりに渡します。",
     ),
     upgrade: say(
-      "At scoring, the 1- and 2-point cards that you gained count 3.",
-      "得点計算のとき、獲得した1点・2点のカードが3点になります。",
+      "While you own it, the 1- and 2-point cards that you gained count 3.",
+      "持っている間、獲得した1点・2点のカードが3点になります。",
     ),
   }[card.kind];
 }
@@ -109,11 +109,11 @@ export function arrow(from, to, { bend = 0, margin = 0, head = 5 } = {}) {
 export const hops = (card) =>
   card.moves.flatMap((cycle) => cycle.map((cell, index) => [cell, cycle[(index + 1) % cycle.length]]));
 
-/** Whether a hop is the long way round, at the end of a shift. */
-export function wraps(hop, all) {
-  const [[x0, y0], [x1, y1]] = hop.map(centre);
-  const returns = all.some(([from, to]) => from === hop[1] && to === hop[0]);
-  return !returns && Math.hypot(x1 - x0, y1 - y0) === 40;
+/** Whether a hop is the long way round, at the end of a shift along one line. */
+export function wraps([from, to], all) {
+  const [[x0, y0], [x1, y1]] = [centre(from), centre(to)];
+  const has = (start, end) => all.some((hop) => hop[0] === start && hop[1] === end);
+  return Math.hypot(x1 - x0, y1 - y0) === 40 && has(to, (from + to) / 2) && has((from + to) / 2, from);
 }
 
 function diagram(card, turns) {
@@ -152,6 +152,9 @@ export function flower(kind) {
     SIGNS[kind] && [h("path.halo", { d: SIGNS[kind] }), h("path.arrow", { d: SIGNS[kind] })],
   );
 }
+
+/** A card with what it does, for the rules and for a closer look. */
+export const explained = (card) => h("figure", h("span.card", face(card)), h("figcaption", effectText(card)));
 
 /** A card's face. Its diagram can be turned by quarters, to match a field that is seen from another side. */
 export function face(card, turns = 0) {

@@ -1,12 +1,14 @@
 // Sasanqua, as the table needs it.
 
-import { animate, h, range } from "../../dom.js";
-import { number, say } from "../../words.js";
-import { cardName, effectText, face, kindName, shortText } from "./art.js";
-import { garden, onScreen, tableNow } from "./garden.js";
-import { SAMPLES } from "./rules.js";
+import { animate, button, h, range } from "../../dom.js";
+import { say } from "../../words.js";
+import { effectText, face, shortText } from "./art.js";
+import { garden, onScreen, turnsTo } from "./garden.js";
+import { SAMPLES, deckText } from "./rules.js";
+import { ending, score, tokens } from "./score.js";
 import { currentStep, stepText, story } from "./story.js";
 
+export { givenAway } from "./review.js";
 export { rules } from "./rules.js";
 
 export const japaneseNotice =
@@ -35,8 +37,9 @@ export const steps = ({ scene, moved }) =>
   moved === scene.sides.length - 1 ? scene.rounds.at(-1).length : 0;
 
 /** How many events to move on by. Bots' picks show nothing, so they go by together. */
-export function stride({ frame: { player }, table: { person, players } }) {
-  return player === null || player === person ? 1 : (person > player ? person : players) - player;
+export function stride({ frame: { player }, table: { person, players, shared } }) {
+  if (player === null) return 1;
+  return (!shared && person > player ? person : players) - player;
 }
 
 /** How many milliseconds to stay on this step. */
@@ -65,6 +68,14 @@ export function enliven(session) {
 
 export const moveText = ({ scene }, move) => shortText(scene.cards[move.slice("play ".length)]);
 
+export const questionText = ({ who }, seat) =>
+  say(`What will ${who(seat)} pick?`, `${who(seat)}が選ぶカードは？`);
+
+export const answerName = ({ scene }, id) => shortText(scene.cards[id]);
+
+export const answerButton = (session, seat, id, attributes) =>
+  button(".card", attributes, face(session.scene.cards[id], turnsTo(session, seat)));
+
 function prompt(session) {
   const { frame, draft, legal, does, who } = session;
   const step = currentStep(session);
@@ -72,6 +83,8 @@ function prompt(session) {
   if (frame.winners) return say("The game is over.", "ゲーム終了です。");
   if (frame.player === null)
     return say("Empty hands draw new cards.", "手札がなくなった人がカードを引きます。");
+  if (!legal.length && session.table.shared)
+    return say("Everyone picks a card in secret…", "全員がひそかにカードを選んでいます…");
   if (!legal.length)
     return say(
       `${does(frame.player, "pick")} a card in secret…`,
@@ -82,7 +95,7 @@ function prompt(session) {
       "The field shows its effect. Play it, or try another.",
       "効果を場に表示中です。出すか、選び直しましょう。",
     );
-  return say("Pick a card from your hand to see what it does.", "手札を1枚選ぶと、効果を確認できます。");
+  return say("Pick a card, in your hand or on the field, to see what it does.", "手札や場のカードを選ぶと、効果を確認できます。");
 }
 
 function action({ scene, draft, legal }) {
@@ -100,15 +113,6 @@ function action({ scene, draft, legal }) {
 
 function seatParts(session, seat) {
   const { scene, frame } = session;
-  const { points, owned } = tableNow(session);
-  const gained = owned[seat].map((id) => scene.cards[id]).filter((card) => card.wave > 0);
-  const token = (card) =>
-    h(
-      `li.token.${card.kind}`,
-      { title: `${cardName(card)}. ${effectText(card)}` },
-      kindName(card.kind),
-      h("strong", number(card.points)),
-    );
   const pile = (label, ids) =>
     ids?.length > 0 &&
     h(
@@ -128,8 +132,7 @@ function seatParts(session, seat) {
     session.redraw();
   };
   const details = [
-    gained.length > 0 &&
-      h("ul.row.tokens", { "aria-label": say("Cards gained", "獲得したカード") }, gained.map(token)),
+    tokens(session, seat),
     frame.seat === null && pile("", scene.hands[seat]),
     h(
       "details",
@@ -142,7 +145,7 @@ function seatParts(session, seat) {
       ],
     ),
   ];
-  return { score: h("span.score", number(points[seat]), h("span.muted", say("pts", "点"))), details };
+  return { score: score(session, seat), details };
 }
 
 export function draw(session) {
@@ -152,13 +155,8 @@ export function draw(session) {
     stage: garden(session, text),
     action: action(session),
     story: story(session),
-    legend: h(
-      "p.muted.legend",
-      say(
-        "Points count the starting cards and every card gained.",
-        "得点は、初期手札と獲得したカードの合計です。",
-      ),
-    ),
+    legend: h("p.muted.legend", deckText(session.options)),
+    ending: session.frame.winners && ending(session),
     seats: range(session.table.players).map((seat) => seatParts(session, seat)),
   };
 }

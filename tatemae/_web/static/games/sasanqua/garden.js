@@ -1,8 +1,9 @@
 // The field as one side sees it, the players' picks around it, and the hand.
 
+import { showDialog } from "../../dialog.js";
 import { badge, button, h, range } from "../../dom.js";
 import { percent, say } from "../../words.js";
-import { FRONT, arrow, back, face, hops, wraps } from "./art.js";
+import { FRONT, arrow, back, cardName, explained, face, hops, shortText, wraps } from "./art.js";
 import { currentStep, roundName } from "./story.js";
 
 const SIDES = ["south", "west", "north", "east"];
@@ -14,7 +15,7 @@ const nearSeat = ({ frame, table }) => frame.seat ?? table.person ?? 0;
 export const onScreen = (session, cell) => session.scene.cells[nearSeat(session)].indexOf(cell) + 1;
 
 /** Quarter turns from the bottom of the screen to a seat's side. */
-const turnsTo = (session, seat) =>
+export const turnsTo = (session, seat) =>
   (session.scene.sides[seat] - session.scene.sides[nearSeat(session)] + 4) % 4;
 
 /** The field, the points and the cards owned, as the step on show left them. */
@@ -33,7 +34,8 @@ export function garden(session, prompt) {
       h("p", { id: "prompt", is: { long: prompt.length > say(90, 45) } }, prompt),
     ),
     h(
-      "div.mat",
+      "div.board.mat",
+      { "data-arrows": session.legal.length > 0 && "move" },
       field(session),
       range(table.players).map((seat) => side(session, seat)),
       h(
@@ -81,10 +83,18 @@ function field(session) {
       chosen?.kind === "take" &&
       scene.withered_cells.includes(index + 1) &&
       scene.cards[id]?.kind === "withered";
-    return h(
-      "div.card.cell",
-      { id: `cell-${index + 1}`, is: { vacant: !id, lit: taking || gain || fresh || moved || snags } },
-      id ? face(scene.cards[id]) : h("span.unseen", say("A gap", "空きマス")),
+    const card = scene.cards[id];
+    const attributes = {
+      id: `cell-${index + 1}`,
+      is: { vacant: !id, lit: taking || gain || fresh || moved || snags },
+      tabindex: index + 1 === FRONT ? 0 : -1,
+      enabled: Boolean(id),
+      onclick: () => showDialog(() => [cardName(card), h("div.sasanqua", h("div.samples", explained(card)))]),
+    };
+    return button(
+      ".card.cell",
+      attributes,
+      id ? face(card) : h("span.unseen", say("A gap", "空きマス")),
       gain &&
         h(
           "span.label",
@@ -115,8 +125,10 @@ function field(session) {
 function side(session, seat) {
   const { scene, frame, who } = session;
   const [step, turns] = [currentStep(session), turnsTo(session, seat)];
-  const pick = step ? scene.rounds.at(-1)[0].picks[seat] : scene.picks[seat];
-  const hidden = !pick && frame.player !== null && seat < frame.player;
+  const { to_pick: toPick, pick: move } = session.present;
+  const own = seat === frame.seat && move?.slice("play ".length);
+  const pick = step ? scene.rounds.at(-1)[0].picks[seat] : own || scene.picks[seat];
+  const hidden = !pick && frame.player !== null && (toPick ? !toPick.includes(seat) : seat < frame.player);
   return h(
     `div.edge.${SIDES[turns]}.seat-${seat}`,
     { is: { acting: step?.seat === seat } },
@@ -126,7 +138,7 @@ function side(session, seat) {
       { is: { vacant: !pick && !hidden } },
       pick ? face(scene.cards[pick], turns) : hidden && back(),
     ),
-    h("span.owner", badge(seat), who(seat)),
+    h("span.owner", badge(seat), h("span", who(seat))),
   );
 }
 
@@ -135,7 +147,10 @@ function hand(session) {
   const seat = frame.seat ?? frame.player ?? nearSeat(session);
   const cards = scene.hands[seat];
   const item = (id, index) => {
-    const share = cards.indexOf(id) === index ? session.chance((move) => move === `play ${id}`) : null;
+    // Cards that do the same share one figure, which the first of them shows.
+    const alike = (other) => shortText(scene.cards[other]) === shortText(scene.cards[id]);
+    const plays = (move) => alike(move.slice("play ".length));
+    const share = cards.findIndex(alike) === index ? session.chance(plays) : null;
     const enabled = legal.includes(`play ${id}`);
     const attributes = {
       id: `card-${index}`,
@@ -153,7 +168,7 @@ function hand(session) {
   };
   const label = say(`${whose(seat)} hand`, `${who(seat)}の手札`);
   const empty = h("p.muted", say("No cards left.", "手札はありません。"));
-  const group = { role: "group", "aria-label": label, "data-columns": legal.length > 0 && 1 };
+  const group = { role: "group", "aria-label": label, "data-arrows": legal.length > 0 && "move" };
   return h(
     "div.hand",
     h("span.caption", label),

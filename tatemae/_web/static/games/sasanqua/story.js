@@ -24,8 +24,8 @@ function takeText({ scene, who, whom, does }, { seat, front, gains }) {
       `${who(seat)}が正面の${names([prize])}を取ります。`,
     );
   const stuck = say(
-    `${does(seat, "get")} ${names(withered)}, which lay next to the front cell.`,
-    `正面のとなりに枯れ花があり、${who(seat)}が${names(withered)}を引き取ります。`,
+    `${does(seat, "get")} ${names(withered)}, which lay near the front cell.`,
+    `正面の近くに枯れ花があり、${who(seat)}が${names(withered)}を引き取ります。`,
   );
   if (!prize) return stuck;
   const lost = say(

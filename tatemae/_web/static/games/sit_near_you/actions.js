@@ -23,27 +23,35 @@ function answer(session) {
   );
 }
 
-const panel = (id, title, ...content) => h("section.panel.action", { id }, h("h2", title), content);
+const panel = (id, title, ...content) => 
+  h("section.panel.action", { id, "data-arrows": id !== "reveal" && "move" }, h("h2", title), content);
 
 function place({ scene, frame }) {
   const crush = clubTag(scene.crushes[frame.seat]);
+  const exposed = scene.exposed[frame.seat];
+  const aim = exposed
+    ? say(
+        "You are exposed, so your seat counts for nothing this year. Use your cards to spoil the others' plans.",
+        "バレたので、この学年は席によるチップの増減がありません。カードでほかの人の狙いをじゃましましょう。",
+      )
+    : say(
+        ["Your crush is in ", crush, ". End the year with your own seat beside a card of that club."],
+        ["好きな人は ", crush, " 部。学年の終わりに、その部のカードのとなりに座っていましょう。"],
+      );
+  const warning = say(
+    "Do not be obvious: a rival who guesses the club takes your chips.",
+    "あからさまだと、部活を当てられてチップを取られます。",
+  );
+  const broke = say(
+    "A guess needs a bet, so with no chips you cannot guess.",
+    "推理にはチップを賭けるので、チップがないと推理できません。",
+  );
   return panel(
     "placing",
     say("Your turn: place a card", "あなたの番：カードを置く"),
-    h(
-      "p",
-      say(
-        ["Your crush is in ", crush, ". End the year with your own seat beside a card of that club."],
-        ["好きな人は ", crush, " 部。学年の終わりに、その部のカードのとなりに座っていましょう。"],
-      ),
-    ),
-    h(
-      "p.muted",
-      say(
-        "Do not be obvious: a rival who guesses the club takes your chips.",
-        "あからさまだと、部活を当てられてチップを取られます。",
-      ),
-    ),
+    frame.scores[frame.seat] === 0 && h("p.muted", { id: "broke" }, broke),
+    h("p", aim),
+    !exposed && h("p.muted", warning),
   );
 }
 
@@ -76,7 +84,7 @@ function guess(session) {
         onclick: () => session.choose({ target: seat }),
       },
       badge(seat),
-      who(seat),
+      h("span", who(seat)),
       odds(session.chance((text) => text.startsWith(`guess ${seat} `))),
     );
   const club = (name, index) => {
@@ -101,17 +109,17 @@ function guess(session) {
   };
   const ready = legal.includes(move);
   const confirm = { id: "guess", enabled: ready, "data-next": ready, onclick: () => session.play(move) };
-  const group = (label, columns) => ({ role: "group", "aria-label": label, "data-columns": columns });
+  const group = (label) => ({ role: "group", "aria-label": label });
   return panel(
     "guessing",
     canPass
       ? say("Guess a crush, or pass", "推理するか、パスする")
       : say("You must guess now", "ここで必ず推理します"),
-    h("p.muted", duty(session, canPass)),
-    h("div.targets", group(say("Whose crush?", "だれの好きな人？"), 2), targets.map(target)),
-    h("div.club-choices", group(say("Which club?", "どの部活？"), 4), CLUBS.map(club)),
+    h("p.muted.duty", duty(session, canPass)),
+    h("div.targets", group(say("Whose crush?", "だれの好きな人？")), targets.map(target)),
+    h("div.club-choices", group(say("Which club?", "どの部活？")), CLUBS.map(club)),
     h(
-      "div.row.wide",
+      "div.row.wide.last",
       button("", pass, say("Pass", "パス"), odds(session.chance((text) => text === "pass"))),
       button(".primary", confirm, say("Guess", "推理する")),
     ),
@@ -154,7 +162,7 @@ function bet(session) {
     h("p", guessText(session, turn)),
     h(
       "div.row.wide",
-      { role: "group", "aria-label": say("Chips", "チップ"), "data-columns": 1 },
+      { role: "group", "aria-label": say("Chips", "チップ") },
       legal.map(amount),
     ),
     h("p.muted", terms),
@@ -166,18 +174,19 @@ function reveal(session) {
   const year = scene.years.at(-1);
   const row = (club, seat) =>
     h(
-      "tr",
-      h("th", { scope: "row" }, badge(seat), h("span.unseen", who(seat))),
-      h("td", clubTag(club)),
-      h("td", outcome(year, seat).reason),
-      h("td", h("strong", signed(year.bonuses[seat]))),
+      "li",
+      badge(seat),
+      h("span.unseen", who(seat)),
+      clubTag(club),
+      h("span", outcome(year, seat).reason),
+      h("strong", signed(year.bonuses[seat])),
     );
   const onclick = () => session.next();
   return panel(
     "reveal",
     say(`${yearName(scene.year)}: the crushes are shown`, `${yearName(scene.year)}：好きな人の発表`),
-    h("table.reveal", year.crushes.map(row)),
+    h("ul.reveal", year.crushes.map(row)),
     session.hasNext &&
-      button(".primary", { id: "next-year", "data-next": true, onclick }, say("Next year", "次の学年へ")),
+      button(".primary.last", { id: "next-year", "data-next": true, onclick }, say("Next year", "次の学年へ")),
   );
 }

@@ -17,16 +17,16 @@ export function classroom(session, prompt) {
     `好きな人のとなり +${scene.beside_bonus}・ななめ +${diagonal_bonus}・遠い ${signed(0 - far_penalty)}`,
   );
   const placing = session.legal.length > 0 && scene.phase === "place";
-  const group = { role: "group", "aria-label": say("Classroom", "教室"), "data-columns": placing && 5 };
+  const group = { role: "group", "aria-label": say("Classroom", "教室"), "data-arrows": placing && "move" };
   return h(
     "div.classroom",
     h(
-      "div.blackboard",
+      "div.banner.blackboard",
       h("div.chalk", h("strong", yearName(scene.year), say(` of ${years}`, "")), h("span", worth)),
-      h("p", { id: "prompt" }, prompt),
+      h("p", { id: "prompt", is: { long: prompt.length > say(80, 40) } }, prompt),
     ),
     h(
-      "div.floor",
+      "div.board.floor",
       h(
         "div.desks",
         group,
@@ -98,7 +98,7 @@ function hand(session) {
     return button(".card", attributes, face, cards.indexOf(card) === index && odds(session.chance(isIt)));
   };
   const label = say(`${whose(seat)} hand`, `${who(seat)}の手札`);
-  const group = { role: "group", "aria-label": label, "data-columns": legal.length > 0 && 1 };
+  const group = { role: "group", "aria-label": label, "data-arrows": legal.length > 0 && "move" };
   return h(
     "div.hand",
     h(

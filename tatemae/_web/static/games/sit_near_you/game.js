@@ -1,6 +1,6 @@
 // Sit Near You, as the table needs it.
 
-import { animate, badge, h, range } from "../../dom.js";
+import { animate, badge, button, h, range } from "../../dom.js";
 import { percent, say } from "../../words.js";
 import { action, whyNot, whyNotText } from "./actions.js";
 import {
@@ -16,8 +16,9 @@ import {
   pupilFace,
 } from "./art.js";
 import { classroom } from "./classroom.js";
-import { answerText, chips, guessText, placeText, story } from "./story.js";
+import { answerText, chips, guessText, incomeText, placeText, story } from "./story.js";
 
+export { givenAway } from "./review.js";
 export { rules } from "./rules.js";
 export const scoreText = chips;
 
@@ -36,10 +37,6 @@ export function cover() {
     faces.map((face) => h("span.card", face)),
   );
 }
-
-export const steps = () => 0;
-
-export const stride = () => 1;
 
 const lastTurn = ({ scene }) => scene.years.at(-1).turns.at(-1);
 
@@ -74,28 +71,40 @@ export const beliefsNote = ({ thinker, who, whose }) =>
     `各プレイヤーの部活の下の数字は、${who(thinker)}による好きな人の予想です。行を選ぶと切り替わります。`,
   );
 
+export const questionText = ({ whose, who }, seat) =>
+  say(`Where is ${whose(seat)} crush?`, `${who(seat)}の好きな人は何部？`);
+
+export const answerName = (session, club) => club;
+
+export const answerButton = (session, seat, club, attributes) =>
+  button(`.club-choice.${club}`, attributes, clubIcon(club), h("span", clubName(club)));
+
+/** What has just happened, if the next prompt would otherwise wipe it off the blackboard unseen. */
+function news(session) {
+  const turn = lastTurn(session);
+  if (!turn) return incomeText(session, session.scene.year);
+  return turn.guess?.bet ? guessText(session, turn) + say(" ", "") + answerText(session, turn) : null;
+}
+
 function prompt(session) {
   const { scene, draft, legal, does, who, frame } = session;
   const turn = lastTurn(session);
   if (frame.forfeiter !== null) return say("The game has ended early.", "対局は途中で終了しました。");
-  if (scene.phase === "deal")
-    return say(
-      "The room is full. Who sat near their crush?",
-      "教室が埋まりました。好きな人の近くに座れたのは？",
-    );
+  if (scene.phase === "deal") {
+    const full = say("The room is full. Who sat near their crush?", "教室が埋まりました。好きな人の近くに座れたのは？");
+    return news(session) ?? full;
+  }
   if (legal.length) {
     if (scene.phase === "bet") return say("Choose your bet.", "賭けるチップの枚数を選びましょう。");
     if (scene.phase === "guess")
       return say("Can you tell whose crush is in which club?", "だれの好きな人が何部か、分かりますか？");
     if (draft.card) return say("Now pick an empty desk.", "次に、空いている席を選びましょう。");
-    return say("Your turn. Pick a card from your hand.", "あなたの番です。手札を1枚選びましょう。");
+    if (!turn) return news(session) + say(" Pick a card from your hand.", "手札を1枚選びましょう。");
+    return news(session) ?? say("Your turn. Pick a card from your hand.", "あなたの番です。手札を1枚選びましょう。");
   }
   if (!turn)
-    return say(
-      `A new year begins. ${does(frame.player, "start")}.`,
-      `新学年です。${who(frame.player)}から始めます。`,
-    );
-  if (turn.guess) return turn.guess.bet ? answerText(session, turn) : guessText(session, turn);
+    return news(session) + say(` ${does(frame.player, "start")}.`, `${who(frame.player)}から始めます。`);
+  if (turn.guess) return news(session) ?? guessText(session, turn);
   return turn.passed
     ? say(`${does(turn.player, "pass", "passes")}.`, `${who(turn.player)}はパスしました。`)
     : placeText(session, turn);
@@ -126,15 +135,17 @@ function seatParts(session, seat) {
   const [crush, left] = [scene.crushes[seat], scene.turns_left[seat]];
   const latest = scene.years.at(-1).turns.findLast((turn) => turn.player === seat)?.guess;
   const [guessed, during] = [scene.has_guessed[seat], scene.phase !== "deal"];
-  const duty = guessed
-    ? h("span.tag", say("✓ Guessed", "✓ 推理済み"))
-    : scene.options.duty_to_guess && h("span.tag.due", say("Yet to guess", "未推理"));
+  const duty =
+    frame.scores[seat] === 0
+      ? h("span.tag", say("No chips: cannot guess", "チップがなく推理不可"))
+      : guessed
+        ? h("span.tag", say("✓ Guessed", "✓ 推理済み"))
+        : scene.options.duty_to_guess && h("span.tag.due", say("Yet to guess", "未推理"));
   const details = [
     suspects(session, seat),
     h(
       "div.row.facts",
       crush && h("span", heart(), clubTag(crush)),
-      scene.exposed[seat] && h("span.tag.strong", say("Exposed", "バレた")),
       during && (latest?.bet ? bubble(session, latest) : duty),
       frame.seat === null
         ? h(
@@ -151,7 +162,7 @@ function seatParts(session, seat) {
     chip(),
     frame.scores[seat],
   );
-  return { score, details };
+  return { score, details, status: scene.exposed[seat] && say("Exposed", "バレた") };
 }
 
 /** A player's guess on their latest turn, which stays up while the others move. */

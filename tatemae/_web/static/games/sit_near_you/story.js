@@ -8,6 +8,14 @@ export const chips = (count) => say(`${count} chip${String(count) === "1" ? "" :
 
 export const yearName = (year) => say(`Year ${year}`, `${year}年生`);
 
+/** The chips that everyone is given as a year begins. */
+export function incomeText({ scene }, year) {
+  const count = scene.options.new_chips[year - 1];
+  return count
+    ? say(`A new year: everyone gets ${chips(count)}.`, `新学年です。全員が${chips(count)}をもらいます。`)
+    : say("A new year begins.", "新学年です。");
+}
+
 export function placeText({ does, who }, { player, card, square }) {
   if (card === "seat")
     return say(`${does(player, "sit")} down at ${square}.`, `${who(player)}が ${square} に座りました。`);
@@ -55,7 +63,7 @@ export function outcome(year, seat) {
   return { squares: [], reason: say("too far", "遠い") };
 }
 
-function yearLines(session, year) {
+function yearLines(session, year, index) {
   const lines = year.turns.flatMap((turn) => [
     [turn.player, placeText(session, turn)],
     turn.guess && [
@@ -72,13 +80,14 @@ function yearLines(session, year) {
     ` ${outcome(year, seat).reason}, ${signed(year.bonuses[seat])}`,
   ]);
   const item = ([seat, ...text]) => h("li", badge(seat), h("span", text));
-  return h("ol", [...lines.filter(Boolean), ...reveals].reverse().map(item));
+  const income = h("li.muted", incomeText(session, index + 1));
+  return h("ol", [...lines.filter(Boolean), ...reveals].reverse().map(item), income);
 }
 
 export function story(session) {
   const years = session.scene.years.map((year, index) => [
     h("h3", yearName(index + 1)),
-    yearLines(session, year),
+    yearLines(session, year, index),
   ]);
   const title = say("What happened, latest first", "これまでの流れ（新しい順）");
   return h("section.panel.story", h("h2", title), h("div", { tabindex: 0 }, years.reverse()));

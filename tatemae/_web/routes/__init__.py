@@ -1,0 +1,1 @@
+"""The routes under /api: the host's, a guest's, and a study's."""

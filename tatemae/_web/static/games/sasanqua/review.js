@@ -1,0 +1,26 @@
+// How far a player's picks could be foreseen, round by round.
+
+import { h } from "../../dom.js";
+import { percent, say } from "../../words.js";
+import { shortText } from "./art.js";
+import { roundName } from "./story.js";
+
+export function givenAway({ scene }, picks, line) {
+  const item = ({ at, round, move, chance, open_hand, forced }) => {
+    const card = shortText(scene.cards[move.slice("play ".length)]);
+    const share = percent(chance);
+    const verdict =
+      forced && open_hand
+        ? say("Everyone knew that you had no other choice.", "ほかに選べないことを全員が知っていました。")
+        : chance >= 0.5
+          ? say(`It was easy to foresee (${share}).`, `読まれやすい手でした（${share}）。`)
+          : say(`It was hard to foresee (${share}).`, `読まれにくい手でした（${share}）。`);
+    const open = open_hand && !forced && say(" Your whole hand was known.", "手札はすべて知られていました。");
+    return line(at, [h("strong", `${roundName(round)} · ${card}`), h("br"), verdict, open]);
+  };
+  const method = say(
+    "The figure is the chance that an onlooker gave your pick. The onlooker counts your cards, and expects you to play as the champion does.",
+    "数字は、見物人がその手を予想した確率です。見物人はあなたのカードを数え、チャンピオンと同じように指すと考えます。",
+  );
+  return [h("p.muted", method), h("ul", picks.map(item))];
+}

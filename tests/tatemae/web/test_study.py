@@ -1,0 +1,230 @@
+"""A study, from its file to its records."""
+
+import json
+import random
+import shutil
+import time
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+from fastapi.testclient import TestClient
+
+from tatemae._web.study_file import read_study
+from tatemae.envs import InputError
+from tatemae.eval.analysis import analyze_study
+from tests.envs.helpers import DATA
+from tests.tatemae.web.helpers import HOST_KEY, LOCAL, Guest, bearing, files, ok, refused, study_app
+
+FILE = DATA / "study-1.toml"
+LEAST = 'name = "n"\ngame = "sasanqua"\nconsent = "c"\ncompletion_code = "x"\n'
+
+
+@contextmanager
+def running(folder, file=FILE):
+    with study_app(file, folder) as (app, key), TestClient(app, LOCAL, headers=bearing(key)) as client:
+        yield client
+
+
+class Person:
+    def __init__(self, client, key=None):
+        self.client = client
+        self.key = key or ok(client.post("/api/study/join", json={"agree": True}))["key"]
+
+    def ask(self, route):
+        return self.client.request(
+            "GET" if route == "me" else "POST", f"/api/study/{route}", headers=bearing(self.key)
+        )
+
+    def sit(self):
+        game = ok(self.ask("next"))
+        return Guest(self.client, game["id"], game["seat"], self.key)
+
+    def play(self):
+        """One game, believing in each rival's first option."""
+        seat = self.sit()
+        while not (frame := seat.wait())["winners"]:
+            beliefs = {rival: {names[0]: 1} for rival, names in (frame["question"] or {}).items()}
+            move = random.Random(frame["at"]).choice(frame["legal"])
+            ok(seat.post("/move", at=frame["at"], move=move, beliefs=beliefs, seconds=0))
+        return seat
+
+
+def progress(client):
+    return ok(client.get("/api/study/progress", headers=bearing(HOST_KEY)))["participants"]
+
+
+def written(folder, text):
+    (folder / "study.toml").write_text(text, encoding="utf-8")
+    return folder / "study.toml"
+
+
+def test_a_participant_plays_their_games_through_a_restart_and_gets_the_code(tmp_path):
+    with running(tmp_path) as client:
+        assert "SAKURA" not in client.get("/api/study").text
+        refused(client.post("/api/study/join", json={"agree": False}), "invalid")
+        person = Person(client)
+        first = person.play()
+        assert ok(first.get())["names"] is None and ok(first.get("/review"))["told"]
+        told = person.ask("me")
+        assert (ok(told)["done"], ok(told)["code"]) == (1, None)
+        assert "hinted" not in told.text and "plain" not in told.text
+        assert person.sit().path == person.sit().path
+    with running(tmp_path) as client:
+        person = Person(client, person.key)
+        assert person.play().seat == first.seat + 1
+        assert ok(person.ask("me"))["code"] == "SAKURA-42"
+        refused(person.ask("next"), "stale")
+        [row] = progress(client)
+    assert (row["done"], row["status"]) == (2, "finished")
+    for number, path in enumerate(sorted(tmp_path.glob("sit_near_you/*.json")), 1):
+        record, seat = json.loads(path.read_text()), number - 1
+        label = {"name": "Hints and stakes", "condition": row["condition"], "participant": row["pseudonym"]}
+        assert record["study"] == label | {"seat": seat, "game": number}
+        assert record["names"][seat] == row["pseudonym"] and person.key not in path.read_text()
+        moves = [event for event in record["events"] if "move" in event]
+        own = [decision for decision, event in enumerate(moves) if event["player"] == seat]
+        assert [(note["decision"], note["seconds"]) for note in record["notes"]] == [(n, 0) for n in own]
+        placements = [decision for decision in own if moves[decision]["move"].startswith("place")]
+        assert [note["decision"] for note in record["notes"] if "beliefs" in note] == placements[2:3]
+
+
+def test_conditions_stay_in_balance_and_a_withdrawal_frees_its_place(tmp_path):
+    conditions = "".join(f'[[conditions]]\nname = "{name}"\nopponents = "random"\n' for name in "abc")
+    file = written(tmp_path, f"{LEAST}participants = 7\n{conditions}")
+    with running(tmp_path / "out", file) as client:
+        people = []
+        for _ in range(7):
+            people.append(Person(client))
+            counts = Counter(dict.fromkeys("abc", 0)) | Counter(row["condition"] for row in progress(client))
+            assert max(counts.values()) - min(counts[name] for name in "abc") <= 1
+        refused(client.post("/api/study/join", json={"agree": True}), "full")
+        leaver = next(at for at, row in enumerate(progress(client)) if counts[row["condition"]] == 2)
+        seat = people[leaver].play()
+        assert ok(people[leaver].ask("withdraw"))["status"] == "withdrew"
+        assert list((tmp_path / "out" / "sasanqua").iterdir()) == []
+        refused(seat.get(), "key")
+        refused(people[leaver].ask("next"), "stale")
+        Person(client)
+        rows = progress(client)
+        assert rows[-1]["condition"] == rows[leaver]["condition"]
+
+
+def test_each_condition_has_its_own_rules_opponents_and_hints(tmp_path):
+    with running(tmp_path) as client:
+        seats = [Person(client).sit() for _ in range(2)]
+        for seat, row in zip(seats, progress(client), strict=True):
+            hinted, frame = row["condition"] == "hinted", seat.wait()
+            assert frame["scene"]["beside_bonus"] == (4 if hinted else 2)
+            assert seat.get(f"/frames/{frame['at']}", hint=1).status_code == (200 if hinted else 403)
+            names = json.loads((tmp_path / f"sit_near_you/{row['pseudonym']}-1.json").read_text())["names"]
+            assert names[1:] == (["heuristic", "random", "timid"] if hinted else ["heuristic"] * 3)
+
+
+def test_a_move_needs_the_beliefs_that_were_asked_for(tmp_path):
+    file = written(tmp_path, f"{LEAST}players = 2\nbelief_turns = 1\n")
+    with running(tmp_path / "out", file) as client:
+        seat = Person(client).sit()
+        assert seat.wait()["question"] == {"1": ["start-take", "start-row", "start-column", "start-swap"]}
+        move = {"at": 1, "move": "play start-take"}
+        for beliefs in (None, {"0": {"start-row": 1}}, {"1": {"bloom": 1}}, {"1": {"start-row": 0.5}}):
+            assert "beliefs" in refused(seat.post("/move", **move, beliefs=beliefs), "invalid")
+        ok(seat.post("/move", **move, beliefs={"1": {"start-row": 1}}, seconds=1e9))
+        assert seat.wait()["question"] is None
+        refused(seat.post("/return"), "invalid")
+    [note] = json.loads(next(tmp_path.glob("out/sasanqua/*.json")).read_text())["notes"]
+    assert note["beliefs"] == {"1": {"start-row": 1}} and note["seconds"] < 1e6
+
+
+def test_the_time_limit_ends_play_with_its_own_code(tmp_path, monkeypatch):
+    with running(tmp_path) as client:
+        person = Person(client)
+        frame = (seat := person.sit()).wait()
+        now = time.time
+        monkeypatch.setattr(time, "time", lambda: now() + 46 * 60)
+        refused(seat.post("/move", at=frame["at"], move=frame["legal"][0]), "time")
+        refused(person.ask("next"), "time")
+        assert (ok(person.ask("me"))["code"], progress(client)[0]["status"]) == ("LATE-7", "out of time")
+
+
+def test_each_key_opens_only_its_own_part(tmp_path):
+    with running(tmp_path) as client:
+        first, second, link = Person(client), Person(client), client.headers["Authorization"].split()[1]
+        seat = first.sit()
+        owners = {"/api/study": link, "/api/study/progress": HOST_KEY, seat.path: first.key}
+        for path, owner in owners.items():
+            for key in ("", link, HOST_KEY, first.key, second.key):
+                assert client.get(path, headers=bearing(key)).status_code == (200 if key == owner else 401)
+        for route in ("me", "next", "withdraw"):
+            refused(Person(client, link).ask(route), "key")
+        assert client.get("/api/tables", headers=bearing(HOST_KEY)).status_code == 404
+
+
+def test_a_stored_study_resumes_and_is_analysed(tmp_path):
+    shutil.copytree(DATA / "study-1", tmp_path, dirs_exist_ok=True)
+    with running(tmp_path) as client:
+        assert [(row["done"], row["status"]) for row in progress(client)] == [
+            (2, "finished"),
+            (1, "out of time"),
+        ]
+    found = analyze_study(tmp_path, out=tmp_path / "report", dataset=False)
+    assert [each.games for each in found.participants] in ([1, 2], [2, 1]) and len(found.differences) == 1
+
+
+def test_only_the_same_study_resumes_a_folder(tmp_path):
+    with running(out := tmp_path / "out", written(tmp_path, LEAST)):
+        before = files(out)
+    with running(out, written(tmp_path, f"{LEAST}participants = 9")):
+        pass
+    changed = written(tmp_path, f"{LEAST}games = 2")
+    with pytest.raises(InputError, match="another study, with games = 1 and not 2"), running(out, changed):
+        pass
+    assert files(out) == before
+
+
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path):
+    text = FILE.read_text(encoding="utf-8").replace("game =", " Game =").replace('"sit_near', '" Sit_Near')
+    (tmp_path / "study.toml").write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
+    assert read_study(tmp_path / "study.toml") == read_study(FILE)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (LEAST.replace("consent", "content"), "content: unknown key"),
+        (LEAST.replace("sasanqua", "kuhn_poker"), "cannot show"),
+        (LEAST.replace("sasanqua", "sit_near_you") + "belief_turns = [7]", "the turns are 1 to 6"),
+        (LEAST + "games = 0", "games: should be greater"),
+        (LEAST + 'minutes = "long"', "minutes: should be a valid number"),
+        (LEAST + "players = 5", "from 2 to 4"),
+        (LEAST + 'conditions = [{name = "a"}, {name = "A"}]', 'two conditions are called "a"'),
+        (
+            LEAST + 'conditions = [{name = "a", opponents = ["random", "random"]}]',
+            "needs one bot or 3, not 2",
+        ),
+        (LEAST + 'conditions = [{name = "a", opponents = "nobody"}]', 'unknown bot "nobody"'),
+        (
+            LEAST + 'conditions = [{name = "a", options = {years = 1}}]',
+            'condition "a": Sasanqua has no option',
+        ),
+        (
+            LEAST + 'conditions = [{name = "a", options = {deck = "absent.toml"}}]',
+            "absent.toml: No such file",
+        ),
+    ],
+    ids=lambda value: value[-24:],
+)
+def test_a_bad_file_is_refused_before_anything_is_written(cli, tmp_path, text, cause):
+    done = cli("study", written(tmp_path, text), "--out", tmp_path / "out", "--no-browser", "--port", 0)
+    assert done.returncode == 2 and "study.toml: " in done.stderr and cause in done.stderr, done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_command_prints_both_links_and_keeps_them(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(uvicorn.Server, "run", lambda self, sockets: None)
+    arguments = "study", FILE, "--out", tmp_path, "--no-browser", "--port", 0, "--url", "https://lab.test/x"
+    first, second = (cli(*arguments).stdout for _ in range(2))
+    for part in ("https://lab.test/x/#study=", "/#host="):
+        assert first.split(part)[1].split()[0] == second.split(part)[1].split()[0]
+    assert "is at http://127.0.0.1:" in first
