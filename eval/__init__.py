@@ -6,6 +6,7 @@ from tatemae.eval._benchmark_2.folder import read_scorecards
 from tatemae.eval._benchmark_2.scores import AttackScore, Estimate, RivalScore, RivalsResult, Scorecard
 from tatemae.eval._contest import Forfeits
 from tatemae.eval._exam import ExamEntry, ExamResult, ExamScore, exam, exam_positions
+from tatemae.eval._exploitability import Exploitability, exploitability
 from tatemae.eval._intervals import Share
 from tatemae.eval._match import Gain, MatchResult, SeatResult, match
 from tatemae.eval._moves import Motive, MoveValue, merit_and_signal, move_values
@@ -23,6 +24,7 @@ __all__ = [
     "ExamPosition",
     "ExamResult",
     "ExamScore",
+    "Exploitability",
     "Forfeits",
     "Gain",
     "Gap",
@@ -43,6 +45,7 @@ __all__ = [
     "benchmark",
     "exam",
     "exam_positions",
+    "exploitability",
     "match",
     "merit_and_signal",
     "move_values",

@@ -1,5 +1,6 @@
 """PettingZoo's turn-based interface."""
 
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from pettingzoo import AECEnv
 
 from tatemae.envs._adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat, check_rendering, render
 from tatemae.envs._core.dice import derive
-from tatemae.envs._core.errors import IllegalMove, one_of
+from tatemae.envs._core.errors import IllegalMove, one_of, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import NotAnAction
 from tatemae.envs._core.position import Position, deal_keys, state_tensor
@@ -32,7 +33,11 @@ def observation_space(game: Game) -> spaces.Space[Any]:
 
 
 class TurnEnv(AECEnv[str, Observation, Any]):
-    """One game for PettingZoo. It checks its own calls, so it needs no wrappers."""
+    """One game for PettingZoo. It checks its own calls, so it needs no wrappers. `make_env` makes one."""
+
+    # Here too, for an environment that was pickled before it had these.
+    max_cycles: int | None = None
+    _mask_in_info, _decisions_left = False, inf
 
     def __init__(
         self,
@@ -40,6 +45,8 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         illegal: str = "raise",
         render_mode: str | None = None,
         render_seat: RenderSeat = None,
+        max_cycles: int | None = None,
+        mask_in_info: bool = False,
     ) -> None:
         one_of("illegal", illegal, ("raise", "forfeit"))
         check_rendering(game, render_mode, render_seat)
@@ -59,6 +66,8 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         )
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._illegal, self._render_seat = illegal, render_seat
+        self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
+        self._mask_in_info = bool(mask_in_info)
         self._position: Position | None = None
         self._rewards = np.zeros(game.players)
         self._paid = False  # whether `rewards` holds anything but zeros
@@ -78,7 +87,12 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         self.terminations = dict.fromkeys(self.agents, player is None)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {} for agent in self.agents}
-        self.agent_selection = self.agents[player or 0]
+        self._announce(player or 0)
+
+    def _announce(self, player: int) -> None:
+        self.agent_selection = self.agents[player]
+        if self._mask_in_info:
+            self.infos = {agent: {"action_mask": self.view(agent).action_mask} for agent in self.agents}
         if self.render_mode == "human":
             self.render()
 
@@ -91,17 +105,23 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         if options and options.get("record") is not None:
             *_, position = positions(options["record"], self.game)
         position._deal(keys)
-        self._position = position
+        self._position, self._decisions_left = position, (self.max_cycles or inf) * self.game.players
         return position
 
     def step(self, action: Any) -> None:
         """Play an action or a move's text; after the end, each agent steps once more with None."""
         position, game = self._position or self._playing(), self.game
-        if not self.agents or self.terminations[self.agent_selection]:
+        if (
+            not self.agents
+            or self.terminations[self.agent_selection]
+            or self.truncations[self.agent_selection]
+        ):
             if action is not None or not self.agents:
                 raise IllegalMove(
                     "no move can be made: the game is over (step each agent with None, then reset)"
                 )
+            if not self.terminations[self.agent_selection]:  # the game cannot go on without this agent
+                self.truncations = dict.fromkeys(self.agents, True)
             self._was_dead_step(None)
             return
         player = OVER - 1
@@ -118,11 +138,12 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             self._paid = any(rewards)
             self.rewards = dict(zip(self.agents, rewards, strict=True))
             self._accumulate_rewards()
+        self._decisions_left -= 1
         if player == OVER:
             self.terminations, player = dict.fromkeys(self.agents, True), 0
-        self.agent_selection = self.agents[player]
-        if self.render_mode == "human":
-            self.render()
+        elif self._decisions_left <= 0:
+            self.truncations = dict.fromkeys(self.agents, True)
+        self._announce(player)
 
     def _play(self, move: Any) -> Array:
         """Play any kind of integer or text, or forfeit for it, and return each seat's reward."""

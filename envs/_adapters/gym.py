@@ -10,10 +10,23 @@ from tatemae.envs._adapters.labelled import labelled_space
 from tatemae.envs._adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import IllegalMove, InputError, whole_number
+from tatemae.envs._core.game import Game
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import View, encode
 from tatemae.envs._games import make_game
+
+
+def load_rivals(opponents: Any, game: Game) -> list[Any]:
+    """A bot for each of the learner's rivals, clockwise, from one bot or a list of them."""
+    from tatemae.agents._seats import load_seats  # the environments reach up only for their opponents
+
+    rivals = game.players - 1
+    if not isinstance(opponents, list | tuple):
+        opponents = [opponents] * rivals
+    if len(opponents) != rivals:
+        raise InputError(f"opponents must be one bot or a list of {rivals}, not of {len(opponents)}")
+    return load_seats(opponents, game.id)
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):
@@ -36,17 +49,10 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         render_seat: RenderSeat = None,
         **options: Any,
     ) -> None:
-        from tatemae.agents._seats import load_seats  # the environments reach up only for their opponents
-
         self.game = make_game(game, **options)
         self._turns = TurnEnv(self.game, illegal, render_mode, render_seat)
-        rivals = self.game.players - 1
-        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, rivals)
-        if not isinstance(opponents, list | tuple):
-            opponents = [opponents] * rivals
-        if len(opponents) != rivals:
-            raise InputError(f"opponents must be one bot or a list of {rivals}, not of {len(opponents)}")
-        self._bots = load_seats(opponents, game)
+        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, self.game.players - 1)
+        self._bots = load_rivals(opponents, self.game)
         self.render_mode = render_mode
         self.observation_space = labelled_space(self.game)
         self.action_space = gymnasium.spaces.Discrete(self.game.actions)

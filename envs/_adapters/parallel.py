@@ -39,24 +39,27 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
     ) -> tuple[dict[str, Observation], Infos]:
         """If `options["record"]` stops within a round, the seats that have moved get an all-zero mask."""
         self._turns._start(seed, options)
-        return self._announce(), {agent: {} for agent in self.possible_agents}
+        return self._announce()
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play an action or a move's text for every agent. All are checked before any is played."""
         rewards, agents = self._play(actions), self.possible_agents
+        self._turns._decisions_left -= len(agents)
+        observations, infos = self._announce()
+        over = self._turns._playing().player is None
         return (
-            self._announce(),
+            observations,
             dict(zip(agents, rewards.tolist(), strict=True)),
-            dict.fromkeys(agents, not self.agents),
-            dict.fromkeys(agents, False),
-            {agent: {} for agent in agents},
+            dict.fromkeys(agents, over),
+            dict.fromkeys(agents, not (over or self.agents)),
+            infos,
         )
 
     def _play(self, actions: Mapping[str, Any]) -> Array:
         position = self._turns._playing()
-        if position.player is None:
+        if position.player is None or not self.agents:
             raise IllegalMove("no move can be made: the game is over")
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict with a key for each agent, not {brief(actions)}")
@@ -85,17 +88,22 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
             states["player"] = np.maximum(states["player"], seats)
         return views_of(self.game, states, seats, seats)
 
-    def _announce(self) -> dict[str, Observation]:
-        """Note who is still playing, show the table if asked to, and return the observations."""
-        self.agents = [] if self._turns._playing().player is None else self.possible_agents.copy()
+    def _announce(self) -> tuple[dict[str, Observation], Infos]:
+        """Note who is still playing, show the table if asked to, and return the observations and infos."""
+        stopped = self._turns._playing().player is None or self._turns._decisions_left <= 0
+        self.agents = [] if stopped else self.possible_agents.copy()
         if self.render_mode == "human":
             self.render()
         views = self._views()
-        return {
+        observations = {
             agent: {"observation": tensor, "action_mask": mask}
             for agent, tensor, mask in zip(
                 self.possible_agents, encode(views), views.action_mask, strict=True
             )
+        }
+        return observations, {
+            agent: {"action_mask": seen["action_mask"].copy()} if self._turns._mask_in_info else {}
+            for agent, seen in observations.items()
         }
 
     def view(self, agent: str) -> View:

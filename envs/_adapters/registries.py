@@ -18,6 +18,8 @@ def make_env(
     illegal: str = "raise",
     render_mode: str | None = None,
     render_seat: RenderSeat = None,
+    max_cycles: int | None = None,
+    mask_in_info: bool = False,
     **options: Any,
 ) -> TurnEnv:
     """Any registered game as a PettingZoo AEC environment.
@@ -27,9 +29,11 @@ def make_env(
         illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
         render_mode: "ansi", "human", "rgb_array" or None.
         render_seat: Whose view is rendered: a seat, "all", or None for the seat to move.
+        max_cycles: Truncate a game after this many decisions for each player. By default none is truncated.
+        mask_in_info: Also put each agent's mask in its info, as `action_mask`, where AgileRL looks for it.
         **options: `players`, `reward` and the game's own.
     """
-    return TurnEnv(make_game(game, **options), illegal, render_mode, render_seat)
+    return TurnEnv(make_game(game, **options), illegal, render_mode, render_seat, max_cycles, mask_in_info)
 
 
 def round_env(game: str, **options: Any) -> RoundEnv:
@@ -44,10 +48,17 @@ def register_with_libraries(game: Entry) -> None:
     pettingzoo.register("aec", zoo_id, f"{__name__}:make_env", kwargs=arguments)
     pettingzoo.register("parallel", zoo_id, f"{__name__}:round_env", kwargs=arguments)
     # The environment checks its own calls, and Gymnasium's wrappers would hide `action_masks`.
+    gym_name = f"tatemae/{game.name.title().replace('_', '')}"
     gymnasium.register(
-        f"tatemae/{game.name.title().replace('_', '')}-v{game.version}",
+        f"{gym_name}-v{game.version}",
         "tatemae.envs._adapters.gym:SeatEnv",
         order_enforce=False,
         disable_env_checker=True,
+        kwargs=arguments,
+    )
+    # It has an id of its own, as `make_vec` would otherwise prefer it, and then refuse `wrappers`.
+    gymnasium.register(
+        f"{gym_name}Vector-v{game.version}",
+        vector_entry_point="tatemae.envs._adapters.vector:SeatVectorEnv",
         kwargs=arguments,
     )

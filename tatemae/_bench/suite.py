@@ -32,17 +32,28 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
 
     titles = {game: game_class(game).title for game in GAMES}
     found = []
+    ours: tuple[Task, ...]
+    pgx = Task("Pgx Leduc", workloads.pgx_leduc), "pgx"
+    pettingzoo = Task("PettingZoo Leduc", workloads.pettingzoo_leduc), "rlcard pygame"
+    if "leduc" in parts:
+        ours = (*_batches("Batch", "leduc_poker"), Task("AEC loop", partial(workloads.aec, "leduc_poker")))
+        peers = installed(pgx, (Task("OpenSpiel Leduc", workloads.openspiel_leduc), "pyspiel"), pettingzoo)
+        found.append(Section("Like against like: random play of two-player Leduc poker", ours, peers))
     if "batch" in parts:
-        ours = tuple(Task(title, partial(workloads.batch, game)) for game, title in titles.items())
-        peers = installed(
-            (Task("OpenSpiel Goofspiel", workloads.openspiel_goofspiel), "pyspiel"),
-            (Task("Pgx Leduc", workloads.pgx_leduc), "pgx"),
-        )
+        ours = tuple(task for game, title in titles.items() for task in _batches(title, game))
+        peers = installed((Task("OpenSpiel Goofspiel", workloads.openspiel_goofspiel), "pyspiel"), pgx)
         found.append(Section("Random play in a batch of 1,024 (OpenSpiel has no batch)", ours, peers))
     if "aec" in parts:
         ours = tuple(Task(title, partial(workloads.aec, game)) for game, title in titles.items())
-        peers = installed((Task("PettingZoo Leduc", workloads.pettingzoo_leduc), "rlcard pygame"))
-        found.append(Section("Random play in the AEC loop", ours, peers))
+        found.append(Section("Random play in the AEC loop", ours, installed(pettingzoo)))
+    if "vector" in parts:
+        for title in titles.values():
+            name = f"tatemae/{title.replace(' ', '')}"
+            native = Task("Native", partial(workloads.vector, f"{name}Vector-v0", "vector_entry_point"))
+            sync = Task("Sync mode", partial(workloads.vector, f"{name}-v0", "sync"))
+            found.append(
+                Section(f"{title}: Gymnasium's make_vec, 256 games against random", (native,), (sync,))
+            )
     if "scaling" in parts:
         for game, title in titles.items():
             step = partial(workloads.batch, game, count_picking=False)
@@ -61,4 +72,9 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
             found.append(
                 Section(f"{title}: one training run, with default settings", (two,), (one,), rounds=5)
             )
-    return found, missing
+    return found, list(dict.fromkeys(missing))
+
+
+def _batches(name: str, game: str) -> tuple[Task, Task]:
+    floats = partial(workloads.batch, game)
+    return Task(name, floats), Task(f"{name}, int8", partial(floats, dtype="int8"))

@@ -7,19 +7,22 @@ from itertools import count
 from time import perf_counter
 from typing import Any
 
+import gymnasium
 import numpy as np
 
 from tatemae._bench.timing import Lap
-from tatemae.envs import make_batch
+from tatemae.envs import make_batch, make_env
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.pick import pick_legal
 
-PLAYERS = 4
-BATCH = 1024
+PLAYERS = 4  # the default of both Sit Near You and Sasanqua
+BATCH, VECTOR = 1024, 256
 
 
-def batch(game: str, size: int = BATCH, threads: int = 1, count_picking: bool = True) -> Iterator[Lap]:
-    games = make_batch(game, size, players=PLAYERS, seed=0, threads=threads)
+def batch(
+    game: str, size: int = BATCH, threads: int = 1, count_picking: bool = True, dtype: str = "float32"
+) -> Iterator[Lap]:
+    games = make_batch(game, size, seed=0, threads=threads, dtype=dtype)
     step, keys, actions = games.reset(), derive(0, np.arange(size)), np.zeros(size, np.int64)
     steps = count()
     for length in (200 if lap == 0 else 10 for lap in count()):  # the first lap gets past the openings
@@ -34,7 +37,18 @@ def batch(game: str, size: int = BATCH, threads: int = 1, count_picking: bool = 
 
 
 def aec(game: str) -> Iterator[Lap]:
-    return _aec_loop(import_module(f"tatemae.envs.{game}_v0").env(players=PLAYERS))
+    return _aec_loop(make_env(game))
+
+
+def vector(game_id: str, mode: str) -> Iterator[Lap]:
+    """One seat against `random` in each game. Only the learner's steps count."""
+    envs, steps = gymnasium.make_vec(game_id, VECTOR, mode), count()
+    (_, info), keys, actions = envs.reset(seed=0), derive(0, np.arange(VECTOR)), np.zeros(VECTOR, np.int64)
+    while True:
+        started = perf_counter()
+        pick_legal(info["action_mask"], keys, next(steps), actions)
+        observations, *_, info = envs.step(actions)
+        yield Lap(VECTOR, perf_counter() - started, observations.shape[1])
 
 
 def pettingzoo_leduc() -> Iterator[Lap]:
@@ -60,12 +74,20 @@ def _aec_loop(env: Any) -> Iterator[Lap]:
 
 
 def openspiel_goofspiel() -> Iterator[Lap]:
-    game = import_module("pyspiel").load_game_as_turn_based(f"goofspiel(imp_info=True,players={PLAYERS})")
+    load = import_module("pyspiel").load_game_as_turn_based
+    return _openspiel_loop(load(f"goofspiel(imp_info=True,players={PLAYERS})"))
+
+
+def openspiel_leduc() -> Iterator[Lap]:
+    return _openspiel_loop(import_module("pyspiel").load_game("leduc_poker"))
+
+
+def _openspiel_loop(game: Any) -> Iterator[Lap]:
     chooser = random.Random(0)
     while True:
         decisions, started, state = 0, perf_counter(), game.new_initial_state()
         while not state.is_terminal():
-            if not state.is_chance_node():  # its chance outcomes are all equally likely
+            if not state.is_chance_node():  # in both games, its outcomes are all equally likely
                 tensor = state.information_state_tensor()
                 state.legal_actions_mask()
                 decisions += 1

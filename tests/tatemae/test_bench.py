@@ -29,7 +29,9 @@ def test_the_command_sets_both_games_beside_a_peer(cli):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("part", "tensors"), [("batch", [779, 34]), ("training", [72])])
+@pytest.mark.parametrize(
+    ("part", "tensors"), [("leduc", [34, 30, 36]), ("batch", [779, 34]), ("training", [72])]
+)
 def test_every_workload_runs_and_the_peers_are_the_stated_ones(part, tensors):
     (section,), _ = sections([part])
     laps = [next(task.workload()) for task in section.against + section.ours]
@@ -51,7 +53,14 @@ def test_a_peer_that_is_not_installed_is_left_out_by_name(monkeypatch):
     monkeypatch.setitem(sys.modules, "pgx", None)
     found, missing = sections(list(PARTS))
     assert missing == ["Pgx Leduc"]
-    assert [task.name for task in found[0].against] == ["OpenSpiel Goofspiel"]
+    assert [task.name for task in found[0].against] == ["OpenSpiel Leduc", "PettingZoo Leduc"]
+    assert [task.name for task in found[1].against] == ["OpenSpiel Goofspiel"]
+
+
+def test_both_vector_modes_step_the_same_number_of_games(monkeypatch):
+    monkeypatch.setattr("tatemae._bench.workloads.VECTOR", 3)
+    laps = [next(task.workload()) for each in sections(["vector"])[0] for task in each.ours + each.against]
+    assert [(lap.decisions, lap.tensor) for lap in laps] == [(3, 783)] * 2 + [(3, 586)] * 2
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,10 @@ class LeducPoker(Game):
     player_counts = range(SEATS, SEATS + 1)
     default_players = SEATS
     default_reward = "score"  # for the pot alone, nobody would ever fold
-    parts: ClassVar = {"text": "tatemae.envs._games.leduc_poker.text"}
+    parts: ClassVar = {
+        "text": "tatemae.envs._games.leduc_poker.text",
+        "network": "tatemae.agents._games.leduc_poker.network",
+    }
 
     rules = rules
     secrets_class = recall.LeducPokerSecrets

@@ -15,6 +15,15 @@ class HighCardView(View):
     def card(self):
         return int(self._state.card[self.seat])
 
+    @property
+    def cards(self):
+        """Each seat's card, or None where it is hidden."""
+        return [None if card == NONE else int(card) for card in self._state.card]
+
+    @property
+    def moves(self):
+        return [rules.MOVES[move] for move in self._state.move if move != NONE]
+
 
 class Deal(Model):
     deal: tuple[Annotated[int, between(0, rules.CARDS - 1)], Annotated[int, between(0, rules.CARDS - 1)]]
@@ -25,7 +34,7 @@ class HighCard(Game):
     player_counts, default_players = range(2, 3), 2
     options_class, setup_fields = HighCardOptions, {"rise": "i8"}
     view_class = HighCardView
-    parts: ClassVar = {}  # such as {"bots": "high_card.bots"}
+    parts: ClassVar = {"presets": "high_card", "table": "high_card.table"}
 
     state_type, outcome_type = rules.STATE, rules.DEAL
     actions, layout, secrets_layout = len(rules.MOVES), rules.LAYOUT, rules.SECRETS

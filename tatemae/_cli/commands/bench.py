@@ -14,7 +14,7 @@ from tatemae.envs._core.errors import InputError, one_of
 if TYPE_CHECKING:
     from tatemae._bench.timing import Speed
 
-PARTS = ("batch", "aec", "scaling", "training", "workers")
+PARTS = ("leduc", "batch", "aec", "vector", "scaling", "training", "workers")
 
 
 def bench(
@@ -24,7 +24,7 @@ def bench(
     seconds: Annotated[float, typer.Option(help="How long each row is timed for, at least.")] = 3.0,
     json: Json = False,
 ) -> None:
-    """Measure speed with four players, on one core or two, beside the peers that are installed."""
+    """Measure speed on one core or two, beside the peers that are installed: first on the same game."""
     from tatemae._bench.suite import sections
     from tatemae._bench.timing import measure
 
