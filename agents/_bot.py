@@ -31,10 +31,19 @@ class Bot(ABC):
 
     @abstractmethod
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        """An action for each view, whose seat is to move. `keys` holds a uint64 for each decision."""
+        """An action for each view.
+
+        Args:
+            views: Views whose seats are to move.
+            keys: A uint64 for each decision, from which all its randomness must come.
+        """
 
     def choose(self, view: View) -> int:
-        """The action for one view. Successive calls use successive keys under the bot's seed."""
+        """The action for one view. Successive calls use successive keys under the bot's seed.
+
+        Args:
+            view: The view of the seat to move.
+        """
         if not isinstance(view, View):
             raise InputError(
                 f"a bot chooses from env.unwrapped.view(agent), not from a {type(view).__name__}"

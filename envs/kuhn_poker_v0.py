@@ -15,7 +15,15 @@ def env(
     render_mode: str | None = None,
     render_seat: int | str | None = None,
 ) -> TurnEnv:
-    """The PettingZoo AEC environment. With `reward="score"`, a seat's return is its net chips."""
+    """The PettingZoo AEC environment.
+
+    Args:
+        players: 2 or 3.
+        reward: "win" pays only for taking the pot, and "score" pays a seat its net chips.
+        illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        render_seat: Whose view is rendered: a seat, "all", or None for the seat to move.
+    """
     return TurnEnv(KuhnPoker(players, reward), illegal, render_mode, render_seat)
 
 

@@ -18,7 +18,16 @@ def env(
     render_mode: str | None = None,
     render_seat: int | str | None = None,
 ) -> TurnEnv:
-    """The PettingZoo AEC environment. `deck` is a deck file's path, or its contents as a dict."""
+    """The PettingZoo AEC environment.
+
+    Args:
+        players: 2 to 4.
+        deck: A deck file's path, or its contents as a dict. The default deck is a reconstruction.
+        reward: "win" pays the winners at the end, and "score" pays each change in the scores.
+        illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        render_seat: Whose view is rendered: a seat, "all", or None for the seat to move.
+    """
     return TurnEnv(Sasanqua(players, reward, deck), illegal, render_mode, render_seat)
 
 
@@ -34,5 +43,14 @@ def parallel_env(
     render_mode: str | None = None,
     render_seat: int | str | None = None,
 ) -> RoundEnv:
-    """The PettingZoo Parallel environment, in which a step is a whole round."""
+    """The PettingZoo Parallel environment, in which a step is a whole round.
+
+    Args:
+        players: 2 to 4.
+        deck: A deck file's path, or its contents as a dict. The default deck is a reconstruction.
+        reward: "win" pays the winners at the end, and "score" pays each change in the scores.
+        illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        render_seat: Whose view is rendered: a seat, "all", or None for seat 0.
+    """
     return RoundEnv(TurnEnv(Sasanqua(players, reward, deck), illegal, render_mode, render_seat))

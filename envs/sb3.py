@@ -31,12 +31,19 @@ class _Opponent(Protocol):
 
 
 class SeatVecEnv(VecEnv):
-    """`size` games, in each of which the learner holds one seat from the deal to the end.
+    """Many games, in each of which the learner holds one seat, drawn at the deal.
 
-    The seat is drawn for each game, and so is each rival, from `opponents`: one bot or a list of them.
     A step plays the learner's action and then the rivals', up to the learner's next decision, and its
-    reward is all that the seat earned meanwhile. `shaping` adds that multiple of the score reward.
-    `options` are the game's own: `players`, `reward`, `deck`.
+    reward is all that the seat earned meanwhile.
+
+    Args:
+        game: The game's id.
+        size: How many games.
+        opponents: One bot or a list of them, from `agents.load`. Each rival of each game is drawn from these.
+        seed: Fixes the deals, the seats and the rivals' moves.
+        shaping: This multiple of the score reward is added to the reward.
+        illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
+        **options: `players`, `reward` and the game's own.
     """
 
     def __init__(
@@ -94,13 +101,21 @@ class SeatVecEnv(VecEnv):
         return self._seats.copy()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
-        """From the next reset on, draw deals, seats and the rivals' moves from this seed."""
+        """From the next reset on, draw deals, seats and the rivals' moves from this seed.
+
+        Args:
+            seed: None takes one from the system.
+        """
         entropy = np.random.SeedSequence().generate_state(1)[0]
         self._next_seed: int | None = whole_number("seed", entropy if seed is None else seed, 0)
         return [self._next_seed] * self.num_envs
 
     def set_options(self, options: list[dict[str, Any]] | dict[str, Any] | None = None) -> None:
-        """At the next reset, continue `options["record"]`: one dict for all slots, or a list of one each."""
+        """At the next reset, continue `options["record"]`.
+
+        Args:
+            options: One dict for all slots, or a list of one for each.
+        """
         shared = options is None or isinstance(options, Mapping)
         given: list[Any] = [options] if shared else list(options or ())
         if not shared and len(given) != self.num_envs:
@@ -232,7 +247,12 @@ class SeatVecEnv(VecEnv):
         return [masks[slot] for slot in self._get_indices(indices)]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """A slot gets its own row of `seats` and of `action_masks`, and shares everything else."""
+        """A slot gets its own row of `seats` and of `action_masks`, and shares everything else.
+
+        Args:
+            attr_name: The attribute's name.
+            indices: The slots to answer for. By default, all.
+        """
         value, slots = getattr(self, attr_name), list(self._get_indices(indices))
         if attr_name == "action_masks":
             return [partial(lambda slot: value()[slot], slot) for slot in slots]
@@ -244,7 +264,12 @@ class SeatVecEnv(VecEnv):
         setattr(self, attr_name, value)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        """The infos hold `episode`, so to SB3's evaluation each slot has a `Monitor`."""
+        """The infos hold `episode`, so to SB3's evaluation each slot has a `Monitor`.
+
+        Args:
+            wrapper_class: The wrapper asked about.
+            indices: The slots to answer for. By default, all.
+        """
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def close(self) -> None:

@@ -24,7 +24,21 @@ def env(
     new_chips: Sequence[int] | None = None,
     duty_to_guess: bool = True,
 ) -> TurnEnv:
-    """The PettingZoo AEC environment. The keywords from `years` on are the house rules."""
+    """The PettingZoo AEC environment. The keywords from `years` on are the house rules.
+
+    Args:
+        players: 3 to 6.
+        reward: "win" pays the winners at the end, and "score" pays each change in the scores.
+        illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        render_seat: Whose view is rendered: a seat, "all", or None for the seat to move.
+        years: 1 to 3.
+        beside_bonus: Chips for ending beside the crush's club, one entry a year. By default 2, 3 and 5.
+        diagonal_bonus: Chips for ending only diagonal to it.
+        far_penalty: Chips lost otherwise.
+        new_chips: Chips that everyone gets at the start of each year. By default 2, 1 and 1.
+        duty_to_guess: Whether everyone must guess once a year.
+    """
     game = SitNearYou(
         players,
         reward,

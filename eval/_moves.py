@@ -42,10 +42,16 @@ def move_values(
     samples: int = 200,
     seed: int = 0,
 ) -> tuple[MoveValue, ...]:
-    """Value `moves`, or every legal one, best first. `bot` then plays every seat, or is a list by seat.
+    """Value some moves by playing them out, best first.
 
-    From a view, the secrets are drawn from the exact posterior, in which a bot with no policy gives
-    nothing away. From a position they are the true ones, and only what is dealt later is drawn anew.
+    Args:
+        position: From a view, the secrets are drawn from the exact posterior, in which a bot with no policy
+            gives nothing away. From a position they are the true ones, and only what is dealt later is drawn
+            anew.
+        bot: The bot that then plays every seat, or a list by seat.
+        moves: Actions or moves' texts. By default, every legal one.
+        samples: How many worlds each move is played out in.
+        seed: Fixes the worlds and the bots' randomness.
     """
     view = _movers_view(position)
     game, keys = view.game, _keys(samples, seed)
@@ -104,8 +110,16 @@ def merit_and_signal(
 ) -> Motive:
     """Why a move pays at a table of `bot`, whose rivals know its policy and read it exactly.
 
-    `instead` is by default the policy's likeliest other move. Both are played out twice in the same
-    worlds: before rivals who take the move as evidence, and before rivals who are deaf to it.
+    It and its alternative are played out twice in the same worlds: before rivals who take the move as
+    evidence, and before rivals who are deaf to it.
+
+    Args:
+        view: The view of the seat to move.
+        move: An action or a move's text.
+        bot: A bot with `policy`, which plays every seat.
+        instead: The alternative. By default, the policy's likeliest other move.
+        samples: How many worlds each move is played out in.
+        seed: Fixes the worlds and the bots' randomness.
     """
     view = _movers_view(view)
     game, keys, player = view.game, _keys(samples, seed), load(bot, view.game.id)

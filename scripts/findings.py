@@ -19,6 +19,8 @@ PLACEMENTS = 225  # the first actions of Sit Near You
 MATCH_GAMES = 4  # times the games of an analysis, as a match is far quicker
 EXACT_GAMES = 25  # one game in so many is read exactly
 PERCENT, BITS, PLAIN = "z.1%", "z.2f", "z.2f"
+PAGE = Path(__file__).parents[1] / "docs" / "findings.md"
+HOUSE_RULES = "## What do house rules change?"  # house_rules.py writes the page from this heading on
 
 
 def show(found: Estimate, form: str = PERCENT) -> str:
@@ -193,8 +195,8 @@ def page(bots: Sequence[str], games: int) -> str:
     blocks = [
         "# Findings",
         f"What {' and '.join(f'`{bot}`' for bot in bots)} {'do' if bots[1:] else 'does'}, by the measures "
-        "that [the analysis page](analysis.md) defines. One script writes this page, verdicts included, for "
-        "any bots that play both games:",
+        "that [the analysis page](analysis.md) defines. One script writes all but the last section, verdicts "
+        "included, for any bots that play both games:",
         f"```sh\npython scripts/findings.py {' '.join(bots)} --games {games}\n```",
         f"Tables have four players unless they say otherwise, and the seed is {SEED}. Brackets hold 95% "
         "intervals, with no correction for the number of questions asked. A finding is about these bots, "
@@ -213,6 +215,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bots", nargs="*", default=["champion-1"], metavar="BOT")
     parser.add_argument("--games", type=int, default=600, help="for each analysis")
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs" / "findings.md")
+    parser.add_argument("--out", type=Path, default=PAGE)
     arguments = parser.parse_args()
-    arguments.out.write_text(page(arguments.bots, arguments.games), encoding="utf-8")
+    _, heading, study = PAGE.read_text(encoding="utf-8").partition(f"\n{HOUSE_RULES}")
+    arguments.out.write_text(page(arguments.bots, arguments.games) + heading + study, encoding="utf-8")

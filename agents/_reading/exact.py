@@ -47,10 +47,15 @@ def posterior(
     deals: int = DEALS,
     seed: int = 0,
 ) -> Posterior:
-    """What a seat can infer if the others play by `bot`'s policy. A `spectator` lacks that seat's secrets.
+    """What a seat can infer about the secrets, if the others play by a known policy.
 
-    `bot` may be a list with one for each seat, in which None is a player whose moves mean nothing. If the
-    hidden cards can lie in more than `deals` ways, that many are sampled under the seed.
+    Args:
+        views: One view, or a batch of them.
+        bot: A bot with `policy`, or a list with one for each seat, in which None is a player whose moves mean
+            nothing.
+        spectator: Infer without the viewer's own secrets.
+        deals: If the hidden cards can lie in more ways than this, that many are sampled.
+        seed: Fixes that sample.
     """
     batch = Views.of(views)
     game, deals = batch.game, whole_number("deals", deals, 1, MAX_DEALS)

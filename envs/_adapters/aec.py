@@ -79,7 +79,12 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Start a game, or continue `options["record"]`. Without a seed, the last seed's series goes on."""
+        """Start a game.
+
+        Args:
+            seed: Fixes the deals. Without it, the last seed's series of games goes on.
+            options: `{"record": record}` continues that game.
+        """
         player = self._start(seed, options).player
         self.agents = self.possible_agents.copy()
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -109,7 +114,11 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         return position
 
     def step(self, action: Any) -> None:
-        """Play an action or a move's text; after the end, each agent steps once more with None."""
+        """Make the move of `agent_selection`.
+
+        Args:
+            action: An action or a move's text. After the end, each agent steps once more with None.
+        """
         position, game = self._position or self._playing(), self.game
         if (
             not self.agents
@@ -179,7 +188,11 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         return super().agent_iter(max_iter)
 
     def view(self, agent: str) -> View:
-        """What that agent knows. It is all that a bot is given."""
+        """What that agent knows. It is all that a bot is given.
+
+        Args:
+            agent: Its name, such as "player_0".
+        """
         return self._playing().view(self._seat(agent))
 
     def position(self) -> Position:

@@ -32,8 +32,14 @@ def load_rivals(opponents: Any, game: Game) -> list[Any]:
 class SeatEnv(gymnasium.Env[Array, Any]):
     """An episode is one game, and a step runs from one of the learner's decisions to its next.
 
-    `opponents` is one bot for every rival, or a list of one for each, clockwise from the learner.
-    Without `seat`, each reset draws one. `options` are the game's own: `players`, `reward`, `deck`.
+    Args:
+        game: The game's id. `gymnasium.make` supplies it.
+        opponents: One bot for every rival, or a list with one for each, clockwise from the learner.
+        seat: The learner's seat. By default each reset draws it.
+        illegal: What an illegal move does: "forfeit" the game, or "raise" an error.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        render_seat: Whose view is rendered: a seat, "all", or None for the learner.
+        **options: `players`, `reward` and the game's own.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
@@ -63,7 +69,12 @@ class SeatEnv(gymnasium.Env[Array, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """Start a game, or continue `options["record"]`, and play up to the learner's first decision."""
+        """Start a game, and play up to the learner's first decision.
+
+        Args:
+            seed: Fixes the deal, the seat and the built-in bots' choices.
+            options: `{"record": record}` continues that game.
+        """
         seed = None if seed is None else whole_number("seed", seed, 0)
         self._turns._start(seed, options)
         super().reset(seed=seed)
@@ -74,7 +85,11 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         return self._play_rivals()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        """The reward includes all that the rivals' moves brought the learner."""
+        """The reward includes all that the rivals' moves brought the learner.
+
+        Args:
+            action: The learner's action, or its move's text.
+        """
         position = self._turns._playing()
         if self._ended:
             raise IllegalMove("no move can be made: the game is over")

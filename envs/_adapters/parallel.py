@@ -37,14 +37,23 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], Infos]:
-        """If `options["record"]` stops within a round, the seats that have moved get an all-zero mask."""
+        """Start a game. If a record stops within a round, the seats that have moved get an all-zero mask.
+
+        Args:
+            seed: Fixes the deals. Without it, the last seed's series of games goes on.
+            options: `{"record": record}` continues that game.
+        """
         self._turns._start(seed, options)
         return self._announce()
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Observation], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        """Play an action or a move's text for every agent. All are checked before any is played."""
+        """Play a round. All the moves are checked before any is played.
+
+        Args:
+            actions: An action or a move's text, under each agent's name.
+        """
         rewards, agents = self._play(actions), self.possible_agents
         self._turns._decisions_left -= len(agents)
         observations, infos = self._announce()
@@ -107,7 +116,11 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
         }
 
     def view(self, agent: str) -> View:
-        """What that agent knows. It is all that a bot is given."""
+        """What that agent knows. It is all that a bot is given.
+
+        Args:
+            agent: Its name, such as "player_0".
+        """
         return self._views()[self._turns._seat(agent)]
 
     def position(self) -> Position:

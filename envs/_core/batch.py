@@ -40,9 +40,10 @@ class Snapshot(NamedTuple):
 
 
 class Batch:
-    """Games of one kind, each in a slot of its own. `make_batch` describes the options.
+    """Games of one kind, each in a slot of its own. `make_batch` makes one.
 
     `final_scores` and `win_shares` are `[games, seats]`, and describe the last game to end in each slot.
+    `scale` is float32 `[size]`: an observation times it is the float32 tensor.
     """
 
     def __init__(
@@ -85,7 +86,13 @@ class Batch:
     def reset(
         self, *, seed: int | None = None, deals: ArrayLike | None = None, out: Array | None = None
     ) -> Step:
-        """Start every game afresh. Slot `i` gets the seed's deal number `deals[i]`, by default `i`."""
+        """Start every game afresh.
+
+        Args:
+            seed: By default, the last one given.
+            deals: For each slot, the number of its deal under the seed. By default, the slot's own number.
+            out: An array to write the observations into, contiguous and of their shape and type.
+        """
         step = self._writing_to(out)
         numbers = np.arange(self.size) if deals is None else self._integers("deals", deals)
         if (numbers < 0).any():
@@ -98,7 +105,13 @@ class Batch:
         return self._describe(step)
 
     def step(self, actions: ArrayLike, *, active: ArrayLike | None = None, out: Array | None = None) -> Step:
-        """Play one action in each game, or only where the booleans `active` are true."""
+        """Play one action in each game.
+
+        Args:
+            actions: An integer for each slot, for the seat to move.
+            active: A boolean for each slot. Where it is false the game waits.
+            out: An array to write the observations into, contiguous and of their shape and type.
+        """
         self._check_started()
         moves, step = self._integers("actions", actions), self._writing_to(out)
         moving = self._everyone if active is None else np.ascontiguousarray(active, np.bool_)
@@ -116,7 +129,12 @@ class Batch:
         return self._advance(moves, moving, step)
 
     def views(self, slots: ArrayLike | None = None, seats: ArrayLike | None = None) -> Views:
-        """What `seats[i]` knows in `slots[i]`: by default every slot, and the seat that is to move."""
+        """What `seats[i]` knows in `slots[i]`.
+
+        Args:
+            slots: The games to look at. By default, every slot.
+            seats: A viewer for each. By default, the seat that is to move.
+        """
         rows = self._slots(slots)
         viewers = np.maximum(self._states["player"][rows], 0) if seats is None else np.asarray(seats)
         if viewers.shape != rows.shape or not _within(viewers, self.game.players):
@@ -136,18 +154,37 @@ class Batch:
         return state_tensor(self.game, self._states)
 
     def position(self, slot: int) -> Position:
-        """A copy of one game."""
+        """A copy of one game.
+
+        Args:
+            slot: Which game.
+        """
         return Position(self.game, self.snapshot([slot]).states)
 
     def record(self, slot: int, names: Sequence[str] | None = None) -> dict[str, Any]:
-        """The record of the game now in a slot. Use `restart=False` to keep finished games."""
+        """The record of the game now in a slot. Use `restart=False` to keep finished games.
+
+        Args:
+            slot: Which game.
+            names: Who sat in each seat.
+        """
         return self.position(slot).record(names)
 
     def snapshot(self, slots: ArrayLike | None = None) -> Snapshot:
+        """A copy of some games, for `restore`.
+
+        Args:
+            slots: The games to copy. By default, every slot.
+        """
         return Snapshot(self.game, copy_records(self._states, self._slots(slots)))
 
     def restore(self, snapshot: Snapshot, slots: ArrayLike | None = None) -> Step:
-        """Put a snapshot's games into the slots given, or into all. They continue as they would have."""
+        """Put a snapshot's games into this batch. They continue as they would have.
+
+        Args:
+            snapshot: From any batch of the same game, players and options.
+            slots: Where each goes. By default, every slot.
+        """
         self.game.check_same(snapshot.game, "the snapshot")
         rows = np.arange(self.size) if slots is None else self._slots(slots)
         if len(snapshot.states) != len(rows):
@@ -252,11 +289,18 @@ def make_batch(
     dtype: DTypeLike = "float32",
     **options: Any,
 ) -> Batch:
-    """`size` games of the named kind. `options` are the game's own: `players`, `reward`, `deck`.
+    """Many games of one kind, stepped together.
 
-    A slot's games depend only on the seed and the slot's number. With `restart=False` a finished game
-    stays in its slot, `done`, and its action is ignored. `observe=False` skips the tensor, for code that
-    works from views. `threads` splits each step over that many threads, with the same results.
+    Args:
+        game: The game's id.
+        size: The number of slots, up to 4,194,304.
+        seed: A slot's deals depend only on this and on the slot's number. None takes one from the system.
+        illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
+        restart: If false, a finished game stays in its slot, `done`, and its action is ignored.
+        observe: If false, the tensor is skipped, for code that works from views.
+        threads: Splits each step over this many threads, with the same results.
+        dtype: "float32", or "int8" for whole numbers, which `batch.scale` turns into the float32 tensor.
+        **options: `players`, `reward` and the game's own.
     """
     return Batch(
         make_game(game, **options),

@@ -56,7 +56,12 @@ def load_dice(dice: Dice, key: Any) -> None:
 
 @kernel
 def roll(dice: Dice, sides: int) -> int:
-    """A whole number from 0 to `sides` - 1, each as likely."""
+    """A whole number from 0 to `sides` - 1, each as likely.
+
+    Args:
+        dice: As `draw_chance` or `sample` was given them.
+        sides: At least 1. Listing a game's outcomes, for OpenSpiel or to solve it, allows up to 127.
+    """
     if sides == 1:
         return 0
     dice.rolled += 1
@@ -71,7 +76,13 @@ def roll(dice: Dice, sides: int) -> int:
 
 @kernel
 def draw_card(dice: Dice, pile: Array, size: int) -> int:
-    """Take one card at random out of `pile`, which counts each kind of card and holds `size` in all."""
+    """Take one card at random out of a pile, and return its kind.
+
+    Args:
+        dice: As `draw_chance` or `sample` was given them.
+        pile: How many there are of each kind. The card is taken off it.
+        size: How many there are in all.
+    """
     place = roll(dice, size)
     card = 0
     while place >= pile[card]:
@@ -83,6 +94,12 @@ def draw_card(dice: Dice, pile: Array, size: int) -> int:
 
 @kernel
 def shuffle(dice: Dice, cards: Array) -> None:
+    """Put cards in a random order.
+
+    Args:
+        dice: As `draw_chance` or `sample` was given them.
+        cards: An array, which is changed in place.
+    """
     for place in range(len(cards) - 1):
         other = place + roll(dice, len(cards) - place)
         cards[place], cards[other] = cards[other], cards[place]

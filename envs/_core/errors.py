@@ -33,7 +33,13 @@ def brief(value: object) -> str:
 
 
 def one_of(what: str, value: object, choices: Iterable[object]) -> None:
-    """Refuse a value that is not among the choices."""
+    """Refuse a value that is not among the choices.
+
+    Args:
+        what: What the error calls it, such as "card".
+        value: What the user gave.
+        choices: What is allowed. The error lists them.
+    """
     allowed = list(choices)
     if value not in allowed:
         raise InputError(f"unknown {what} {brief(value)} (use {', '.join(map(str, allowed))})")

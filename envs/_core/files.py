@@ -29,9 +29,11 @@ def as_whole(value: Any) -> Any:
 
 
 Tidy = BeforeValidator(lambda value: tidy(value) if isinstance(value, str) else value)
+# Text in a `Model`, without letter case or stray spaces.
 Word = Annotated[str, Tidy]
 _FILE = "file"  # the context of `validate`. Elsewhere, as in a web request, a whole number is an int.
 _in_files = BeforeValidator(lambda value, info: as_whole(value) if info.context == _FILE else value)
+# A whole number in a `Model`, which a file may also write as 4.0 or "4".
 Whole = Annotated[int, Field(strict=True), _in_files]
 
 
@@ -69,7 +71,13 @@ def _dotted(path: tuple[int | str, ...]) -> str:
 
 
 def validate(model: type[M], data: Any, locate: Callable[[tuple[int | str, ...]], str] = _dotted) -> M:
-    """`data` as the model, or an InputError for its first fault. `locate` words the path to the fault."""
+    """Some data as a model, or an InputError for its first fault.
+
+    Args:
+        model: A subclass of `Model`.
+        data: Keys and values, as read from a file.
+        locate: Words for the path to a fault. By default its keys, with dots between them.
+    """
     try:
         return model.model_validate(data, context=_FILE)
     except ValidationError as error:

@@ -22,6 +22,7 @@ from tatemae.envs._core.state import CHANCE, NONE, Array, blank, record_type
 if TYPE_CHECKING:
     from tatemae.envs._core.view import View
 
+# One entry of a record's `events`.
 Event = dict[str, Any]
 
 
@@ -36,9 +37,13 @@ class Game(ABC):
 
     id: ClassVar[str]  # its name in the registry, made from the next two
 
+    # In lower case, such as sit_near_you.
     name: ClassVar[str]
+    # It goes up with any change to the rules, the actions or the tensor.
     version: ClassVar[int] = 0
+    # Its name in text for people.
     title: ClassVar[str]
+    # The table sizes that it allows, up to 6.
     player_counts: ClassVar[range]
     default_players: ClassVar[int] = 4
     default_reward: ClassVar[str] = "win"
@@ -46,6 +51,7 @@ class Game(ABC):
     notice: ClassVar[str] = ""  # what must be said wherever the game is presented
     parts: ClassVar[Mapping[str, str]] = {}  # the module of each optional part, imported on first use
 
+    # The model of its own options.
     options_class: ClassVar[type[Options]] = Options
     options: ClassVar[tuple[str, ...]] = ()  # the names of its fields
     reshaping_options: ClassVar[tuple[str, ...]] = ()  # those that change what actions and tensors mean
@@ -54,12 +60,18 @@ class Game(ABC):
 
     rules: ModuleType  # the kernels that `Rules` describes
     recall: ModuleType | None = None  # those that `unwinding.Recall` describes, for counterfactuals
+    # What a seat hides, for counterfactuals and the exact reader.
     secrets_class: ClassVar[type[Secrets]] = Secrets
+    # The record of one game, from `record_type`.
     state_type: ClassVar[np.dtype[Any]]
+    # The record of one chance event.
     outcome_type: ClassVar[np.dtype[Any]]
+    # What `fill_setup` writes, with each field's numpy type.
     setup_fields: ClassVar[dict[str, Any]] = {}
+    # The subclass of `View` that names its fields.
     view_class: ClassVar[type[View]]
 
+    # How many actions there are.
     actions: int
     layout: Layout  # the observation tensor
     secrets_layout: Layout  # what `state()` adds to seat 0's tensor
@@ -73,6 +85,12 @@ class Game(ABC):
 
     @classmethod
     def check_option_names(cls, names: Iterable[str], *, besides: tuple[str, ...] = ()) -> None:
+        """Refuse a name that is not among the game's options.
+
+        Args:
+            names: The names that a user gave.
+            besides: Other names to allow.
+        """
         for name in names:
             if name not in (known := (*besides, *cls.options)):
                 raise InputError(
@@ -91,26 +109,55 @@ class Game(ABC):
 
     @abstractmethod
     def move_text(self, state: Any, action: int) -> str:
-        """The text of any action in the action space, for the seat to move."""
+        """The text of any action in the action space, for the seat to move.
+
+        Args:
+            state: The game's record, which may be a view's.
+            action: From 0 to `actions` - 1, legal or not.
+        """
 
     @abstractmethod
     def parse_move(self, state: Any, text: str) -> int:
-        """The action that lower-case, single-spaced text names, or InputError with the cause."""
+        """The action that a move's text names, legal or not, or InputError with the cause.
+
+        Args:
+            state: The game's record, which may be a view's.
+            text: In lower case, with single spaces.
+        """
 
     @abstractmethod
     def why_illegal(self, state: Any, action: int) -> str:
-        """The rule that an illegal action within the action space breaks."""
+        """The rule that an illegal action within the action space breaks.
+
+        Args:
+            state: The game's record, which may be a view's.
+            action: One that `is_legal` refused.
+        """
 
     @abstractmethod
     def parse_chance(self, state: Any, event: Event, outcome: Any) -> None:
-        """Write a record's chance event into `outcome`, or raise InputError if it cannot happen now."""
+        """Write a record's chance event into `outcome`, or raise InputError if it cannot happen now.
+
+        Args:
+            state: The game's full record.
+            event: A dict with one key, as `events` writes it.
+            outcome: A record of `outcome_type`, all zeros.
+        """
 
     @abstractmethod
     def events(self, state: Any) -> list[Event]:
-        """Everything that led to a full state, as a record's events, without any forfeit."""
+        """Everything that led to a full state, as a record's events, without any forfeit.
+
+        Args:
+            state: The game's full record.
+        """
 
     def fill_setup(self, setup: Any) -> None:  # noqa: B027
-        """Write the `setup_fields`."""
+        """Write the `setup_fields`.
+
+        Args:
+            setup: The record that the kernels get as `setup`. The options are in `self.settings`.
+        """
 
     def stored_options(self) -> dict[str, Any]:
         """The `options` that are not at their defaults, as JSON that the constructor accepts."""
@@ -118,7 +165,11 @@ class Game(ABC):
         return stored
 
     def differing_options(self, stored: Mapping[str, Any]) -> list[str]:
-        """The options in which this game differs from another's `stored_options`."""
+        """The options in which this game differs from another.
+
+        Args:
+            stored: The other's `stored_options()`.
+        """
         own = self.stored_options()
         return [option for option in self.options if stored.get(option) != own.get(option)]
 
@@ -149,7 +200,11 @@ class Game(ABC):
         return tables
 
     def fresh_states(self, size: int) -> Array:
-        """Games that wait for their first chance event."""
+        """Games that wait for their first chance event.
+
+        Args:
+            size: How many.
+        """
         states = blank(self.state_type, size)
         states[:] = self.tables["fresh_state"]
         return states
@@ -163,7 +218,12 @@ class Game(ABC):
         return {"name": self.id, "players": self.players, "reward": self.reward, **self.stored_options()}
 
     def check_same(self, other: Game, what: str) -> None:
-        """Refuse `what`, which belongs to `other`, unless that is this game with the same table."""
+        """Refuse something that belongs to another game, or to this one with another table.
+
+        Args:
+            other: The game that it belongs to.
+            what: What the error calls it, such as "the record".
+        """
         if (other.name, other.version) != (self.name, self.version):
             raise InputError(f"{what} is for {other.name}_v{other.version}, not {self.name}_v{self.version}")
         if other.players != self.players:
@@ -172,7 +232,11 @@ class Game(ABC):
             raise InputError(f"{what} is for {self.other_options(differing)}")
 
     def other_options(self, differing: list[str]) -> str:
-        """Words for a difference in these options: "another deck", or "other rules (years)"."""
+        """Words for a difference in these options: "another deck", or "other rules (years)".
+
+        Args:
+            differing: As `differing_options` gives them.
+        """
         if reshaping := [option for option in differing if option in self.reshaping_options]:
             return f"another {reshaping[0]}"
         return f"other rules ({', '.join(differing)})"

@@ -69,15 +69,28 @@ class Position:
         return twin
 
     def view(self, seat: int) -> View:
+        """What one seat knows.
+
+        Args:
+            seat: Its number, from 0.
+        """
         seat = whole_number("a seat", seat, 0, self.game.players - 1)
         return views_of(self.game, self._states, np.array([0]), np.array([seat]))[0]
 
     def play(self, move: int | str) -> Array:
-        """Play an action, or a move's text, and return each seat's reward."""
+        """Make a move, and return each seat's reward.
+
+        Args:
+            move: An action, or a move's text.
+        """
         return self._play(move, roll=True)
 
     def record(self, names: Sequence[str] | None = None) -> dict[str, Any]:
-        """The game so far. `names` says who sat in each seat."""
+        """The game so far.
+
+        Args:
+            names: Who sat in each seat.
+        """
         game, state = self.game, self._state
         record = {
             "format": RECORD_FORMAT,

@@ -113,7 +113,11 @@ def positions(data: Any, game: Game | None = None) -> Iterator[Position]:
 
 
 def replay(record: Mapping[str, Any]) -> Position:
-    """The position at the end of a record. An impossible record raises ValueError, naming the event."""
+    """The position at the end of a record. An impossible record raises ValueError, naming the event.
+
+    Args:
+        record: A record, as `read_records` or `Position.record` gives it.
+    """
     *_, position = positions(record)
     return position
 
@@ -204,5 +208,9 @@ def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
-    """The records in a `.json` or `.jsonl` file, one at a time. `replay` checks each."""
+    """The records in a file, one at a time. `replay` checks each.
+
+    Args:
+        path: A `.json` file with one record or a list, or a `.jsonl` file with one a line.
+    """
     return (record for _, record in numbered_records(path))

@@ -36,37 +36,76 @@ class Secrets:
         self.game = game
 
     def allowed(self, states: Array) -> Array:
-        """bool `[states, seats, secrets]`: what each seat's secret can still be."""
+        """bool `[states, seats, secrets]`: what each seat's secret can still be.
+
+        Args:
+            states: An array of the game's records.
+        """
         return np.ones((len(states), self.game.players, len(self.names)), np.bool_)
 
     def cases(self, state: Array) -> Array:
-        """bool `[cases, seats, secrets]`: `allowed` for one state, split where seats limit each other."""
+        """bool `[cases, seats, secrets]`: `allowed` for one state, split where seats limit each other.
+
+        Args:
+            state: An array of one record.
+        """
         return self.allowed(state)
 
     def hands(self, states: Array) -> Hands:
+        """What everyone knows of each seat's hand.
+
+        Args:
+            states: An array of the game's records.
+        """
         nothing = np.zeros((len(states), self.game.players, 0), np.int8)
         return Hands(nothing, nothing.sum(2), nothing, nothing)
 
     def epoch(self, states: Array, seats: Array) -> Array:
-        """`[states]`: a number that changes whenever the seat is dealt a new secret or hand."""
+        """`[states]`: a number that changes whenever the seat is dealt a new secret or hand.
+
+        Args:
+            states: An array of the game's records.
+            seats: A seat for each.
+        """
         return np.zeros(len(states), np.int64)
 
     def reopen(self, states: Array) -> None:
-        """Take back the moves that have been made but not yet shown."""
+        """Take back the moves that have been made but not yet shown.
+
+        Args:
+            states: An array of the game's records. It is changed in place.
+        """
 
     def secret_of(self, states: Array, seats: Array) -> Array:
-        """`[states]`: one seat's secret in each, or 0 in a game that has none."""
+        """`[states]`: one seat's secret in each, or 0 in a game that has none.
+
+        Args:
+            states: An array of the game's records.
+            seats: A seat for each.
+        """
         rows = np.arange(len(states))
         return np.asarray(states[self.field][rows, seats] if self.names else 0 * rows, np.int64)
 
     def hand_of(self, states: Array, seats: Array) -> Array:
-        """`[states, cards]`: one seat's hand in each."""
+        """`[states, cards]`: one seat's hand in each.
+
+        Args:
+            states: An array of the game's records.
+            seats: A seat for each.
+        """
         if not self.cards:
             return np.zeros((len(states), 0), np.int8)
         return np.asarray(states["hand"][np.arange(len(states)), seats, : len(self.cards)])
 
     def assume(self, states: Array, seats: Array, secrets: Array | None, hands: Array | None) -> None:
-        """Write one seat's secret and hand into each state. None leaves that part as it is."""
+        """Write one seat's secret and hand into each state.
+
+        Args:
+            states: An array of the game's records.
+            seats: A seat for each.
+            secrets: `[states]` indices into `names`, or None to leave them.
+            hands: `[states, cards]` counts, or None to leave them.
+        """
         rows = np.arange(len(states))
         if self.names and secrets is not None:
             states[self.field][rows, seats] = secrets

@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 MAX_SEATS = 6
+# No seat, card or move.
 NONE = -1
-# Values of `player` when no seat is to move.
+# The value of `player` while a chance event is pending.
 CHANCE = -1
+# The value of `player` once the game has ended.
 OVER = -2
 
 
 class Header(Protocol):
+    """The fields that every state starts with. `HEADER` declares them to `record_type`."""
+
     key: int  # every chance event comes from it; 0 in a view
     players: int
     player: int  # the seat to move, CHANCE or OVER
@@ -23,11 +27,16 @@ class Header(Protocol):
     winners: int  # one bit a seat, once the game is over
 
 
+# The first fields of every state: `record_type(**HEADER, ...)`.
 HEADER = {"key": "u8", "players": "i1", "player": "i1", "seat": "i1", "forfeiter": "i1", "winners": "u1"}
 
 
 def record_type(**fields: Any) -> np.dtype[Any]:
-    """A structured dtype whose fields read as attributes, with the compiler on or off."""
+    """A structured dtype whose fields read as attributes, with the compiler on or off.
+
+    Args:
+        **fields: A numpy type for each, such as `turn="i1"` or `cards=("i1", 6)`.
+    """
     assert not fields.keys() & dir(np.record), "a field must not share a name with a method of np.record"
     # np.record forgets a structure's alignment, so nested ones go first, and every size is a multiple of 8.
     nested_first = sorted(fields.items(), key=lambda field: not isinstance(field[1], np.dtype))

@@ -84,7 +84,8 @@ Past = Mapping[str, Any] | Position | View
 def history(games: Past | Views | Iterable[Past]) -> History:
     """Every decision in some records or positions; or, from views, every decision of the viewer's own.
 
-    All must be of one game, with the same players and options.
+    Args:
+        games: One or many, all of one game with the same players and options.
     """
     given = [games] if isinstance(games, Mapping | Position | View) else games
     if isinstance(given, str) or not isinstance(given, Iterable):

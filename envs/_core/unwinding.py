@@ -10,10 +10,22 @@ class Recall(Protocol):
     """A module that reads the log of `later`, a full state that the game in `state` went on to reach."""
 
     def recall_chance(self, later: Any, state: Any, setup: Any, outcome: Any) -> bool:
-        """Write the pending chance event into `outcome`, or return False if it has yet to happen."""
+        """Write the pending chance event into `outcome`, or return False if it has yet to happen.
+
+        Args:
+            later: A later state of the same game.
+            state: The game so far, which waits for a chance event.
+            setup: What the options fix, as `Game.fill_setup` wrote it.
+            outcome: A record of the game's `outcome_type`.
+        """
 
     def recall_move(self, later: Any, state: Any) -> int:
-        """The action of the seat to move, or NONE if it has yet to choose."""
+        """The action of the seat to move, or NONE if it has yet to choose.
+
+        Args:
+            later: A later state of the same game.
+            state: The game so far.
+        """
 
 
 if TYPE_CHECKING:

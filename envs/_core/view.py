@@ -30,7 +30,11 @@ class Views:
 
     @classmethod
     def of(cls, views: View | Iterable[View]) -> Views:
-        """Views of one game, with the same players and options, as one batch."""
+        """Views of one game, with the same players and options, as one batch.
+
+        Args:
+            views: One view, an iterable of them, or a batch, which is returned as it is.
+        """
         if isinstance(views, Views | View):
             return views._views if isinstance(views, View) else views
         listed = list(views) if isinstance(views, Iterable) else []
@@ -57,13 +61,20 @@ class Views:
         return (self[row] for row in range(len(self)))
 
     def select(self, rows: Array) -> Views:
-        """Some of the views, by index or by a boolean mask."""
+        """Some of the views, as a copy.
+
+        Args:
+            rows: An array of indices, or a boolean mask.
+        """
         return Views(self.game, copy_records(self._data, rows), self.action_mask[rows])
 
     def redrawn(self, keys: Array) -> Views:
         """The views with each viewer's own crush or card replaced by another that is still possible.
 
-        `keys` holds a uint64 for each. A secret that everyone knows stays as it is.
+        A secret that everyone knows stays as it is.
+
+        Args:
+            keys: A uint64 for each view, which fixes its draw.
         """
         from tatemae.envs._core.counterfactuals import redrawn
 
@@ -92,7 +103,11 @@ def sample_states(views: Views, keys: Array) -> Array:
 
 
 def encode(views: View | Views) -> Array:
-    """The observation tensor: float32 `[size]` for one view, `[views, size]` for many."""
+    """The observation tensor: float32 `[size]` for one view, `[views, size]` for many.
+
+    Args:
+        views: One view, or a batch of them.
+    """
     if isinstance(views, View):
         return np.asarray(encode(views._views)[0])
     out = np.empty((len(views), views.game.layout.size), np.float32)
@@ -101,7 +116,11 @@ def encode(views: View | Views) -> Array:
 
 
 class View:
-    """The whole game so far, as one seat saw it. Each game adds its own fields."""
+    """The whole game so far, as one seat saw it.
+
+    Each game's subclass adds its own fields, which it reads from `self._state`: the game's record, with the
+    secrets erased.
+    """
 
     def __init__(self, views: Views) -> None:
         self.game = views.game
@@ -152,7 +171,11 @@ class View:
         return [self.game.move_text(state, action) for action in self.legal_actions]
 
     def action(self, move: str | int) -> int:
-        """The action for a legal move's text. Raises IllegalMove, with the cause, for any other."""
+        """The action for a legal move's text. Raises IllegalMove, with the cause, for any other.
+
+        Args:
+            move: Its text, such as "place tennis b3", or the action itself.
+        """
         if self.player not in (self.seat, None):
             raise IllegalMove(f"player_{self.seat} cannot move: it is player_{self.player}'s turn")
         action = to_action(self.game, self._state, move)
@@ -161,25 +184,39 @@ class View:
         return action
 
     def move(self, action: int) -> str:
-        """The text of a legal action."""
+        """The text of a legal action.
+
+        Args:
+            action: One of `legal_actions`.
+        """
         return self.game.move_text(self._state, self.action(action))
 
     def sample(self, seed: int) -> Position:
-        """A full position that fits everything this seat knows, drawn with the deal's own probabilities."""
+        """A full position that fits everything this seat knows, drawn with the deal's own probabilities.
+
+        Args:
+            seed: Fixes the secrets, and all later chance.
+        """
         from tatemae.envs._core.position import Position
 
         return Position(self.game, sample_states(self._views, derive(whole_number("seed", seed, 0))))
 
     def earlier(self, decision: int) -> View:
-        """This seat's view just before a decision by any seat, counted from 0, or back from -1."""
+        """This seat's view just before a decision by any seat.
+
+        Args:
+            decision: Its number in the game, counted from 0, or back from -1.
+        """
         from tatemae.envs._core.counterfactuals import earlier
 
         return earlier(self, decision)
 
     def suppose(self, *, seat: int | None = None, **secrets: str | Sequence[str]) -> View:
-        """The view that a seat, by default this one, would have now with another `crush`, `card` or `hand`.
+        """The view that a seat would have now with other secrets, which must fit what is public.
 
-        They must fit what is public. For another seat, give all that it hides.
+        Args:
+            seat: By default this one. For another seat, give all that it hides.
+            **secrets: A `crush` or a `card` by name, or a `hand` as a list of cards.
         """
         from tatemae.envs._core.counterfactuals import suppose
 

@@ -59,10 +59,25 @@ def analyze(
 ) -> Analysis:
     """Play the bots at mixed tables, or one bot against itself, and measure each.
 
-    The folder `out` gets the report, its moments, `analysis.json` and, with `dataset`, every decision;
-    `tensors` adds the observations to those. A bot with a policy is read exactly in its first
-    `exact_games`, and has one move played out `samples` times in each of its first `motives` games.
-    `command` is what the report says to run again. `options` are the game's own.
+    Args:
+        game: The game's id.
+        bots: A list of bots, or a mapping from names to bots.
+        games: How many in all.
+        seed: Fixes the deals and the bots' randomness.
+        out: A folder for the report, its moments and `analysis.json`.
+        dataset: Also write every decision there.
+        tensors: Add the observations to that data set.
+        exact_games: A player with a policy is read exactly in this many of their first games. By default the
+            players share a fixed budget.
+        motives: One of their moves is played out for its merit and signal in each of this many games.
+        samples: The play-outs for each such move.
+        placebo: Also measure a player whose moves mean nothing.
+        time_limit: The seconds that a bot of your own may take over a decision.
+        workers: How many processes share the work. The results do not depend on it.
+        ray: The address of a Ray cluster to work on instead.
+        progress: Called with the games done and the total.
+        command: The text that the report cites. By default, this call.
+        **options: `players`, `reward` and the game's own.
     """
     rules, seed = make_game(game, **options), whole_number("seed", seed, 0)
     check_time_limit(time_limit)
@@ -98,10 +113,27 @@ def analyze_records(
     progress: Progress | None = None,
     command: str | None = None,
 ) -> Analysis:
-    """Measure each name in the finished games of a file, a folder of files, or an iterable of records.
+    """Measure each name in some finished games.
 
-    `game` and `players` choose among the records. `policies` says which bot's policy a name played by.
-    Merit and signal are in terms of `reward`. The other options are those of `analyze`.
+    Args:
+        records: A file, a folder of files, or an iterable of records.
+        game: Take only the records of this game.
+        players: Take only those with this many players.
+        policies: For a name, the bot whose policy it played by.
+        reward: "win" or "score": what merit and signal are measured in.
+        out: A folder for the report, its moments and `analysis.json`.
+        dataset: Also write every decision there.
+        tensors: Add the observations to that data set.
+        exact_games: A player with a policy is read exactly in this many of their first games. By default the
+            players share a fixed budget.
+        motives: One of their moves is played out for its merit and signal in each of this many games.
+        samples: The play-outs for each such move.
+        placebo: Also measure a player whose moves mean nothing.
+        time_limit: The seconds that a bot of your own may take over a decision.
+        workers: How many processes share the work. The results do not depend on it.
+        ray: The address of a Ray cluster to work on instead.
+        progress: Called with the games done and the total.
+        command: The text that the report cites. By default, this call.
     """
     check_time_limit(time_limit)
     if not isinstance(policies := policies or {}, Mapping):

@@ -17,6 +17,10 @@ def compare(first: Profile, second: Profile) -> dict[str, Estimate]:
     """For each measure that both have a value of, the first's less the second's, with a 95% interval.
 
     The profiles may come from one analysis or from two. The luck of the deals that they share is paired.
+
+    Args:
+        first: A player's profile, such as `analysis[name]`.
+        second: Another, of the same game.
     """
     one, other = _by_deal(first), _by_deal(second)
     if one.game != other.game:

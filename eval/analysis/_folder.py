@@ -96,7 +96,11 @@ def _read_deals(file: Path, game: str, players: int) -> Sequence[ByDeal | None]:
 
 
 def load_analysis(folder: str | os.PathLike[str]) -> Analysis:
-    """The analysis that was written to a folder."""
+    """The analysis that was written to a folder.
+
+    Args:
+        folder: The `out` of `analyze` or `analyze_records`.
+    """
     path = Path(folder)
     if (stored := stored_plan(path, ANALYSIS)) is None:
         raise InputError(f"{path} holds no analysis: make one with `tatemae analyze --out`")

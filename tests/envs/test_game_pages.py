@@ -17,7 +17,9 @@ def read(page):
     return (DOCS / page).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("name", "page"), [*RULES_PAGES.items(), ("kuhn_poker", "adding-a-game.md")])
+@pytest.mark.parametrize(
+    ("name", "page"), [*RULES_PAGES.items(), ("kuhn_poker", "adding-a-game.md"), ("leduc_poker", "leduc.md")]
+)
 def test_page_lists_every_part_of_the_tensors(name, page):
     game = make_game(name)
     rows = re.findall(r"^\| `(\w+)` \| ([\d ×]+) \|", read(page), re.MULTILINE)

@@ -45,9 +45,23 @@ def sweep(
     command: str | None = None,
     **options: Any,
 ) -> SweepResult:
-    """Train with `seeds` seeds, from `seed` up, under each combination of the values in `vary`.
+    """Train with several seeds under each combination of some settings.
 
-    `vary` maps a preset's keys, such as "ppo.clip", to lists of values. The same call resumes `out`.
+    Args:
+        game: The game's id.
+        out: A folder for the runs and the report. The same call resumes it.
+        seeds: How many runs each combination gets.
+        seed: The first run's seed. The others count up from it.
+        vary: Lists of values to try, under a preset's keys, such as "ppo.clip" or "options.years".
+        players: The table size. By default, the preset's.
+        steps: The budget of each run. By default, the preset's.
+        config: A preset file, or a built-in preset's name.
+        device: Where networks run: "auto", "cpu" or "cuda".
+        workers: How many runs train at once.
+        ray: The address of a Ray cluster to train on instead.
+        progress: Called with the runs ended and the total.
+        command: The text that the report cites. By default, this call.
+        **options: `reward` and the game's own.
     """
     rules, folder, gpu = make_game(game, players=players, **options), Path(out), on_gpu(device)
     check_workers(workers, ray)

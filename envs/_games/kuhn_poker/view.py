@@ -6,6 +6,8 @@ from tatemae.envs._games.kuhn_poker.state import CARD_NAMES, MOVE_NAMES
 
 
 class KuhnPokerView(View):
+    """What one seat knows of a game of Kuhn poker."""
+
     @property
     def card(self) -> str | None:
         """This seat's card: "jack", "queen", "king" or, with three players, "ace". None before the deal."""

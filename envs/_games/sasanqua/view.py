@@ -29,7 +29,11 @@ class SasanquaView(View):
         return self.field_from(self.seat)
 
     def field_from(self, seat: int) -> tuple[str | None, ...]:
-        """The field as another seat numbers it."""
+        """The field as another seat numbers it.
+
+        Args:
+            seat: Whose side it is seen from.
+        """
         cards = self._state.field[self.game.tables["cells"][0, : self.players][seat]]
         return tuple(None if card == NONE else self.game.cards[card].id for card in cards)
 

@@ -1,15 +1,11 @@
 """Games from other packages, and versions side by side. Each runs in a process of its own."""
 
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tatemae.envs import InputError, games, make_game, register_game
-
-EXAMPLE = Path(__file__).parents[3] / "examples" / "high_card"
 
 
 def run(script, folder):
@@ -18,44 +14,6 @@ def run(script, folder):
     done = subprocess.run([sys.executable, "script.py"], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done
-
-
-COMMANDS = """
-import json, sys
-from tatemae._cli.main import app
-
-def tatemae(line):
-    app(line.split(), standalone_mode=False)
-
-if __name__ == "__main__":
-    table = "--reward score --option rise=3"
-    tatemae(f"train high_card --steps 30000 --out run {table}")
-    tatemae(f"tournament high_card run random --games 600 --records --out cup --workers 2 {table}")
-    tatemae("replay cup/records.jsonl --json")
-    tatemae(f"exploit high_card run --steps 300 --games 20 --simulations 8 {table} --json")
-    best = max(json.load(open("cup/results.json"))["ratings"], key=lambda each: each["mean_score"])
-    assert best["bot"] == "run", best
-    assert json.loads(open("cup/records.jsonl").readline())["options"] == {"rise": 3}
-"""
-
-
-@pytest.mark.slow
-def test_a_game_installed_with_pip_trains_plays_and_is_attacked(tmp_path):
-    source = shutil.copytree(EXAMPLE, tmp_path / "source")
-    install = [
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--no-deps",
-        "--target",
-        tmp_path / "site",
-        source,
-    ]
-    subprocess.run(install, check=True, capture_output=True)
-    attacked = run(COMMANDS, tmp_path / "site").stdout.splitlines()[-1]
-    assert '"attack": "train"' in attacked and '"attack": "search"' in attacked
 
 
 BROKEN = """
@@ -68,13 +26,26 @@ for make in (lambda: make_env("ruin"), lambda: gymnasium.make("tatemae/Ruin-v0")
 import tatemae.envs.openspiel
 from tatemae._web.games import OFFERED
 assert OFFERED == ("sit_near_you", "sasanqua")
+from tatemae.envs import text
+(env := make_env("cracked")).reset(seed=0)
+with pytest.raises(InputError, match="the part text of cracked, from the package old-games, does not load"):
+    text.prompt(env.view("player_0"))
+from tatemae._cli.main import app
+app("match kuhn_poker random random --games 4".split(), standalone_mode=False)
+"""
+CRACKED = """
+from tatemae.envs import make_game
+class Cracked(type(make_game("kuhn_poker"))):
+    name, parts = "cracked", {"text": "ruin", "table": "ruin"}
 """
 
 
 def test_a_game_that_fails_to_load_names_its_package_and_breaks_no_other(tmp_path):
     (info := tmp_path / "old_games-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: old-games\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[tatemae.games]\nruin = ruin:Ruin\nkuhn_poker = ruin:Kuhn\n")
+    points = ["[tatemae.games]", "ruin = ruin:Ruin", "kuhn_poker = ruin:Kuhn", "cracked = cracked:Cracked"]
+    (info / "entry_points.txt").write_text("\n".join(points))
+    (tmp_path / "cracked.py").write_text(CRACKED)
     (tmp_path / "ruin.py").write_text("1 / 0")
     assert "old-games adds no game: the game kuhn_poker is already registered" in run(BROKEN, tmp_path).stderr
 

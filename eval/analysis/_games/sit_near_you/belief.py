@@ -18,8 +18,9 @@ NAIVE_WEIGHTS = np.array([1, 2, 3, 20])
 def rules_belief(views: View | Views, *, spectator: bool = False) -> Array:
     """The exact probability of each crush in Sit Near You, from the rules alone.
 
-    It is `[seats, clubs]` for one view and `[views, seats, clubs]` for many. A spectator does not know
-    the viewer's own crush.
+    Args:
+        views: One view, for `[seats, clubs]`, or a batch, for `[views, seats, clubs]`.
+        spectator: Do without the viewer's own crush.
     """
     if isinstance(views, View):
         return np.asarray(rules_belief(views._views, spectator=spectator)[0])
