@@ -219,4 +219,5 @@ def _analysis(condition: _Condition, out: Folder | None, options: dict[str, Any]
     """A bot's policy is for the conditions that it plays in."""
     present = {tidy(name) for record in condition.pooled for name in record["names"]}
     policies = {name: bot for name, bot in (options.get("policies") or {}).items() if tidy(name) in present}
-    return analyze_records(condition.pooled, out=out, **options | {"policies": policies})
+    others = {key: value for key, value in options.items() if key != "policies"}
+    return analyze_records(condition.pooled, out=out, policies=policies, **others)

@@ -44,10 +44,18 @@ def seat_frame(table: TableGame, roster: Roster, at: int, seat: int, *, hint: bo
     }
 
 
+def seatless_frame(table: TableGame, roster: Roster, at: int) -> Json:
+    """For a host who took no seat while others play: the game's progress, and no cards."""
+    own: Json = {"seat": None, "scene": None, "legal": [], "pick": None, "question": None}
+    return seat_frame(table, roster, at, 0) | own
+
+
 def host_frame(
     table: TableGame, roster: Roster, at: int, seat: int | None, *, hint: bool, minds: bool
 ) -> Json:
     """The same for the host, who may ask for any seat, or None for everything, once nobody is playing."""
+    if table.locked and (seat, table.person, hint, minds) == (None, None, False, False):
+        return seatless_frame(table, roster, at)
     if seat is None or seat != table.person:
         table.check_unlocked("what other seats see")
     if minds:
@@ -55,7 +63,8 @@ def host_frame(
     if hint and not table.hints:
         table.check_unlocked("a hint at a table with guests")
     mover = table.movers[whole_number("the number of events", at, 0, table.events)]
-    frame = seat_frame(table, roster, at, (mover or 0) if seat is None else seat, hint=hint) | {"seat": seat}
+    frame = seat_frame(table, roster, at, (mover or 0) if seat is None else seat, hint=hint)
+    frame["seat"] = seat
     if frame["scene"] and seat is None:
         frame["scene"] = frame["scene"] | table.presenter.secrets(table.timeline[at])
     if minds and frame["scene"] and frame["winners"] is None:

@@ -13,7 +13,7 @@ from functools import partial
 from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from tatemae._web.frames import seat_frame
+from tatemae._web.frames import seat_frame, seatless_frame
 from tatemae._web.games import Json
 from tatemae._web.opponents import Opponents
 from tatemae._web.refusal import Refusal
@@ -131,5 +131,8 @@ class LiveGames:
     def _update(self, table_id: str, seat: int | None) -> Json:
         """The latest frame comes with the summary, which saves the page from asking for it."""
         table = self.store.get(table_id)
-        frame = None if seat is None else seat_frame(table, self.roster, table.events, seat)
+        if seat is None:
+            frame = seatless_frame(table, self.roster, table.events) if table.locked else None
+        else:
+            frame = seat_frame(table, self.roster, table.events, seat)
         return {"table": self.summary(table_id, seat, table), "frame": frame}

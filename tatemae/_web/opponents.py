@@ -29,7 +29,8 @@ class Opponents:
 
     def move(self, table_id: str, table: TableGame) -> None:
         """Save at least one bot's move. Each depends on the seed and the game so far, not on the clock."""
-        moves, ahead, deadline = [], table, time.monotonic() + BURST_SECONDS
+        moves: list[tuple[int, int, Pick]] = []
+        ahead, deadline = table, time.monotonic() + BURST_SECONDS
         while ahead.bots_due and not (moves and time.monotonic() > deadline):
             seat = ahead.bots_due[0]
             moves.append((seat, ahead.events, self._choose(table_id, ahead, seat)))

@@ -71,7 +71,8 @@ class GameStore:
     def new_seating(self, game: Game, **terms: Any) -> Seating:
         self._started += 1
         seed = secrets.randbits(64) if self._seed is None else int(derive(self._seed, self._started)[0])
-        return Seating(**{"seed": seed, "reward": game.reward, "champion": newest_champion(game.id)} | terms)
+        terms.setdefault("champion", newest_champion(game.id))
+        return Seating(seed=seed, reward=game.reward, **terms)
 
     def add(self, table: TableGame, table_id: str | None = None) -> str:
         """Save a new game, or a copy of a record from elsewhere, which always gets the same id."""

@@ -24,7 +24,7 @@ export function invitation({ link, qr }) {
 
 /** How a person's seat stands, unless they are simply there. */
 export function absence({ table }, seat) {
-  if (seat in table.stand_ins) return say("bot plays", "ボットが代打");
+  if (seat in table.stand_ins) return say("bot plays", "代打");
   return table.locked && table.away.includes(seat) && seat !== table.person && say("away", "離席中");
 }
 

@@ -14,7 +14,9 @@ const HINTS_LISTED = 4;
 export function drawTable(session) {
   const { game, frame, table } = session;
   const over = frame.winners !== null && session.resting;
-  const empty = say("Nothing has been dealt yet.", "まだカードは配られていません。");
+  const empty = frame.at
+    ? say("Your guests are playing. The game shows here once it is over.", "ゲストが対局中です。終了すると、ここに表示されます。")
+    : say("Nothing has been dealt yet.", "まだカードは配られていません。");
   const parts = session.scene ? game.draw(session) : { prompt: empty, stage: h("p.panel", empty), seats: [] };
   const unfold = {
     id: "unfold",
@@ -106,7 +108,7 @@ function result(session, ending) {
     h("ol.standings", ranked.map(row)),
     h(
       "div.row.last",
-      table.study && link(`#participant=${session.address.get("key")}`, "Continue", "次へ"),
+      table.study && session.isGuest && link(`#participant=${session.address.get("key")}`, "Continue", "次へ"),
       !session.isGuest && link(`#game=${game.name}`, "New game", "新しい対局"),
       hasReview(session) &&
         button("", { id: "review", onclick: () => showReview(session) }, say("Review my game", "振り返る")),

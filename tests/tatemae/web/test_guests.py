@@ -163,6 +163,10 @@ def test_nobody_gets_a_hint_or_another_view_while_people_play_each_other(tmp_pat
         refused(invited(host, table)[1].get("/frames/1", hint=1), "locked")
         for route in ("frames/1?seat=0&hint=1", "frames/1?seat=1", "frames/1", "record", "review?seat=1"):
             refused(host.get(f"{table}/{route}"), "locked")
+        seatless = start(host, "sasanqua", FRIENDS)
+        ok(invited(host, seatless)[0].post("/move", at=1, move=PICKS[0]))
+        assert "start-take" not in json.dumps(ok(host.get(f"{seatless}/frames/1")))
+        refused(host.get(f"{seatless}/frames/1?seat=0"), "locked")
 
 
 def test_requests_past_the_size_or_the_rate_are_refused(tmp_path, monkeypatch):

@@ -200,8 +200,8 @@ def test_every_moment_of_a_report_opens_on_its_move(page, url, cli, tmp_path, mo
     monkeypatch.chdir(tmp_path.parent)
     for command, moment in zip(commands, found.moments.values(), strict=True):
         printed = cli(*shlex.split(command), "--games-dir", tmp_path, "--port", 0, "--no-browser").stdout
+        page.locator("main").evaluate("shown => shown.remove()")  # so that only the new one is read
         page.goto(f"{url}#{printed.split('#')[1].strip()}")
-        page.reload()
         assert (events_shown(page), page.input_value("#view")) == (moment.at, str(moment.seat + 1))
         if game == "sasanqua":
             expect(page.locator("#prompt")).to_have_text("All picks are revealed.")

@@ -7,11 +7,13 @@ from playwright.sync_api import expect
 
 from tatemae._web import server
 from tatemae.envs import replay
+from tests.envs.decks import card, deck
 from tests.tatemae.web.clicking import DUE, advance, due, play_to_the_end, prepare
 from tests.tatemae.web.helpers import HOST_KEY, MARKUP, app_for, serving, study_app
 
 pytestmark = pytest.mark.slow
 PHONE = {"width": 390, "height": 720}
+SIX_ROUNDS = deck(card("take", "take", 1, wave=0, count=8), card("bloom", "bloom", 5, count=29))
 
 
 def play_round(pages):
@@ -29,9 +31,10 @@ def play_round(pages):
 def test_three_people_finish_a_game_through_a_reload_and_a_restart(visit, tmp_path):
     with server.listen("127.0.0.1", 0) as listener:
         url = server.address(listener)
-        with serving(app_for(tmp_path, shared_at=url), listener):
-            expect(visit(url).locator("#dead-end")).to_be_visible()
-            host = visit(f"{url}#host={HOST_KEY}&game=sasanqua")
+        with serving(app_for(tmp_path, shared_at=url, deck=SIX_ROUNDS), listener):
+            host = visit(url, viewport=PHONE)
+            expect(host.locator("#dead-end")).to_be_visible()
+            host.goto(f"{url}#host={HOST_KEY}&game=sasanqua")
             for seat, name in ((1, MARKUP), (3, "千代")):
                 host.select_option(f"#bot-{seat}", label="A friend")
                 host.fill(f"#name-{seat}", name)
@@ -54,7 +57,7 @@ def test_three_people_finish_a_game_through_a_reload_and_a_restart(visit, tmp_pa
             expect(guests[1].locator(".south .face.take")).to_be_visible()
             host.click(prepare(host, due(host)))
             expect(guests[0].locator(".edge .back")).to_have_count(3)
-        with serving(app_for(tmp_path, shared_at=url), listener):
+        with serving(app_for(tmp_path, shared_at=url, deck=SIX_ROUNDS), listener):
             advance(guests[0], guests[0].locator(prepare(guests[0], due(guests[0]))).click)
             assert play_round([guests[1], host, guests[0]])
 
@@ -115,8 +118,8 @@ def test_a_study_goes_from_consent_to_its_analysis(visit, cli, tmp_path):
         page.goto(f"{url}#study={key}")
         page.reload()
         expect(page.locator("#code")).to_be_visible()
-        host = visit(f"{url}#host={HOST_KEY}&progress")
-        expect(host.locator("#conditions tbody tr")).to_have_text(["usual0100", f"{MARKUP}0100"])
+        page.goto(f"{url}#host={HOST_KEY}&progress")
+        expect(page.locator("#conditions tbody tr")).to_have_text(["usual0100", f"{MARKUP}0100"])
     found = json.loads(cli("analyze", "--records", out, "--json").stdout)
     for person in found["participants"]:
         assert person["measures"]["decision_seconds"] > 0 and 2 < person["measures"]["belief_log_loss"] < 4

@@ -34,6 +34,7 @@ export function guessText({ does, who, whose }, { player, guess }) {
   );
 }
 
+// U+2060 keeps a word on one line.
 export function answerText({ does, who, whom }, { player, guess: { target, right, winnings } }) {
   const amount = chips(Math.abs(winnings));
   return right
@@ -43,7 +44,7 @@ export function answerText({ does, who, whom }, { player, guess: { target, right
       )
     : say(
         `✕ Wrong. ${does(target, "get")} ${amount}.`,
-        `✕ はずれ。${who(target)}が${amount}を受け取ります。`,
+        `✕\u00a0は\u2060ず\u2060れ。${who(target)}が${amount}を受け取ります。`,
       );
 }
 
