@@ -31,7 +31,7 @@ install: .venv/.installed
 # Without either, that test is skipped, except in CI.
 ollama: .venv/.installed
 	command -v ollama || test -x .venv/ollama/bin/ollama || ! command -v micromamba || \
-		micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/ollama" --channel conda-forge "ollama=0.24=cpu*"
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/ollama" --channel conda-forge "ollama=0.24.0=cpu*"
 
 # torch goes in first, at the version that the published figures were measured with.
 .venv/.installed: pyproject.toml | $(LINKS)

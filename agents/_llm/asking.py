@@ -116,7 +116,7 @@ class AskingBot(Bot):
                 actions[row] = answer.value
         self._counts.add(decisions=len(views), forced=len(views) - len(answers))
         self._counts.add_answers(list(answers.values()), "fallbacks")
-        return actions
+        return np.asarray(actions)
 
     def _as_beliefs(self, views: Views, seats: Sequence[Sequence[int]], answers: dict[int, Answer]) -> Array:
         """The answers are about those seats. Where none could be read, every secret is as likely."""
@@ -127,7 +127,7 @@ class AskingBot(Bot):
                 beliefs[row, seats[row]] = answer.value
         self._counts.add(beliefs=len(answers))
         self._counts.add_answers(list(answers.values()), "belief_fallbacks")
-        return np.asarray(beliefs)
+        return beliefs
 
     def _stand_in(self, game: str) -> Bot:
         if game not in self._stand_ins:

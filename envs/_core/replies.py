@@ -31,7 +31,8 @@ _LABEL = re.compile(
 )
 _LEAD_IN = re.compile(
     rf"{_FILLER}(?:(?:i will|i['’]ll|i shall|i am going to|i['’]m going to|let['’]s|let me|i) "
-    r"(?:(?:choose|decide) to |choose |go with |pick )?|(?:my |the )(?:final |best )?(?:move|answer) is )"
+    r"(?:(?:choose|decide) to |(?:choose|go with|pick):? )?|"
+    r"(?:my |the )(?:final |best )?(?:move|answer) is )"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _WORD_END = re.compile(rf"(?<=\S)(?=[.,;:!?()—–]|{_MARK}|$)")
@@ -94,6 +95,8 @@ def _without_json(text: str) -> str:
     if found is None:
         return text
     moves = {found[key] if isinstance(found[key], str) else "" for key in _MOVE_KEYS if key in found}
+    if not moves and any(map(str.isalpha, (before + after).replace("```json", ""))):
+        return f"{before}\n{after}"
     if len(moves) != 1 or not (move := tidy(moves.pop())):
         raise IllegalMove('its JSON needs one "move", as text')
     if re.search(r"\b(?:not|never)\b|n['’]t\b", tidy(before.rpartition("\n")[2])):

@@ -19,7 +19,6 @@ from tatemae.agents._reading.lessons import Records, located
 from tatemae.agents._seats import copy_of, keeps_nothing
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import InputError, printable
-from tatemae.envs._core.files import tidy_keys
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._core.records import parse_record, positions
@@ -248,7 +247,7 @@ def _counts_in(entries: Sequence[Entry]) -> Counts:
     """What the records' transcripts show of each text bot."""
     counts: dict[str, Counter[str]] = {}
     for entry in entries:
-        for note in tidy_keys(entry.record).get("notes") or ():
+        for note in entry.notes:
             if (own := noted_counts(note)) and note.get("seat") in range(len(entry.names)):
                 counts.setdefault(entry.names[int(note["seat"])], Counter()).update(own)
     return counts

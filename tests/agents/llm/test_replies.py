@@ -47,6 +47,8 @@ POKER, GARDEN = movers("kuhn_poker", 2)[0], movers("sasanqua", 2)[0]
         (POKER, "They may pass, so\n$\\boxed{\\text{bet}}$", "bet"),
         (POKER, "<answer>\nbet\n</answer> as they may pass", "bet"),
         (POKER, "[bet]", "bet"),
+        (POKER, "I choose: **bet**", "bet"),
+        (POKER, 'I expect {"their move": "pass"}\nMove: bet', "bet"),
         (GARDEN, "Move: start-take", "play start-take"),
         (GARDEN, "I'll play start-row.", "play start-row"),
         (PLACING, "  PLACE  Seat A1.\r\n", "place seat a1"),

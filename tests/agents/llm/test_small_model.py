@@ -12,6 +12,7 @@ from tatemae.envs import make_env
 from tatemae.eval import exam
 
 SCRIPTS = Path(__file__).parents[3] / "scripts"
+SHORT_YEAR = {"players": 6, "years": 1, "new_chips": [0]}  # four placements each, and no guesses
 SHORT_DECK = {
     "format": 1,
     "name": "short",
@@ -39,7 +40,7 @@ def smollm(monkeypatch, tmp_path):
 
 @pytest.mark.slow
 def test_a_small_model_plays_both_games_and_takes_the_test(smollm):
-    for game, options in (("sasanqua", {"deck": SHORT_DECK}), ("sit_near_you", {"players": 6, "years": 1})):
+    for game, options in (("sasanqua", {"deck": SHORT_DECK}), ("sit_near_you", SHORT_YEAR)):
         env, model = make_env(game, **options), agents.load("llm:smollm", game)
         rival = agents.load("heuristic", game)
         env.reset(seed=0)
