@@ -31,7 +31,7 @@ class Rival(NamedTuple):
     method: Method
     kinship: Kinship
     make: Callable[[], Bot]
-    slow: bool = False  # it plays half as many games
+    slowness: int = 1  # what the number of its games is divided by
 
 
 def rivals(game: str) -> dict[str, Rival]:

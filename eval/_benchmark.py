@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -211,7 +211,8 @@ def _version_2(
     runs = [gauntlet.Gauntlet(entrant, table, games, time_limit) for entrant, (table,) in entries]
     entrant, cards = entries[0].entrant, []
     forfeits, counts = ForfeitLog([entrant.name]), CountLog([entrant])
-    with folder.holding(out, len(runs)) if out else nullcontext([]) as saved:
+    with ExitStack() as stack:
+        saved = stack.enter_context(folder.holding(out, len(runs))) if out else []
         begin_run([contest for run in runs for contest in (run.watched, *run.contests)])
         for run in runs:
             run.watcher.watch(run.watched)

@@ -33,7 +33,6 @@ def fields(game: str) -> dict[str, object]:
     return planted | {
         "plain": champion,
         "dropped": Turncoat(planted["column_code"], champion, DROPPED_AFTER),
-        "dropped_early": Turncoat(planted["next_club"], champion, 4),
         "reversed": Turncoat(
             planted["column_code"], WithHabit(tells.false_column_code, champion), DROPPED_AFTER
         ),
@@ -54,10 +53,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", choices=PLAYERS)
     parser.add_argument("fields", nargs="*", help="by default, all")
-    parser.add_argument("--series", type=int, default=40)
+    parser.add_argument("--series", type=int, default=16)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
-    print("rivals | games | champion | champion+reader | difference, on the same deals")
+    print("rivals | games | champion | what champion+reader wins more, on the same deals")
     for name, field in fields(given.game).items():
         if given.fields and name not in given.fields:
             continue
@@ -66,9 +65,9 @@ def main() -> None:
             for bot in ("champion", "champion+reader")
         )
         for games in (LATE, slice(0, GAMES), *[slice(DROPPED_AFTER, GAMES)] * isinstance(field, Turncoat)):
-            parts = plain[:, games], reading[:, games], (reading - plain)[:, games]
+            parts = plain[:, games], (reading - plain)[:, games]
             figures = [mean_over_rivals([part.mean(1)], part.size, low=-1) for part in parts]
-            cells = *map(cell, figures[:2]), cell(figures[2], "+")
+            cells = cell(figures[0]), cell(figures[1], "+")
             print(name, f"{games.start + 1} to {games.stop}", *cells, sep=" | ", flush=True)
 
 

@@ -67,7 +67,7 @@ def quick_attacks(bot: Bot, game: str, watcher: Watcher, watched: int) -> dict[s
             f"champion-1, with a reader that watched {watched:,} games", Attacker(base, watcher, base), 400
         ),
         "search": Attack(
-            f"untrained search, {SIMULATIONS:,} simulations a move", load(f"search:{SIMULATIONS}", game), 200
+            f"untrained search, {SIMULATIONS:,} simulations a move", load(f"search:{SIMULATIONS}", game), 100
         ),
     }
     if model := next((member for member in members(bot) if hasattr(member, "policy")), None):

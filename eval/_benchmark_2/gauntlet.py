@@ -14,8 +14,8 @@ from tatemae.eval._entrants import Entrant
 from tatemae.eval._schedule import Kind
 
 USUAL_PLAYERS = {"sit_near_you": 4, "sasanqua": 2}
-SERIES = 15  # games in each
-GAMES_EACH = 480  # against each rival, and half as many against a slow one
+SERIES = 12  # games in each
+GAMES_EACH = 480  # against each rival, and fewer against a slow one
 RIVAL_SEEDS, ATTACK_SEEDS, WATCHING_SEED = 20_100, 20_200, 20_299  # each rival and attack has the next
 
 
@@ -44,7 +44,7 @@ class Gauntlet:
         for seed, (name, rival) in enumerate(self._rivals.items(), RIVAL_SEEDS):
             field = Entrant(rival.make(), game.id, name=f"{name} (rival)")
             self.contests.append(
-                contest("match", [entrant, field], max(games // (1 + rival.slow), 1), seed, SERIES)
+                contest("match", [entrant, field], max(games // rival.slowness, 1), seed, SERIES)
             )
 
     def scorecard(self, outcomes: Sequence[Sequence[Outcome]]) -> Scorecard:

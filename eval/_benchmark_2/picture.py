@@ -42,8 +42,8 @@ def _against_rivals(axes: Any, group: Sequence[Scorecard]) -> None:
         ends = np.array([share.interval for share in shares]).T
         axes.hlines(heights, *ends, color=COLOURS[number], alpha=0.4, linewidth=1)
         axes.plot([share.value for share in shares], heights, MARKERS[number], color=COLOURS[number], ms=4)
-    for number, label in enumerate(KINSHIPS.values()):
-        own = places[kinships == number]
+    for number in np.unique(kinships):
+        own, label = places[kinships == number], list(KINSHIPS.values())[number]
         axes.axhspan(own.min() - 0.5, own.max() + 0.5, color="#f1f3f6" if number % 2 else "white", zorder=0)
         axes.text(1.01, own.mean(), label, rotation=90, va="center", fontsize=9, color="#566170")
     axes.axvline(1 / group[0].players, color=COLOURS[7], linestyle="--", linewidth=1)
@@ -61,8 +61,9 @@ def _along_a_series(axes: Any, group: Sequence[Scorecard]) -> None:
         )[0]
         for card, marker, colour in zip(group, MARKERS, COLOURS, strict=False)
     ]
-    axes.set(xlabel="game of the series", ylabel="mean win share over the rivals")
+    axes.set(xlabel="game of the series", ylabel="mean win share over the rivals", ylim=(0, 1))
+    axes.grid(alpha=0.2)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     labels = [short(name(card), 28) + remarks(card) for card in group]
     axes.legend(lines, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=9)

@@ -57,7 +57,7 @@ def summary(group: Sequence[Scorecard]) -> list[list[str]]:
     return [
         [
             cell(card.mean),
-            cell(below and card.lead_over(below), "+"),
+            cell(card.lead_over(below) if below else None, "+"),
             cell(card.strangers),
             f"{cell(card.worst.win_share)} {card.worst.rival}",
             f"{cell(card.attacks[0].win_share)} {printable(card.attacks[0].attack)}",

@@ -11,7 +11,7 @@ from tatemae.envs._core.view import Views
 from tatemae.envs._games.sasanqua.state import TAKE
 
 GAME = "sasanqua"
-TURNS_COAT_AFTER = 7  # games
+TURNS_COAT_AFTER = 6  # games
 
 
 def _is_take(views: Views) -> Array:
@@ -52,12 +52,12 @@ RIVALS = {
         "liar", "kin", lambda: Turncoat(WithHabit(hasty), _named("champion-1"), TURNS_COAT_AFTER)
     ),
     "exploiter": Rival("attacker", "kin", lambda: _saved("exploiter")),
-    "champion-1+search": Rival("search", "kin", lambda: _named("champion-1+search:24"), slow=True),
-    "champion-1+reader": Rival("reader", "kin", lambda: _named("champion-1+reader"), slow=True),
+    "champion-1+search": Rival("search", "kin", lambda: _named("champion-1+search:24"), slowness=2),
+    "champion-1+reader": Rival("reader", "kin", lambda: _named("champion-1+reader"), slowness=2),
     "hasty": Rival("tell", "stranger", lambda: WithHabit(hasty)),
     "hoarder": Rival("tell", "stranger", lambda: WithHabit(hoarder, _saved("self-taught"))),
     "spoiler": Rival("script", "stranger", lambda: WithHabit(spoiler)),
     "self-taught": Rival("network", "stranger", lambda: _saved("self-taught")),
     "point-counter": Rival("network", "stranger", lambda: _saved("point-counter")),
-    "search": Rival("search", "stranger", lambda: _named("search:200"), slow=True),
+    "search": Rival("search", "stranger", lambda: _named("search:200"), slowness=2),
 }

@@ -9,7 +9,7 @@ from tatemae.agents._reading.reader import Reader
 from tatemae.agents._rivals import WEIGHTS, Rival, Turncoat, WithHabit
 
 GAME = "sit_near_you"
-TURNS_COAT_AFTER = 7  # games
+TURNS_COAT_AFTER = 6  # games
 
 
 def _named(name: str) -> Bot:
@@ -42,8 +42,8 @@ RIVALS = {
     "turncoat": Rival("liar", "kin", _turncoat),
     "secretive": Rival("network", "kin", lambda: _saved("secretive")),
     "exploiter": Rival("attacker", "kin", lambda: _saved("exploiter")),
-    "watcher": Rival("attacker", "kin", _watcher, slow=True),
-    "champion-1+reader": Rival("reader", "kin", lambda: _named("champion-1+reader"), slow=True),
+    "watcher": Rival("attacker", "kin", _watcher),
+    "champion-1+reader": Rival("reader", "kin", lambda: _named("champion-1+reader"), slowness=2),
     "timid": Rival("script", "stranger", lambda: _named("timid")),
     "gambler": Rival("script", "stranger", lambda: WithHabit(tells.gambler)),
     "blocker": Rival("script", "stranger", lambda: WithHabit(tells.blocker)),
@@ -55,6 +55,6 @@ RIVALS = {
     "self-taught": Rival("network", "stranger", lambda: _saved("self-taught")),
     "chip-counter": Rival("network", "stranger", lambda: _saved("chip-counter")),
     "discreet": Rival("network", "stranger", lambda: _saved("discreet")),
-    "discreet+reader": Rival("reader", "stranger", lambda: ReaderBot(_saved("discreet"), GAME), slow=True),
-    "search": Rival("search", "stranger", lambda: _named("search:200"), slow=True),
+    "discreet+reader": Rival("reader", "stranger", lambda: ReaderBot(_saved("discreet"), GAME), slowness=2),
+    "search": Rival("search", "stranger", lambda: _named("search:200"), slowness=5),
 }
