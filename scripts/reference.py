@@ -21,7 +21,7 @@ STARS = {griffe.ParameterKind.var_positional: "*", griffe.ParameterKind.var_keyw
 INTRODUCTION = """# API reference
 
 Every public name, from its docstring. `python scripts/reference.py` writes this page. A class also has the
-members of its bases. Those that Gymnasium, PettingZoo, Stable-Baselines3 or torch define are in their docs."""
+members of its bases. Gymnasium, PettingZoo, Stable-Baselines3 and torch document their own."""
 
 
 class Reference:

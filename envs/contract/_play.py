@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import pytest
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test.api_test import api_test
+from pettingzoo.test.seed_test import seed_test
 
 from tatemae.envs import IllegalMove, encode, text
 from tatemae.envs._games import game_part

@@ -62,7 +62,8 @@ def _one_hot(numbers: Array, size: int) -> Array:
 
 def _pick(rows: Tensor, one_hot: Tensor) -> Tensor:
     """The block of each row that the one-hot vector names."""
-    return (one_hot[:, None] @ rows.unflatten(1, (one_hot.shape[1], -1)))[:, 0]
+    blocks: Tensor = rows.unflatten(1, (one_hot.shape[1], -1))
+    return (one_hot[:, None] @ blocks)[:, 0]
 
 
 NETWORK = LeducTable

@@ -28,4 +28,4 @@ class LeducPokerSecrets(Secrets):
         """Any card but the board's, until a showdown tells which."""
         cards = np.arange(CARDS)
         shown, board = (states[field][:, None, None] for field in ("shown", "board"))
-        return np.where(shown, cards == states["card"][:, :, None], cards != board)
+        return np.asarray(np.where(shown, cards == states["card"][:, :, None], cards != board))
