@@ -86,7 +86,8 @@ def test_a_forfeit_gives_the_others_the_win(table: Table, reward: str) -> None:
         step = batch.step([env.game.actions])
 
         others = np.arange(seats) != offender
-        after = np.where(others, before, np.minimum(before, 0))
+        after = np.array(env.position().scores)
+        assert after[offender] <= min(before[offender], 0) and (after >= before)[others].all()
         expected = (others / (seats - 1) * seats - 1) / (seats - 1)
         if reward == "score":
             expected = after - before - np.mean(after - before)

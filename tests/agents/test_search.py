@@ -153,7 +153,7 @@ def test_determinised_states_fit_the_view_and_playouts_do_not_peek(table):
             states["player"] = view.seat
         assert all(Position(view.game, states[row : row + 1]).view(view.seat) == view for row in range(6))
         (move,) = {guide.choose(state, setup, KEYS[1]) for state in states}
-        assert move in view.legal_actions or table.game == "kuhn_poker"
+        assert move in view.legal_actions or "guide" not in view.game.parts
 
 
 def test_crushes_are_drawn_by_the_beliefs_among_those_that_are_possible():

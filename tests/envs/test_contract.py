@@ -4,9 +4,10 @@ from importlib import import_module
 
 import pytest
 
+from tatemae.envs import replay
 from tatemae.envs.contract import contract_tests
 from tests.envs.decks import LARGEST, SMALLEST
-from tests.envs.helpers import every_table
+from tests.envs.helpers import TABLES, every_table, extended, random_positions, spread
 
 TestSitNearYou = contract_tests("sit_near_you")
 TestSasanqua = contract_tests("sasanqua")
@@ -16,6 +17,15 @@ TestSmallestDeck = contract_tests(
 )
 TestKuhnPoker = contract_tests("kuhn_poker")
 TestLeducPoker = contract_tests("leduc_poker")
+
+
+@pytest.mark.parametrize("table", [table for table in TABLES if table.game != "leduc_poker"], ids=str)
+def test_outside_leduc_a_forfeit_only_takes_the_offenders_score_down_to_zero(table):
+    for position in spread(random_positions(table)[:-1], 4):
+        expected = [
+            min(score, 0) if seat == position.player else score for seat, score in enumerate(position.scores)
+        ]
+        assert list(replay(extended(position.record(), {"forfeit": position.player})).scores) == expected
 
 
 @every_table

@@ -58,6 +58,8 @@ def test_only_the_learners_seat_is_learnt_from():
 @pytest.mark.parametrize("table", TABLES[:-1], ids=str)
 def test_only_the_critic_sees_the_secrets(table):
     game, network = game_and_network(table)
+    for weights in network.parameters():  # some start at zero, and would hide a peek
+        weights.data += 0.01 * torch.randn_like(weights)
     batch, generator, slots = table.batch(32), np.random.default_rng(0), np.arange(32)
     step = batch.reset()
     for _ in range(21):

@@ -131,6 +131,9 @@ def take_pot(state: State, winner: int) -> None:
 
 @kernel
 def score(state: State, seat: int) -> int:
+    """A forfeit gives up the pot, as a fold does. Otherwise it would be a free way out of a bad hand."""
+    if state.forfeiter != NONE:
+        return int(state.stake[state.forfeiter] * (-1 if seat == state.forfeiter else 1))
     return int(state.winnings[seat])
 
 

@@ -141,7 +141,7 @@ def test_copies_and_seeds_replay(table):
 
 @every_table
 def test_an_illegal_action_forfeits_unless_asked_to_raise(table):
-    env = gym(table)
+    env = gym(table, reward="win")
     env.reset(seed=0)
     _, reward, done, _, info = env.step(-1)
     assert (reward, done, info["win_share"]) == (pytest.approx(-1 / (table.players - 1)), True, 0)

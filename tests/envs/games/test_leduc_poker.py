@@ -62,6 +62,12 @@ def test_a_pair_of_jacks_beats_a_king_and_both_are_shown():
     assert "The board is the jack of spades.\nplayer_0 chose to raise." in text.history(view)
 
 
+def test_a_forfeit_costs_what_a_fold_would():
+    played = moves("raise", "raise")
+    assert replay(record(CARDS[:2], *played, {"forfeit": 0})).scores == (-3, 3)
+    assert replay(record(CARDS[:2], *played, {"player": 0, "move": "fold"})).scores == (-3, 3)
+
+
 def test_a_bluff_is_never_shown():
     view = replay(record(("jack of hearts", "king of spades"), *moves("raise", "fold"))).view(1)
     assert (view.card, view.cards[0], view.scores) == ("king of spades", None, (1, -1))
