@@ -23,6 +23,9 @@ class Bot(ABC):
     A bot may also have `policy(views)`, its probabilities as `[views, actions]`; `beliefs(views)`, its
     probabilities for each seat's secret as `[views, seats, secrets]`; and `values(views)`, the win
     share that it expects for each seat as `[views, seats]`.
+
+    A subclass that remembers nothing may set `keeps_nothing = True`, to get duplicate deals. One that learns
+    over a series may have `begin_series()` and `end_game(view)`, or their `_batch` forms.
     """
 
     _seed = 0

@@ -27,6 +27,7 @@ from tatemae.eval._referee import check_time_limit
 from tatemae.eval._schedule import Kind, Schedule, Tables
 
 Counts = Mapping[str, Mapping[str, float]]  # by the bot's name, what it counted, such as calls to a model
+Totals = dict[str, dict[str, float]]  # the same, over a whole run
 NO_COUNTS: Counts = {}
 
 
@@ -221,9 +222,9 @@ class CountLog:
         for name, own in counts.items():
             self._counts[name].update(own)
 
-    def result(self) -> tuple[dict[str, dict[str, float]], tuple[str, ...]]:
+    def result(self) -> tuple[Totals, tuple[str, ...]]:
         """The totals by bot, and the warnings."""
-        counts: dict[str, dict[str, float]] = {name: dict(own) for name, own in self._counts.items() if own}
+        counts: Totals = {name: dict(own) for name, own in self._counts.items() if own}
         found = tuple(
             printable(f"{entrant.name}: {warning}", 2000)
             for entrant in self._entrants
@@ -238,12 +239,12 @@ class CountLog:
 class Forfeits:
     """One bot's forfeits. The record stops just before the first, with the bot to move in `seat`."""
 
-    bot: str
-    games: int
-    causes: dict[str, int]
-    seat: int
-    traceback: str
-    record: dict[str, Any]
+    bot: str  # its name
+    games: int  # how many it forfeited
+    causes: dict[str, int]  # how many by "error", "illegal" and "time"
+    seat: int  # where it sat in the first
+    traceback: str  # of the first
+    record: dict[str, Any]  # of the first
 
 
 class ForfeitLog:

@@ -24,9 +24,9 @@ _STAKES = 0.8 * 0.5 ** np.arange(10)
 class Share:
     """A win share, with its 95% `interval` and the `games` that it is over."""
 
-    games: int
-    win_share: float
-    interval: Interval
+    games: int  # how many count
+    win_share: float  # a win shared by k counts 1/k
+    interval: Interval  # its 95% interval
 
 
 def as_interval(ends: Array) -> Interval:

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from tatemae.agents.networks import Network, Tensors
 
 CHAMPION = "champion-1"  # it never changes, so neither do the estimates
-LOOK_AHEAD = 2
+LOOK_AHEAD = 2  # stretches, where there is no critic
+LOOK_AHEAD_PICKS = 8  # rounded up to whole rounds
 
 
 class Judge:
@@ -26,8 +27,10 @@ class Judge:
 
     def __init__(self, game: Game) -> None:
         self.game, self._has_critic = game, CHAMPION in champions(game.id)
-        # The critic misses most of what a round of simultaneous picks is about to bring.
-        self.depth = 0 if self._has_critic and not game.simultaneous else LOOK_AHEAD
+        if game.simultaneous:  # the critic misses most of what the next picks are about to bring
+            self.depth = -(-LOOK_AHEAD_PICKS // game.players)
+        else:
+            self.depth = 0 if self._has_critic else LOOK_AHEAD
 
     @cached_property
     def _network(self) -> "Network":

@@ -205,7 +205,8 @@ def _stratified(keys: Array) -> Array:
 def _choose(bot: Bot, views: Views, keys: Array, draws: Array) -> Array:
     """Many of the views are the same, and a bot with a policy is asked only once about each."""
     if not has_policy(bot):
-        return bot.choose_batch(views, keys)
+        # Its own stream: a bot's first draw under `keys` themselves would be the next decision's key.
+        return bot.choose_batch(views, derive(keys, 2))
     words = views._data.view(np.uint64).reshape(len(views), -1)
     hashes = (words ^ words >> np.uint64(32)) @ (derive(0, np.arange(words.shape[1])) | np.uint64(1))
     _, first, same = np.unique(hashes, return_index=True, return_inverse=True)

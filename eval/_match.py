@@ -13,7 +13,7 @@ from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.state import Array
 from tatemae.envs._games import make_game
 from tatemae.eval._claim import MATCH
-from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome, win_return
+from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome, Totals, win_return
 from tatemae.eval._entrants import entrants
 from tatemae.eval._intervals import ConfidenceSequence, Interval, Share, Tally, as_interval
 from tatemae.eval._job import Job, champion_of, check_folder
@@ -29,48 +29,48 @@ RESULT_FORMAT = 1
 class SeatResult:
     """A match's figures for the games in which the bot held `seat`. Intervals are 95%."""
 
-    seat: int
-    win_share: float
-    interval: Interval
-    mean_return: float
-    return_interval: Interval
+    seat: int  # from 0
+    win_share: float  # a win shared by k counts 1/k
+    interval: Interval  # its 95% interval
+    mean_return: float  # the mean of a game's summed rewards
+    return_interval: Interval  # its 95% interval
 
 
 @dataclass(frozen=True)
 class Gain:
     """The win share in the last `games` of a series, less that in the first as many, as a fraction."""
 
-    games: int
-    points: float
-    interval: Interval
+    games: int  # a third of the series
+    points: float  # 0.1 is ten points of win share
+    interval: Interval  # its 95% interval
 
 
 @dataclass(frozen=True)
 class MatchResult:
     """`verdict` says whether the interval lies above or below an equal share, 1 / `players`."""
 
-    games: int
-    win_share: float
-    interval: Interval
-    mean_return: float
-    return_interval: Interval
-    verdict: Literal["better", "worse", "unclear"]
-    stopped_early: bool
-    seats: tuple[SeatResult, ...]
-    forfeits: tuple[Forfeits, ...]
-    game: str
-    players: int
-    seed: int
-    notice: str
+    games: int  # how many were played
+    win_share: float  # a win shared by k counts 1/k
+    interval: Interval  # its 95% interval
+    mean_return: float  # the mean of a game's summed rewards
+    return_interval: Interval  # its 95% interval
+    verdict: Literal["better", "worse", "unclear"]  # against an equal share
+    stopped_early: bool  # whether it ended before all the games asked for
+    seats: tuple[SeatResult, ...]  # the figures for each seat
+    forfeits: tuple[Forfeits, ...]  # an entry for each bot that forfeited
+    game: str  # the game's name
+    players: int  # the size of the table
+    seed: int  # that of the deals and the bots
+    notice: str  # what must be said wherever the game is presented
     _: KW_ONLY
-    format: int = RESULT_FORMAT
-    fresh_deals: bool = False
-    series: int | None = None
-    by_game: tuple[Share, ...] = ()
-    gain: Gain | None = None
-    reduced: Reduced | None = None
-    counts: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict, hash=False)
-    warnings: tuple[str, ...] = ()
+    format: int = RESULT_FORMAT  # the version of these fields
+    fresh_deals: bool = False  # whether every game had a deal of its own
+    series: int | None = None  # the games in each series, if there were series
+    by_game: tuple[Share, ...] = ()  # the win share at each place in a series
+    gain: Gain | None = None  # how much better it did late in a series
+    reduced: Reduced | None = None  # the win share with the luck taken out, if that was asked for
+    counts: Totals = dataclasses.field(default_factory=dict, hash=False)  # by bot, such as its calls
+    warnings: tuple[str, ...] = ()  # sentences to read before trusting the figures
 
 
 def match(
@@ -146,7 +146,7 @@ def match(
     from tatemae.eval._match_report import match_report, series_picture  # matplotlib is slow to load
 
     given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": series}
-    modes = {"stop_early": bool(stop_early), "reduce_variance": contest.reduce_variance}
+    modes: dict[str, Any] = {"stop_early": bool(stop_early), "reduce_variance": contest.reduce_variance}
     given |= {name: True for name, asked in (modes | {"fresh_deals": fresh_deals}).items() if asked}
     given |= {"time_limit": time_limit, "device": device, **options}
     command = command or python_call("eval.match", game, *job.sources.values(), **given)

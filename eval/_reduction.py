@@ -15,6 +15,8 @@ from tatemae.eval._intervals import Interval, Tally, as_interval
 # The luck's weight starts at 1, held there as if by luck with this sum of squares: about ten games' worth.
 _PRIOR = 1.5
 _MAX_WEIGHT = 1.5
+# With fewer wins or losses, the games do not show the spread, and the interval takes in the plain one.
+_FEW = 5
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Reduced:
 
     win_share: float  # from few games, it can lie a little outside 0 to 1
     interval: Interval  # 95%
-    variance_ratio: float  # its variance over the plain estimate's: the fraction of the games that it needs
+    variance_ratio: float  # its variance over the plain estimate's; NaN with very few wins or losses
     known: tuple[str, ...]  # the players whose policies were used
 
 
@@ -55,9 +57,10 @@ def reduced(won: Array, luck: Array, games: Array, known: tuple[str, ...]) -> Re
     covariance = earlier(luck * won) - share * earlier(luck * games)
     weight = ((covariance + _PRIOR) / (earlier(luck * luck) + _PRIOR)).clip(0, _MAX_WEIGHT)
     plain, tally = Tally.of(won, games), Tally.of(won - weight * luck, games)
-    ends = tally.mean_interval().clip(0, 1) if np.count_nonzero(games) > 1 else np.array([0.0, 1.0])
-    with np.errstate(invalid="ignore", divide="ignore"):
-        ratio = (np.ptp(tally.mean_interval()) / np.ptp(plain.mean_interval())) ** 2
-    return Reduced(
-        float(tally.mean), as_interval(ends), float(ratio) if np.isfinite(ratio) else np.nan, known
-    )
+    ends, ratio = tally.mean_interval(), np.nan
+    if min(won.sum(), (games - won).sum()) < _FEW or np.isnan(ends).any():
+        both = np.concatenate([ends, plain.share_interval()])
+        ends = np.array([np.nanmin(both), np.nanmax(both)])
+    elif plain_width := np.ptp(plain.mean_interval()):
+        ratio = (np.ptp(ends) / plain_width) ** 2
+    return Reduced(float(tally.mean), as_interval(ends.clip(0, 1)), float(ratio), known)

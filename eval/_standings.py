@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from tatemae.envs._core.state import Array
-from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome
+from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome, Totals
 from tatemae.eval._intervals import ALPHA, Interval, Share, Tally, as_interval
 from tatemae.eval._ratings import Wins
 
@@ -19,60 +19,60 @@ RESULT_FORMAT = 1
 class Rating:
     """One bot's figures. `games` counts each seat that it held, so a game can count more than once."""
 
-    bot: str
-    rating: float
-    interval: Interval
-    games: int
-    win_share: float
-    win_share_interval: Interval
-    mean_score: float
-    score_interval: Interval
-    seats: tuple[Share, ...]
+    bot: str  # its name
+    rating: float  # 400 points are ten times the strength, and the mean is 0
+    interval: Interval  # its 95% interval
+    games: int  # the seats that it held
+    win_share: float  # over those seats
+    win_share_interval: Interval  # its 95% interval
+    mean_score: float  # over the games that were played to their end
+    score_interval: Interval  # its 95% interval
+    seats: tuple[Share, ...]  # its win share in each seat
 
 
 @dataclass(frozen=True)
 class Gap:
     """How far a bot's rating is above the next bot's."""
 
-    bot: str
-    next: str
-    points: float
-    interval: Interval
+    bot: str  # the one ahead
+    next: str  # the one behind
+    points: float  # the difference in rating
+    interval: Interval  # its 95% interval
 
 
 @dataclass(frozen=True)
 class HeadToHead:
     """One bot, with the field's bot in every other seat."""
 
-    bot: str
-    field: str
-    games: int
-    win_share: float
-    interval: Interval
+    bot: str  # the lone bot
+    field: str  # the bot in the other seats
+    games: int  # how many count
+    win_share: float  # the lone bot's
+    interval: Interval  # its 95% interval
 
 
 @dataclass(frozen=True)
 class TournamentResult:
     """`ratings` has the best bot first. In each of `cycles`, a bot beats the next, and the last the first."""
 
-    format: int
-    game: str
-    players: int
-    seed: int
-    games: int
-    deals: int
-    ratings: tuple[Rating, ...]
-    gaps: tuple[Gap, ...]
-    head_to_head: tuple[HeadToHead, ...]
-    seats: tuple[Share, ...]
-    cycles: tuple[tuple[str, ...], ...]
-    forfeits: tuple[Forfeits, ...]
-    warnings: tuple[str, ...]
-    notice: str
+    format: int  # the version of these fields
+    game: str  # the game's name
+    players: int  # the size of the table
+    seed: int  # that of the deals and the bots
+    games: int  # how many were played
+    deals: int  # how many different ones were played
+    ratings: tuple[Rating, ...]  # one for each bot
+    gaps: tuple[Gap, ...]  # between neighbours in the ratings
+    head_to_head: tuple[HeadToHead, ...]  # for each ordered pair of bots
+    seats: tuple[Share, ...]  # each seat's win share, whoever held it
+    cycles: tuple[tuple[str, ...], ...]  # circles of bots that beat each other
+    forfeits: tuple[Forfeits, ...]  # an entry for each bot that forfeited
+    warnings: tuple[str, ...]  # sentences to read before trusting the figures
+    notice: str  # what must be said wherever the game is presented
     _: KW_ONLY
-    fresh_deals: bool = False
-    series: int | None = None
-    counts: dict[str, dict[str, float]] = dataclasses.field(default_factory=dict, hash=False)
+    fresh_deals: bool = False  # whether every game had a deal of its own
+    series: int | None = None  # the games in each series, if there were series
+    counts: Totals = dataclasses.field(default_factory=dict, hash=False)  # by bot, such as its calls
 
 
 class Standings:

@@ -34,7 +34,7 @@ def gained(gain: Any) -> str:
     """A match's `Gain`, as a sentence."""
     games = "game" if gain.games == 1 else f"{gain.games:,} games"
     return (
-        f"From the first {games} of a series to the last, its win share changed by "
+        f"From the first {games} of a series to the last {games}, its win share changed by "
         f"{number(100 * gain.points, '+.1f')} points ({span([100 * end for end in gain.interval], '+.1f')})."
     )
 

@@ -197,7 +197,7 @@ def variance_left(won, luck, runs=2000):
     """The variance ratio of a match with these games, and its 95% bootstrap interval."""
     drawn = np.random.default_rng(0).integers(len(won), size=(runs, len(won)))
     ratios = [reduced(won[at], luck[at], np.ones(len(at)), ()).variance_ratio for at in drawn]
-    return reduced(won, luck, np.ones(len(won)), ()).variance_ratio, np.quantile(ratios, [0.025, 0.975])
+    return reduced(won, luck, np.ones(len(won)), ()).variance_ratio, np.nanquantile(ratios, [0.025, 0.975])
 
 
 def print_series_and_luck(runs):

@@ -104,6 +104,11 @@ def test_a_units_weight_depends_only_on_those_before_it(seed, units):
     assert high - middle == pytest.approx(middle - low)
 
 
+def test_a_run_without_wins_is_not_taken_for_certainty():
+    found = reduced(np.zeros(40), np.random.default_rng(0).normal(0, 0.02, 40), np.ones(40), ())
+    assert found.interval[1] > 0.08 and np.isnan(found.variance_ratio)
+
+
 def test_a_match_keeps_its_luck_and_its_records_tell_the_same(user_folder, cli):
     arguments = "match", KUHN, "user_bots:Dice", "random", "--games", 600, "--reduce-variance"
     arguments += "--out", "out", "--records"

@@ -1,6 +1,7 @@
 """Series, and matches that are kept in a folder."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from tatemae.eval import match, tournament
 from tatemae.eval._contest import Contest
 from tatemae.eval._schedule import Schedule
 from tatemae.eval._text import to_json
+from tests.eval import simulations
 
 KUHN, BETS = "kuhn_poker", "remembering:Bets"
 
@@ -128,3 +130,16 @@ def test_a_match_that_stopped_early_stays_stopped(user_folder, monkeypatch):
     first = match(*arguments, records=True, **options)
     monkeypatch.setattr(Contest, "play", None)
     assert first.stopped_early and match(*arguments, records=True, **options) == first
+
+
+def test_the_stored_match_opens_without_playing(tmp_path, monkeypatch):
+    folder = shutil.copytree(Path(__file__).parents[1] / "data/match-1", tmp_path / "sample")
+    stored = json.loads((folder / "results.json").read_text())
+    monkeypatch.setattr(Contest, "play", None)
+    result = match(KUHN, "random", "random", games=24, series=3, reduce_variance=True, out=folder)
+    assert [place.win_share for place in result.by_game] == [row["win_share"] for row in stored["by_game"]]
+    assert result.reduced.win_share == pytest.approx(stored["reduced"]["win_share"])
+
+
+def test_a_series_intervals_cover_a_planted_learner():
+    assert simulations.series_coverage(length=12, series=40, runs=300) == pytest.approx([0.95] * 3, abs=0.035)

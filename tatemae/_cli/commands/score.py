@@ -30,7 +30,7 @@ def score(
 ) -> None:
     """Give the win shares in RECORDS, plain and with the luck taken out."""
     from tatemae import eval
-    from tatemae.eval._text import number, percent, span, to_json
+    from tatemae.eval._text import number, percent, to_json
 
     with progress_bar("records") as progress:
         result = eval.score(
@@ -48,14 +48,14 @@ def score(
         show_warnings(result.warnings)
         print_json(to_json(result))
         return
-    figures = table("name", "players", "games", "win share", "less luck", "variance left")
+    figures = table("name", "players", "games", "win share", "less luck", "variance\nleft")
     for row in result.scores:
         figures.add_row(
             printable(row.name, 500),
             str(row.players),
             number(row.games),
-            f"{percent(row.win_share)}\n({span(row.interval)})",
-            f"{percent(row.reduced.win_share)}\n({span(row.reduced.interval)})",
+            f"{percent(row.win_share)}\n({_brief(row.interval)})",
+            f"{percent(row.reduced.win_share)}\n({_brief(row.reduced.interval)})",
             number(row.reduced.variance_ratio, ".0%"),
         )
     out.print(f"{result.game}. Brackets hold 95% intervals.", figures)
@@ -65,3 +65,7 @@ def score(
     )
     for line in filter(None, [*left_out, advice, *result.warnings, result.notice]):
         out.print(line, soft_wrap=True)
+
+
+def _brief(interval: tuple[float, float]) -> str:
+    return "–".join(f"{100 * end:.1f}" for end in interval)
