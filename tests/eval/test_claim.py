@@ -12,12 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae.envs import InputError
-from tatemae.eval._claim import ANALYSIS, KINDS, RUN, SB3_RUN, SWEEP, TOURNAMENT, claim
+from tatemae.eval._claim import ANALYSIS, BENCHMARK, KINDS, MATCH, RUN, SB3_RUN, SWEEP, TOURNAMENT, claim
 from tatemae.eval._provenance import path_argument, shell_words
 
 DATA = Path(__file__).parents[1] / "data"
 SAMPLES = {
     TOURNAMENT: "tournament",
+    MATCH: "match-1",
     SWEEP: "sweep",
     ANALYSIS: "analysis-1",
     RUN: "runs-1/sasanqua",
@@ -58,7 +59,7 @@ def test_a_users_file_of_the_same_name_does_not_make_a_folder_ours(tmp_path, kin
 
 def test_jobs_that_write_the_same_files_cannot_share_a_folder(tmp_path):
     shutil.copy(DATA / "tournament/tournament.json", tmp_path)
-    for kind in set(KINDS) - {TOURNAMENT}:
+    for kind in set(KINDS) - {TOURNAMENT, BENCHMARK}:  # a benchmark writes none of a tournament's files
         with pytest.raises(InputError, match=r"already holds tournament\.json"):
             claim(tmp_path, kind).__enter__()
 
