@@ -143,10 +143,23 @@ def needs_copy(bots: Sequence[Any], named: Sequence[bool]) -> list[bool]:
     return copied
 
 
-def for_seats(bots: Sequence[Any], named: Sequence[bool] | None = None) -> list[Any]:
-    """A bot for each seat of a table, with copies where two would share their memory."""
-    copied = needs_copy(bots, named or [False] * len(bots))
-    return [copy_of(bot) if copy else bot for bot, copy in zip(bots, copied, strict=True)]
+def for_seats(bots: Sequence[Any]) -> list[Any]:
+    """A learner's opponents, with copies where one that was loaded by name would share its memory.
+
+    An object that the user made plays as it is, since training loops change theirs as they go.
+    """
+    named = [getattr(bot, "_game", None) is not None for bot in bots]
+    seated = list(bots)
+    for index in np.flatnonzero(needs_copy(bots, named)).tolist():
+        if named[index]:
+            seated[index] = copy_of(bots[index])
+        else:
+            warnings.warn(
+                f"one {type(_unwrapped(bots[index])).__name__} plays several seats, and sees the secrets of "
+                "each: name it as my_module:MyBot for an instance in each seat, or set keeps_nothing = True",
+                stacklevel=1,
+            )
+    return seated
 
 
 def load_seats(sources: Sequence[Any], game: str) -> list[Bot]:
@@ -155,7 +168,7 @@ def load_seats(sources: Sequence[Any], game: str) -> list[Bot]:
 
     loaded = {id(source): source for source in sources}
     loaded = {key: load(source, game) for key, source in loaded.items()}
-    return for_seats([loaded[id(source)] for source in sources], [isinstance(each, str) for each in sources])
+    return for_seats([loaded[id(source)] for source in sources])
 
 
 def apart(bot: Any) -> Any:

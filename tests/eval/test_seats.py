@@ -122,6 +122,14 @@ def test_a_learners_opponents_are_kept_apart(user_folder, play):
         play(TRUSTED)
 
 
+def test_an_object_among_a_learners_opponents_plays_as_it_is_with_a_warning(user_folder):
+    from remembering import Witness
+
+    with pytest.warns(UserWarning, match="one Witness plays several"), pytest.raises(AssertionError):
+        play_gymnasium(Witness())
+    play_gymnasium([Witness(), Witness(), Witness()])
+
+
 def test_deals_repeat_only_between_bots_that_keep_nothing(user_folder):
     for bot, asked, fresh in ("First", False, True), ("Forgetful", False, False), ("Forgetful", True, True):
         out = f"{bot}{asked}"
