@@ -1,4 +1,4 @@
-"""One Chromium for all the browser tests."""
+"""The tests of a module share one Chromium. Kept any longer, its event loop would be in other tests' way."""
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -10,7 +10,7 @@ PATIENCE = 120_000  # milliseconds: a first move may wait for the compiler
 expect.set_options(timeout=PATIENCE)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def chromium():
     with sync_playwright() as playwright:
         if (program := find_chromium(playwright)) is None:
