@@ -10,7 +10,7 @@ from tatemae._web.games import presenter
 from tatemae._web.roster import ADVISER, is_advised
 from tatemae.agents._names import built_in
 from tatemae.envs._core.errors import InputError, printable
-from tatemae.envs._core.files import Model, Whole, Word, read_toml, tidy_keys, validate
+from tatemae.envs._core.files import Model, Whole, Word, as_whole, read_toml, tidy_keys, validate
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._games import game_class, make_game
@@ -41,7 +41,7 @@ class StudyFile(Model):
     consent_ja: _Text | None = None
     games: Annotated[Whole, Field(ge=1, le=100)] = 1
     belief_turns: Annotated[tuple[Annotated[Whole, Field(ge=1, le=100)], ...], _OneOrMany] = ()
-    minutes: Annotated[float, Field(gt=0, le=525_600, strict=True)] | None = None
+    minutes: Annotated[float, Field(gt=0, le=525_600, strict=True), BeforeValidator(as_whole)] | None = None
     review: StrictBool = False
     completion_code: _Label
     timeout_code: _Label | None = None

@@ -185,6 +185,7 @@ def test_only_the_same_study_resumes_a_folder(tmp_path):
 
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path):
     text = FILE.read_text(encoding="utf-8").replace("game =", " Game =").replace('"sit_near', '" Sit_Near')
+    text = text.replace("minutes = 45", 'minutes = "45"')
     (tmp_path / "study.toml").write_bytes(("\ufeff" + text.replace("\n", "\r\n")).encode())
     assert read_study(tmp_path / "study.toml") == read_study(FILE)
 
