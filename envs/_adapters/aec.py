@@ -1,5 +1,6 @@
 """PettingZoo's turn-based interface."""
 
+from functools import cached_property
 from math import inf
 from typing import Any
 
@@ -8,7 +9,7 @@ from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
 from tatemae.envs._adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat, check_rendering, render
-from tatemae.envs._core.dice import derive
+from tatemae.envs._core.dice import mix
 from tatemae.envs._core.errors import IllegalMove, one_of, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import NotAnAction
@@ -101,12 +102,17 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         if self.render_mode == "human":
             self.render()
 
+    @cached_property
+    def _undealt(self) -> Position:
+        """Copying this is much quicker than making one, which counts in a game of a few moves."""
+        return Position(self.game)
+
     def _start(self, seed: int | None, options: dict[str, Any] | None) -> Position:
         if seed is None and self._position is not None:
-            keys = derive(self._position._states["key"], self.game.engine.NEXT_GAME)
+            keys = np.array([mix(self._position._states["key"][0], self.game.engine.NEXT_GAME)], np.uint64)
         else:
             keys = deal_keys(seed, 0)
-        position = Position(self.game)
+        position = self._undealt.copy()
         if options and options.get("record") is not None:
             *_, position = positions(options["record"], self.game)
         position._deal(keys)

@@ -53,7 +53,8 @@ def attack_row(name, bot):
     for attack, games in ATTACKS.items():
         found = exploit(GAME, bot, attack=attack, games=games, steps=1_000_000)
         low, high = found.return_interval
-        cells.append(f"{found.mean_return:.3f} ({low:.3f} to {high:.3f}): {found.mean_return / exact:.0%}")
+        share = f"{found.mean_return / exact:.0%}" if found.mean_return > 0 else "none"
+        cells.append(f"{share}: {found.mean_return:.3f} ({low:.3f} to {high:.3f})".replace("-", "−"))
     return f"| {name} | {exact:.3f} | {' | '.join(cells)} |"
 
 
