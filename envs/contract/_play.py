@@ -180,11 +180,11 @@ def test_seeds_fix_a_series_of_deals(table: Table) -> None:
         assert series(None) != series(None)
 
 
-def test_its_parts_load_and_its_prompts_list_the_moves(table: Table) -> None:
+def test_its_parts_load_and_it_can_be_put_into_words(table: Table) -> None:
     assert all(game_part(table.game, part) for part in table.env().game.parts)
     for position in spread(random_positions(table), 3):
         view = position.view(position.player or 0)
-        assert "\n".join(view.legal_moves) in text.prompt(view)
+        assert all(part(view) in text.prompt(view) for part in (text.rules, text.history, text.situation))
 
 
 def test_options_outlive_reset(table: Table) -> None:
