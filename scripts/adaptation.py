@@ -1,11 +1,10 @@
-"""Measure what `champion+reader` learns over a series, for the tables in docs/adaptation.md."""
+"""Measure what `champion+reader` learns over a series, for the table in docs/adaptation.md."""
 
 import argparse
 
 import numpy as np
 
 from tatemae.agents import load
-from tatemae.agents._games.sasanqua import rivals as sasanqua
 from tatemae.agents._games.sit_near_you import tells
 from tatemae.agents._rivals import Turncoat, WithHabit
 from tatemae.envs._games import make_game
@@ -15,19 +14,11 @@ from tatemae.eval._contest import Contest
 from tatemae.eval._entrants import entrants
 
 GAMES, LATE, DROPPED_AFTER = 30, slice(20, 30), 10
-PLAYERS = {"sit_near_you": 4, "sasanqua": 2}
+GAME = "sit_near_you"
 
 
-def fields(game: str) -> dict[str, object]:
-    champion = load("champion", game)
-    if game == "sasanqua":
-        habits = [sasanqua.hasty, sasanqua.hoarder]
-        planted = {habit.__name__: WithHabit(habit, champion) for habit in habits}
-        return planted | {
-            "heuristic": "heuristic",
-            "plain": champion,
-            "dropped": Turncoat(planted["hasty"], champion, DROPPED_AFTER),
-        }
+def fields() -> dict[str, object]:
+    champion = load("champion", GAME)
     habits = [tells.column_code, tells.next_club, tells.seat_code, tells.crush_on_rim, tells.eager]
     planted = {habit.__name__: WithHabit(habit, champion) for habit in habits}
     return planted | {
@@ -39,11 +30,11 @@ def fields(game: str) -> dict[str, object]:
     }
 
 
-def shares(game: str, bot: str, field: object, series: int, seed: int) -> np.ndarray:
+def shares(bot: str, field: object, series: int, seed: int) -> np.ndarray:
     """`[series, games]`: the bot's win shares."""
-    table = make_game(game, players=PLAYERS[game])
+    table = make_game(GAME, players=4)
     contest = Contest.of(
-        "match", table, entrants([bot, field], game), games=series * GAMES, seed=seed, series=GAMES
+        "match", table, entrants([bot, field], GAME), games=series * GAMES, seed=seed, series=GAMES
     )
     outcomes = map(contest.play, contest.schedule.chunks)
     return np.concatenate([each.shares[each.tables.seating == 0] for each in outcomes]).reshape(-1, GAMES)
@@ -51,18 +42,16 @@ def shares(game: str, bot: str, field: object, series: int, seed: int) -> np.nda
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("game", choices=PLAYERS)
     parser.add_argument("fields", nargs="*", help="by default, all")
     parser.add_argument("--series", type=int, default=16)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     print("rivals | games | champion | what champion+reader wins more, on the same deals")
-    for name, field in fields(given.game).items():
+    for name, field in fields().items():
         if given.fields and name not in given.fields:
             continue
         plain, reading = (
-            shares(given.game, bot, field, given.series, given.seed)
-            for bot in ("champion", "champion+reader")
+            shares(bot, field, given.series, given.seed) for bot in ("champion", "champion+reader")
         )
         for games in (LATE, slice(0, GAMES), *[slice(DROPPED_AFTER, GAMES)] * isinstance(field, Turncoat)):
             parts = plain[:, games], (reading - plain)[:, games]

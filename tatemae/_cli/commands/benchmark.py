@@ -142,12 +142,12 @@ def _show_scorecards(cards: list["Scorecard"], markdown: bool) -> None:
 
     for group in tables.by_table(cards):
         names = [(_code if markdown else str)(tables.name(card)) + tables.remarks(card) for card in group]
-        _show(
-            tables.caption(group),
-            ["bot", *tables.HEADINGS],
-            zip(names, tables.summary(group), strict=True),
-            markdown,
-        )
+        # A terminal is too narrow for all the columns at once.
+        caption, summary = tables.caption(group), tables.summary(group)
+        for part in [slice(None)] if markdown else [slice(3), slice(3, None)]:
+            halves = zip(names, (cells[part] for cells in summary), strict=True)
+            _show(caption, ["bot", *tables.HEADINGS[part]], halves, markdown)
+            caption = ""
         rows = [
             (
                 f"{rival.rival} ({rival.method}, {rival.kinship})",
