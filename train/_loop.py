@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from tatemae.envs._core.compiler import compile_clock
 from tatemae.train._budget import Budget
 
 Figures = dict[str, Any]
 Report = Callable[[Figures], None]
 SAVE_SECONDS = 15
+COMPILING = "_compiling"  # among an update's figures: the seconds for which its workers were compiling
 
 
 @dataclass
@@ -35,16 +37,20 @@ def spend(
     """Call `update(fraction)`, which adds to `progress.steps`, until the budget is spent.
 
     `log(figures, fraction)` comes between an update and its checkpoint, and returns more figures to report.
-    A run with no checkpoint yet saves after its first update.
+    A run with no checkpoint yet saves after its first update. Compiling does not count as time spent.
     """
     started = time.monotonic() - progress.seconds
     saved = time.monotonic() if has_checkpoint else -math.inf
-    while (before := budget.spent(progress.steps, progress.seconds)) < 1:
-        statistics = update(before)
-        progress.seconds = time.monotonic() - started
-        after = min(budget.spent(progress.steps, progress.seconds), 1.0)
-        more = log(statistics, after) if log else {}
-        if after == 1 or time.monotonic() - saved > SAVE_SECONDS:
-            save()
-            saved = time.monotonic()
-        report(statistics | {"steps": progress.steps, "seconds": progress.seconds, "fraction": after} | more)
+    with compile_clock() as compiling:
+        while (before := budget.spent(progress.steps, progress.seconds)) < 1:
+            statistics = update(before)
+            started += statistics.pop(COMPILING, 0)
+            progress.seconds = max(time.monotonic() - started - compiling(), progress.seconds)
+            after = min(budget.spent(progress.steps, progress.seconds), 1.0)
+            more = log(statistics, after) if log else {}
+            if after == 1 or time.monotonic() - saved > SAVE_SECONDS:
+                save()
+                saved = time.monotonic()
+            report(
+                statistics | {"steps": progress.steps, "seconds": progress.seconds, "fraction": after} | more
+            )

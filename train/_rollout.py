@@ -191,19 +191,22 @@ def _above_mean(scores: Array) -> Array:
     return np.asarray(scores - scores.mean(1, keepdims=True))
 
 
-@kernel
 def _forced_moves(masks: Array) -> tuple[Array, Array]:
     """For each game, its only legal action; and whether it has several instead."""
     actions, choosing = np.zeros(len(masks), np.int64), np.zeros(len(masks), np.bool_)
-    for row in range(len(masks)):
-        legal = masks[row].sum()
-        choosing[row] = legal > 1
-        if legal == 1:
-            actions[row] = masks[row].argmax()
+    _find_forced(masks, actions, choosing)
     return actions, choosing
 
 
 @kernel
+def _find_forced(masks: Array, actions: Array, choosing: Array) -> None:
+    for row in range(len(masks)):
+        legal = last = 0
+        for action in range(masks.shape[1]):
+            legal, last = legal + masks[row, action], last + masks[row, action] * action
+        actions[row], choosing[row] = last * (legal == 1), legal > 1
+
+
 def lambda_returns(
     slot: Array, seat: Array, values: Array, scores: Array, final: Array, weight: float
 ) -> Array:
@@ -212,11 +215,17 @@ def lambda_returns(
     `scores` is `[rows, seats]` at each decision, and `final` `[games, seats, 2]`, both by seat number.
     Whatever happens between two of a seat's decisions, on anyone's turn, is credited to the first.
     """
-    players = final.shape[1]
-    ahead = np.empty((len(final), players, players, 2))  # by game and chooser: totals expected at the end
-    for chooser in range(players):
-        ahead[:, chooser] = final
+    ahead = final[:, None].repeat(final.shape[1], 1)  # by game and chooser: totals expected at the end
     returns = np.empty_like(values)
+    _trace(slot, seat, values, scores, ahead, weight, returns)
+    return returns
+
+
+@kernel
+def _trace(
+    slot: Array, seat: Array, values: Array, scores: Array, ahead: Array, weight: float, returns: Array
+) -> None:
+    players = ahead.shape[1]
     for row in range(len(slot) - 1, -1, -1):
         for place in range(players):
             other = (seat[row] + place) % players
@@ -227,4 +236,3 @@ def lambda_returns(
                 ahead[slot[row], seat[row], other, kind] = weight * total + (1 - weight) * (
                     so_far + values[row, place, kind]
                 )
-    return returns

@@ -10,7 +10,9 @@ import torch
 
 from tatemae.agents._checkpoint import tensor_bytes
 from tatemae.agents._network_bot import pick_device
+from tatemae.envs._core.compiler import compile_clock
 from tatemae.envs._core.errors import InputError
+from tatemae.train._loop import COMPILING
 from tatemae.train._rollout import Diverged
 from tatemae.train._run import Run
 from tatemae.train._team import ALONE, GlooTeam, WorkerLost, meeting_place
@@ -53,7 +55,9 @@ class Worker:
         run = self.run
         seeds = np.random.SeedSequence([run.seed, run.progress.updates, self.rank])
         torch.manual_seed(int(seeds.generate_state(1)[0]))  # for a network that draws, as dropout does
-        return run.update(fraction), run.progress.steps
+        with compile_clock() as compiling:
+            statistics = run.update(fraction)
+        return statistics | {COMPILING: compiling()}, run.progress.steps
 
     def evaluate(self) -> list[dict[str, Any]]:
         return self.run.evaluate()

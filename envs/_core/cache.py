@@ -36,13 +36,13 @@ class KernelCache(NullCache):
     """
 
     def __init__(self, folder: Path, function: Any, line: int) -> None:
-        self._folder = folder
+        self.folder, self.line = folder, line
         self._name = function.__name__
-        self._place = (function.__module__, function.__qualname__, line)
+        self._place = (type(self).__name__, function.__module__, function.__qualname__, line)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
-        _mark_used(self._folder)
+        _mark_used(self.folder)
         file = self._file(sig, target_context.codegen())
         try:
             stored = file.read_bytes()
@@ -54,26 +54,32 @@ class KernelCache(NullCache):
         stored_signature, reduced = pickle.loads(content)
         if stored_signature != sig:
             return None
-        return compiler.CompileResult._rebuild(target_context, *reduced)
+        return self._rebuild(target_context, *reduced)
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if cres.library.has_dynamic_globals:  # addresses that hold in this process only
             return
         file = self._file(sig, cres.codegen)
-        content = serialize.dumps((sig, cres._reduce()))
+        content = serialize.dumps((sig, self._reduce(cres)))
         draft = file.with_name(f"{uuid.uuid4().hex}.tmp")
         with suppress(OSError):
-            self._folder.mkdir(parents=True, exist_ok=True)
+            self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 draft.write_bytes(_checksum(file, content) + content)
                 draft.replace(file)
             finally:
                 draft.unlink(missing_ok=True)
-            _prune(self._folder.parent)
+            _prune(self.folder.parent)
+
+    def _reduce(self, result: Any) -> Any:
+        return result._reduce()
+
+    def _rebuild(self, context: Any, *reduced: Any) -> Any:
+        return compiler.CompileResult._rebuild(context, *reduced)
 
     def _file(self, signature: Any, codegen: Any) -> Path:
         key = repr((self._place, signature, codegen.magic_tuple(), _VERSIONS))
-        return self._folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
+        return self.folder / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
 
 
 @cache

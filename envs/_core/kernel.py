@@ -21,6 +21,7 @@ import numba
 import platformdirs
 
 from tatemae.envs._core.cache import KernelCache
+from tatemae.envs._core.compiler import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -65,7 +66,7 @@ def _compile(function: Function, **options: Any) -> Function:
         from tatemae.envs._core.interpreted import interpret
 
         return cast(Function, interpret(function))
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled: Any = Kernel(function, options=options)
     # What a closure holds is in no source file, and nor is a function that was typed at a prompt.
     if not function.__closure__ and getattr(sys.modules.get(function.__module__), "__file__", None):
         line = bisect(_read_module(function.__module__).lines, function.__code__.co_firstlineno)

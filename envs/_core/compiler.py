@@ -1,0 +1,139 @@
+"""numba's compiler, less the work that it spends on code which never runs.
+
+numba gives every function two wrappers, optimises it and turns it into machine code, even if only other
+compiled functions call it, and they get their own copy. Most kernels are of that sort. So a kernel has a twin
+that other kernels call, which stops at LLVM's bitcode. Only what Python calls goes through the rest.
+"""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import codegen, compiler, event, registry, types
+
+from tatemae.envs._core.cache import KernelCache
+
+OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_RECURSION = ".numba.unresolved$"  # starts the name of a call that numba completes from machine code
+
+
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """As numba's, less the costly pass manager that it would build for each mere declaration."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                manager, builder = self._codegen._function_pass_manager()
+                manager.run(function, builder)
+
+
+class _InnerLibrary(_Library):
+    """Code that is only ever linked into its callers."""
+
+    def _is_recursive(self) -> bool:
+        return any(each.name.startswith(_RECURSION) for each in self._final_module.global_variables)
+
+    def _optimize_final_module(self) -> None:
+        """The caller's own optimisation covers it."""
+
+    def _finalize_final_module(self) -> None:
+        if self._is_recursive():
+            super()._finalize_final_module()
+        else:
+            self._finalize_dynamic_globals()
+            self._finalized = True
+
+
+class _Compiler(compiler.Compiler):
+    library_class = _Library
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+class _InnerCompiler(_Compiler):
+    library_class = _InnerLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.flags.no_compile = self.state.flags.no_cpython_wrapper = True
+        result = super().compile_extra(function)._replace(entry_point=_Entry())
+        result.library._ensure_finalized()
+        result.target_context.insert_user_function(result.entry_point, result.fndesc, [result.library])
+        return result
+
+
+class _Entry:
+    """Stands in for an entry point from Python, by which numba also looks a compiled function up."""
+
+
+class _InnerCache(KernelCache):
+    """It stores bitcode, where numba's own format holds machine code."""
+
+    def _reduce(self, result: Any) -> Any:
+        result.fndesc.typemap = result.fndesc.calltypes = None  # they hold objects of this process
+        library = result.library
+        return library.name, library._final_module.as_bitcode(), result.fndesc, result.signature
+
+    def _rebuild(self, context: Any, *reduced: Any) -> Any:
+        name, bitcode, description, signature = reduced
+        library = _InnerLibrary(context.codegen(), name)
+        library._final_module = llvm.parse_bitcode(bitcode)
+        library._finalize_final_module()
+        return compiler.compile_result(
+            typing_context=context.typing_context,
+            target_context=context,
+            entry_point=_Entry(),
+            library=library,
+            fndesc=description,
+            signature=signature,
+            objectmode=False,
+            lifted=(),
+        )
+
+
+class _InnerKernel(registry.CPUDispatcher):
+    def add_overload(self, result: Any) -> None:
+        self.overloads[tuple(result.signature.args)] = result
+
+
+class Kernel(registry.CPUDispatcher):
+    """A function that is compiled on first use, for each set of argument types."""
+
+    def __init__(self, function: Callable[..., Any], local_types: Any = None, options: Any = None) -> None:
+        """The arguments are those with which numba unpickles a dispatcher."""
+        super().__init__(function, local_types, OPTIONS | (options or {}), _Compiler)
+
+    def compile(self, signature: Any) -> Any:
+        """Without garbage collection, which the compiler's many small objects would keep setting off."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if collecting:
+                gc.enable()
+
+    @cached_property
+    def _inner(self) -> _InnerKernel:
+        inner = _InnerKernel(self.py_func, targetoptions=self.targetoptions, pipeline_class=_InnerCompiler)
+        if isinstance(self._cache, KernelCache):
+            inner._cache = _InnerCache(self._cache.folder, self.py_func, self._cache.line)
+        return inner
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What the kernel is to other kernels."""
+        return types.Dispatcher(self._inner)
+
+
+@contextmanager
+def compile_clock() -> Iterator[Callable[[], float]]:
+    """Gives a function that says for how many seconds kernels have been compiled or loaded in this block."""
+    timer = event.TimingListener()
+    with event.install_listener("numba:compiler_lock", timer):
+        yield lambda: float(timer.duration) if timer.done else 0.0
