@@ -9,8 +9,9 @@ CHECK_PYTHON := import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
 
 demo: .venv/.installed
 	rm -rf runs/demo
-	$(BIN)/tatemae train sit_near_you --players 4 --minutes 2.5 --out runs/demo
+	$(BIN)/tatemae train sit_near_you --players 4 --minutes 2 --out runs/demo
 	$(BIN)/python examples/against_baselines.py sit_near_you runs/demo
+	$(BIN)/python examples/gives_away.py runs/demo
 
 test: lint ollama
 	$(BIN)/python tests/tatemae/web/browser.py

@@ -83,6 +83,10 @@ class _InnerCache(KernelCache):
         name, bitcode, description, signature = reduced
         library = _InnerLibrary(context.codegen(), name)
         library._final_module = llvm.parse_bitcode(bitcode)
+        # numba numbers functions afresh in each process, so unlike ones from two processes can share a name.
+        for function in () if library._is_recursive() else library.get_defined_functions():
+            if function.name.startswith("_ZN") and function.name != description.mangled_name:
+                function.linkage = "internal"
         library._finalize_final_module()
         return compiler.compile_result(
             typing_context=context.typing_context,
