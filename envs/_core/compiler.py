@@ -18,9 +18,13 @@ from tatemae.envs._core.cache import KernelCache
 
 OPTIONS = {"nopython": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _RECURSION = ".numba.unresolved$"  # starts the name of a call that numba completes from machine code
+# numba gives these no types.
+_JitLibrary: Any = codegen.JITCodeLibrary
+_Pipeline: Any = compiler.Compiler
+_Dispatcher: Any = registry.CPUDispatcher
 
 
-class _Library(codegen.JITCodeLibrary):
+class _Library(_JitLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         """As numba's, less the costly pass manager that it would build for each mere declaration."""
         module.data_layout = self._codegen._data_layout
@@ -47,7 +51,7 @@ class _InnerLibrary(_Library):
             self._finalized = True
 
 
-class _Compiler(compiler.Compiler):
+class _Compiler(_Pipeline):  # type: ignore[misc]
     library_class = _Library
 
     def compile_extra(self, function: Any) -> Any:
@@ -100,12 +104,12 @@ class _InnerCache(KernelCache):
         )
 
 
-class _InnerKernel(registry.CPUDispatcher):
+class _InnerKernel(_Dispatcher):  # type: ignore[misc]
     def add_overload(self, result: Any) -> None:
         self.overloads[tuple(result.signature.args)] = result
 
 
-class Kernel(registry.CPUDispatcher):
+class Kernel(_Dispatcher):  # type: ignore[misc]
     """A function that is compiled on first use, for each set of argument types."""
 
     def __init__(self, function: Callable[..., Any], local_types: Any = None, options: Any = None) -> None:

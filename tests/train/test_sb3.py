@@ -64,7 +64,7 @@ def test_rivals_are_the_learner_and_its_frozen_past_selves(tmp_path, monkeypatch
         update(run, env, *rest)
         present, past = (bot._network for bot in env.opponents)
         assert present is run.model.policy
-        pools.append([next(policy.parameters()).sum().item() for policy in run.pool])
+        pools.append([next(policy.parameters()).sum().item() for policy in run.pool._members])
         rivals.append(next(past.parameters()).sum().item())
 
     monkeypatch.setattr(_sb3, "_update", watched)
@@ -92,7 +92,9 @@ def test_the_device_is_checked_and_used_by_new_and_resumed_runs(tmp_path, monkey
     )
     monkeypatch.setattr("stable_baselines3.common.save_util.get_device", lambda device: torch.device("cpu"))
     monkeypatch.setattr(
-        _sb3, "_loop", lambda run, env, preset, path, *_: run.pool.append(run.model.policy) or run.save(path)
+        _sb3,
+        "_train",
+        lambda run, env, preset, path, *_: run.pool.add(None, run.model.policy) or run.save(path),
     )
     for _ in "new", "resumed":
         train(tmp_path, device="cuda")
