@@ -300,4 +300,4 @@ def test_the_findings_script_uses_nothing_private():
 def test_the_findings_page_has_the_sections_that_its_script_writes(findings):
     pages = findings["page"](["champion-1"], 12), (ROOT / "docs" / "findings.md").read_text()
     fresh, stored = ([line for line in page.splitlines() if line.startswith("#")] for page in pages)
-    assert fresh == stored
+    assert [*fresh, findings["HOUSE_RULES"]] == stored  # house_rules.py writes the last
