@@ -186,13 +186,14 @@ from tatemae.agents import load
 from tatemae.envs import make_batch
 import numpy as np
 for game in ("sit_near_you", "sasanqua"):
-    for name in ("heuristic", "champion"):
-        bot, batch = load(name, game), make_batch(game, 1, seed=0, restart=False)
-        step, moves = batch.reset(), 0
-        while not step.done[0]:
-            moves += 1
-            step = batch.step(bot.choose_batch(batch.views(), np.array([moves], np.uint64)))
-        print(json.dumps(batch.record(0)))
+    champion, heuristic = load("champion", game), load("heuristic", game)
+    batch = make_batch(game, 1, seed=0, restart=False)
+    step, moves = batch.reset(), 0
+    while not step.done[0]:
+        moves += 1
+        bot = heuristic if moves % 3 else champion  # so each takes every seat and every kind of decision
+        step = batch.step(bot.choose_batch(batch.views(), np.array([moves], np.uint64)))
+    print(json.dumps(batch.record(0)))
 """
 
 
