@@ -59,7 +59,7 @@ def test_the_observer_names_the_tell_that_it_found():
 @pytest.mark.parametrize("players", [3, 5, 6])
 def test_planted_players_come_out_right_at_every_table_size(players):
     bots = {"blind": "random", "tell": TELLS["sits beside the crush"], "decoy": DECOY}
-    found = analyze("sit_near_you", bots, games=600, players=players, placebo=False)
+    found = analyze("sit_near_you", bots, games=600, players=players)
     assert abs(found["blind"]["leak_bits"].value) < 0.05 and abs(found["blind"]["bluff_rate"].value) < 0.01
     assert found["tell"]["leak_bits"].interval[0] > 0.5
     assert max(found.bots, key=lambda bot: bot["bluff_rate"].value).bot == "decoy"
