@@ -168,8 +168,11 @@ def test_a_stored_study_resumes_and_is_analysed(tmp_path):
             (2, "finished"),
             (1, "out of time"),
         ]
-    found = analyze_study(tmp_path, out=tmp_path / "report", dataset=False)
+    report = shutil.copytree(DATA / "study-analysis-1", tmp_path / "report")  # an earlier analysis's folder
+    stored = json.loads((report / "conditions.json").read_bytes())
+    found = analyze_study(tmp_path, out=report, dataset=False)
     assert [each.games for each in found.participants] in ([1, 2], [2, 1]) and len(found.differences) == 1
+    assert stored.keys() <= found.to_json().keys()
 
 
 def test_only_the_same_study_resumes_a_folder(tmp_path):
