@@ -28,7 +28,7 @@ def keeps_nothing(bot: Any) -> bool:
 
     A user's bot has to say so. One of ours need not, unless it holds a user's bot or function.
     """
-    bot = _unwrapped(bot)
+    bot = unwrapped(bot)
     if has_hooks(bot):
         return False
     if (declared := getattr(bot, "keeps_nothing", None)) is not None:
@@ -37,7 +37,7 @@ def keeps_nothing(bot: Any) -> bool:
                 f"{type(bot).__name__}.keeps_nothing must be True or False, not {brief(declared)}"
             )
         return declared
-    return _is_ours(bot) and all(keeps_nothing(part) for part in _parts(bot) if _could_keep(part))
+    return is_ours(bot) and all(keeps_nothing(part) for part in _parts(bot) if _could_keep(part))
 
 
 def _could_keep(part: Any) -> bool:
@@ -51,16 +51,16 @@ def _could_keep(part: Any) -> bool:
 
 def members(bot: Any) -> list[Any]:
     """The bot, and the bots that it is built on."""
-    bot = _unwrapped(bot)
-    inner = [part for part in _parts(bot) if isinstance(part, Bot)] if _is_ours(bot) else []
+    bot = unwrapped(bot)
+    inner = [part for part in _parts(bot) if isinstance(part, Bot)] if is_ours(bot) else []
     return [bot, *(member for part in inner for member in members(part))]
 
 
-def _unwrapped(bot: Any) -> Any:
+def unwrapped(bot: Any) -> Any:
     return bot.inner if isinstance(bot, OutsideBot) else bot
 
 
-def _is_ours(value: Any) -> bool:
+def is_ours(value: Any) -> bool:
     return type(value).__module__.startswith("tatemae.")
 
 
@@ -92,13 +92,13 @@ class Copies:
     def __call__(self) -> Any:
         made = self._template.copy()
         if self._named and self._template.shares_resources:
-            inner = type(_unwrapped(made))()
+            inner = type(unwrapped(made))()
             return OutsideBot(inner) if isinstance(made, OutsideBot) else inner
         return made
 
     def _take(self) -> Template:
         bots = members(self._bot)
-        modules = frozenset(type(each).__module__ for each in bots if not _is_ours(each))
+        modules = frozenset(type(each).__module__ for each in bots if not is_ours(each))
         name = type(bots[0]).__name__
         try:
             template = Template(self._bot, _is_shared, code=self._code, modules=modules)
@@ -136,7 +136,7 @@ def needs_copy(bots: Sequence[Any], named: Sequence[bool]) -> list[bool]:
         if keeps_nothing(bots[index]):
             continue
         own = [member for member in members(bots[index]) if not keeps_nothing(member)]
-        foreign = not all(map(_is_ours, own))
+        foreign = not all(map(is_ours, own))
         copied[index] = bool(objects & set(map(id, own))) or (named[index] and foreign and holders > 0)
         objects |= set(map(id, own))
         holders += foreign
@@ -155,7 +155,7 @@ def for_seats(bots: Sequence[Any]) -> list[Any]:
             seated[index] = copy_of(bots[index])
         else:
             warnings.warn(
-                f"one {type(_unwrapped(bots[index])).__name__} plays several seats, and sees the secrets of "
+                f"one {type(unwrapped(bots[index])).__name__} plays several seats, and sees the secrets of "
                 "each: name it as my_module:MyBot for an instance in each seat, or set keeps_nothing = True",
                 stacklevel=1,
             )

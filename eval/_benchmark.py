@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, overload
 
 from tatemae.agents._names import BotSource, pinned
-from tatemae.agents._seats import members
+from tatemae.agents._seats import is_ours, members
 from tatemae.envs._core.errors import InputError, one_of, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._games import game_class, make_game
@@ -137,7 +137,7 @@ def enter(
 def _check_table(bot: Any, table: Game) -> None:
     """A network refuses a table that it does not fit. A user's own code is found out only by playing."""
     for member in members(bot):
-        if type(member).__module__.startswith("tatemae.") and hasattr(type(member), "_check"):
+        if is_ours(member) and hasattr(type(member), "_check"):
             member._check(table)
 
 

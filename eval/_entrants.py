@@ -12,7 +12,7 @@ from typing import Any
 from tatemae.agents._bot import OutsideBot
 from tatemae.agents._hooks import hooks
 from tatemae.agents._names import BotSource, built_in, champions, load, pinned
-from tatemae.agents._seats import copy_of, members
+from tatemae.agents._seats import copy_of, is_ours, members
 from tatemae.envs._core.errors import InputError, printable
 from tatemae.eval._fingerprint import object_hash
 from tatemae.eval._instances import Instances, Separation, is_outside
@@ -78,7 +78,7 @@ class Entrant:
 
     def _files(self, source: str) -> list[Path]:
         for member in members(self.bot) if is_outside(self.bot) else ():
-            if not type(member).__module__.startswith("tatemae."):
+            if not is_ours(member):
                 with suppress(TypeError, OSError):
                     return [file for file in [Path(inspect.getfile(type(member)))] if file.is_file()]
         source = re.sub(r"\+reader$", "", source, flags=re.IGNORECASE)

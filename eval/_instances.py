@@ -6,7 +6,17 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tatemae.agents._bot import Bot, OutsideBot
-from tatemae.agents._seats import BATCH_HOOKS, HOOKS, Copies, has_hooks, keeps_nothing, members, needs_copy
+from tatemae.agents._seats import (
+    BATCH_HOOKS,
+    HOOKS,
+    Copies,
+    has_hooks,
+    is_ours,
+    keeps_nothing,
+    members,
+    needs_copy,
+    unwrapped,
+)
 from tatemae.envs._core.state import Array
 
 # What a bot that may keep something gets: an instance for each of its seats at a table; one for each seat
@@ -96,12 +106,12 @@ def is_outside(bot: Bot) -> bool:
 
 
 def _is_users(bot: Bot) -> bool:
-    return isinstance(bot, OutsideBot) or not type(bot).__module__.startswith("tatemae.")
+    return isinstance(bot, OutsideBot) or not is_ours(bot)
 
 
 def _plays_one_series(bot: Bot) -> bool:
     """Whether it has no way to tell series apart, and so needs an instance for each."""
-    inner = bot.inner if isinstance(bot, OutsideBot) else bot
+    inner = unwrapped(bot)
     if has_hooks(inner, BATCH_HOOKS):
         return False
     return has_hooks(inner, HOOKS) or not hasattr(inner, "choose_batch")

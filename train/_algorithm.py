@@ -15,7 +15,7 @@ from tatemae.agents.networks import Network
 from tatemae.envs._core.errors import InputError, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.train._budget import Budget, torch_settings
-from tatemae.train._folder import claim_run, curves_of, load_state, save_state
+from tatemae.train._folder import claim_run, curves_of, draw_statistics, load_state, save_state
 from tatemae.train._loop import Figures, Progress, Report, spend
 from tatemae.train._state import Parts, check_parts, gather
 
@@ -105,8 +105,7 @@ def run(
         with curves_of(folder, job.progress) as curves:
 
             def log(figures: Figures, _: float) -> Figures:
-                for name, value in figures.items():
-                    curves.add_scalar(f"train/{name}", value, job.progress.steps)
+                draw_statistics(curves, figures, job.progress.steps)
                 return {}
 
             spend(budget, job.progress, iterate, save, report or (lambda _: None), log=log)

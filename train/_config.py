@@ -14,6 +14,7 @@ from tatemae.envs._core.files import Model, Whole, read_toml, tidy_keys, unique_
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._games import game_class
 from tatemae.eval._schedule import MAX_GAMES as MAX_MATCH_GAMES
+from tatemae.train._pool import MAX_POOL
 
 POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
 MAX_GAMES = 65536  # in one batch
@@ -74,7 +75,7 @@ class League(Model):
     opponents: Opponents = {}  # noqa: RUF012
     by_players: dict[int, Opponents] = {}  # noqa: RUF012 (in place of `opponents`, for those table sizes)
     alone: Share = 0.6  # of games with opponents, those in which the learner has a single seat
-    pool: Annotated[Count, Field(le=64)] = 8  # snapshots kept, and exploiters kept
+    pool: Annotated[Count, Field(le=MAX_POOL)] = 8  # snapshots kept, and exploiters kept
     snapshot_every: Count = 10  # updates
     exploiter_every: Count = 100
     exploiter_updates: Count = 10

@@ -22,7 +22,7 @@ from tatemae.envs._core.files import validate, write_atomically
 from tatemae.envs._core.game import Game
 from tatemae.eval._claim import RUN, Plan, claim, difference
 from tatemae.train._config import Config
-from tatemae.train._loop import Progress
+from tatemae.train._loop import Figures, Progress
 from tatemae.train._run import Run
 from tatemae.train._start import follows_start
 from tatemae.train._state import Parts, restore
@@ -93,6 +93,11 @@ def load_state(folder: Path, run: Resumable) -> None:
 def curves_of(folder: Path, progress: Progress) -> SummaryWriter:
     """TensorBoard's curves, less any points from after the checkpoint that the run resumes from."""
     return SummaryWriter(folder / "tensorboard", purge_step=progress.steps + 1)
+
+
+def draw_statistics(curves: SummaryWriter, statistics: Figures, steps: int) -> None:
+    for name, value in statistics.items():
+        curves.add_scalar(f"train/{name}", value, steps)
 
 
 def _read_state(folder: Path) -> tuple[Tensors, Any]:

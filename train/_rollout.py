@@ -203,7 +203,8 @@ def _find_forced(masks: Array, actions: Array, choosing: Array) -> None:
     for row in range(len(masks)):
         legal = last = 0
         for action in range(masks.shape[1]):
-            legal, last = legal + masks[row, action], last + masks[row, action] * action
+            if masks[row, action]:
+                legal, last = legal + 1, action
         actions[row], choosing[row] = last * (legal == 1), legal > 1
 
 

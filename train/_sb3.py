@@ -28,7 +28,7 @@ from tatemae.envs.sb3 import SeatVecEnv
 from tatemae.eval._claim import SB3_RUN, claim
 from tatemae.train._budget import Budget
 from tatemae.train._loop import Progress, Report, spend
-from tatemae.train._pool import Pool
+from tatemae.train._pool import MAX_POOL, Pool
 
 MAX_BATCH = 1 << 20
 FINAL_SHARE = 0.1  # of the learning rate and of the entropy bonus
@@ -52,7 +52,7 @@ class Preset(Model):
     gae_lambda: Annotated[Weight, Field(le=1)]
     shaping: Weight
     layers: Annotated[list[Annotated[Count, Field(le=4096)]], Field(max_length=8)]
-    pool: Annotated[Count, Field(le=64)]
+    pool: Annotated[Count, Field(le=MAX_POOL)]
     snapshot_every: Count
 
     @model_validator(mode="after")

@@ -11,7 +11,7 @@ from tatemae.envs._games import make_game
 from tatemae.train._budget import Budget, torch_settings
 from tatemae.train._config import Config, load_config
 from tatemae.train._crew import Crew, Hardware
-from tatemae.train._folder import claim_run, curves_of, load_state, open_run, save_state
+from tatemae.train._folder import claim_run, curves_of, draw_statistics, load_state, open_run, save_state
 from tatemae.train._loop import Figures, Report, spend
 from tatemae.train._rollout import Diverged
 from tatemae.train._run import Run
@@ -136,8 +136,7 @@ def _train(run: Run, trainer: Run | Crew, folder: Path, budget: Budget, report: 
         moment = {"steps": progress.steps, "seconds": progress.seconds}
         matches = [moment | result for result in trainer.evaluate()] if is_due else []
         progress.matches += matches
-        for name, value in statistics.items():
-            curves.add_scalar(f"train/{name}", value, progress.steps)
+        draw_statistics(curves, statistics, progress.steps)
         for result in matches:
             name = f"win_share/{result['opponent']}_{result['players']}"
             curves.add_scalar(name, result["win_share"], progress.steps)

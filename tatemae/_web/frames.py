@@ -7,8 +7,9 @@ import numpy as np
 
 from tatemae._web.games import Json, presenter
 from tatemae._web.refusal import Refusal
-from tatemae._web.roster import ADVISER, Roster, is_slow
+from tatemae._web.roster import ADVISER, Roster
 from tatemae._web.table_game import TableGame
+from tatemae.agents._hooks import is_slow
 from tatemae.agents._names import champions, pinned
 from tatemae.envs._core.errors import whole_number
 from tatemae.envs._core.position import Position

@@ -5,12 +5,12 @@ import time
 
 from cachetools import LRUCache
 
-from tatemae._web.roster import Roster, is_slow
+from tatemae._web.roster import Roster
 from tatemae._web.seating import Pick
 from tatemae._web.store import GameStore
 from tatemae._web.table_game import TableGame
 from tatemae.agents._bot import BOT_STREAM, Bot
-from tatemae.agents._hooks import hooks
+from tatemae.agents._hooks import hooks, is_slow
 from tatemae.agents._reading.adaptive import ReaderBot
 from tatemae.agents._seats import keeps_nothing, one_way
 from tatemae.envs._core.dice import derive

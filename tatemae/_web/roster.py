@@ -9,9 +9,10 @@ from functools import cache
 from tatemae._web.games import OFFERED
 from tatemae._web.refusal import Refusal
 from tatemae.agents._bot import Bot
+from tatemae.agents._hooks import is_slow
 from tatemae.agents._llm.names import listed
 from tatemae.agents._names import built_in, load, newest_champion, pinned
-from tatemae.agents._seats import copy_of, members
+from tatemae.agents._seats import copy_of
 from tatemae.envs._core.errors import InputError, printable
 
 ADVISER = "champion"  # gives the hints, and stands in for players who cannot say what they believe
@@ -20,11 +21,6 @@ ADVISER = "champion"  # gives the hints, and stands in for players who cannot sa
 @cache
 def is_advised(game: str) -> bool:
     return ADVISER in built_in(game)
-
-
-def is_slow(bot: Bot) -> bool:
-    """Whether it waits for answers from elsewhere, as a language model does."""
-    return any(getattr(member, "_slow", False) for member in members(bot))
 
 
 class Roster:

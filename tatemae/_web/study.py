@@ -14,11 +14,12 @@ from typing import Literal
 from tatemae._web.access import kept_key, new_key
 from tatemae._web.games import Json, shown_options
 from tatemae._web.refusal import Refusal
-from tatemae._web.roster import Roster, is_slow
+from tatemae._web.roster import Roster
 from tatemae._web.seating import StudyTerms
 from tatemae._web.store import GameStore
 from tatemae._web.study_file import StudyFile
 from tatemae._web.table_game import TableGame
+from tatemae.agents._hooks import is_slow
 from tatemae.agents._names import newest_champion
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, validate, write_atomically
