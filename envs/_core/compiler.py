@@ -6,13 +6,16 @@ that other kernels call, which stops at LLVM's bitcode. Only what Python calls g
 """
 
 import gc
+import itertools
+import os
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import codegen, compiler, event, registry, types
+from numba.core import bytecode, codegen, compiler, event, registry, types
 
 from tatemae.envs._core.cache import KernelCache
 
@@ -22,6 +25,21 @@ _RECURSION = ".numba.unresolved$"  # starts the name of a call that numba comple
 _JitLibrary: Any = codegen.JITCodeLibrary
 _Pipeline: Any = compiler.Compiler
 _Dispatcher: Any = registry.CPUDispatcher
+
+
+def _number_functions_apart() -> None:
+    """Make the names in this process's machine code unlike those in any other's.
+
+    A name holds the function's number and its record types' numbers, which numba counts from one in each
+    process. The linker takes two functions of one name for the same, so code that was cached by one
+    process could call a function that another had compiled for a record of a different shape.
+    """
+    bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(62))
+
+
+_number_functions_apart()
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(after_in_child=_number_functions_apart)
 
 
 class _Library(_JitLibrary):  # type: ignore[misc]
@@ -87,10 +105,6 @@ class _InnerCache(KernelCache):
         name, bitcode, description, signature = reduced
         library = _InnerLibrary(context.codegen(), name)
         library._final_module = llvm.parse_bitcode(bitcode)
-        # numba numbers functions afresh in each process, so unlike ones from two processes can share a name.
-        for function in () if library._is_recursive() else library.get_defined_functions():
-            if function.name.startswith("_ZN") and function.name != description.mangled_name:
-                function.linkage = "internal"
         library._finalize_final_module()
         return compiler.compile_result(
             typing_context=context.typing_context,

@@ -145,6 +145,39 @@ def test_each_signature_has_its_own_file_whichever_process_wrote_it(trial, tmp_p
     assert trial() == "10 1 True"
 
 
+# `inner` is too long for LLVM to copy into its caller, so it is called by its name.
+READ = f"""
+from tatemae.envs._core.kernel import kernel
+
+@kernel
+def inner(record, value):
+    {"; ".join(f"value = value * value % {modulus}" for modulus in range(1000, 1100))}
+    return record.a + value
+
+@kernel
+def read(record):
+    return inner(record, record.a - record.b) * inner(record, record.b - record.a)
+"""
+RECORDS = """
+import sys, numpy, tatemae
+tatemae.__path__.append(".")
+from tatemae.trial_record import read
+for fields in sys.argv[1:]:
+    record = numpy.array([(1, 2)], [(name, "i8") for name in fields])[0]
+    print(read(record))
+"""
+
+
+def test_kernels_that_two_processes_compiled_keep_their_own_code_in_a_third(tmp_path):
+    """Left to numba, they would share a name: each process numbers its functions and records from one."""
+    (tmp_path / "trial_record.py").write_text(READ)
+
+    def run(*layouts):
+        return python("-c", RECORDS, *layouts, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split()
+
+    assert [run("ab"), run("ba"), run("ab", "ba")] == [["4"], ["9"], ["4", "9"]]
+
+
 def test_a_copy_of_the_sources_shares_the_cache(trial, tmp_path):
     trial()
     (tmp_path / "copy").mkdir()
