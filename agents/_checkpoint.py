@@ -24,7 +24,14 @@ BOT_FILE = "bot.safetensors"
 
 
 class Architecture(Model):
-    """`kind` is "default" (the game's first network), a later one's name, "mlp", or `my_module:MyNetwork`."""
+    """Which network to make.
+
+    Attributes:
+        kind: "default" (the game's first network), a later one's name such as "reading", "mlp", or
+            `my_module:MyNetwork`.
+        settings: Keywords for its constructor. In the built-in networks, `width`, `pair` and `cell` run from
+            1 to 65,536.
+    """
 
     kind: str = "default"
     settings: dict[str, int | float | bool | str] = {}  # noqa: RUF012

@@ -1,9 +1,12 @@
 """Write docs/reference.md from the docstrings, and list whatever is public and still unexplained."""
 
+import inspect
+import json
 import re
 import sys
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +19,25 @@ ENVIRONMENTS = ("aec.TurnEnv", "parallel.RoundEnv", "gym.SeatEnv", "vector.SeatV
 # Users are given these, and never call their constructors.
 GIVEN = {"Batch", "Position", "Reader", "RoundEnv", "Secrets", "TurnEnv", "View", "Views"}
 LIBRARY_BASES = ("gymnasium", "pettingzoo", "stable_baselines3", "torch")
+# For each file that users write: the model of each of its tables, and what stands before that table's keys.
+SETTINGS = {
+    "Training presets": {
+        "train._config.Config": "",
+        "agents._checkpoint.Architecture": "network.",
+        "train._config.Ppo": "ppo.",
+        "train._config.League": "league.",
+    },
+    "The file of models": {"agents._llm.models.ModelSettings": ""},
+    "The study file": {"_web.study_file.StudyFile": "", "_web.study_file.Condition": "conditions."},
+}
+ANALYSED = {"sit_near_you": "Sit Near You", "sasanqua": "Sasanqua", "kuhn_poker": "Kuhn poker"}
 STARS = {griffe.ParameterKind.var_positional: "*", griffe.ParameterKind.var_keyword: "**"}
 
 INTRODUCTION = """# API reference
 
-Every public name, from its docstring. `python scripts/reference.py` writes this page. A class also has the
-members of its bases. Gymnasium, PettingZoo, Stable-Baselines3 and torch document their own."""
+This page is for looking things up: every public name, every key of a settings file, and every measure and
+column of an analysis. `python scripts/reference.py` writes it from the code. A class also has the members of
+its bases. Gymnasium, PettingZoo, Stable-Baselines3 and torch document their own."""
 
 
 class Reference:
@@ -32,15 +48,44 @@ class Reference:
         self._anchors: dict[str, str] = {}  # by where an object is defined, where it was first shown
         package = griffe.load("tatemae", search_paths=[ROOT], allow_inspection=False)
         modules = sorted(public_modules(package), key=lambda module: (rank(module.path), module.path))
-        blocks = [INTRODUCTION, ", ".join(f"[`{each.path}`](#{anchor(each.path)})" for each in modules)]
-        for module in modules:
-            blocks += [f"## `{module.path}`", *self._prose(module)]
-            for name in sorted(map(str, module.exports), key=lambda name: (not name.islower(), name.lower())):
-                blocks += self._export(f"{module.path.removeprefix('tatemae.')}.{name}", module[name])
-        blocks.append("## Environments")
-        for path in ENVIRONMENTS:
-            blocks += self._export(path.partition(".")[2], package[f"envs._adapters.{path}"])
+        sections = {f"`{module.path}`": self._module(module) for module in modules}
+        sections["Environments"] = [
+            block
+            for path in ENVIRONMENTS
+            for block in self._export(path.partition(".")[2], package[f"envs._adapters.{path}"])
+        ]
+        sections["Settings files"] = self._settings(package)
+        sections["Measures"], sections["Columns of the data set"] = measures(), columns()
+        blocks = [INTRODUCTION, contents(sections)]
+        for title, section in sections.items():
+            blocks += [f"## {title}", *section]
         self.text = "\n\n".join(filter(None, blocks)) + "\n"
+
+    def _module(self, module: Any) -> list[str]:
+        blocks = self._prose(module)
+        for name in sorted(map(str, module.exports), key=lambda name: (not name.islower(), name.lower())):
+            blocks += self._export(f"{module.path.removeprefix('tatemae.')}.{name}", module[name])
+        return blocks
+
+    def _settings(self, package: Any) -> list[str]:
+        blocks = [
+            "Each is TOML. A key that a file leaves out has its default, and an unknown key is refused."
+        ]
+        for title, tables in SETTINGS.items():
+            blocks.append(f"### {title}")
+            for path, prefix in tables.items():
+                module, _, name = path.rpartition(".")
+                fields = getattr(import_module(f"tatemae.{module}"), name).model_fields
+                purpose, keys = parsed(package[path])
+                meanings = {each.name: " ".join(each.description.split()) for each in keys.value}
+                if odd := fields.keys() ^ meanings.keys():
+                    self._note(package[path], f"and its docstring differ in {', '.join(sorted(odd))}")
+                rows = [
+                    (f"`{prefix}{key}`", default_text(field), meanings.get(key, ""))
+                    for key, field in fields.items()
+                ]
+                blocks += [purpose.value, table(("Key", "Default", "Meaning"), rows)]
+        return blocks
 
     def _export(self, title: str, member: Any) -> list[str]:
         try:
@@ -113,6 +158,57 @@ class Reference:
         self.gaps.append(f"{described.path} {fault}")
 
 
+def contents(sections: dict[str, list[str]]) -> str:
+    rows = []
+    for title, blocks in sections.items():
+        headings = [block.removeprefix("### ") for block in blocks if block.startswith("### ")]
+        links = [f"[{re.sub(r'^`.*[.]', '`', heading)}](#{anchor(heading)})" for heading in headings]
+        rows.append((f"[{title}](#{anchor(title)})", ", ".join(links)))
+    return table(("Section", "Holds"), rows)
+
+
+def default_text(field: Any) -> str:
+    """As a TOML file would give it. Nothing for a default that is empty, or is a table of its own."""
+    if field.is_required():
+        return "required"
+    value = field.get_default(call_default_factory=True)
+    parts = value if isinstance(value, tuple) else (value,)
+    if not parts or not all(isinstance(part, int | float | str) and part != "" for part in parts):
+        return ""
+    return f"`{json.dumps(parts if len(parts) > 1 else parts[0])}`"
+
+
+def lab(game: str) -> Any:
+    return import_module(f"tatemae.eval.analysis._games.{game}.lab").LAB
+
+
+def measures() -> list[str]:
+    """The definitions are those that a report shows."""
+    common = import_module("tatemae.eval.analysis._lab").COMMON_SECTIONS
+    groups = {"every game": common}
+    for game, title in ANALYSED.items():
+        groups[title] = {topic: each for topic, each in lab(game).sections.items() if topic not in common}
+    blocks = ["[The analysis page](analysis.md) explains the observers and the terms that these use."]
+    for title, sections in groups.items():
+        blocks.append(f"### Measures of {title}")
+        for topic, section in sections.items():
+            rows = [(f"`{each.name}`", each.unit, each.definition) for each in section]
+            blocks.append(table((topic, "Unit", "Definition"), rows))
+    return blocks
+
+
+def columns() -> list[str]:
+    blocks = [inspect.getdoc(import_module("tatemae.eval.analysis._dataset")) or ""]
+    for game in ANALYSED:
+        per_move = ", ".join(f"`{name}`" for name in lab(game).per_move)
+        blocks += [inspect.getdoc(lab(game).columns) or "", f"Its measures with a column: {per_move}."]
+    return blocks
+
+
+def table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heading, ("---",) * len(heading), *rows])
+
+
 def public_modules(module: Any) -> Iterator[Any]:
     if module.exports:
         yield module
@@ -176,7 +272,7 @@ def indented(parts: list[str]) -> list[str]:
 
 
 def anchor(heading: str) -> str:
-    return re.sub(r"[^\w-]", "", heading.lower())
+    return re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-"))
 
 
 if __name__ == "__main__":

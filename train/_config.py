@@ -46,23 +46,55 @@ Opponents = Annotated[dict[str, Share], AfterValidator(_check_opponents)]  # bot
 
 
 class Ppo(Model):
-    games: Annotated[Count, Field(le=MAX_GAMES)] = 512  # for each entry of `players`, between updates
+    """How the network learns. A *schedule* is one number, or a list of points that are spread evenly over
+    the budget and joined by straight lines.
+
+    Attributes:
+        games: The games between updates, for each entry of `players`. One table size may have up to 65,536.
+        minibatch: The decisions in a gradient step.
+        epochs: The passes over an update's decisions.
+        learning_rate: A schedule, for Adam.
+        entropy: A schedule for the entropy bonus. Advantages have unit variance. In Sit Near You it pulls
+            toward a policy in which passing weighs about as much as all the guesses together.
+        score_weight: A schedule for the worth of one point of lead, where a win is worth 1.
+        exploration: A schedule for a pull toward the network's *hunches*: guesses that its belief head rates
+            above 50%, with a bet of all that they can win. Without it, passing crowds those moves out early.
+        anchor: A schedule for a KL penalty toward the policy of the averaged weights. It damps the cycles of
+            self-play, but does not speed up learning.
+        trembles: A schedule for a log barrier, which pulls toward every legal move and gives up about that
+            much advantage at each decision. Without it, self-play drops most ways to sit beside a crush, and
+            never learns to read them. Too much of it is exploited by a rival who does not tremble.
+        leak_charge: A schedule for the charge on each nat of Jensen-Shannon divergence between the policy and
+            the policy with the seat's secret redrawn. It needs Sit Near You or Kuhn poker. Exploiters never
+            pay it. The curve `leak` is the mean divergence.
+        uncharged: The share of the learner's seats that pay no such charge. They place cards with a second
+            set of layers, which the saved bot does not use, and so give the other seats something to read. It
+            needs the "reading" network.
+        gae_lambda: As usual in PPO. Nothing is discounted.
+        clip: As usual in PPO.
+        value_weight: The weight of the value losses.
+        belief_weight: The weight of the network's own loss, such as that of its belief head.
+        max_gradient: The norm that gradients are clipped to.
+        averaging: How much of the averaged weights each update keeps. The saved bot is that average.
+    """
+
+    games: Annotated[Count, Field(le=MAX_GAMES)] = 512
     minibatch: Count = 1024
     epochs: Count = 1
     learning_rate: Schedule = (3e-3, 1e-4)
     entropy: Schedule = (0.03, 0.005)
-    score_weight: Schedule = (0.03, 0.0)  # how much of the score reward is added to the win reward
-    exploration: Schedule = (0.0,)  # the pull toward the network's hunches
-    anchor: Schedule = (0.0,)  # the pull toward the policy of the averaged weights
-    trembles: Schedule = (0.0,)  # the pull toward every legal move, which keeps the rare ones alive
-    leak_charge: Schedule = (0.0,)  # the pull toward the policy that the seat would have with another secret
-    uncharged: Share = 0.0  # the learner's seats that do not pay it, and so give the others something to read
+    score_weight: Schedule = (0.03, 0.0)
+    exploration: Schedule = (0.0,)
+    anchor: Schedule = (0.0,)
+    trembles: Schedule = (0.0,)
+    leak_charge: Schedule = (0.0,)
+    uncharged: Share = 0.0
     gae_lambda: Share = 0.8
     clip: Amount = 0.2
     value_weight: Amount = 1.0
     belief_weight: Amount = 0.3
     max_gradient: Amount = 1.0
-    averaging: Annotated[float, Field(ge=0, lt=1)] = 0.8  # how much of the averaged weights each update keeps
+    averaging: Annotated[float, Field(ge=0, lt=1)] = 0.8
 
     def for_exploiters(self) -> Self:
         """A best response to a frozen table keeps a secret only as far as that wins."""
@@ -70,34 +102,68 @@ class Ppo(Model):
 
 
 class League(Model):
-    """Who sits at the table. Games that no share claims are self-play."""
+    """Who sits at the table. Games that no share claims are self-play.
+
+    Attributes:
+        opponents: The share of games for each bot's name, for `snapshots` of the learner, and for
+            `exploiters` that are trained against it during the run. The last two meet one table size in each
+            update.
+        by_players: For a table size, shares that replace `opponents`.
+        alone: The share of those games in which the learner has one seat. In the others it has about half.
+        pool: How many snapshots are kept, and how many exploiters, up to 64.
+        snapshot_every: The updates between snapshots.
+        exploiter_every: The updates between exploiters.
+        exploiter_updates: The updates that each exploiter gets. It starts from the learner's weights.
+        rare_starts: The share of games that open with random moves.
+        rare_moves: The most such moves, up to 10,000.
+        staged_starts: A schedule for the share of games with a staged opening, up to twice as long. In Sit
+            Near You, wrong guesses narrow a crush down. Elsewhere the moves are random.
+        varied: The share of tables that play a randomly altered Sasanqua deck.
+    """
 
     opponents: Opponents = {}  # noqa: RUF012
-    by_players: dict[int, Opponents] = {}  # noqa: RUF012 (in place of `opponents`, for those table sizes)
-    alone: Share = 0.6  # of games with opponents, those in which the learner has a single seat
-    pool: Annotated[Count, Field(le=MAX_POOL)] = 8  # snapshots kept, and exploiters kept
-    snapshot_every: Count = 10  # updates
+    by_players: dict[int, Opponents] = {}  # noqa: RUF012
+    alone: Share = 0.6
+    pool: Annotated[Count, Field(le=MAX_POOL)] = 8
+    snapshot_every: Count = 10
     exploiter_every: Count = 100
     exploiter_updates: Count = 10
-    rare_starts: Share = 0.0  # games that open with random moves
-    rare_moves: Annotated[Count, Field(le=MAX_OPENING)] = 60  # at most this many
-    staged_starts: Schedule = (0.0,)  # games with the game's own rare openings, up to twice as long
-    varied: Share = 0.0  # tables that play a variant of the game, such as another deck
+    rare_starts: Share = 0.0
+    rare_moves: Annotated[Count, Field(le=MAX_OPENING)] = 60
+    staged_starts: Schedule = (0.0,)
+    varied: Share = 0.0
 
     def shares(self, players: int) -> dict[str, float]:
         return self.by_players.get(players, self.opponents)
 
 
 class Config(Model):
+    """A training preset, which `--config` names. Its file may have up to 1 MiB.
+
+    Attributes:
+        format: Must be 1.
+        players: Up to 8 table sizes, all played in each update. A size that is repeated gets more games. Left
+            out, it is the game's usual number. `--players` replaces it.
+        steps: The budget, in decisions at which the learner had a choice.
+        start: A network bot whose weights the run begins from. A preset with no `network` keys takes that
+            bot's. If it has some, `champion` is the newest champion that fits them.
+        options: The game's own, such as house rules. `--option` overrides them.
+        network: A table, with the keys below.
+        ppo: A table, with the keys below.
+        league: A table, with the keys below.
+        matches: How many matches against the baseline are shown during the run. They never steer it.
+        match_games: The games in each of those, up to 100,000,000.
+    """
+
     format: Literal[1]
-    players: Annotated[tuple[Whole, ...], Field(max_length=8)] = ()  # by default, the game's usual number
+    players: Annotated[tuple[Whole, ...], Field(max_length=8)] = ()
     steps: Count = 10_000_000
-    start: str | None = None  # a network bot whose weights the run begins from
-    options: Annotated[dict[str, Any], AfterValidator(tidy_keys)] = {}  # noqa: RUF012 (the game's own)
+    start: str | None = None
+    options: Annotated[dict[str, Any], AfterValidator(tidy_keys)] = {}  # noqa: RUF012
     network: Architecture = Architecture()
     ppo: Ppo = Ppo()
     league: League = League()
-    matches: Annotated[Whole, Field(ge=0, le=1000)] = 10  # against the baselines, over the run
+    matches: Annotated[Whole, Field(ge=0, le=1000)] = 10
     match_games: Annotated[Count, Field(le=MAX_MATCH_GAMES)] = 600
 
     def game_options(self, game: str, given: dict[str, Any]) -> dict[str, Any]:

@@ -67,7 +67,33 @@ Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=100_0
 
 
 class ModelSettings(Model):
-    model: Name | None = None  # as the endpoint knows it; by default, the entry's name
+    """One entry of the file that `--models` names. A model that is not in the file has every default.
+
+    Attributes:
+        model: The name that the endpoint knows. Left out, it is the entry's name.
+        endpoint: An address with no password or query. Left out, it is `OPENAI_BASE_URL`.
+        key_variable: The environment variable that holds the key. Left out, it is `OPENAI_API_KEY`, except
+            that a model with its own `endpoint` then gets no key.
+        in_flight: The most calls at once, up to 512. Keep it near a local server's number of slots.
+        timeout: The seconds to wait for a call.
+        call_retries: How often a failed call is repeated, with growing waits or the server's `Retry-After`.
+        beliefs: As `--beliefs`, for this model alone.
+        system: The start of the system message.
+        persona: The rest of it.
+        temperature: For sampling. Left out, it is the endpoint's.
+        top_p: Likewise.
+        max_tokens: Likewise.
+        extra: Any other fields of the request, such as `top_k`. Each request also has a `seed`, unless the
+            endpoint refuses it.
+        output: "auto" asks for JSON, with a schema of the legal moves if the endpoint takes one. "schema"
+            insists on that. "text" asks for a last line `Move: ...`.
+        explain: Whether the JSON starts with the model's reasoning. Turn it off for a model that reasons by
+            itself, or to save tokens.
+        max_retries: How often a reply that chooses no legal move is asked for again.
+        fallback: The bot that then moves instead.
+    """
+
+    model: Name | None = None
     endpoint: Annotated[str, AfterValidator(checked_endpoint)] | None = None
     key_variable: Annotated[str, AfterValidator(_variable)] | None = None
     in_flight: Annotated[Whole, Field(ge=1, le=MAX_IN_FLIGHT)] = 32

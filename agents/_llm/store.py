@@ -1,4 +1,7 @@
-"""Replies on disk, each written as it arrives, so that nothing is paid for twice."""
+"""Replies on disk, each written as it arrives, so that nothing is paid for twice.
+
+The file is SQLite, with its format in `PRAGMA user_version`. Each row's `reply` is JSON with the whole text.
+"""
 
 import json
 import sqlite3

@@ -1,4 +1,9 @@
-"""A reader's file: arrays in safetensors, with a JSON description in the header."""
+"""A reader's file: arrays in safetensors, with a JSON description in the header.
+
+The header's entry `tatemae-reader` is a `_Description`. The array `table.N` has an axis for each of that
+table's descriptors, with a last place for values never seen. The array `model.N` has that model's layers end
+to end, and its `sizes` are how many values each description has.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any

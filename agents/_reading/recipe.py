@@ -1,4 +1,10 @@
-"""Attackers as data: which parts make each one, and the files that `tatemae exploit --out` keeps them in."""
+"""Attackers as data: which parts make each one, and the files that `tatemae exploit --out` keeps them in.
+
+The folder has `exploit.json`, with the game, the bot and the seed, which a resumed run must share. Each
+attack has `ATTACK.json`, a `Recipe`. Both are in format 1. Beside them lie the exploiter's run folder
+`train`, the learned reader as `reader-GAMES.safetensors`, and `target.safetensors` if the bot is a user's own
+network.
+"""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,25 @@
-"""The data set: one row a decision, written to Parquet as the games come."""
+"""The data set: one row a decision, written to Parquet as the games come.
+
+A row describes the moment before its move. Lists over seats go by seat number, and -1 means none or unknown.
+A column that is named after a measure holds each move's own value, and null where the measure does not apply,
+so its mean for a player is that measure.
+
+The metadata under `tatemae` is JSON. It has the `format` (1), the `game` and its `version`, any custom
+`deck`, the naive observer's version under `versions`, and `cards`, which names each club or card by its
+number. Format 1 gains columns and never changes one, so an older file lacks the `guess_` columns and the
+measures.
+
+- `game`: the game's place among the records, or in the schedule, from 0.
+- `deal`: a key that is equal for games with the same deal.
+- `decision`: how many decisions came before in this game.
+- `players`, `seat`, `name`: the table's size, and who moves.
+- `move`, `action`, `legal_actions`: the move's text, its number, and the numbers that were legal.
+- `final_score`, `win_share`: how the game ended for the mover.
+- `exact_leak_bits`: only in the games that were read exactly. In Sit Near You it is for the whole turn, on
+  its placement's row.
+- `merit`, `signal`, `paid_bluff_rate`: only for the moves that `--motives` played out.
+- `observation`: the mover's tensor, only with `--tensors`.
+"""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,9 @@
-"""A study in progress: who has consented, the condition that each was given, and how far they have got."""
+"""A study in progress: who has consented, the condition that each was given, and how far they have got.
+
+The folder is a `GameStore`. It also has `study.plan` (the settings and the champion's number, as JSON in
+format 1), a `Participant` in each `participants/PSEUDONYM.json`, and the two links' keys in `.host-key` and
+`.invitation-key`.
+"""
 
 import json
 import random

@@ -24,15 +24,45 @@ _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tup
 
 
 class Condition(Model):
+    """One of a study's conditions.
+
+    Attributes:
+        name: Participants are never sent it, or the bots' names.
+        opponents: One bot for every rival, or a list clockwise from the participant. `champion` stays the one
+            that the study began with. `champion+reader` learns from the participant's earlier games.
+        hints: Whether the Hint button is there.
+        options: The game's own: house rules, or a `deck`. The rules page states them.
+    """
+
     name: _Label
-    opponents: Annotated[tuple[str, ...], _OneOrMany] = (
-        ADVISER,
-    )  # one for all, or clockwise from the person
+    opponents: Annotated[tuple[str, ...], _OneOrMany] = (ADVISER,)
     hints: StrictBool = False
     options: Annotated[dict[str, Any], AfterValidator(tidy_keys)] = Field(default_factory=dict)
 
 
 class StudyFile(Model):
+    """The file that `tatemae study` takes. Paths start from its folder.
+
+    Attributes:
+        format: Must be 1.
+        name: The title that participants see.
+        game: The game's id.
+        players: The table's size. Left out, it is the game's usual number.
+        consent: Plain text of up to 50,000 characters, shown with its line breaks.
+        consent_ja: The same for the Japanese page. Left out, that shows `consent`.
+        games: How many each participant plays, up to 100.
+        belief_turns: When to ask for beliefs: before these own turns of each year in Sit Near You, or before
+            these rounds in Sasanqua.
+        minutes: The time from consent in which to finish. After it no move is accepted. Without it, someone
+            who simply leaves keeps their place in a condition.
+        review: Whether to offer the review after each game. It teaches, so it can change later games.
+        completion_code: It is sent only once the last game is over.
+        timeout_code: It is sent instead to someone whose time ran out.
+        participants: Nobody can join while this many are playing or have finished, or once five times as many
+            have joined. The default is the most. It is the one key that may change when a study resumes.
+        conditions: Up to 16 tables, with the keys below. Left out, there is one with their defaults.
+    """
+
     format: Literal[1] = 1
     name: _Label
     game: Word

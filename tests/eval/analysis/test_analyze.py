@@ -271,7 +271,7 @@ def test_the_stored_formats_are_still_written(tmp_path):
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
 def test_the_manual_names_every_measure_and_column(game, tmp_path):
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("analysis.md", "decisions.md"))
+    manual = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     analyze(game, ["random"], games=1, out=tmp_path, tensors=True)
     names = [*lab_for(game_class(game)).measures, *pq.read_schema(tmp_path / "decisions.parquet").names]
     assert [name for name in names if f"`{name}`" not in manual] == []

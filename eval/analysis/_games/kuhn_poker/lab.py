@@ -35,6 +35,7 @@ def exact(decisions: Decisions, chances: Chances) -> dict[str, Sample]:
 
 
 def columns(decisions: Decisions) -> dict[str, Array]:
+    """Kuhn poker's columns are `view_card`, and by seat `view_stakes` and `truth_cards`."""
     players, views = decisions.game.players, decisions.views._data
     return {
         "view_card": views["card"][np.arange(len(views)), decisions.seat],

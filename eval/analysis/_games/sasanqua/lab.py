@@ -112,6 +112,21 @@ def exact(decisions: Decisions, chances: Chances) -> dict[str, Sample]:
 
 
 def columns(decisions: Decisions) -> dict[str, Array]:
+    """Sasanqua's columns. A shape is in brackets. A playable card's number is its action.
+
+    - `view_round`, `view_supply_left`: the round from 1, and the cards not yet dealt.
+    - `view_field` [cells]: cells 1 to 9, from the mover's side.
+    - `view_hand` [playable cards]: counts.
+    - `view_points`, `view_hand_sizes` [seats]: each player's score, and the size of their hand.
+    - `view_owned` [seats, cards]: counts.
+    - `view_unplayed`, `view_known` [seats, playable cards]: counts in hand and draw pile together, and of
+      those that everyone knows to be in hand.
+    - `truth_hands` [seats, playable cards]: counts.
+    - `truth_picks` [seats]: everyone's pick in this round, later seats included.
+    - `truth_supply` [supply]: the whole supply, in order.
+    - `belief_spectator` [seats, playable cards]: the share of each hand that a spectator expects each card to
+      be.
+    """
     game, seat, states, views = decisions.game, decisions.seat, decisions.states, decisions.views._data
     players, cards, setup, rows = game.players, game.actions, game.tables[0], np.arange(len(views))
     return {

@@ -52,6 +52,26 @@ def seating_samples(turns: Turns) -> dict[str, Sample]:
 
 
 def columns(decisions: Decisions) -> dict[str, Array]:
+    """Sit Near You's columns. A shape is in brackets.
+
+    - `view_year`, `view_turn`, `view_phase`: the year from 1, the turns completed in it, and "place", "guess"
+      or "bet".
+    - `view_board` [squares]: each square's card, row by row from a1. It is a club, or 8 for a seat.
+    - `view_placed_by`, `view_placed_on` [squares]: the seat that placed it, and on which turn.
+    - `view_removed`, `view_hand` [clubs]: counts of the removed cards, and of the mover's.
+    - `view_crushes` [seats]: the mover's own crush, and the exposed ones.
+    - `view_chips`, `view_exposed`, `view_has_guessed` [seats]: as in the view.
+    - `view_ruled_out`, `view_named` [seats, clubs]: the clubs wrongly guessed for each player this year, and
+      the clubs that each has named.
+    - `truth_crushes` [seats], `truth_hands` [seats, clubs]: every crush, and counts of every hand.
+    - `belief_rules`, `belief_spectator` [seats, clubs]: the exact belief from the rules alone, for the mover
+      and for a spectator.
+    - `belief_naive` [seats, clubs]: the naive observer's belief.
+    - `belief_bot` [seats, clubs]: the mover's own `beliefs`, or null if it states none.
+    - `guess_target`, `guess_club`, `guess_bet`, `guess_right`, `guess_winnings`: the seat and the club that
+      are named, the chips bet, the answer, and the chips won or lost. They are on a guess's row and on its
+      bet's, and null elsewhere.
+    """
     players, seat, states, views = (
         decisions.game.players,
         decisions.seat,
