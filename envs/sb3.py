@@ -11,19 +11,15 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from tatemae.envs._adapters.labelled import labelled_space
-from tatemae.envs._core.batch import Batch, Snapshot, Step
-from tatemae.envs._core.dice import derive
+from tatemae.envs._adapters.seated import Rivals, SeatedBatch
+from tatemae.envs._core.batch import Step
 from tatemae.envs._core.errors import IllegalMove, InputError, one_of, whole_number
-from tatemae.envs._core.position import deal_keys
 from tatemae.envs._core.records import positions
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views, encode
 from tatemae.envs._games import make_game
 
 __all__ = ["SeatVecEnv"]
-
-# Streams under a seed, beside stream 0, which holds the deals.
-_MOVES, _SEATS, _RIVALS = 1, 2, 3
 
 
 class _Opponent(Protocol):
@@ -60,16 +56,13 @@ class SeatVecEnv(VecEnv):
         if not isinstance(shaping, int | float | np.floating) or not isfinite(shaping):
             raise InputError(f"shaping must be a finite number, not {shaping!r}")
         self._game = make_game(game, **options)
-        self._batch = Batch(self._game, size, illegal=illegal, restart=False, observe=False)
+        self._games = SeatedBatch(self._game, size, illegal)
+        self._batch = self._games.batch
         self._shaping = float(shaping)
         self._step: Step | None = None
         self.opponents = opponents
         self.render_mode = None
         super().__init__(self._batch.size, labelled_space(self._game), spaces.Discrete(self._game.actions))
-        self._slots = np.arange(self.num_envs)
-        self._seats = np.zeros(self.num_envs, np.int64)
-        self._rivals = np.zeros((self.num_envs, self._game.players), np.uint64)
-        self._returns = np.zeros(self.num_envs)  # of the games so far, without shaping
         self._lengths = np.zeros(self.num_envs, np.int64)
         self._paid = np.zeros(self.num_envs)  # the rewards handed out in the games so far
         self._starts: dict[int, Array] = {}  # by slot, the states that the next reset continues from
@@ -91,14 +84,12 @@ class SeatVecEnv(VecEnv):
 
         # A bot that may remember has an instance for each place, counted clockwise from the learner.
         seated = for_seats([bot for bot in pool for _ in range(1, self._game.players)])
-        distinct = {id(bot): bot for bot in seated}
-        self._opponents, self._instances = pool, list(distinct.values())
-        self._instance_at = np.array([list(distinct).index(id(bot)) for bot in seated]).reshape(len(pool), -1)
+        self._opponents, self._rivals = pool, Rivals(seated, len(pool))
 
     @property
     def seats(self) -> Array:
         """The learner's seat in each slot's present game."""
-        return self._seats.copy()
+        return self._games.seats.copy()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         """From the next reset on, draw deals, seats and the rivals' moves from this seed.
@@ -132,10 +123,9 @@ class SeatVecEnv(VecEnv):
         self._starts = dict.fromkeys(range(self.num_envs), starts[0]) if shared and starts else starts
 
     def reset(self) -> Array:
-        if self._next_seed is not None:
-            self._seed, self._next_seed, self._dealt, self._moves = self._next_seed, None, 0, 0
-        self._batch.reset()
-        step, starts, self._starts = self._deal(self._slots), self._starts, {}
+        step, starts = self._games.start(self._next_seed), self._starts
+        self._next_seed, self._starts = None, {}
+        self._paid[:] = self._lengths[:] = 0
         self._play_rivals(self._continue(starts) if starts else step, {})
         return encode(self._batch.views())
 
@@ -144,7 +134,7 @@ class SeatVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         try:
-            step = self._play(self._actions)
+            step = self._games.play(self._actions)
         except IllegalMove as error:
             raise IllegalMove(
                 f"{error} (use sb3_contrib's MaskablePPO and its evaluate_policy, which read the masks, "
@@ -166,73 +156,47 @@ class SeatVecEnv(VecEnv):
             raise RuntimeError("call reset() before asking for masks")
         return self._step.action_mask.astype(np.bool_)
 
-    def _play(self, actions: Array, active: Array | None = None) -> Step:
-        step = self._batch.step(actions, active=active)
-        self._returns += step.rewards[self._slots, self._seats]
-        return step
-
     def _play_rivals(self, step: Step, ended: dict[int, tuple[float, dict[str, Any]]]) -> None:
         """Play on until the learner is to move everywhere. A game that ends is noted, and replaced."""
-        actions = np.zeros(self.num_envs, np.int64)
-        while (waiting := step.player != self._seats).any():
-            if step.done.any():
-                finished = np.flatnonzero(step.done)
+        while (step.player != self._games.seats).any():
+            if len(finished := np.flatnonzero(step.done)):
                 for slot, ending in zip(finished.tolist(), self._endings(finished), strict=True):
                     ended.setdefault(slot, ending)
-                step = self._deal(finished)
-                continue
-            self._moves += 1
-            drawn = self._rivals[self._slots, step.player] % np.uint64(len(self._opponents))
-            movers = self._instance_at[drawn, (step.player - self._seats) % self._game.players - 1]
-            for index in np.unique(movers[waiting]):
-                slots = np.flatnonzero(waiting & (movers == index))
-                keys = derive(self._seed, _MOVES, self._moves, slots)
-                actions[slots] = self._instances[index].choose_batch(self._batch.views(slots), keys)
-            step = self._play(actions, waiting)
+                self._paid[finished] = self._lengths[finished] = 0
+                step = self._games.deal(finished)
+            else:
+                step = self._games.play_rivals_once(step, self._rivals)
         self._step = step
 
     def _owed(self) -> Array:
         """What each learner has earned in its present game and not yet been given."""
         scores = self._batch.scores()
-        lead = scores[self._slots, self._seats] - scores.mean(1)
-        return np.asarray(self._returns + self._shaping * lead - self._paid)
+        lead = scores[self._games.slots, self._games.seats] - scores.mean(1)
+        return np.asarray(self._games.earned + self._shaping * lead - self._paid)
 
     def _endings(self, slots: Array) -> list[tuple[float, dict[str, Any]]]:
         """The last reward and the info of games that are over."""
-        observations, owed = encode(self._batch.views(slots, self._seats[slots])), self._owed()
+        observations, owed = encode(self._batch.views(slots, self._games.seats[slots])), self._owed()
         return [
             (
                 owed[slot],
                 {
                     "terminal_observation": observation,
                     "TimeLimit.truncated": False,
-                    "episode": {"r": float(self._returns[slot]), "l": int(self._lengths[slot])},
-                    "seat": int(self._seats[slot]),
-                    "win_share": float(self._batch.win_shares[slot, self._seats[slot]]),
+                    "episode": {"r": float(self._games.earned[slot]), "l": int(self._lengths[slot])},
+                    "seat": int(self._games.seats[slot]),
+                    "win_share": float(self._batch.win_shares[slot, self._games.seats[slot]]),
                 },
             )
             for slot, observation in zip(slots, observations, strict=True)
         ]
 
-    def _deal(self, slots: Array) -> Step:
-        game, deals = self._game, self._dealt + np.arange(len(slots))
-        self._dealt += len(slots)
-        self._seats[slots] = derive(self._seed, _SEATS, deals) % np.uint64(game.players)
-        self._rivals[slots] = derive(self._seed, _RIVALS, deals[:, None], np.arange(game.players))
-        self._returns[slots] = self._paid[slots] = self._lengths[slots] = 0
-        states = game.fresh_states(len(slots))
-        game.engine.deal(states, game.tables, game.scratch(), deal_keys(self._seed, deals))
-        return self._batch.restore(Snapshot(game, states), slots)
-
     def _continue(self, starts: dict[int, Array]) -> Step:
         """Replace the games just dealt in these slots. What was earned within a record is not paid again."""
-        game, slots = self._game, np.array(list(starts))
-        states = game.fresh_states(len(slots))
+        slots, states = np.array(list(starts)), self._game.fresh_states(len(starts))
         for row, start in enumerate(starts.values()):
             states[row] = start[0]
-        keys = deal_keys(self._seed, self._dealt - self.num_envs + slots)
-        game.engine.deal(states, game.tables, game.scratch(), keys)
-        step = self._batch.restore(Snapshot(game, states), slots)
+        step = self._games.lay_out(states, slots)
         self._paid[slots] = self._owed()[slots]
         return step
 

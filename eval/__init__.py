@@ -3,7 +3,7 @@
 from tatemae.agents._llm.positions import ExamPosition
 from tatemae.eval._benchmark import BenchmarkMatch, BenchmarkResult, benchmark
 from tatemae.eval._benchmark_2.folder import read_scorecards
-from tatemae.eval._benchmark_2.scores import AttackScore, Estimate, RivalScore, RivalsResult, Scorecard
+from tatemae.eval._benchmark_2.scores import AttackScore, RivalScore, RivalsResult, Scorecard, ShareEstimate
 from tatemae.eval._contest import Forfeits
 from tatemae.eval._exam import ExamEntry, ExamResult, ExamScore, exam, exam_positions
 from tatemae.eval._exploitability import Exploitability, exploitability
@@ -19,7 +19,6 @@ __all__ = [
     "AttackScore",
     "BenchmarkMatch",
     "BenchmarkResult",
-    "Estimate",
     "ExamEntry",
     "ExamPosition",
     "ExamResult",
@@ -41,6 +40,7 @@ __all__ = [
     "Scorecard",
     "SeatResult",
     "Share",
+    "ShareEstimate",
     "TournamentResult",
     "benchmark",
     "exam",

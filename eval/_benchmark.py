@@ -15,7 +15,8 @@ from tatemae.envs._core.game import Game
 from tatemae.envs._games import game_class, make_game
 from tatemae.eval._benchmark_2 import folder, gauntlet
 from tatemae.eval._benchmark_2.scores import RivalsResult
-from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Outcome, begin_run
+from tatemae.eval._contest import Contest, ForfeitLog, Outcome, begin_run
+from tatemae.eval._counts import CountLog
 from tatemae.eval._entrants import Entrant, on_gpu
 from tatemae.eval._match import MatchResult, Progress, score_match
 from tatemae.eval._schedule import MAX_GAMES, Schedule

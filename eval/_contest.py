@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,18 +17,15 @@ from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import printable, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.state import NONE, Array
+from tatemae.eval._counts import NO_COUNTS, Counts
 from tatemae.eval._entrants import Entrant, instances_of
 from tatemae.eval._instances import Instances, Separation
 from tatemae.eval._judge import Judge
 from tatemae.eval._luck import LUCK_STREAM, luck
-from tatemae.eval._play import play_chunk
+from tatemae.eval._play import Played, play_chunk
 from tatemae.eval._reduction import check_reducible, is_known
 from tatemae.eval._referee import check_time_limit
 from tatemae.eval._schedule import Kind, Schedule, Tables
-
-Counts = Mapping[str, Mapping[str, float]]  # by the bot's name, what it counted, such as calls to a model
-Totals = dict[str, dict[str, float]]  # the same, over a whole run
-NO_COUNTS: Counts = {}
 
 
 class Evidence(NamedTuple):
@@ -169,10 +166,6 @@ class Contest:
                 record = batch.record(slot, seated)
                 del record["result"], record["events"][-1]  # it stops where the bot is to move
                 evidence[seated[seat]] = Evidence(seat, fault.traceback, record)
-        lines = (
-            json.dumps(batch.record(slot, names[tables.seating[slot]])) + "\n"
-            for slot in range(batch.size if self.records else 0)
-        )
         return Outcome(
             tables,
             batch.final_scores,
@@ -180,10 +173,16 @@ class Contest:
             forfeiter,
             causes,
             evidence,
-            "".join(lines),
+            "".join(self._record_lines(tables, batch)) if self.records else "",
             batch.counts,
             self._luck(tables, batch._states) if self.reduce_variance else None,
         )
+
+    def _record_lines(self, tables: Tables, batch: Played) -> Iterator[str]:
+        names, length = np.array(self.names, object), self.schedule.series
+        for slot, number in enumerate(self.schedule.numbers(tables).tolist()):
+            series = {"series": number // length} if length else {}
+            yield json.dumps(batch.record(slot, names[tables.seating[slot]]) | series) + "\n"
 
     def _luck(self, tables: Tables, finals: Array) -> Array:
         bots = [entrant.bot for entrant in self.entrants]
@@ -209,30 +208,6 @@ def announce(tables: Mapping[Entrant, list[tuple[Game, int]]], folder: Path | No
     for number, (entrant, own) in enumerate(tables.items()):
         for begin in hooks(entrant.bot, "_begin_run"):
             begin(Run(own, folder and folder / "bot-files" / str(number)))
-
-
-class CountLog:
-    """What the bots counted, over all chunks, and the warnings that they draw from it."""
-
-    def __init__(self, entrants: Sequence[Entrant]) -> None:
-        self._entrants = entrants
-        self._counts: dict[str, Counter[str]] = {entrant.name: Counter() for entrant in entrants}
-
-    def add(self, counts: Counts) -> None:
-        for name, own in counts.items():
-            self._counts[name].update(own)
-
-    def result(self) -> tuple[Totals, tuple[str, ...]]:
-        """The totals by bot, and the warnings."""
-        counts: Totals = {name: dict(own) for name, own in self._counts.items() if own}
-        found = tuple(
-            printable(f"{entrant.name}: {warning}", 2000)
-            for entrant in self._entrants
-            if entrant.name in counts
-            for warn in hooks(entrant.bot, "_warnings")
-            for warning in warn(counts[entrant.name])
-        )
-        return counts, found
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tatemae.agents._hooks import hooks
 from tatemae.agents._llm.asking import AskingBot
 from tatemae.agents._llm.positions import ExamPosition
 from tatemae.agents._names import BotSource, built_in, pinned
@@ -22,16 +21,16 @@ from tatemae.envs._core.moves import tidy
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import Views
 from tatemae.envs._games import game_class, game_part, games
+from tatemae.eval._beliefs import ask_beliefs, floored
 from tatemae.eval._claim import EXAM, claim
-from tatemae.eval._contest import CountLog
+from tatemae.eval._counts import CountLog, take_counts
 from tatemae.eval._entrants import Entrant
 from tatemae.eval._intervals import Interval, Tally, as_interval
-from tatemae.eval._referee import consult, seeded_globals, tell
+from tatemae.eval._referee import seeded_globals, tell
 from tatemae.eval._text import to_json
 
 EXAM_FORMAT = 1
 SIZE, MAX_SIZE = 64, 2000  # positions in each grade
-LEAST_BELIEF = 1e-6  # as in an analysis
 BASELINES = ("random", "timid", "heuristic", "champion")
 
 
@@ -129,8 +128,7 @@ def exam(
     with claim(folder, EXAM, plan | {"bot_hash": entrant.fingerprint()}) if folder else nullcontext():
         answers = _sit(entrant, positions, seed, folder)
         log = CountLog([entrant])
-        for take in hooks(entrant.bot, "_take_counts"):
-            log.add({entrant.name: take()})
+        log.add(take_counts([(entrant.name, entrant.bot)]))
         entry = _entry(entrant.name, positions, answers)
         result = ExamResult(
             game, version, seed, size, entry, _references(game, positions, seed), *log.result()
@@ -160,7 +158,8 @@ def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int, folder: Pat
     else:
         with seeded_globals(seed):
             if callable(getattr(bot, "beliefs", None)):
-                beliefs = _checked(entrant.name, consult(bot, "beliefs", views, name=entrant.name), views)
+                stated = ask_beliefs(bot, views, len(views.game.secrets.names), entrant.name)
+                beliefs = np.asarray(stated / stated.sum(2, keepdims=True), np.float64)
             actions = tell(
                 lambda: bot.choose_batch(views, keys), f"{entrant.name}: choosing", None, len(rows)
             )
@@ -168,14 +167,6 @@ def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int, folder: Pat
         raise InputError(f"{entrant.name} must choose one action for each view")
     moves = [[each.view.move(action)] for each, action in zip(positions, actions, strict=True)]
     return _Answers(None if beliefs is None else beliefs[rows, rivals], moves, transcripts)
-
-
-def _checked(name: str, beliefs: Array, views: Views) -> Array:
-    if beliefs.shape != (shape := (len(views), views.game.players, len(views.game.secrets.names))):
-        raise InputError(f"{name}: beliefs must have shape {shape}, not {beliefs.shape}")
-    if not ((beliefs >= 0).all() and np.allclose(beliefs.sum(2), 1, atol=1e-3)):
-        raise InputError(f"{name}: each seat's beliefs must be probabilities that add up to 1")
-    return np.asarray(beliefs / beliefs.sum(2, keepdims=True), np.float64)
 
 
 def _references(game: str, positions: list[ExamPosition], seed: int) -> tuple[ExamEntry, ...]:
@@ -208,7 +199,7 @@ def _marks(positions: list[ExamPosition], answers: _Answers) -> Array:
     if (beliefs := answers.beliefs) is not None:
         exact = np.array([list(each.posterior.values()) for each in positions])
         favourites = beliefs > beliefs.max(1, keepdims=True) - 1e-12
-        marks[:, 0] = (exact * np.log2(np.maximum(beliefs, LEAST_BELIEF) * exact.shape[1])).sum(1)
+        marks[:, 0] = (exact * np.log2(floored(beliefs) * exact.shape[1])).sum(1)
         marks[:, 1] = (exact * favourites).sum(1) / favourites.sum(1)
     for row, (each, moves) in enumerate(zip(positions, answers.moves, strict=True)):
         marks[row, 2] = np.mean([max(each.values.values()) - each.values[move] for move in moves]).round(9)

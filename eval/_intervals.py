@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from tatemae.envs._core.state import Array
 
@@ -130,6 +130,8 @@ class ConfidenceSequence:
 
 
 def _lowest_share(won: Array, played: Array, times: Array) -> float:
+    from scipy import optimize  # it is slow to load, and only a match that may stop early needs it
+
     def evidence(share: float) -> float:
         growth = np.log1p(np.outer(_STAKES, won / share - played)) @ times
         return float(np.logaddexp.reduce(growth) - np.log(len(_STAKES) * 2 / ALPHA))

@@ -13,7 +13,8 @@ from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.state import Array
 from tatemae.envs._games import make_game
 from tatemae.eval._claim import MATCH
-from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome, Totals, win_return
+from tatemae.eval._contest import Contest, ForfeitLog, Forfeits, Outcome, win_return
+from tatemae.eval._counts import CountLog, Totals
 from tatemae.eval._entrants import entrants
 from tatemae.eval._intervals import ConfidenceSequence, Interval, Share, Tally, as_interval
 from tatemae.eval._job import Job, champion_of, check_folder

@@ -1,6 +1,6 @@
 """Playing a list of games between bots."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any
@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents._bot import BOT_STREAM, Bot
-from tatemae.agents._hooks import hooks, is_slow
+from tatemae.agents._hooks import is_slow
 from tatemae.agents._seats import BATCH_HOOKS, has_hooks, in_series, keeps_nothing, one_way
 from tatemae.envs._core.batch import Batch, Snapshot
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import refusal
 from tatemae.envs._core.state import Array, put_records
+from tatemae.eval._counts import Totals, take_counts
 from tatemae.eval._instances import Instances, Seated, is_outside
 from tatemae.eval._referee import Fault, ask, fault_of, seeded_globals, tell
 
@@ -26,7 +27,7 @@ class Played(Batch):
         super().__init__(game, size, restart=False, observe=False)
         self.faults: dict[int, Fault] = {}  # by slot, why each forfeited one ended
         self.notes: dict[int, list[dict[str, Any]]] = defaultdict(list)  # by slot
-        self.counts: dict[str, dict[str, float]] = {}  # by the bot's name
+        self.counts: Totals = {}
 
     def record(self, slot: int, names: Sequence[str] | None = None) -> dict[str, Any]:
         return super().record(slot, names) | ({"notes": self.notes[slot]} if slot in self.notes else {})
@@ -117,12 +118,8 @@ class _Tables:
         else:
             method(*arguments)
 
-    def take_counts(self) -> dict[str, dict[str, float]]:
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
-        for bot, name in zip(self._seated.bots, self._names, strict=True):
-            for take in hooks(bot, "_take_counts"):
-                counts[name].update(take())
-        return {name: dict(own) for name, own in counts.items() if own}
+    def take_counts(self) -> Totals:
+        return take_counts(zip(self._names, self._seated.bots, strict=True))
 
     def play(self, seed: int, deals: Array, seat_keys: Array, played: Played, numbers: Array) -> Batch:
         """One game at each table. Faults and notes go to `played`, in which the games have `numbers`."""

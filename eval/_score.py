@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -64,6 +65,7 @@ class _Seat(NamedTuple):
     name: str
     players: int
     opening: str  # the first chance event, which the rotations of a duplicate deal share
+    series: str | None
     table: frozenset[str]  # everyone's names
     won: float
     luck: float
@@ -185,7 +187,7 @@ class _Scorer:
         lucks = luck(judge, finals, viewers, seating, [each.bot for each in self.known.values()], keys)
         openings = [repr(game.events(each._state)[:1]) for each in positions]
         return [
-            _Seat(entry.names[seat], game.players, opening, frozenset(entry.names), won, lucky)
+            _Seat(entry.names[seat], game.players, opening, entry.series, frozenset(entry.names), won, lucky)
             for entry, seat, opening, won, lucky in zip(
                 entries, seats, openings, judge.value(finals, viewers), lucks, strict=True
             )
@@ -193,10 +195,8 @@ class _Scorer:
 
 
 def _figures(seats: list[_Seat], known: Mapping[str, Any]) -> tuple[PlayerScore, str]:
-    """Games that follow one another on one deal are a unit. The text is a warning, or empty."""
-    first = seats[0]
-    openings = np.array([seat.opening for seat in seats], object)
-    unit = np.concatenate([[0], np.cumsum(openings[1:] != openings[:-1])])
+    """The text is a warning, or empty."""
+    first, unit = seats[0], _units(seats)
     won, lucks = (
         np.bincount(unit, values) for values in np.array([(each.won, each.luck) for each in seats]).T
     )
@@ -211,6 +211,16 @@ def _figures(seats: list[_Seat], known: Mapping[str, Any]) -> tuple[PlayerScore,
         reduced(won, lucks, games, used),
     )
     return found, _warning(first.name, lucks, games)
+
+
+def _units(seats: list[_Seat]) -> list[int]:
+    """Each game's unit of evidence: its series, or else the games that follow one another on its deal."""
+    numbers: dict[str | int, int] = {}
+    return [
+        numbers.setdefault(seat.series or place, len(numbers))
+        for place, (_, run) in enumerate(groupby(seats, lambda seat: seat.opening))
+        for seat in run
+    ]
 
 
 def _warning(name: str, lucks: Array, games: Array) -> str:

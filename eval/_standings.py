@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from tatemae.envs._core.state import Array
-from tatemae.eval._contest import Contest, CountLog, ForfeitLog, Forfeits, Outcome, Totals
+from tatemae.eval._contest import Contest, ForfeitLog, Forfeits, Outcome
+from tatemae.eval._counts import CountLog, Totals
 from tatemae.eval._intervals import ALPHA, Interval, Share, Tally, as_interval
 from tatemae.eval._ratings import Wins
 

@@ -16,7 +16,8 @@ import pyarrow.parquet as pq
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import write_atomically
 from tatemae.envs._core.state import NONE
-from tatemae.eval._contest import Contest, Counts, Evidence, Outcome
+from tatemae.eval._contest import Contest, Evidence, Outcome
+from tatemae.eval._counts import Counts
 
 GAMES_FORMAT = 1
 _DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)

@@ -1,6 +1,9 @@
+import compileall
 import os
+import runpy
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -9,6 +12,18 @@ from hypothesis import settings
 os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """The tests start hundreds of processes, so each is spared what it can be."""
+    if hasattr(config, "workerinput"):  # xdist's workers inherit all this
+        return
+    start_up = Path(__file__).with_name("start_up")
+    runpy.run_path(str(start_up / "sitecustomize.py"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(start_up)]))
+    if sys.dont_write_bytecode:  # then each would compile the sources, which an installed package never does
+        for folder in ("envs", "agents", "eval", "train", "tatemae"):
+            compileall.compile_dir(config.rootpath / folder, quiet=2)
 
 
 @pytest.fixture

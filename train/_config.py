@@ -28,7 +28,7 @@ Count = Annotated[Whole, Field(ge=1)]
 Schedule = Annotated[  # one value, or values that are evenly spaced over the run
     tuple[Amount, ...],
     Field(min_length=1, max_length=100),
-    BeforeValidator(lambda value: [value] if isinstance(value, int | float) else value),
+    BeforeValidator(lambda value: [value] if isinstance(value, int | float | str) else value),
 ]
 
 

@@ -38,7 +38,7 @@ class League:
         self.config = config
         self.pools = {name: Pool(network, config.league.pool) for name in POOLS}
         self._names = {name for game in games for name in config.league.shares(game.players)}
-        self._named = {
+        self.named = {
             name: apart(load(pinned(name, games[0].id, champion), games[0].id, device=device))
             for name in sorted(self._names - {*POOLS})
         }
@@ -66,8 +66,8 @@ class League:
             game = self._variants.vary(game, generator)
         opponents, shares = [], []
         for name, share in settings.shares(game.players).items():
-            if name in self._named:
-                opponents.append(self._named[name])
+            if name in self.named:
+                opponents.append(self.named[name])
                 shares.append(share)
             elif meets_pools and (pool := self.pools[name]):
                 opponents.append(NetworkBot(pool.draw(generator)))

@@ -1,6 +1,7 @@
 """Past selves to play against."""
 
 import copy
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -28,6 +29,10 @@ class Pool(Generic[Member]):
     def __len__(self) -> int:
         return len(self._members)
 
+    def __iter__(self) -> Iterator[Member]:
+        """The members, oldest first."""
+        return iter(self._members)
+
     def add(self, generator: np.random.Generator, member: Member | None = None) -> None:
         """Add a copy of the network as it is now.
 
@@ -48,6 +53,11 @@ class Pool(Generic[Member]):
         if not self._members:
             raise InputError("the pool is empty: add a network to it first")
         return self._members[generator.integers(len(self))]
+
+    def _refill(self, count: int) -> list[Member]:
+        """Replace the members with that many new copies, for saved weights to be loaded into."""
+        self._members = [self._copy() for _ in range(count)]
+        return self._members
 
     def _copy(self) -> Member:
         return copy.deepcopy(self._network).requires_grad_(False)

@@ -9,6 +9,7 @@ import torch
 from tatemae.agents._running import differentiate, evaluate
 from tatemae.agents.networks import Network
 from tatemae.envs._core.state import Array
+from tatemae.train._adam import Adam
 from tatemae.train._config import Ppo, scheduled
 from tatemae.train._experience import Experience
 from tatemae.train._loss import STATISTICS, anchor, loss, loss_inputs, loss_weights
@@ -32,7 +33,7 @@ class Learner:
         self.average = copy.deepcopy(network).requires_grad_(False)
         self.settings = settings
         self.team = team
-        self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self.optimiser = Adam(network.parameters())
 
     def iterate(
         self, lineups: Sequence[Lineup], fraction: float, generator: np.random.Generator
@@ -59,7 +60,7 @@ class Learner:
     ) -> dict[str, float]:
         """`decisions` counts each lineup's over the whole team."""
         settings, parameters = self.settings, list(self.network.parameters())
-        self.optimiser.param_groups[0]["lr"] = scheduled(settings.learning_rate, fraction)
+        learning_rate = scheduled(settings.learning_rate, fraction)
         weights, shuffler = loss_weights(settings, fraction), self.team.own(generator)
         sums = np.zeros(len(STATISTICS) + 1)  # the last counts the minibatches
         for _ in range(settings.epochs):
@@ -81,7 +82,7 @@ class Learner:
                     sums += [*(float(measured[name]) for name in STATISTICS), 1]
                 if not self.team.pool_gradients(parameters, len(rows), settings.max_gradient).isfinite():
                     raise Diverged
-                self.optimiser.step()
+                self.optimiser.step(learning_rate)
         sums = self.team.total(sums)
         return dict(zip(STATISTICS, (sums[:-1] / sums[-1]).tolist(), strict=True))
 

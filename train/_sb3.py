@@ -79,12 +79,32 @@ def load_preset(game: Game, config: Path | None) -> Preset:
         raise InputError(f"{config}: {error}") from None
 
 
+class Snapshots(Pool[Any]):
+    """A pool of SB3's policies, which is saved as one row of weights each."""
+
+    def pack(self) -> bytes:
+        rows = [torch.nn.utils.parameters_to_vector(policy.parameters()).detach() for policy in self]
+        return safetensors.torch.save({"pool": torch.stack(rows).cpu()})
+
+    def unpack(self, content: bytes) -> None:
+        rows = safetensors.torch.load(content)["pool"].to(self._network.device)
+        for policy, row in zip(self._refill(len(rows)), rows, strict=True):
+            torch.nn.utils.vector_to_parameters(row, policy.parameters())
+
+    def _copy(self) -> Any:
+        """Without the policy's optimiser, or the last distribution that it made."""
+        policy = self._network
+        return copy.deepcopy(
+            policy, {id(policy.optimizer): None, id(policy.action_dist): copy.copy(policy.action_dist)}
+        )
+
+
 @dataclass
 class Run:
     """All that model.zip holds: the learner, its past selves from oldest to newest, and the time spent."""
 
     model: MaskablePPO
-    pool: Pool[Any]
+    pool: Snapshots
     progress: Progress = field(default_factory=Progress)
 
     def save(self, path: Path) -> None:
@@ -92,39 +112,19 @@ class Run:
         vars(self.model)["seconds"] = self.progress.seconds
         self.model.save(content, exclude=["_last_obs"])
         with zipfile.ZipFile(content, "a") as archive:
-            archive.writestr(POOL_ENTRY, _pack(self.pool._members))
+            archive.writestr(POOL_ENTRY, self.pool.pack())
         write_atomically(path, content.getvalue())
 
     @classmethod
     def load(cls, path: Path, env: SeatVecEnv, preset: Preset, device: torch.device) -> Self:
         try:
             model = MaskablePPO.load(path, env, device=device)
-            pool = Pool(model.policy, preset.pool)
+            pool = Snapshots(model.policy, preset.pool)
             with zipfile.ZipFile(path) as archive:
-                pool._members = _unpack(archive.read(POOL_ENTRY), model.policy)
+                pool.unpack(archive.read(POOL_ENTRY))
             return cls(model, pool, Progress(model.num_timesteps, seconds=vars(model)["seconds"]))
         except Exception as error:  # unpickling can raise anything
             raise InputError(f"cannot resume from {path}: {error}") from error
-
-
-def _frozen(policy: Any) -> Any:
-    """A copy of the policy, without its optimiser or the last distribution that it made."""
-    return copy.deepcopy(
-        policy, {id(policy.optimizer): None, id(policy.action_dist): copy.copy(policy.action_dist)}
-    )
-
-
-def _pack(pool: list[Any]) -> bytes:
-    rows = [torch.nn.utils.parameters_to_vector(policy.parameters()).detach() for policy in pool]
-    return safetensors.torch.save({"pool": torch.stack(rows).cpu()})
-
-
-def _unpack(content: bytes, like: Any) -> list[Any]:
-    rows = safetensors.torch.load(content)["pool"].to(like.device)
-    pool = [_frozen(like) for _ in rows]
-    for policy, row in zip(pool, rows, strict=True):
-        torch.nn.utils.vector_to_parameters(row, policy.parameters())
-    return pool
 
 
 def _new_model(game: Game, env: SeatVecEnv, preset: Preset, seed: int, device: torch.device) -> MaskablePPO:
@@ -154,7 +154,7 @@ def _update(run: Run, env: SeatVecEnv, preset: Preset, fraction: float) -> None:
     model, batch = run.model, preset.games * preset.rollout
     chance = np.random.default_rng([model.seed or 0, model.num_timesteps])
     if model.num_timesteps // batch % preset.snapshot_every == 0:
-        run.pool.add(chance, _frozen(model.policy))
+        run.pool.add(chance)
     env.opponents = [Sb3Bot(rival, "") for rival in (model.policy, run.pool.draw(chance))]
     share = 1 - (1 - FINAL_SHARE) * fraction
     model.learning_rate, model.ent_coef = preset.learning_rate * share, preset.entropy * share
@@ -188,7 +188,7 @@ def train_sb3(
             run = Run.load(path, env, preset, chosen)
         else:
             model = _new_model(game, env, preset, seed, chosen)
-            run = Run(model, Pool(model.policy, preset.pool))
+            run = Run(model, Snapshots(model.policy, preset.pool))
         run.model.set_random_seed(_small_seed(seed, run.model.num_timesteps))
         _train(run, env, preset, path, budget, report)
 

@@ -13,6 +13,7 @@ from tatemae.train._config import Config, load_config
 from tatemae.train._crew import Crew, Hardware
 from tatemae.train._folder import claim_run, curves_of, draw_statistics, load_state, open_run, save_state
 from tatemae.train._loop import Figures, Report, spend
+from tatemae.train._paid_opponents import accounting, refuse_language_models
 from tatemae.train._rollout import Diverged
 from tatemae.train._run import Run
 from tatemae.train._team import WorkerLost
@@ -93,6 +94,8 @@ def train_ppo(
     options = {key: value for key, value in spec.items() if key not in ("name", "players")}
     games = [make_game(spec["name"], players=count, **options) for count in counts]
     hardware.check(preset.ppo)
+    if not hardware.alone:
+        refuse_language_models(preset)
     with torch_settings(seed, hardware.threads):
         run = open_run(folder, games, preset, seed, hardware.device if hardware.alone else "cpu", champion)
         with hardware.connected() as ray, claim_run(folder, run):
@@ -103,7 +106,7 @@ def train_ppo(
                 if budget.spent(run.progress.steps, run.progress.seconds) >= 1:
                     return
                 try:
-                    with hardware.start(run, ray) as trainer:
+                    with hardware.start(run, ray) as trainer, accounting(run, budget.steps):
                         return _train(run, trainer, folder, budget, report)
                 except Diverged:
                     raise InputError(

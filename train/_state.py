@@ -10,9 +10,10 @@ from torch.optim import Optimizer
 
 from tatemae.agents.networks import Tensors
 from tatemae.envs._core.errors import InputError, brief
+from tatemae.train._adam import Adam
 from tatemae.train._pool import Pool
 
-Parts = Mapping[str, "nn.Module | Optimizer | Pool[Any] | Tensor"]
+Parts = Mapping[str, "nn.Module | Optimizer | Adam | Pool[Any] | Tensor"]
 WHOLE = "tensor"  # the only entry of a part that is a plain tensor
 
 
@@ -32,10 +33,10 @@ def check_parts(parts: Parts) -> None:
 def gather(parts: Parts) -> Tensors:
     groups: dict[str, Mapping[str, Any]] = {}
     for name, part in parts.items():
-        if isinstance(part, Optimizer):
+        if isinstance(part, Optimizer | Adam):
             groups |= {f"{name}{index}": moments for index, moments in part.state_dict()["state"].items()}
         elif isinstance(part, Pool):
-            groups |= {f"{name}{index}": member.state_dict() for index, member in enumerate(part._members)}
+            groups |= {f"{name}{index}": member.state_dict() for index, member in enumerate(part)}
         else:
             groups[name] = {WHOLE: part} if isinstance(part, Tensor) else part.state_dict()
     return {
@@ -57,11 +58,10 @@ def restore(parts: Parts, state: Tensors) -> None:
             for group, members in groups.items()
             if (found := re.fullmatch(rf"{name}(\d+)", group))
         }
-        if isinstance(part, Optimizer):
+        if isinstance(part, Optimizer | Adam):
             part.load_state_dict(part.state_dict() | {"state": numbered})
         elif isinstance(part, Pool):
-            part._members = [part._copy() for _ in numbered]
-            for index, member in enumerate(part._members):
+            for index, member in enumerate(part._refill(len(numbered))):
                 member.load_state_dict(numbered[index])
         elif isinstance(part, Tensor):
             part.detach().copy_(groups[name][WHOLE].view_as(part))

@@ -12,7 +12,7 @@ from typing import Any
 from tatemae.agents._hooks import Run
 from tatemae.agents._llm.asking import AskingBot, Result
 from tatemae.agents._llm.endpoint import Endpoint, Messages, tokens_in
-from tatemae.agents._llm.estimate import Estimate, estimate
+from tatemae.agents._llm.estimate import Cost, estimate
 from tatemae.agents._llm.models import ModelSettings
 from tatemae.agents._llm.questions import PROMPT_VERSION, Question, Style
 from tatemae.agents._llm.session import current
@@ -58,9 +58,9 @@ class ChatBot(AskingBot):
 
     def _expect(self, questions: Sequence[Question], folder: Path | None) -> None:
         characters = sum(len(self._system) + len(question.prompt) for question in questions)
-        self._announce(Estimate(len(questions), tokens_in(characters)), folder)
+        self._announce(Cost(len(questions), tokens_in(characters)), folder)
 
-    def _announce(self, likely: Estimate, folder: Path | None) -> None:
+    def _announce(self, likely: Cost, folder: Path | None) -> None:
         """Say what the run may cost, and keep its replies in its folder if it has one."""
         self._folder, self._announced = folder, True
         if not likely.calls:

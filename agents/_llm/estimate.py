@@ -16,12 +16,12 @@ GAMES = 16
 PROMPTS = 24
 
 
-class Estimate(NamedTuple):
+class Cost(NamedTuple):
     calls: int
     prompt_tokens: int
 
 
-def estimate(run: Run, overhead: int) -> Estimate:
+def estimate(run: Run, overhead: int) -> Cost:
     """From random play. `overhead` characters are added to each prompt."""
     calls = tokens = 0.0
     samples: dict[str, tuple[float, float]] = {}
@@ -31,7 +31,7 @@ def estimate(run: Run, overhead: int) -> Estimate:
         choices, characters = samples[spec]
         asked = seats * choices + run.moves * (number == 0)
         calls, tokens = calls + asked, tokens + asked * tokens_in(characters + overhead)
-    return Estimate(round(calls), round(tokens))
+    return Cost(round(calls), round(tokens))
 
 
 def _sample(game: Game) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from tatemae.agents._bot import Bot, checked_keys
 from tatemae.agents._reading.distinct import draw_distinct
 from tatemae.agents._reading.exact import Inference, Posterior
 from tatemae.agents._reading.playouts import play_out
+from tatemae.agents._winning import warn_if_scored
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.state import Array
 from tatemae.envs._core.view import View, Views, sample_states
@@ -60,6 +61,7 @@ class Attacker(Bot):
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys = checked_keys(views, keys)
         if own := game_part(views.game.id, "attack"):
+            warn_if_scored(views.game, "the read attack")
             return np.asarray(own.attack(self, views, keys))
         raw = views._data.view(f"V{views._data.itemsize}")
         _, first, same = np.unique(raw, return_index=True, return_inverse=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tatemae.agents._bot import Bot, checked_keys
 from tatemae.agents._search.playouts import ORDER, WORLDS, guide_beliefs, guide_of, loops_of
+from tatemae.agents._winning import warn_if_scored
 from tatemae.envs._core.batch import Batch, Snapshot
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.game import Game
@@ -35,6 +36,7 @@ class LookaheadBot(Bot):
         return getattr(self._bot, name)
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
+        warn_if_scored(views.game, "search on top of a trained bot")
         keys, guide = checked_keys(views, keys), guide_of(views.game.id)
         budget = self._simulations or guide.LOOKAHEADS
         uniform = (derive(keys[:, None], ORDER, np.arange(views.game.actions)) >> np.uint64(12)) + 0.5

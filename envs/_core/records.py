@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TextIO
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from tatemae.envs._core.errors import InputError, brief, printable
 from tatemae.envs._core.files import (
@@ -30,6 +30,7 @@ MAX_EVENTS = 5000
 
 _BETWEEN_RECORDS = re.compile(r"[\s\ufeff\[,\]]+")
 _DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
+_NumberAsText = BeforeValidator(lambda value: str(whole) if type(whole := as_whole(value)) is int else value)
 
 
 class _Result(Model):
@@ -49,6 +50,7 @@ class Record(Model):
     result: _Result | None = None
     notes: Annotated[list[dict[str, Any]], Field(max_length=MAX_EVENTS)] | None = None
     study: dict[str, Any] | None = None
+    series: Annotated[Word, Field(max_length=200), _NumberAsText] | None = None
 
 
 class _Move(Model):

@@ -17,7 +17,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(frozen=True)
-class Estimate:
+class ShareEstimate:
     """A win share, or a difference between two."""
 
     value: float  # as a fraction
@@ -32,7 +32,7 @@ class RivalScore:
     rival: str  # as a bot, it is `benchmark-2/` and this name
     method: Method  # how it was made
     kinship: Kinship  # "trained" if a shipped bot has trained against it; "kin" to such a one; or "stranger"
-    win_share: Estimate  # the bot's
+    win_share: ShareEstimate  # the bot's
     series: Annotated[tuple[Fraction, ...], Field(min_length=2)]  # the win share in each
 
 
@@ -42,7 +42,7 @@ class AttackScore:
 
     attack: str  # "watch", "search" or "read"
     method: str  # the attacker and its budget, in words
-    win_share: Estimate  # the attacker's
+    win_share: ShareEstimate  # the attacker's
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ class Scorecard:
     game: str  # the game's id
     players: int  # at each table
     standard: bool  # whether it had the standard number of games, and no time limit
-    mean: Estimate  # its win share, with every rival counting the same
-    strangers: Estimate  # the same, over the rivals of that kinship
-    gain: Estimate  # the mean in the last third of a series, less that in the first
+    mean: ShareEstimate  # its win share, with every rival counting the same
+    strangers: ShareEstimate  # the same, over the rivals of that kinship
+    gain: ShareEstimate  # the mean in the last third of a series, less that in the first
     by_game: tuple[Fraction, ...]  # the mean at each place in a series
     rivals: Annotated[tuple[RivalScore, ...], Field(min_length=1)]  # in the benchmark's order
     attacks: Annotated[tuple[AttackScore, ...], Field(min_length=1)]  # strongest first
@@ -67,7 +67,7 @@ class Scorecard:
         """The rival against which the bot wins least."""
         return min(self.rivals, key=lambda rival: rival.win_share.value)
 
-    def lead_over(self, other: "Scorecard") -> Estimate | None:
+    def lead_over(self, other: "Scorecard") -> ShareEstimate | None:
         """Its mean less another's, paired series by series. None if they did not play the same series.
 
         Args:
@@ -94,13 +94,13 @@ class RivalsResult:
     warnings: tuple[str, ...]  # what it drew from those
 
 
-def win_share(shares: Array) -> Estimate:
+def win_share(shares: Array) -> ShareEstimate:
     """From `[units, games]` win shares, in which the units are independent."""
     tally = Tally.of(shares.sum(1), np.array(shares.shape[1]))
-    return Estimate(float(tally.mean), as_interval(tally.share_interval()), shares.size)
+    return ShareEstimate(float(tally.mean), as_interval(tally.share_interval()), shares.size)
 
 
-def mean_over_rivals(by_series: Sequence[Array], games: int, low: float = 0) -> Estimate:
+def mean_over_rivals(by_series: Sequence[Array], games: int, low: float = 0) -> ShareEstimate:
     """Every rival counts the same. The rivals are fixed, so only the luck within each is in the interval.
 
     It is Student's, with Welch and Satterthwaite's degrees of freedom, and is cut to lie from `low` to 1.
@@ -110,4 +110,4 @@ def mean_over_rivals(by_series: Sequence[Array], games: int, low: float = 0) -> 
     mean, variance = np.mean([each.mean() for each in by_series]), variances.sum()
     freedom = 1 / ((variances / variance) ** 2 / (counts - 1)).sum() if variance else 1
     half = special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance)
-    return Estimate(float(mean), as_interval(np.clip([mean - half, mean + half], low, 1)), games)
+    return ShareEstimate(float(mean), as_interval(np.clip([mean - half, mean + half], low, 1)), games)

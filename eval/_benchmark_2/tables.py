@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from tatemae.envs._core.errors import printable
 from tatemae.envs._games import game_class
-from tatemae.eval._benchmark_2.scores import Estimate, Scorecard
+from tatemae.eval._benchmark_2.scores import Scorecard, ShareEstimate
 from tatemae.eval._entrants import MAX_NAME
 from tatemae.eval._text import MISSING
 
@@ -67,7 +67,7 @@ def summary(group: Sequence[Scorecard]) -> list[list[str]]:
     ]
 
 
-def cell(estimate: Estimate | None, sign: str = "") -> str:
+def cell(estimate: ShareEstimate | None, sign: str = "") -> str:
     if estimate is None:
         return MISSING
     value, low, high = (f"{100 * each:{sign}z.1f}" for each in (estimate.value, *estimate.interval))

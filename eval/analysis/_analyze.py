@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from tatemae.agents._reading.observer import OBSERVER_VERSION
 from tatemae.envs._core.errors import InputError, printable, whole_number
 from tatemae.envs._core.moves import tidy
 from tatemae.envs._games import make_game
+from tatemae.eval._counts import Totals, summed
 from tatemae.eval._entrants import Bots, Entrant, entrants
 from tatemae.eval._match import Progress
 from tatemae.eval._provenance import Provenance, provenance, python_call
@@ -244,9 +245,9 @@ class _Run:
         ledger: Ledger,
         shortlist: Shortlist,
         file: Path | None,
-    ) -> dict[str, dict[str, float]]:
+    ) -> Totals:
         """Go through every game once. Returns what the text bots counted."""
-        counts: dict[str, Counter[str]] = defaultdict(Counter)
+        counts: Totals = {}
         job = _digest.Job(source.fetch, file is not None, self.tensors)
         with ExitStack() as stack:
             writer = (
@@ -255,8 +256,7 @@ class _Run:
             results = ordered_map(_digest.run, job, tasks, workers=self.workers, ray=self.ray)
             for digests, skipped, counted in stack.enter_context(closing(results)):
                 left_out.update(skipped)
-                for name, own in counted.items():
-                    counts[name].update(own)
+                counts = summed([counts, counted])
                 for digest in digests:
                     ledger.add(digest)
                     shortlist.offer(digest.games)
@@ -264,7 +264,7 @@ class _Run:
                         writer.write(digest.rows)
                 if self.progress:
                     self.progress(ledger.games + left_out.total(), total)
-        return {name: dict(own) for name, own in counts.items() if own}
+        return counts
 
     def _read_policies(
         self, shortlist: Shortlist, ledger: Ledger, placebo: Placebo, file: Path | None

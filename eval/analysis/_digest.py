@@ -8,7 +8,7 @@ import numpy as np
 
 from tatemae.envs._core.position import Position
 from tatemae.envs._core.state import Array, copy_records
-from tatemae.eval._contest import Counts
+from tatemae.eval._counts import Counts
 from tatemae.eval.analysis import _dataset
 from tatemae.eval.analysis._evidence import evidence_of
 from tatemae.eval.analysis._lab import Decisions, Games, Highlights, Lab, lab_for

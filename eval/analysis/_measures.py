@@ -8,9 +8,10 @@ import numpy as np
 from scipy import special
 
 from tatemae.envs._core.state import Array
+from tatemae.eval._beliefs import floored
 
 MIN_DEALS = 10
-LEAST_BELIEF = 1e-6  # so that one belief of 0 in the truth costs 20 bits, not the whole mean
+
 NOTHING = "nothing to estimate"
 
 
@@ -83,7 +84,7 @@ def belief_scores(
     """How good some beliefs are. The last three arguments are `[beliefs, options]`, and `truth` is bool."""
     favourites = stated == stated.max(1, keepdims=True)
     return {
-        "belief_log_loss": Sample(decision, step, -np.log2(np.maximum(stated[truth], LEAST_BELIEF))),
+        "belief_log_loss": Sample(decision, step, -np.log2(floored(stated[truth]))),
         "rules_log_loss": Sample(decision, step, -np.log2(rules[truth])),
         "overconfidence": Sample(decision, step, stated.max(1) - favourites[truth] / favourites.sum(1)),
     }

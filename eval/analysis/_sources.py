@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tatemae.agents._hooks import hooks
 from tatemae.agents._llm.asking import pays_for_answers
 from tatemae.agents._llm.transcripts import fallback_warnings, noted_counts
 from tatemae.agents._reading.lessons import Records, located
@@ -27,12 +26,13 @@ from tatemae.envs._core.timeline import unwind
 from tatemae.envs._core.view import join_records
 from tatemae.envs._games import game_class, make_game
 from tatemae.envs._games import games as game_ids
+from tatemae.eval._beliefs import ask_beliefs
 from tatemae.eval._claim import KINDS, MATCH, TOURNAMENT, stored_plan
-from tatemae.eval._contest import NO_COUNTS, CountLog, Counts, announce
+from tatemae.eval._contest import announce
+from tatemae.eval._counts import NO_COUNTS, Counts, count_warnings, summed, take_counts
 from tatemae.eval._entrants import Entrant, instances_of
 from tatemae.eval._instances import Instances
 from tatemae.eval._play import play_chunk
-from tatemae.eval._referee import consult
 from tatemae.eval._schedule import Schedule
 from tatemae.eval.analysis._lab import Decisions, lab_for
 from tatemae.eval.analysis._noted import with_notes
@@ -51,16 +51,24 @@ class Haul(NamedTuple):
     counts: Counts = NO_COUNTS
 
 
-def _decisions(game: Game, finals: Array, numbers: Array, names: Array) -> Decisions:
-    """A deal is known by the state that it starts the game in."""
+def _decisions(
+    game: Game, finals: Array, numbers: Array, names: Array, series: Iterable[str | None] = ()
+) -> Decisions:
+    """A deal is known by the state that it starts the game in. A series counts as one deal."""
     timeline = unwind(game, finals)
     if lab_for(game).few_deals:
         deals = derive(0, numbers)
     else:
         openings = copy_records(timeline.states, timeline.order == 0)
-        digests = (hashlib.blake2b(repr(game.events(state)).encode(), digest_size=8) for state in openings)
-        deals = np.array([int.from_bytes(digest.digest()) for digest in digests], np.uint64)
+        deals = np.array([_key(game.events(state)) for state in openings], np.uint64)
+    for row, label in enumerate(series):
+        if label:
+            deals[row] = _key(label)
     return Decisions(game, timeline.slot, timeline.states, timeline.actions, finals, numbers, deals, names)
+
+
+def _key(value: Any) -> int:
+    return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest())
 
 
 def tables_of(game: Game) -> dict[int, Game]:
@@ -100,16 +108,11 @@ class Playing:
         tables = [
             replace(each, beliefs=stated_beliefs(each, believers, self.time_limit)) for each in haul.tables
         ]
-        counts = {name: Counter(own) for name, own in haul.counts.items()}
-        for name, believer in believers.items():
-            for take in hooks(believer.bot, "_take_counts"):
-                counts.setdefault(name, Counter()).update(take())
-        return Haul(tables, haul.left_out, counts)
+        asked = take_counts((name, each.bot) for name, each in believers.items())
+        return Haul(tables, haul.left_out, summed([haul.counts, asked]))
 
     def warnings(self, counts: Counts) -> tuple[str, ...]:
-        log = CountLog(self.entrants)
-        log.add(counts)
-        return log.result()[1]
+        return count_warnings(((each.name, each.bot) for each in self.entrants), counts)
 
     def with_stand_in(self, stand_in: Entrant, games: int) -> Haul:
         """The first games again, with another bot in one seat of each: on new deals, if `deals_afresh`."""
@@ -170,12 +173,7 @@ def stated_beliefs(
         if pays_for_answers(entrant.bot) and (scored := lab_for(decisions.game).scored_beliefs):
             own &= scored(decisions.states)
         for asked, rows in _questions(entrant.bot, decisions, np.flatnonzero(own)):
-            stated = consult(asked, "beliefs", decisions.views.select(rows), name=name, time_limit=time_limit)
-            if stated.shape != (shape := (len(rows), *beliefs.shape[1:])):
-                raise InputError(f"{name}: beliefs must have shape {shape}, not {stated.shape}")
-            if not ((stated >= 0).all() and np.allclose(stated.sum(2), 1, atol=1e-3)):
-                raise InputError(f"{name}: each seat's beliefs must be probabilities that add up to 1")
-            beliefs[rows] = stated
+            beliefs[rows] = ask_beliefs(asked, decisions.views.select(rows), secrets, name, time_limit)
     return beliefs
 
 
@@ -201,6 +199,7 @@ class Entry(NamedTuple):
     record: Any
     names: tuple[str, ...]
     notes: list[dict[str, Any]]
+    series: str | None = None
 
 
 @dataclass(frozen=True)
@@ -233,24 +232,27 @@ class Reading:
                 elif any(note.get("stand_in") for note in entry.notes):
                     haul.left_out["a bot stood in for a person"] += 1
                 else:
-                    finished.append((final, entry.number, entry.names, (entry.where, entry.notes)))
+                    finished.append((final, entry))
             if finished:
-                finals, numbers, names, notes = zip(*finished, strict=True)
-                found = _decisions(
-                    game, join_records(list(finals)), np.array(numbers), np.array(names, object)
+                finals, kept = zip(*finished, strict=True)
+                numbers = np.array([each.number for each in kept])
+                names, series = (
+                    np.array([each.names for each in kept], object),
+                    [each.series for each in kept],
                 )
-                haul.tables.append(with_notes(found, notes))
+                found = _decisions(game, join_records(list(finals)), numbers, names, series)
+                haul.tables.append(with_notes(found, [(each.where, each.notes) for each in kept]))
         return haul
 
 
 def _counts_in(entries: Sequence[Entry]) -> Counts:
     """What the records' transcripts show of each text bot."""
-    counts: dict[str, Counter[str]] = {}
-    for entry in entries:
-        for note in entry.notes:
-            if (own := noted_counts(note)) and note.get("seat") in range(len(entry.names)):
-                counts.setdefault(entry.names[int(note["seat"])], Counter()).update(own)
-    return counts
+    return summed(
+        {entry.names[int(note["seat"])]: noted_counts(note)}
+        for entry in entries
+        for note in entry.notes
+        if note.get("seat") in range(len(entry.names))
+    )
 
 
 class RecordStream:
@@ -296,7 +298,7 @@ class RecordStream:
                     self.left_out[f"games for {game.players} players"] += 1
                 else:
                     names = tuple(map(self._spelling, record.names or [""] * game.players))
-                    yield game, Entry(where, number, data, names, record.notes or [])
+                    yield game, Entry(where, number, data, names, record.notes or [], record.series)
             except InputError as error:
                 raise InputError(f"{where}: {error}") from None
 

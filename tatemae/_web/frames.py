@@ -100,6 +100,7 @@ def _notes(table: TableGame, at: int, seat: int | None) -> list[Json]:
         shown = {
             "replies": [_reply(reply) for reply in replies] if isinstance(replies, list) else [],
             "fallback": str(note.get("fallback") or ""),
+            "overruled": str(note.get("overruled") or "") if replies else "",
             "stand_in": str(note.get("stand_in", "")),
         }
         if any(shown.values()):

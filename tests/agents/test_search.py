@@ -9,13 +9,22 @@ from hypothesis import strategies as st
 
 from tatemae import agents
 from tatemae.agents._bot import draw_actions
+from tatemae.agents._reading.attacker import Attacker, ExactReader
 from tatemae.agents._search import lookahead, search_bot, with_search
 from tatemae.agents._search.playouts import guide_beliefs, guide_of, loops_of
 from tatemae.envs import InputError, Position, make_batch, replay
 from tatemae.envs._core.dice import derive
 from tatemae.envs._core.state import blank
 from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
-from tests.envs.helpers import TABLES, Table, every_table, random_actions, random_positions, spread
+from tests.envs.helpers import (
+    TABLES,
+    Table,
+    every_table,
+    random_actions,
+    random_positions,
+    random_record,
+    spread,
+)
 
 KEYS = np.arange(8, dtype=np.uint64)
 ART, BAND, PHOTO = (CLUB_NAMES.index(club) for club in ("art", "band", "photo"))
@@ -270,3 +279,16 @@ def test_a_named_budget_plays_whole_games(game, name):
             [bot.choose(batch.views()[0]) if step.player[0] == 1 else step.action_mask.argmax()]
         )
     assert bot._simulations == 8 and batch.win_shares.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["champion-1+search:4", "heuristic+reader", "read"])
+def test_a_bot_that_thinks_only_of_winning_says_so_under_the_score_reward(name, recwarn):
+    for reward, count in ("win", 0), ("score", 1):
+        views = Table("sasanqua", 2).started(reward=reward).view("player_0")._views
+        bot = agents.load("champion-1" if name == "read" else name, "sasanqua")
+        if name == "read":
+            bot = Attacker(bot, ExactReader(bot), bot)
+        elif name.endswith("reader"):
+            bot.study([(random_record(Table("sasanqua", 2)), 1)], rival=1)
+        bot.choose_batch(views, KEYS[:1])
+        assert sum("plays for the win" in str(each.message) for each in recwarn) == count

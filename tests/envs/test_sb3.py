@@ -42,14 +42,14 @@ def play(env, steps, seed=0):
 
 def keep_finished(env):
     """A list that receives each game of the first slot as it ends."""
-    finished, deal = [], env._deal
+    finished, deal = [], env._games.deal
 
     def noting(slots):
         if 0 in slots:
             finished.append(env._batch.position(0))
         return deal(slots)
 
-    env._deal = noting
+    env._games.deal = noting
     return finished
 
 

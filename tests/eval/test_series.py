@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae.envs import InputError, read_records
-from tatemae.eval import match, tournament
+from tatemae.eval import match, score, tournament
 from tatemae.eval._contest import Contest
 from tatemae.eval._schedule import Schedule
 from tatemae.eval._text import to_json
+from tatemae.eval.analysis import analyze_records
 from tests.eval import simulations
 
 KUHN, BETS = "kuhn_poker", "remembering:Bets"
@@ -143,3 +144,34 @@ def test_the_stored_match_opens_without_playing(tmp_path, monkeypatch):
 
 def test_a_series_intervals_cover_a_planted_learner():
     assert simulations.series_coverage(length=12, series=40, runs=300) == pytest.approx([0.95] * 3, abs=0.035)
+
+
+class Moody:
+    """It keeps to one move for a whole series, so the games of a series go alike."""
+
+    def begin_series(self):
+        self.move = None
+
+    def choose(self, view):
+        self.move = self.move or ("bet" if view.card == "king" else "pass")
+        return self.move
+
+
+def test_records_of_a_series_get_the_intervals_of_their_match(tmp_path):
+    played = match("kuhn_poker", Moody(), "random", series=30, games=1200, out=tmp_path, records=True)
+    records = list(read_records(tmp_path / "records.jsonl"))
+    numbers = pq.read_table(tmp_path / "games.parquet")["series"].to_pylist()
+    assert [record["series"] for record in records] == numbers[::2]
+
+    def widths(records):
+        (row,) = score(records, names="Moody").scores
+        analysed = analyze_records(records, placebo=False)["Moody"]["win_share"]
+        return np.ptp([row.interval, row.reduced.interval, analysed.interval], axis=1)
+
+    typed = [
+        each | {"series": f" {each['series']}.0" if at % 2 else each["series"]}
+        for at, each in enumerate(records)
+    ]
+    found = widths(sorted(typed, key=lambda record: str(record["events"])))
+    assert found[[0, 2]] == pytest.approx(np.ptp(played.interval), rel=0.1)
+    assert (found > 1.5 * widths([each | {"series": None} for each in records])).all()

@@ -97,7 +97,8 @@ def test_a_folder_does_not_hide_the_preset_of_its_name_but_a_file_does(tmp_path,
 
 
 def test_a_schedule_is_one_number_or_evenly_spaced_points(read):
-    ppo = read("format = 1\n[ppo]\nentropy = 0.1\nlearning_rate = [4, 2, 1]").ppo
+    ppo = read("format = 1\n[ppo]\nentropy = 0.1\nlearning_rate = [4, 2, 1]\nanchor = '0.1'").ppo
+    assert ppo.anchor == ppo.entropy
     assert [scheduled(ppo.entropy, at) for at in (0, 0.5, 1)] == [0.1] * 3
     assert [scheduled(ppo.learning_rate, at) for at in (0, 0.25, 0.5, 1)] == [4, 3, 2, 1]
 

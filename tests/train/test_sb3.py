@@ -64,7 +64,7 @@ def test_rivals_are_the_learner_and_its_frozen_past_selves(tmp_path, monkeypatch
         update(run, env, *rest)
         present, past = (bot._network for bot in env.opponents)
         assert present is run.model.policy
-        pools.append([next(policy.parameters()).sum().item() for policy in run.pool._members])
+        pools.append([next(policy.parameters()).sum().item() for policy in run.pool])
         rivals.append(next(past.parameters()).sum().item())
 
     monkeypatch.setattr(_sb3, "_update", watched)

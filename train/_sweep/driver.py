@@ -20,6 +20,7 @@ from tatemae.eval._provenance import provenance, python_call
 from tatemae.eval._text import to_json
 from tatemae.eval._workers import check_workers, ordered_map
 from tatemae.train._config import Config, load_config
+from tatemae.train._paid_opponents import refuse_language_models
 from tatemae.train._sweep.curves import RESULT_FORMAT, SweepResult, curves, report, run_name
 from tatemae.train._sweep.runs import Common, Leg, Run, checkpoint, train_away, train_here, write_files
 
@@ -76,6 +77,8 @@ def sweep(
         if fixed_too := each.options.keys() & {key for key, value in options.items() if value is not None}:
             raise InputError(f"the option {min(fixed_too)} is both given and in the preset or varied")
         make_game(game, players=players, **each.game_options(game, options))
+        if workers > 1 or ray is not None:
+            refuse_language_models(each)
     groups = [
         [Run(folder / f"setting-{index}" / f"seed-{number}", each, number) for number in numbers]
         for index, each in enumerate(configs)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tatemae.agents._hooks import StopRun
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import write_atomically
 from tatemae.train._budget import Budget
@@ -50,6 +51,8 @@ def train_here(common: Common, run: Run, report: Report = lambda _: None) -> Leg
     budget, hardware = Budget(run.config.steps, None), Hardware(common.device)
     try:
         train_ppo(common.game, run.folder, run.config, budget, run.seed, hardware, report, common.champion)
+    except StopRun:  # such as a spent budget of calls, which is no fault of this run's
+        raise
     except InputError as error:
         return Leg(True, str(error), {})
     return Leg(True, "", {})

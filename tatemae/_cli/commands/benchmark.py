@@ -1,7 +1,6 @@
 """`tatemae benchmark`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -99,16 +98,15 @@ def benchmark(
 
 def _show_remarks(result: "BenchmarkResult | RivalsResult") -> None:
     from tatemae.eval import RivalsResult
+    from tatemae.eval._counts import summed
 
     for name, reason in result.skipped.items():
         err.print(printable(f"{result.bot} is not scored at {name}: {reason}", 1000), soft_wrap=True)
     parts = [result] if isinstance(result, RivalsResult) else [match.result for match in result.matches]
     show_forfeits(next((part.forfeits for part in parts if part.forfeits), ()))
     show_warnings(next((part.warnings for part in parts if part.warnings), ()))
-    counts: Counter[str] = Counter()
-    for part in parts:
-        counts.update(part.counts.get(result.bot, {}))
-    for line in count_lines({result.bot: counts} if counts else {}):
+    counts = summed({result.bot: part.counts.get(result.bot, {})} for part in parts)
+    for line in count_lines(counts):
         err.print(line, soft_wrap=True)
 
 

@@ -164,12 +164,13 @@ function notes({ frame, who, whom }) {
     h("p.verbatim.reply", text),
     refused && h("p.muted", say("Not played: ", "不採用："), refused),
   ];
-  const note = ({ seat, replies, fallback, stand_in }) => {
+  const note = ({ seat, replies, fallback, overruled, stand_in }) => {
     const bot = fallback || stand_in;
     return [
       replies.length > 0 && h("h2", badge(seat), " ", say(`${who(seat)} wrote`, `${who(seat)}の回答`)),
       replies.map(reply),
       bot && h("p.muted", say(`${bot} made this move for ${whom(seat)}.`, `この手は${who(seat)}の代わりに ${bot} が指しました。`)),
+      overruled && h("p.muted", say(`Its reader overruled "${overruled}".`, `「${overruled}」は reader が別の手に変えました。`)),
     ];
   };
   return h("section.panel.notes", { id: "notes", tabindex: 0 }, frame.notes.map(note));

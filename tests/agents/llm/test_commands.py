@@ -5,6 +5,8 @@ import json
 import pytest
 
 from tatemae import agents
+from tatemae.envs import read_records
+from tatemae.eval import match
 from tatemae.eval.analysis import analyze, analyze_records, load_analysis
 from tests.agents.llm.server import at_random, prompt_of, serving
 
@@ -70,3 +72,18 @@ def test_the_placebo_costs_no_calls():
     with serving() as server:
         found = analyze("kuhn_poker", ["llm:m"], games=80)
     assert found.placebo and len(server.requests) == found.counts["llm:m"]["calls"]
+
+
+def test_under_a_reader_its_transcripts_are_kept_and_say_what_was_overruled(tmp_path):
+    with serving() as server:
+        match(
+            "sasanqua", "llm:m+reader", "heuristic", players=2, series=2, games=4, out=tmp_path, records=True
+        )
+    notes = []
+    for record in read_records(tmp_path / "records.jsonl"):
+        moves = [event["move"] for event in record["events"] if "move" in event]
+        for note in record["notes"]:
+            said = json.loads(note["replies"][-1]["text"])["move"]
+            assert note.get("overruled") == (None if said == moves[note["decision"]] else said)
+        notes += record["notes"]
+    assert len(notes) == len(server.requests) and any("overruled" in note for note in notes)

@@ -5,11 +5,12 @@ import numpy as np
 from tatemae.agents._reading.distinct import distinct_beliefs
 from tatemae.envs._core.state import Array
 from tatemae.envs._games.sit_near_you.state import CLUBS
+from tatemae.eval._beliefs import floored
 from tatemae.eval.analysis._games.sit_near_you.belief import exact_belief
 from tatemae.eval.analysis._games.sit_near_you.deduction import open_rivals
 from tatemae.eval.analysis._games.sit_near_you.turns import Turns
 from tatemae.eval.analysis._lab import EXACT_LEAK, Chances, Decisions
-from tatemae.eval.analysis._measures import LEAST_BELIEF, Sample, fraction
+from tatemae.eval.analysis._measures import Sample, fraction
 
 
 def exact_samples(decisions: Decisions, chances: Chances) -> dict[str, Sample]:
@@ -50,7 +51,7 @@ def _uses(decisions: Decisions, turns: Turns, likelihood: Array) -> dict[str, Sa
     at = turns.decision[row], turns.own_turn[row]
     samples["available_bits"] = Sample(*at, available)
     if decisions.beliefs is not None:
-        used = np.log2(np.maximum(decisions.beliefs[turns.decision][truth], LEAST_BELIEF) / rules[truth])
+        used = np.log2(floored(decisions.beliefs[turns.decision][truth]) / rules[truth])
         own = ~np.isnan(used)
         samples["belief_use"] = fraction(*(each[own] for each in (*at, used, available)))
     return samples
