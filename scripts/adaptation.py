@@ -1,4 +1,4 @@
-"""Measure what `champion+reader` learns over a series, for the table in docs/adaptation.md."""
+"""Measure what `champion+reader` learns over a series, for the table in docs/champions.md."""
 
 import argparse
 

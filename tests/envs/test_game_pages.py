@@ -18,11 +18,16 @@ def read(page):
 
 
 @pytest.mark.parametrize(
-    ("name", "page"), [*RULES_PAGES.items(), ("kuhn_poker", "adding-a-game.md"), ("leduc_poker", "leduc.md")]
+    ("name", "page", "heading"),
+    [
+        *((name, page, "The tensor") for name, page in RULES_PAGES.items()),
+        ("kuhn_poker", "poker.md", "Kuhn poker"),
+        ("leduc_poker", "poker.md", "Leduc poker"),
+    ],
 )
-def test_page_lists_every_part_of_the_tensors(name, page):
-    game = make_game(name)
-    rows = re.findall(r"^\| `(\w+)` \| ([\d ×]+) \|", read(page), re.MULTILINE)
+def test_page_lists_every_part_of_the_tensors(name, page, heading):
+    game, section = make_game(name), read(page).split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    rows = re.findall(r"^\| `(\w+)` \| ([\d ×]+) \|", section, re.MULTILINE)
     listed = [(part, tuple(map(int, shape.split("×")))) for part, shape in rows]
     assert listed == [*game.layout.shapes.items(), *game.secrets_layout.shapes.items()]
 
