@@ -1,20 +1,40 @@
 """Sets held as integers, with one bit for each member."""
 
+from collections.abc import Callable
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic, overload
+
 from tatemae.envs._core.kernel import kernel
 
 
-@kernel
 def count_bits(bits: int) -> int:
-    count = 0
-    while bits:
-        bits &= bits - 1
-        count += 1
-    return count
+    return int(bits).bit_count()
 
 
-@kernel
 def lowest_bit(bits: int) -> int:
-    return count_bits((bits & -bits) - 1)
+    """The position of the lowest set bit. There must be one."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+@intrinsic
+def _count_ones(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def _count_low_zeros(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), generate
+
+
+_ones: Callable[..., int] = _count_ones
+_zeros: Callable[..., int] = _count_low_zeros
+overload(count_bits)(lambda bits: lambda bits: _ones(bits))
+overload(lowest_bit)(lambda bits: lambda bits: _zeros(bits))
 
 
 @kernel

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     rules = cast(Rules, None)
 
 NEXT_GAME = 1 << 40  # the stream that gives the key of a slot's next game
+BUSY_BYTES = 1024  # of a state: what lies beyond is taken to be its log, which a step hardly touches
 
 
 @kernel
@@ -190,8 +191,7 @@ def step(
     setup = tables[0]
     for slot in range(len(states)):
         state = states[slot]
-        if len(staging):
-            prefetch(states, slot + 2, states.itemsize)
+        prefetch(states, slot + 2, min(states.itemsize, BUSY_BYTES))
         if active[slot] and state.player != OVER:
             play(state, setup, actions[slot], rewards[slot])
         else:

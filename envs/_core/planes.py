@@ -18,7 +18,8 @@ from tatemae.envs._core.kernel import BOUNDS_CHECKED, kernel
 from tatemae.envs._core.state import Array
 
 # Values to a vector. A run's last vector overlaps the one before it, as masked ones are slow before AVX-512.
-FLOATS, BYTES = 8, 16
+FLOATS, BYTES, WORD = 8, 16, 64
+INLINED = {"forceinline": True}  # a call would cost more than the work
 
 
 class Layout:
@@ -103,7 +104,7 @@ def write_scaled(out: Array, at: int, values: Array, count: int, scale: float) -
 
 
 def read_bits(values: Array, at: int, count: int) -> int:
-    """One bit for each of `values[at : at + count]` that is not zero. They are int8, and at most 63."""
+    """One bit for each of `values[at : at + count]` that is not zero. They are int8, and at most `WORD`."""
     bits = 0
     for index in range(count):
         bits |= int(values[at + index] != 0) << index
@@ -155,19 +156,32 @@ def _store_scaled(_: Any, out: Any, at: Any, values: Any, start: Any, scale: Any
 
 
 @intrinsic
-def _load_bits(_: Any, values: Any, at: Any) -> Any:
-    """The `BYTES` values from `at` on."""
+def _copy_bytes(_: Any, out: Any, at: Any, values: Any, start: Any) -> Any:
+    """The `BYTES` values from `start` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.IntType(8), BYTES)
+        loaded = builder.load(_address(context, builder, values, arguments[2], arguments[3], vector), align=1)
+        builder.store(loaded, _address(context, builder, out, arguments[0], arguments[1], vector), align=1)
+
+    return types.void(out, types.int64, values, types.int64), generate
+
+
+@intrinsic(prefer_literal=True)
+def _load_bits(_: Any, values: Any, at: Any, count: Any) -> Any:
+    """`count` is a constant, and a power of two."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), BYTES)
+        vector = ir.VectorType(ir.IntType(8), count.literal_value)
         loaded = builder.load(_address(context, builder, values, arguments[0], arguments[1], vector), align=1)
         flags = builder.icmp_signed("!=", loaded, ir.Constant(vector, None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(BYTES)), ir.IntType(64))
+        return builder.zext(builder.bitcast(flags, ir.IntType(vector.count)), ir.IntType(64))
 
-    return types.int64(values, types.int64), generate
+    return types.int64(values, types.int64, count), generate
 
 
 _vector_load: Callable[..., int] = _load_bits
+_vector_copy: Callable[..., None] = _copy_bytes
 _vector_bits: Callable[..., None] = _store_bits
 _vector_scaled: Callable[..., None] = _store_scaled
 
@@ -187,9 +201,13 @@ def _compiled_bits(out: Any, at: Any, bits: Any, width: Any) -> Any:
     return None
 
 
-@overload(write_scaled, strict=False)
+@overload(write_scaled, strict=False, jit_options=INLINED)
 def _compiled_scaled(out: Any, at: Any, values: Any, count: Any, scale: Any) -> Any:
     def vectorised(out: Array, at: int, values: Array, count: int, scale: float) -> None:
+        if is_whole(out) and BYTES <= count <= 2 * BYTES:
+            _vector_copy(out, at, values, 0)
+            _vector_copy(out, at + count - BYTES, values, count - BYTES)
+            return
         if count < FLOATS:
             for index in range(count):
                 out[at + index] = np.float32(values[index]) * np.float32(1 if is_whole(out) else scale)
@@ -201,16 +219,18 @@ def _compiled_scaled(out: Any, at: Any, values: Any, count: Any, scale: Any) -> 
     return write_scaled if BOUNDS_CHECKED else vectorised
 
 
-@overload(read_bits, strict=False)
+@overload(read_bits, strict=False, jit_options=INLINED)
 def _compiled_read(values: Any, at: Any, count: Any) -> Any:
     def vectorised(values: Array, at: int, count: int) -> int:
+        if count == WORD:
+            return _vector_load(values, at, WORD)
         bits = 0
         if count < BYTES:
             for index in range(count):
                 bits |= int(values[at + index] != 0) << index
             return bits
         for start in range(0, count - BYTES, BYTES):
-            bits |= _vector_load(values, at + start) << start
-        return bits | _vector_load(values, at + count - BYTES) << count - BYTES
+            bits |= _vector_load(values, at + start, BYTES) << start
+        return bits | _vector_load(values, at + count - BYTES, BYTES) << count - BYTES
 
     return read_bits if BOUNDS_CHECKED else vectorised

@@ -11,6 +11,7 @@ from tatemae.envs._games.sasanqua import history, kernels, recall, tensor
 from tatemae.envs._games.sasanqua.deck import Card, DeckSource, default_deck, load_deck
 from tatemae.envs._games.sasanqua.state import (
     CELLS,
+    FRONT,
     KIND_NAMES,
     MAX_SUPPLY,
     OUTCOME,
@@ -104,6 +105,10 @@ class Sasanqua(Game):
                 for cycle in card.moves:
                     path = cells[np.array(cycle) - 1]
                     setup.source[seat, number, np.roll(path, -1)] = path
+            source = np.vstack([setup.source[seat], np.arange(CELLS)]).astype(np.int64)
+            near = setup.withered_cells[seat, : setup.withered_count]
+            setup.feeds_front[seat] = source[:, cells[FRONT]]
+            setup.feeds_withered[seat] = (1 << source[:, near]).sum(1)
         for part, start in self.layout.starts.items():
             setup.at[part] = start
 

@@ -117,11 +117,9 @@ def reveal(state: State) -> None:
 @kernel
 def move_cards(field: Array, source: Array) -> None:
     """A shift or a swap. A take's `source` leaves every card where it is."""
-    before = 0  # the nine cards, seven bits each, as there is no room for a copy
+    before = (field[0], field[1], field[2], field[3], field[4], field[5], field[6], field[7], field[8])
     for cell in range(CELLS):
-        before |= (int(field[cell]) - NONE) << 7 * cell
-    for cell in range(CELLS):
-        field[cell] = (before >> 7 * int(source[cell]) & 127) + NONE
+        field[cell] = before[source[cell]]
 
 
 @kernel

@@ -25,6 +25,7 @@ MAX_ENTRIES = 40
 MAX_SUPPLY = 40
 MAX_STARTING = 8
 MAX_PICKS = 1120
+NO_CARD = MAX_ENTRIES  # in the setup's `feeds_front` and `feeds_withered`: the field as it lies
 
 # For each side (south, west, north, east), the dealer's number for each cell as that side sees it.
 SIDES = np.array([np.rot90(np.arange(CELLS).reshape(3, 3), turns).ravel() for turns in range(4)])
@@ -110,6 +111,8 @@ class Setup(Protocol):
     source: Array  # [seats, cards, cells] where each cell's card comes from when the seat plays that card
     withered_cells: Array  # [seats, cells], the first `withered_count` used
     withered_count: int
+    feeds_front: Array  # [seats, cards + 1] the cell that the card moves to the seat's front
+    feeds_withered: Array  # [seats, cards + 1] the set of cells that it moves to the seat's withered cells
     refill_order: Array  # [seats, cells]
     at: Any  # where each of TENSOR_PARTS starts
 
@@ -131,8 +134,10 @@ SETUP_FIELDS = {
     "cells": _SEAT_CELLS,
     "source": ("i1", (SEATS, MAX_ENTRIES, CELLS)),
     "withered_cells": _SEAT_CELLS,
+    "feeds_front": ("u1", (SEATS, NO_CARD + 1)),
+    "feeds_withered": ("u2", (SEATS, NO_CARD + 1)),
     "refill_order": _SEAT_CELLS,
-    "at": record_type(**dict.fromkeys(TENSOR_PARTS, "i8")),
+    "at": record_type(**dict.fromkeys(TENSOR_PARTS, "u2")),
 }
 
 

@@ -2,10 +2,9 @@
 
 from tatemae.envs._core.bits import lowest_bit
 from tatemae.envs._core.kernel import kernel
-from tatemae.envs._core.planes import Layout, is_whole, read_bits, write_bits, write_number, write_scaled
+from tatemae.envs._core.planes import Layout, is_whole, read_bits, write_number, write_scaled
 from tatemae.envs._core.state import NONE, Array
-from tatemae.envs._games.sasanqua.rules import is_withered
-from tatemae.envs._games.sasanqua.state import CELLS, FRONT, SEATS, TAKE, WITHERED, Setup, State
+from tatemae.envs._games.sasanqua.state import CELLS, MAX_ENTRIES, NO_CARD, SEATS, TAKE, WITHERED, Setup, State
 
 POINT_SCALE = 0.2
 SCORE_SCALE = 0.05
@@ -48,38 +47,40 @@ def secrets_layout(entries: int, playable: int, supply: int) -> Layout:
 
 
 @kernel
-def haul_points(field: Array, source: Array, setup: Setup, seat: int, any_withered: bool) -> int:
-    """The points that the seat's take would bring, after the field is moved by `source`."""
-    withered = penalty = 0
-    for place in range(setup.withered_count * any_withered):
-        card = field[source[setup.withered_cells[seat, place]]]
-        withered |= is_withered(setup, card)
-        penalty += is_withered(setup, card) * setup.points[card]
-    front = field[source[setup.cells[seat, FRONT]]]
-    return penalty if withered else int((front != NONE) * setup.points[front])
+def haul_points(state: State, setup: Setup, seat: int, card: int, withered: int) -> int:
+    """The points that the seat's take would bring after `card` alone. `withered` is a set of cells."""
+    gained = withered & setup.feeds_withered[seat, card]
+    if not gained:
+        front = state.field[setup.feeds_front[seat, card]]
+        return int((front != NONE) * setup.points[front])
+    points = 0
+    while gained:
+        points += setup.points[state.field[lowest_bit(gained)]]
+        gained &= gained - 1
+    return points
 
 
 @kernel
 def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
     at, entries, playable = setup.at, setup.entries, setup.actions
     out[:] = 0
-    any_withered = False
+    withered = 0
     for cell in range(CELLS):
         card = state.field[setup.cells[seat, cell]]
-        if card != NONE:
-            out[at.field + cell * entries + card] = 1
+        if card >= 0:
+            kind = setup.kind[card]
+            withered |= (kind == WITHERED) << setup.cells[seat, cell]
             write_number(out, at.field_points + cell, setup.points[card], POINT_SCALE)
-            out[at.field_takes + cell] = setup.kind[card] == TAKE
-            any_withered |= setup.kind[card] == WITHERED
+            out[at.field + cell * entries + card] = 1
+            out[at.field_takes + cell] = kind == TAKE
     write_scaled(out, at.hand, state.hand[seat], playable, 1.0)
     if state.pick[seat] != NONE:
         out[at.pick + state.pick[seat]] = 1
-    held = read_bits(state.hand[seat], 0, playable)
+    held = read_bits(state.hand[seat], 0, MAX_ENTRIES)
     while held:
         card = lowest_bit(held)
         held &= held - 1
-        points = haul_points(state.field, setup.source[seat, card], setup, seat, any_withered)
-        write_number(out, at.outlook + card, points, POINT_SCALE)
+        write_number(out, at.outlook + card, haul_points(state, setup, seat, card, withered), POINT_SCALE)
     for place in range(state.players):
         other = seat + place if seat + place < state.players else seat + place - state.players
         write_scaled(out, at.owned + place * entries, state.owned[other], entries, 1.0)
@@ -90,11 +91,10 @@ def encode(state: State, setup: Setup, seat: int, out: Array) -> None:
             out[at.last_round + place * 2] = setup.kind[last] == TAKE
             write_number(out, at.last_round + place * 2 + 1, last + 1, SCORE_SCALE)
         row = at.seats + place * SEAT_FEATURES
-        write_bits(out, row, 1 << PRESENT | (other == 0) << DEALER | (other == state.player) << TO_MOVE, 3)
+        out[row + PRESENT], out[row + DEALER], out[row + TO_MOVE] = 1, other == 0, other == state.player
         write_number(out, row + SCORE, state.points[other], SCORE_SCALE)
         write_number(out, row + HAND_SIZE, state.hand_size[other], POINT_SCALE)
-        haul = haul_points(state.field, setup.cells[0], setup, other, any_withered)
-        write_number(out, row + HAUL, haul, POINT_SCALE)
+        write_number(out, row + HAUL, haul_points(state, setup, other, NO_CARD, withered), POINT_SCALE)
     if is_whole(out):
         out[at.supply] = setup.supply_size - state.dealt
         out[at.supply + 1] = min(state.rounds, MOST_WHOLE)
