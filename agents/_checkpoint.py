@@ -12,7 +12,8 @@ import torch
 from pydantic_core import from_json, to_json
 
 from tatemae.agents._importing import import_class
-from tatemae.agents._network_bot import BelievingBot, NetworkBot, pick_device
+from tatemae.agents._network_bot import BelievingBot, NetworkBot, PolicyBot, pick_device
+from tatemae.agents._plain_policy import PlainBot, PlainPolicy
 from tatemae.agents.networks import Mlp, Network
 from tatemae.envs._core.errors import InputError
 from tatemae.envs._core.files import Model, Whole, validate, write_atomically
@@ -21,6 +22,7 @@ from tatemae.envs._games import game_class, game_part, make_game
 
 CHECKPOINT_FORMAT = 1
 BOT_FILE = "bot.safetensors"
+_KINDS: dict[str, type[Network]] = {"mlp": Mlp, "policy": PlainPolicy}  # those that fit any game
 
 
 class Architecture(Model):
@@ -52,7 +54,7 @@ def make_network(game: Game, architecture: Architecture) -> Network:
     elif architecture.kind.isidentifier() and (own := game_part(game.id, f"{architecture.kind}_network")):
         kind = own.NETWORK
     else:
-        kind = Mlp if architecture.kind == "mlp" else _users_class(architecture.kind)
+        kind = _KINDS.get(architecture.kind) or _users_class(architecture.kind)
     if not (isinstance(kind, type) and issubclass(kind, Network)):
         raise InputError(f"{architecture.kind} is not a subclass of tatemae.agents.networks.Network")
     try:
@@ -84,7 +86,7 @@ def architecture_of(network: Network) -> Architecture | None:
     names = list(inspect.signature(kind.__init__).parameters)[2:]
     module = _script_name() if kind.__module__ == "__main__" else kind.__module__
     return Architecture(
-        kind="mlp" if kind is Mlp else f"{module}:{kind.__qualname__}",
+        kind=next((name for name in _KINDS if _KINDS[name] is kind), f"{module}:{kind.__qualname__}"),
         settings=dict(zip(names, arguments, strict=False)) | keywords,
     )
 
@@ -167,6 +169,7 @@ def load_network(path: Path, game: str) -> tuple[Network, Game, Architecture]:
     return network.eval(), trained_on, description.network
 
 
-def load_bot(path: Path, game: str, device: str) -> NetworkBot:
+def load_bot(path: Path, game: str, device: str) -> PolicyBot:
     network, trained_on, _ = load_network(path, game)
-    return (BelievingBot if network.believes else NetworkBot)(network.to(pick_device(device)), trained_on)
+    kind = PlainBot if isinstance(network, PlainPolicy) else BelievingBot if network.believes else NetworkBot
+    return kind(network.to(pick_device(device)), trained_on)

@@ -23,7 +23,7 @@ def pick_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-class NetworkBot(Bot):
+class PolicyBot(Bot):
     """It samples its network's policy. `trained_on` is the game that it learnt, if that needs checking."""
 
     def __init__(self, network: Network, trained_on: Game | None = None) -> None:
@@ -40,11 +40,6 @@ class NetworkBot(Bot):
     def policy(self, views: Views) -> Array:
         """`[views, actions]` probabilities."""
         return self._run(_policy, views)
-
-    @one_or_many
-    def values(self, views: Views) -> Array:
-        """`[views, seats]` the win share that it expects for each seat."""
-        return _by_seat(self._run(_values, views), views)
 
     def _run(self, function: Function, views: Views) -> Array:
         self._check(views.game)
@@ -71,6 +66,15 @@ class NetworkBot(Bot):
                 stacklevel=1,
             )
         self._checked = game
+
+
+class NetworkBot(PolicyBot):
+    """A network that has learnt who will win, as well as what to play."""
+
+    @one_or_many
+    def values(self, views: Views) -> Array:
+        """`[views, seats]` the win share that it expects for each seat."""
+        return _by_seat(self._run(_values, views), views)
 
 
 class BelievingBot(NetworkBot):

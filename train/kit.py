@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from torch import nn
 
 from tatemae.agents import _checkpoint
 from tatemae.agents._bot import Bot
 from tatemae.agents._names import BotSource, load
 from tatemae.agents._network_bot import NetworkBot
+from tatemae.agents._plain_policy import plain_copy
 from tatemae.agents._seats import apart
 from tatemae.agents.networks import Network
 from tatemae.envs._core.errors import InputError, whole_number
@@ -22,7 +24,7 @@ from tatemae.train._experience import Experience
 from tatemae.train._pool import Pool
 from tatemae.train._rollout import LEARNER, Diverged, Lineup, roll_out
 
-__all__ = ["LEARNER", "Experience", "Pool", "collect", "make_network", "run", "save_bot"]
+__all__ = ["LEARNER", "Experience", "Pool", "collect", "make_network", "run", "save_bot", "save_policy"]
 
 
 def make_network(game: Game, kind: str = "default", **settings: int | float | bool | str) -> Network:
@@ -103,3 +105,22 @@ def save_bot(network: Network, path: str | os.PathLike[str], game: Game, *, step
     file.parent.mkdir(parents=True, exist_ok=True)
     _checkpoint.save_bot(file, network, game, architecture, whole_number("steps", steps, 0))
     return file
+
+
+def save_policy(
+    policy: nn.Module, path: str | os.PathLike[str], game: Game, *, greedy: bool = False, steps: int = 0
+) -> Path:
+    """Write another library's policy to a file that can be named as a bot, and return its path.
+
+    The bot applies the action mask itself, and loads without that library. It has a `policy` and no `values`.
+
+    Args:
+        policy: A module from observation tensors to a score for each action, unmasked. It must be one chain
+            of torch's `Linear`, `LayerNorm`, `Tanh`, `ReLU`, `LeakyReLU`, `ELU`, `GELU` and `SiLU`, with up
+            to 100 layers and 100 million weights. A copy that does not give the same scores is refused.
+        path: The file, which ends in `.safetensors`. Only an earlier bot there is replaced.
+        game: The game that it learnt, from `make_game`.
+        greedy: Play the best legal action, as a Q-network should. By default the scores are logits to sample.
+        steps: How long it trained, for the file's description.
+    """
+    return save_bot(plain_copy(policy, game, bool(greedy)), path, game, steps=steps)
