@@ -30,7 +30,7 @@ class Architecture(Model):
 
     Attributes:
         kind: "default" (the game's first network), a later one's name such as "reading", "mlp", or
-            `my_module:MyNetwork`.
+            `my_module:MyNetwork`. Files from `save_policy` have "policy".
         settings: Keywords for its constructor. In the built-in networks, `width`, `pair` and `cell` run from
             1 to 65,536.
     """

@@ -50,7 +50,9 @@ def python(*arguments, folder):
     cache = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
     variables = os.environ | {"HOME": str(folder), "XDG_CACHE_HOME": cache}
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(FOLDER)]))
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, env=variables, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=folder, env=variables, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()
 
@@ -63,7 +65,11 @@ def test_a_recipe_beats_random_and_its_last_line_benchmarks_it(recipe, tmp_path,
     assert match("sasanqua", bot, "random", players=2, games=2000, seed=7).interval[0] > 0.53
     done = cli(command, bot, "--games", 4, "--json")
     assert done.returncode == 0, done.stderr
-    assert [each["field"] for each in json.loads(done.stdout)["matches"]] == ["random", "heuristic", "champion"]
+    assert [each["field"] for each in json.loads(done.stdout)["matches"]] == [
+        "random",
+        "heuristic",
+        "champion",
+    ]
 
 
 @pytest.mark.slow
@@ -105,5 +111,7 @@ def test_the_package_neither_requires_nor_imports_the_recipes_libraries():
     required = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert not [line for line in required if re.match(r"torchrl|tensordict|tianshou|ray", line)]
     imports = re.compile(r"^\s*(from|import) (torchrl|tensordict|tianshou|ray\.rllib)", re.MULTILINE)
-    sources = [path for top in ("envs", "agents", "eval", "train", "tatemae") for path in (ROOT / top).rglob("*.py")]
+    sources = [
+        path for top in ("envs", "agents", "eval", "train", "tatemae") for path in (ROOT / top).rglob("*.py")
+    ]
     assert sources and not [path for path in sources if imports.search(path.read_text(encoding="utf-8"))]

@@ -23,7 +23,9 @@ ROUNDS = 500  # in a rollout. Each is two steps, as both seats learn from it.
 
 
 def mlp(inputs, outputs):
-    return nn.Sequential(nn.Linear(inputs, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, outputs))
+    return nn.Sequential(
+        nn.Linear(inputs, 64), nn.Tanh(), nn.Linear(64, 64), nn.Tanh(), nn.Linear(64, outputs)
+    )
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):
@@ -43,7 +45,9 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):
 
 
 def train(steps, seed):
-    register_env("sasanqua", lambda _: ParallelPettingZooEnv(sasanqua_v0.parallel_env(players=2, reward="score")))
+    register_env(
+        "sasanqua", lambda _: ParallelPettingZooEnv(sasanqua_v0.parallel_env(players=2, reward="score"))
+    )
     ppo = (
         PPOConfig()
         # The start-up check plays an action without its mask, which the game refuses.

@@ -36,7 +36,9 @@ class WithMask(gymnasium.ObservationWrapper):
 
 
 def make_env():
-    env = gymnasium.make("tatemae/Sasanqua-v0", players=2, opponents="random", reward="score", illegal="raise")
+    env = gymnasium.make(
+        "tatemae/Sasanqua-v0", players=2, opponents="random", reward="score", illegal="raise"
+    )
     return WithMask(gymnasium.wrappers.TransformReward(env, lambda points: 0.2 * points))
 
 
@@ -49,7 +51,7 @@ def train(steps, seed):
         state_shape=env.observation_space["obs"].shape, action_shape=env.action_space.n, hidden_sizes=[64, 64]
     )
     policy = DiscreteQLearningPolicy(model=network, action_space=env.action_space, eps_training=0.5)
-    dqn = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), gamma=0.5, target_update_freq=100)
+    dqn = DQN(policy=policy, optim=AdamOptimizerFactory(lr=5e-4), gamma=0.3, target_update_freq=100)
     collector = Collector(dqn, envs, VectorReplayBuffer(50_000, GAMES), exploration_noise=True)
     dqn.run_training(
         OffPolicyTrainerParams(
@@ -59,7 +61,6 @@ def train(steps, seed):
             collection_step_num_env_steps=20 * GAMES,
             update_step_num_gradient_steps_per_sample=0.05,
             batch_size=128,
-            show_progress=False,
         )
     )
     return network.model  # the layers alone, as `Net` also returns a recurrent state
@@ -67,7 +68,7 @@ def train(steps, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=10_000)
+    parser.add_argument("--steps", type=int, default=8_000)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", default="runs/tianshou.safetensors")
     options = parser.parse_args()

@@ -57,7 +57,9 @@ class VectorGames(EnvBase):
         return self.latest.clone().update({"reward": reward, "done": ended, "terminated": ended.clone()})
 
     def _observe(self, observation, info):
-        self.latest = TensorDict({"observation": observation, "mask": info["action_mask"] == 1}, self.batch_size)
+        self.latest = TensorDict(
+            {"observation": observation, "mask": info["action_mask"] == 1}, self.batch_size
+        )
 
 
 def train(steps, seed):
@@ -81,7 +83,13 @@ def train(steps, seed):
     optimiser = torch.optim.Adam(ppo.parameters(), 3e-3)
 
     frames = GAMES * HORIZON
-    collector = Collector(env, actor, frames_per_batch=frames, total_frames=steps // frames * frames, auto_register_policy_transforms=False)
+    collector = Collector(
+        env,
+        actor,
+        frames_per_batch=frames,
+        total_frames=steps // frames * frames,
+        auto_register_policy_transforms=False,
+    )
     for number, rollout in enumerate(collector, 1):
         with torch.no_grad():
             batch = advantage(rollout).reshape(-1)

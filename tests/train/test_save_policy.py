@@ -63,7 +63,9 @@ def test_any_chain_of_layers_plays_as_it_did(hidden, tmp_path_factory):
         policy.extend([nn.Linear(inputs, width, bias), after])
         inputs = width
     policy.append(nn.Linear(inputs, ACTIONS))
-    bot = agents.load(kit.save_policy(policy, tmp_path_factory.mktemp("bot") / "a.safetensors", GAME), GAME.id)
+    bot = agents.load(
+        kit.save_policy(policy, tmp_path_factory.mktemp("bot") / "a.safetensors", GAME), GAME.id
+    )
     assert bot.policy(views) == pytest.approx(legal_scores(policy, views).softmax(1).numpy(), abs=1e-5)
 
 
