@@ -27,10 +27,10 @@ def interpret(function: Callable[..., Any]) -> Any:
 
 class _WideArray(np.ndarray[Any, Any]):
     def __getitem__(self, index: Any) -> Any:
-        return _widen(self.view(np.ndarray)[index])
+        return _widen(np.ndarray.__getitem__(self, index))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.view(np.ndarray)[index] = _plain(value)
+        np.ndarray.__setitem__(self, index, _plain(value))
 
     def __iter__(self) -> Iterator[Any]:
         return map(_widen, self.view(np.ndarray))
@@ -44,15 +44,19 @@ class _WideRecord:
         vars(self)["_record"] = record
 
     def __getitem__(self, field: str) -> Any:
-        return _widen(self._record[field])
+        return _widen(np.void.__getitem__(self._record, field))
 
     def __setitem__(self, field: str, value: Any) -> None:
         self._record[field] = _plain(value)
 
     def __getattr__(self, field: str) -> Any:
-        if field not in self._record.dtype.fields:
-            raise AttributeError(field)
-        return self[field]
+        try:
+            value = self[field]
+        except ValueError:
+            raise AttributeError(field) from None
+        if type(value) is _WideArray:  # a view, so it stays true
+            vars(self)[field] = value
+        return value
 
     __setattr__ = __setitem__
 
@@ -60,7 +64,12 @@ class _WideRecord:
         return repr(self._record)
 
 
+_ALREADY_WIDE = {int, float, np.int64, np.float32, np.float64, _WideArray, _WideRecord}
+
+
 def _widen(value: Any) -> Any:
+    if type(value) in _ALREADY_WIDE:
+        return value
     if isinstance(value, np.integer):
         return np.int64(value) if value.itemsize < 8 else value
     if isinstance(value, np.ndarray):

@@ -1,6 +1,5 @@
-"""Two Ray nodes on loopback. It prints their address, and stops them when its standard input closes.
-
-Its arguments are a folder and, optionally, "client" to print a `ray://` address.
+"""Two Ray nodes on loopback. It prints their address and their `ray://` one, and stops them when its standard
+input closes. Its argument is a folder.
 """
 
 import os
@@ -18,23 +17,20 @@ if __name__ == "__main__":
     from ray._private import accelerators
     from ray._private.node import Node
     from ray.cluster_utils import Cluster
+    from ray.util.client.server import server
 
     # Both of these can query cloud metadata servers, even with the dashboard and usage reports off.
     assert Node.start_api_server and accelerators.get_all_accelerator_resource_names
     Node.start_api_server = lambda *_, **__: None
     accelerators.get_all_accelerator_resource_names = list
 
-    host, client = "127.0.0.1", "client" in sys.argv[2:]
-    cluster = Cluster()
+    host, cluster = "127.0.0.1", Cluster()
     node = {"num_cpus": 1, "node_ip_address": host, "include_log_monitor": False}
     cluster.add_node(include_dashboard=False, no_monitor=True, **node)
     cluster.add_node(**node)
-    if client:
-        from ray.util.client.server import server
-
-        with socket.create_server((host, 0)) as free:
-            port = free.getsockname()[1]
-        serving = server.serve(host, port, server.create_ray_handler(cluster.address, None))
-    print(f"ray://{host}:{port}" if client else cluster.address, flush=True)
+    with socket.create_server((host, 0)) as free:
+        port = free.getsockname()[1]
+    serving = server.serve(host, port, server.create_ray_handler(cluster.address, None))
+    print(cluster.address, f"ray://{host}:{port}", flush=True)
     sys.stdin.read()
     cluster.shutdown()

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -35,22 +34,22 @@ def environment():
         yield
 
 
-@contextmanager
-def started(*options):
+@pytest.fixture(scope="module")
+def addresses(environment):
+    """The cluster's own, and that for Ray Client."""
     with tempfile.TemporaryDirectory() as folder:  # pytest's own folders are too long for sockets' names
-        command = [sys.executable, Path(__file__).with_name("ray_cluster.py"), folder, *options]
+        command = [sys.executable, Path(__file__).with_name("ray_cluster.py"), folder]
         with subprocess.Popen(
             command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         ) as nodes:
-            found = nodes.stdout.readline().strip()
-            assert found.removeprefix("ray://").startswith("127.0.0.1:")
-            yield found
+            own, client = nodes.stdout.readline().split()
+            assert own.startswith("127.0.0.1:") and client.startswith("ray://127.0.0.1:")
+            yield own, client
 
 
-@pytest.fixture(scope="module")
-def address(environment):
-    with started() as found:
-        yield found
+@pytest.fixture
+def address(addresses):
+    return addresses[0]
 
 
 def test_a_tournament_equals_one_process_even_when_a_worker_is_killed(address, user_folder):
@@ -128,11 +127,9 @@ def test_a_wrong_address_is_one_quick_message(cli):
             assert message in done.stderr
 
 
-def test_a_machine_that_is_not_a_node_drives_the_cluster_through_ray_client(cli):
+def test_a_machine_that_is_not_a_node_drives_the_cluster_through_ray_client(addresses, cli):
     arguments = "match", "kuhn_poker", "random", "random", "--games", "1100", "--json"
-    with started("client") as found:
-        assert found.startswith("ray://")
-        shown = subprocess.check_output([sys.executable, "-m", "tatemae", *arguments, "--ray", found])
+    shown = subprocess.check_output([sys.executable, "-m", "tatemae", *arguments, "--ray", addresses[1]])
     assert json.loads(shown) == json.loads(cli(*arguments).stdout)
 
 

@@ -11,7 +11,7 @@ import pytest
 from tatemae.envs import InputError
 from tatemae.train import _loop, train
 from tests.envs.helpers import DATA
-from tests.eval.test_ray import address, environment, started  # noqa: F401
+from tests.eval.test_ray import address, addresses, environment  # noqa: F401
 from tests.train.helper import preset, weights
 
 pytestmark = pytest.mark.slow
@@ -20,7 +20,8 @@ pytestmark = pytest.mark.slow
 def test_two_nodes_end_as_two_local_workers_do_though_one_worker_is_killed(address, tmp_path, monkeypatch):  # noqa: F811
     def report(state):
         if state["fraction"] > 0.5 and not killed:
-            killed.extend(sys.modules["ray"]._private.state.actors().values())
+            actors = sys.modules["ray"]._private.state.actors().values()
+            killed.extend(actor for actor in actors if actor["State"] == "ALIVE")
             os.kill(killed[0]["Pid"], signal.SIGKILL)
 
     monkeypatch.chdir(tmp_path)
@@ -37,10 +38,9 @@ def test_two_nodes_end_as_two_local_workers_do_though_one_worker_is_killed(addre
     assert found == weights(local / "trainer.safetensors") != weights(alone / "trainer.safetensors")
 
 
-def test_one_worker_behind_ray_client_ends_as_one_process_does(tmp_path):
+def test_one_worker_behind_ray_client_ends_as_one_process_does(addresses, tmp_path):  # noqa: F811
     config = DATA / "sweep/tiny.toml"
     command = [sys.executable, "-m", "tatemae", "train", "kuhn_poker", "--config", config, "--workers", "1"]
-    with started("client") as found:
-        subprocess.run([*command, "--out", tmp_path / "ray", "--ray", found], check=True)
+    subprocess.run([*command, "--out", tmp_path / "ray", "--ray", addresses[1]], check=True)
     alone = train("kuhn_poker", tmp_path / "alone", config=config)
     assert weights(tmp_path / "ray/trainer.safetensors") == weights(alone / "trainer.safetensors")

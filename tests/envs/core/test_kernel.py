@@ -243,16 +243,22 @@ def test_the_vector_code_compiles_for_a_processor_with_no_extensions():
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+# These spend their time in Python, and call the same kernels on the same kinds of game as the rest.
+MOSTLY_PYTHON = (
+    "changing_only_the_secrets",
+    "test_stored_game_replays",
+    "test_random_games[",
+    "tree_and_information_states",
+    "are_uniform",
+    "its_parts_load",
+    "numpy_and_torch_integers",
+    "pettingzoo_accepts_it",
+    "seeds_fix_a_series",
+)
+
+
 @pytest.mark.slow
 def test_contract_and_rules_hold_with_bounds_checks_on():
-    done = python(
-        "-m",
-        "pytest",
-        "-qx",
-        "-p",
-        "no:cacheprovider",
-        TESTS / "test_contract.py",
-        TESTS / "games",
-        NUMBA_BOUNDSCHECK="1",
-    )
+    tests = TESTS / "test_contract.py", TESTS / "games", "-k", f"not ({' or '.join(MOSTLY_PYTHON)})"
+    done = python("-m", "pytest", "-qx", "-p", "no:cacheprovider", *tests, NUMBA_BOUNDSCHECK="1")
     assert done.returncode == 0, done.stdout[-5000:]

@@ -9,12 +9,14 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from tatemae.agents._reading.observer import FEWEST_TURNS
 from tatemae.envs import InputError, encode, replay
 from tatemae.envs._core.records import positions
 from tatemae.envs._games import game_class
 from tatemae.envs._games.sit_near_you.notation import CARD_NAMES, SQUARE_NAMES
 from tatemae.eval.analysis import Estimate, Profile, _sources, analyze, analyze_records, rules_belief
 from tatemae.eval.analysis._lab import lab_for
+from tatemae.eval.analysis._observing import FOLDS
 from tests.envs.decks import SMALLEST
 from tests.eval.analysis.helper import records_of
 
@@ -76,12 +78,14 @@ def test_played_games_and_their_records_give_the_same_results():
 
 @pytest.mark.slow
 def test_results_do_not_depend_on_the_workers(tmp_path):
-    folders = tmp_path / "one", tmp_path / "two"
+    """The games fill two chunks, and give each player enough turns for every kind of model."""
+    folders, table = (tmp_path / "one", tmp_path / "two"), {"games": 640, "players": 6, "years": 1}
     one, two = (
-        analyze("sit_near_you", ["readable", "timid"], games=520, players=6, workers=workers, out=out)
+        analyze("sit_near_you", ["readable", "timid"], workers=workers, out=out, **table)
         for workers, out in enumerate(folders, 1)
     )
-    assert one == two
+    assert one == two and one["readable"]["lie_rate"].count
+    assert one["timid"]["leak_bits"].count * (1 - 1 / FOLDS) > FEWEST_TURNS
     assert pq.read_table(folders[0] / "decisions.parquet").equals(
         pq.read_table(folders[1] / "decisions.parquet")
     )

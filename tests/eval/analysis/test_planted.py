@@ -13,10 +13,18 @@ from tests.eval.analysis.helper import covers
 from tests.eval.analysis.planted import BLIND, DECOY, OWN_CRUSH, TELLS
 
 
+@pytest.fixture(scope="module", autouse=True)
+def no_lie_rates():
+    """They are slow to fit, and test_lies.py has the players for them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tatemae.eval.analysis._ledger.MIN_LIE_DEALS", 10**9)
+        yield
+
+
 @pytest.fixture(scope="module")
 def mixed():
     bots = {**BLIND, "decoy": DECOY, "heuristic": "heuristic"}
-    return analyze("sit_near_you", bots, games=600, seed=1)
+    return analyze("sit_near_you", bots, games=600, seed=1, placebo=False)
 
 
 @pytest.mark.parametrize("name", BLIND)
@@ -51,7 +59,7 @@ def test_a_planted_tell_is_caught_from_200_games_in_one_seat(name):
 
 
 def test_the_observer_names_the_tell_that_it_found():
-    (player,) = analyze("sit_near_you", [TELLS["half the time, a coded row"]], games=100).bots
+    (player,) = analyze("sit_near_you", [TELLS["half the time, a coded row"]], games=100, placebo=False).bots
     assert set(player.tells[:2]) == {"the club itself", "row"}
 
 
@@ -59,7 +67,7 @@ def test_the_observer_names_the_tell_that_it_found():
 @pytest.mark.parametrize("players", [3, 5, 6])
 def test_planted_players_come_out_right_at_every_table_size(players):
     bots = {"blind": "random", "tell": TELLS["sits beside the crush"], "decoy": DECOY}
-    found = analyze("sit_near_you", bots, games=600, players=players)
+    found = analyze("sit_near_you", bots, games=600, players=players, placebo=False)
     assert abs(found["blind"]["leak_bits"].value) < 0.05 and abs(found["blind"]["bluff_rate"].value) < 0.01
     assert found["tell"]["leak_bits"].interval[0] > 0.5
     assert max(found.bots, key=lambda bot: bot["bluff_rate"].value).bot == "decoy"
@@ -111,7 +119,7 @@ def exact_kuhn_leak():
 
 
 def test_the_leak_of_a_known_kuhn_strategy_matches_its_exact_value():
-    (player,) = analyze("kuhn_poker", [KuhnPlayer()], games=20_000).bots
+    (player,) = analyze("kuhn_poker", [KuhnPlayer()], games=20_000, placebo=False).bots
     bits, turns = exact_kuhn_leak()
     assert player["leak_bits"].value == pytest.approx(bits.sum() / turns.sum(), abs=0.01)
     assert covers(player["leak_bits"], bits.sum() / turns.sum())
