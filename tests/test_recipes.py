@@ -62,7 +62,7 @@ def python(*arguments, folder):
 def test_a_recipe_beats_random_and_its_last_line_benchmarks_it(recipe, tmp_path, monkeypatch, cli):
     command, bot = python(recipe, folder=tmp_path)[-1].removeprefix("Now run: tatemae ").split()
     monkeypatch.chdir(tmp_path)
-    assert match("sasanqua", bot, "random", players=2, games=2000, seed=7).interval[0] > 0.53
+    assert match("sasanqua", bot, "random", players=2, games=2000, seed=1234).interval[0] > 0.53
     done = cli(command, bot, "--games", 4, "--json")
     assert done.returncode == 0, done.stderr
     assert [each["field"] for each in json.loads(done.stdout)["matches"]] == [

@@ -82,10 +82,10 @@ def train(steps, seed):
     actor, critic = mlp(inputs, actions), mlp(inputs, 1)
     optimiser = torch.optim.Adam([*actor.parameters(), *critic.parameters()], LEARNING_RATE)
     experience = rollouts(envs, actor, critic, seed)
-    for done in range(GAMES * HORIZON, steps + 1, GAMES * HORIZON):
+    for done in range(0, steps, GAMES * HORIZON):
         batch, wins = next(experience)
         update(actor, critic, optimiser, batch)
-        print(f"{done:,} steps: won {sum(wins):.0f} of {len(wins)} games")
+        print(f"{done + GAMES * HORIZON:,} steps: won {sum(wins):.0f} of {len(wins)} games")
     return actor
 
 
@@ -93,7 +93,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=32_768)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", default="runs/cleanrl.safetensors")
     options = parser.parse_args()
     actor = train(options.steps, options.seed)
-    print("Now run: tatemae benchmark", save_policy(actor, options.out, make_game("sasanqua", players=2)))
+    file, game = f"runs/cleanrl-{options.seed}.safetensors", make_game("sasanqua", players=2)
+    print("Now run: tatemae benchmark", save_policy(actor, file, game, steps=options.steps))

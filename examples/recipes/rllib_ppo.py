@@ -60,8 +60,9 @@ def train(steps, seed):
         .debugging(seed=seed)
         .build_algo()
     )
-    for done in range(2 * ROUNDS, steps + 1, 2 * ROUNDS):
-        print(f"{done:,} steps: entropy {ppo.train()['learners']['shared']['entropy']:.2f}")
+    for done in range(0, steps, 2 * ROUNDS):
+        figures = ppo.train()["learners"]["shared"]
+        print(f"{done + 2 * ROUNDS:,} steps: entropy {figures['entropy']:.2f}")
     actor = ppo.get_module("shared").actor
     ppo.stop()
     return actor
@@ -71,8 +72,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=16_000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", default="runs/rllib.safetensors")
     options = parser.parse_args()
     with private_ray.running():
         actor = train(options.steps, options.seed)
-    print("Now run: tatemae benchmark", save_policy(actor, options.out, make_game("sasanqua", players=2)))
+    file, game = f"runs/rllib-{options.seed}.safetensors", make_game("sasanqua", players=2)
+    print("Now run: tatemae benchmark", save_policy(actor, file, game, steps=options.steps))

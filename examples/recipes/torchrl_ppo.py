@@ -87,7 +87,7 @@ def train(steps, seed):
         env,
         actor,
         frames_per_batch=frames,
-        total_frames=steps // frames * frames,
+        total_frames=steps,
         auto_register_policy_transforms=False,
     )
     for number, rollout in enumerate(collector, 1):
@@ -109,7 +109,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=32_768)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", default="runs/torchrl.safetensors")
     options = parser.parse_args()
     network = train(options.steps, options.seed)
-    print("Now run: tatemae benchmark", save_policy(network, options.out, make_game("sasanqua", players=2)))
+    file, game = f"runs/torchrl-{options.seed}.safetensors", make_game("sasanqua", players=2)
+    print("Now run: tatemae benchmark", save_policy(network, file, game, steps=options.steps))
