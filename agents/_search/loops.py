@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tatemae.envs._core.dice import load_dice, mix, uniform
 from tatemae.envs._core.kernel import kernel, lean_kernel
+from tatemae.envs._core.memory import put_record
 from tatemae.envs._core.state import CHANCE, NONE, OVER, Array
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def playout(
     states: Array, tables: Array, scratch: Array, mask: Array, seat: int, first: int, key: Any
 ) -> float:
     """Play on from `states[0]`, in `states[1]`, with `first` as the seat's first move."""
-    states[1] = states[0]
+    put_record(states, 1, states[0])
     state, setup = states[1], tables[0]
     guided, unguided = mix(key, GUIDED), mix(key, UNGUIDED)
     while state.player != OVER and not (state.player == CHANCE and guide.STOPS_AT_CHANCE):

@@ -77,9 +77,9 @@ class Batch:
         )
         self._everyone = np.ones(size, np.bool_)
         edges = np.linspace(0, size, min(whole_number("threads", threads, 1, 1024), size) + 1).astype(int)
-        staged = game.layout.size * (dtype == np.float32 and self._step.observation.nbytes > CACHED_BYTES)
+        staged = dtype == np.float32 and self._step.observation.nbytes > CACHED_BYTES
         self._parts = [
-            (slice(low, high), (game.scratch(), np.zeros(staged, dtype)))
+            (slice(low, high), (game.scratch(), np.zeros(game.layout.size, dtype) if staged else None))
             for low, high in pairwise(edges.tolist())
         ]
 
@@ -210,11 +210,9 @@ class Batch:
         return self._advance(np.zeros(self.size, np.int64), ~self._everyone, step)
 
     def _advance(self, actions: Array, active: Array, step: Step) -> Step:
-        states, tables, outputs = (
-            self._states,
-            self.game.tables,
-            (*step, self.final_scores, self.win_shares),
-        )
+        states, tables = self._states, self.game.tables
+        observation = step.observation if step.observation.size else None
+        outputs = (observation, *step[1:], self.final_scores, self.win_shares)
         if len(self._parts) == 1:
             self.game.engine.step(
                 states, tables, *self._parts[0][1], actions, active, self._restart, *outputs
@@ -228,7 +226,7 @@ class Batch:
                     actions[part],
                     active[part],
                     self._restart,
-                    *(out[part] for out in outputs),
+                    *(out if out is None else out[part] for out in outputs),
                 )
                 for part, scratch in self._parts
             ]

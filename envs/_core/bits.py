@@ -1,11 +1,10 @@
 """Sets held as integers, with one bit for each member."""
 
-from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.extending import intrinsic, overload
 
+from tatemae.envs._core.instructions import instructions_for
 from tatemae.envs._core.kernel import kernel
 
 
@@ -18,23 +17,17 @@ def lowest_bit(bits: int) -> int:
     return (int(bits) & -int(bits)).bit_length() - 1
 
 
-@intrinsic
-def _count_ones(_: Any, bits: Any) -> Any:
+@instructions_for(count_bits)
+def _count_ones(bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
 
 
-@intrinsic
-def _count_low_zeros(_: Any, bits: Any) -> Any:
+@instructions_for(lowest_bit)
+def _count_low_zeros(bits: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.cttz(values[0], context.get_constant(types.boolean, False))
 
     return types.int64(types.int64), generate
-
-
-_ones: Callable[..., int] = _count_ones
-_zeros: Callable[..., int] = _count_low_zeros
-overload(count_bits)(lambda bits: lambda bits: _ones(bits))
-overload(lowest_bit)(lambda bits: lambda bits: _zeros(bits))
 
 
 @kernel

@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import bytecode, codegen, compiler, event, registry, types
+from numba.core import bytecode, codegen, compiler, event, registry, types, typing
 
 from tatemae.envs._core.cache import KernelCache
 
@@ -44,19 +44,28 @@ if hasattr(os, "register_at_fork"):  # Windows has no fork
 
 class _Library(_JitLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
-        """As numba's, less the costly pass manager that it would build for each mere declaration."""
+        """Only enough to make the module small. It is optimised in full once it has been linked."""
         module.data_layout = self._codegen._data_layout
-        for function in module.functions:
-            if not function.is_declaration:
-                manager, builder = self._codegen._function_pass_manager()
-                manager.run(function, builder)
+        manager = llvm.create_new_module_pass_manager()
+        manager.add_sroa_pass()
+        manager.add_simplify_cfg_pass()
+        manager.add_instruction_combine_pass()
+        manager.add_refprune_pass()
+        manager.run(module, self._codegen._pass_builder())
+
+    def _is_recursive(self) -> bool:
+        return any(each.name.startswith(_RECURSION) for each in self._final_module.global_variables)
+
+    def _optimize_final_module(self) -> None:
+        """What was linked in is made private, so that LLVM may change how it is called, or fold it in."""
+        for function in () if self._is_recursive() else self.get_defined_functions():
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = "internal"
+        super()._optimize_final_module()
 
 
 class _InnerLibrary(_Library):
     """Code that is only ever linked into its callers."""
-
-    def _is_recursive(self) -> bool:
-        return any(each.name.startswith(_RECURSION) for each in self._final_module.global_variables)
 
     def _optimize_final_module(self) -> None:
         """The caller's own optimisation covers it."""
@@ -121,6 +130,20 @@ class _InnerCache(KernelCache):
 class _InnerKernel(_Dispatcher):  # type: ignore[misc]
     def add_overload(self, result: Any) -> None:
         self.overloads[tuple(result.signature.args)] = result
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """As numba's, which would compile the kernel again for each constant and each width of integer."""
+        signature, given = self._compiler.fold_argument_types(arguments, keywords)
+        self.compile(widened := tuple(map(_widened, given)))
+        name = self.py_func.__name__
+        template = typing.make_concrete_template(name, name, [self.overloads[widened].signature])
+        return template, signature, given, {}
+
+
+def _widened(kind: Any) -> Any:
+    """numba widens a small integer to 64 bits anyway, as soon as it is used."""
+    kind = types.unliteral(kind) if isinstance(kind, types.IntegerLiteral | types.BooleanLiteral) else kind
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
 
 class Kernel(_Dispatcher):  # type: ignore[misc]

@@ -84,10 +84,10 @@ def draw_card(dice: Dice, pile: Array, size: int) -> int:
         size: How many there are in all.
     """
     place = roll(dice, size)
-    card = 0
-    while place >= pile[card]:
-        place -= pile[card]
-        card += 1
+    card = passed = 0
+    for count in pile:  # to the end, since stopping early is a branch that the processor cannot foresee
+        passed += count
+        card += passed <= place
     pile[card] -= 1
     return card
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tatemae.envs._core.dice import Dice, load_dice, mix
 from tatemae.envs._core.kernel import kernel, lean_kernel
-from tatemae.envs._core.memory import prefetch, settle, stream
+from tatemae.envs._core.memory import prefetch, put_record, settle, stream
 from tatemae.envs._core.state import CHANCE, NONE, OVER, Array, Header
 
 if TYPE_CHECKING:
@@ -13,12 +13,11 @@ if TYPE_CHECKING:
     rules = cast(Rules, None)
 
 NEXT_GAME = 1 << 40  # the stream that gives the key of a slot's next game
-BUSY_BYTES = 1024  # of a state: what lies beyond is taken to be its log, which a step hardly touches
 
 
 @kernel
 def begin(states: Array, slot: int, setup: Any, key: Any) -> None:
-    states[slot] = setup.fresh_state
+    put_record(states, slot, setup.fresh_state)
     states[slot].key = key
 
 
@@ -88,7 +87,7 @@ def write_mask(state: Header, setup: Any, seat: int, mask: Array) -> None:
 
 @kernel
 def make_view(states: Array, slot: int, seat: int, views: Array, row: int) -> None:
-    views[row] = states[slot]
+    put_record(views, row, states[slot])
     rules.hide(views[row], seat)
     views[row].key = 0
     views[row].seat = seat
@@ -96,7 +95,7 @@ def make_view(states: Array, slot: int, seat: int, views: Array, row: int) -> No
 
 @kernel
 def make_sample(views: Array, row: int, setup: Any, dice: Dice, key: Any, states: Array, slot: int) -> None:
-    states[slot] = views[row]
+    put_record(states, slot, views[row])
     load_dice(dice, mix(key, 0))
     rules.sample(states[slot], setup, dice)
     states[slot].key = mix(key, 1)
@@ -172,11 +171,11 @@ def step(
     states: Array,
     tables: Array,
     scratch: Array,
-    staging: Array,
+    staging: Array | None,
     actions: Array,
     active: Array,
     restart: bool,
-    observation: Array,
+    observation: Array | None,
     mask: Array,
     player: Array,
     rewards: Array,
@@ -186,12 +185,13 @@ def step(
 ) -> None:
     """Play one action in each active game, then describe every game to the seat that is to move.
 
-    `staging` is empty, or one tensor through which the others are written past the caches.
+    `staging` is one tensor through which the others are written past the caches. What needs it, or
+    `observation`, is not compiled if it is None.
     """
     setup = tables[0]
     for slot in range(len(states)):
         state = states[slot]
-        prefetch(states, slot + 2, min(states.itemsize, BUSY_BYTES))
+        prefetch(states, slot + 2)
         if active[slot] and state.player != OVER:
             play(state, setup, actions[slot], rewards[slot])
         else:
@@ -208,9 +208,11 @@ def step(
         seat = max(state.player, 0)
         player[slot] = max(state.player, NONE)
         write_mask(state, setup, seat, mask[slot])
-        if observation.shape[1]:
-            rules.encode(state, setup, seat, staging if len(staging) else observation[slot])
-            if len(staging):
+        if observation is not None:
+            if staging is None:
+                rules.encode(state, setup, seat, observation[slot])
+            else:
+                rules.encode(state, setup, seat, staging)
                 stream(staging, observation[slot])
     settle()
 

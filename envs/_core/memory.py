@@ -1,4 +1,4 @@
-"""Hints about memory, for batches that outgrow the processor's caches. They change no result."""
+"""Faster ways to move memory than numba's own. They change no result."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,15 +9,22 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
+from tatemae.envs._core.instructions import instructions_for
 from tatemae.envs._core.kernel import BOUNDS_CHECKED
 from tatemae.envs._core.state import Array
 
 LINE = 64  # bytes that the caches move at a time
 LANES = LINE // 4
+BUSY_BYTES = 1024  # of a state: what lies beyond is taken to be its log, which a step hardly touches
 
 
-def prefetch(rows: Array, row: int, size: int) -> None:
-    """Ask for the first `size` bytes of a row that will soon be used. No row is out of range."""
+def put_record(records: Array, row: int, record: Any) -> None:
+    """`records[row] = record`, which numba would compile, slowly, as a load and a store for each byte."""
+    records[row] = record
+
+
+def prefetch(states: Array, slot: int) -> None:
+    """Ask for a state that will soon be used. No slot is out of range."""
 
 
 def stream(source: Array, target: Array) -> None:
@@ -35,16 +42,29 @@ def _byte(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) 
     return builder.gep(builder.bitcast(data, ir.IntType(8).as_pointer()), [offset])
 
 
-@intrinsic
-def _prefetch_line(_: Any, rows: Any, offset: Any) -> Any:
+@instructions_for(put_record, indexes=True)
+def _copy_record(records: Any, row: Any, record: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        word, line = ir.IntType(32), _byte(context, builder, rows, *arguments)
-        fetch = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(ir.VoidType(), [line.type, word, word, word]), "llvm.prefetch.p0"
-        )
-        builder.call(fetch, [line, word(1), word(3), word(1)])  # data, to be written, into every cache
+        array = context.make_array(records)(context, builder, arguments[0])
+        target = cgutils.get_item_pointer(context, builder, records, array, [arguments[1]], wraparound=True)
+        cgutils.raw_memcpy(builder, target, arguments[2], ir.IntType(64)(record.size), 1)
 
-    return types.void(rows, types.int64), generate
+    return (types.void(records, types.int64, record), generate) if records.dtype == record else None
+
+
+@instructions_for(prefetch)
+def _prefetch_lines(states: Any, slot: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        word, long, size = ir.IntType(32), ir.IntType(64), states.dtype.size
+        first = _byte(context, builder, states, arguments[0], builder.mul(arguments[1], long(size)))
+        fetch = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(ir.VoidType(), [first.type, word, word, word]), "llvm.prefetch.p0"
+        )
+        for offset in range(0, min(size, BUSY_BYTES), LINE):
+            line = builder.gep(first, [long(offset)])
+            builder.call(fetch, [line, word(1), word(3), word(1)])  # data, to be written, into every cache
+
+    return types.void(states, types.int64), generate
 
 
 @intrinsic
@@ -63,26 +83,15 @@ def _stream_line(_: Any, source: Any, target: Any, offset: Any) -> Any:
     return types.void(source, target, types.int64), generate
 
 
-@intrinsic
-def _fence(_: Any) -> Any:
+@instructions_for(settle)
+def _fence() -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.fence("seq_cst")
 
     return types.void(), generate
 
 
-_fetch: Callable[..., None] = _prefetch_line
 _copy: Callable[..., None] = _stream_line
-_wait: Callable[..., None] = _fence
-
-
-@overload(prefetch, strict=False)
-def _compiled_prefetch(rows: Any, row: Any, size: Any) -> Any:
-    def by_line(rows: Array, row: int, size: int) -> None:
-        for offset in range(0, size, LINE):
-            _fetch(rows, row * rows.strides[0] + offset)
-
-    return by_line
 
 
 @overload(stream, strict=False)
@@ -98,8 +107,3 @@ def _compiled_stream(source: Any, target: Any) -> Any:
             target[index] = source[index]
 
     return stream if BOUNDS_CHECKED else by_line
-
-
-@overload(settle, strict=False)
-def _compiled_settle() -> Any:
-    return lambda: _wait()

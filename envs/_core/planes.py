@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload
 from numpy.typing import ArrayLike
 
+from tatemae.envs._core.instructions import instructions_for
 from tatemae.envs._core.kernel import BOUNDS_CHECKED, kernel
 from tatemae.envs._core.state import Array
 
@@ -116,8 +118,13 @@ def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, v
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
-@intrinsic(prefer_literal=True)
-def _store_bits(_: Any, out: Any, at: Any, bits: Any, width: Any) -> Any:
+@instructions_for(is_whole)
+def _check_type(out: Any) -> Any:
+    return types.boolean(out), lambda *_: ir.IntType(1)(out.dtype == types.int8)
+
+
+@instructions_for(write_bits, indexes=True)
+def _store_bits(out: Any, at: Any, bits: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         lanes = width.literal_value
         vector = ir.VectorType(context.get_data_type(out.dtype), lanes)
@@ -132,7 +139,8 @@ def _store_bits(_: Any, out: Any, at: Any, bits: Any, width: Any) -> Any:
         values = builder.shuffle_vector(values, zeros, kept)
         builder.store(values, _address(context, builder, out, arguments[0], arguments[1], vector), align=1)
 
-    return types.void(out, types.int64, types.int64, width), generate
+    signature = types.void(out, types.int64, types.int64, width)
+    return (signature, generate) if isinstance(width, types.IntegerLiteral) else None
 
 
 @intrinsic
@@ -143,10 +151,6 @@ def _store_scaled(_: Any, out: Any, at: Any, values: Any, start: Any, scale: Any
         word = ir.IntType(32)
         floats, wholes = ir.VectorType(ir.FloatType(), FLOATS), ir.VectorType(ir.IntType(8), FLOATS)
         source = _address(context, builder, values, arguments[2], arguments[3], wholes)
-        if out.dtype == types.int8:
-            target = _address(context, builder, out, arguments[0], arguments[1], wholes)
-            builder.store(builder.load(source, align=1), target, align=1)
-            return
         first = builder.insert_element(ir.Constant(floats, None), arguments[4], word(0))
         scales = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(word, FLOATS), None))
         scaled = builder.fmul(builder.sitofp(builder.load(source, align=1), floats), scales)
@@ -156,15 +160,13 @@ def _store_scaled(_: Any, out: Any, at: Any, values: Any, start: Any, scale: Any
 
 
 @intrinsic
-def _copy_bytes(_: Any, out: Any, at: Any, values: Any, start: Any) -> Any:
-    """The `BYTES` values from `start` on."""
-
+def _copy_bytes(_: Any, out: Any, at: Any, values: Any, start: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.IntType(8), BYTES)
-        loaded = builder.load(_address(context, builder, values, arguments[2], arguments[3], vector), align=1)
-        builder.store(loaded, _address(context, builder, out, arguments[0], arguments[1], vector), align=1)
+        target = _address(context, builder, out, arguments[0], arguments[1], ir.IntType(8))
+        source = _address(context, builder, values, arguments[2], arguments[3], ir.IntType(8))
+        cgutils.raw_memcpy(builder, target, source, arguments[4], 1)
 
-    return types.void(out, types.int64, values, types.int64), generate
+    return types.void(out, types.int64, values, types.int64, types.int64), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -182,41 +184,28 @@ def _load_bits(_: Any, values: Any, at: Any, count: Any) -> Any:
 
 _vector_load: Callable[..., int] = _load_bits
 _vector_copy: Callable[..., None] = _copy_bytes
-_vector_bits: Callable[..., None] = _store_bits
 _vector_scaled: Callable[..., None] = _store_scaled
-
-
-@overload(is_whole, strict=False)
-def _compiled_is_whole(out: Any) -> Any:
-    whole = out.dtype == types.int8
-    return lambda out: whole
-
-
-@overload(write_bits, prefer_literal=True, strict=False)
-def _compiled_bits(out: Any, at: Any, bits: Any, width: Any) -> Any:
-    if BOUNDS_CHECKED:
-        return write_bits
-    if isinstance(width, types.IntegerLiteral):
-        return lambda out, at, bits, width: _vector_bits(out, at, bits, width)
-    return None
 
 
 @overload(write_scaled, strict=False, jit_options=INLINED)
 def _compiled_scaled(out: Any, at: Any, values: Any, count: Any, scale: Any) -> Any:
+    def copied(out: Array, at: int, values: Array, count: int, scale: float) -> None:
+        if BYTES <= count <= 2 * BYTES:  # a copy of a constant length needs no call
+            _vector_copy(out, at, values, 0, BYTES)
+            _vector_copy(out, at + count - BYTES, values, count - BYTES, BYTES)
+        else:
+            _vector_copy(out, at, values, 0, count)
+
     def vectorised(out: Array, at: int, values: Array, count: int, scale: float) -> None:
-        if is_whole(out) and BYTES <= count <= 2 * BYTES:
-            _vector_copy(out, at, values, 0)
-            _vector_copy(out, at + count - BYTES, values, count - BYTES)
-            return
         if count < FLOATS:
             for index in range(count):
-                out[at + index] = np.float32(values[index]) * np.float32(1 if is_whole(out) else scale)
+                out[at + index] = np.float32(values[index]) * np.float32(scale)
             return
         for start in range(0, count - FLOATS, FLOATS):
             _vector_scaled(out, at + start, values, start, scale)
         _vector_scaled(out, at + count - FLOATS, values, count - FLOATS, scale)
 
-    return write_scaled if BOUNDS_CHECKED else vectorised
+    return write_scaled if BOUNDS_CHECKED else copied if out.dtype == types.int8 else vectorised
 
 
 @overload(read_bits, strict=False, jit_options=INLINED)

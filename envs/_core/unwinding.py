@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from tatemae.envs._core.kernel import lean_kernel
+from tatemae.envs._core.memory import put_record
 from tatemae.envs._core.state import CHANCE, NONE, OVER, Array
 
 
@@ -55,7 +56,7 @@ def unwind(
                 break
             if count < len(states):
                 slots[count], actions[count] = slot, action
-                states[count] = state
+                put_record(states, count, state)
             count += 1
             rules.apply(state, setup, action)
     return count

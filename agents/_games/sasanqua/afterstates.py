@@ -14,6 +14,7 @@ from tatemae.agents._games.sasanqua.features import POINT, upgrade_gain, withere
 from tatemae.agents._games.sasanqua.habits import GREED, PASSED_UP
 from tatemae.agents._games.sasanqua.tactics import SEAT, TACTICS, read_tactics
 from tatemae.envs._core.kernel import lean_kernel
+from tatemae.envs._core.memory import put_record
 from tatemae.envs._core.state import NONE, Array, blank, record_type
 from tatemae.envs._games.sasanqua.rules import end_game, move_cards, owns_kind, take, total
 from tatemae.envs._games.sasanqua.state import (
@@ -79,7 +80,7 @@ def _describe(
             count_supply(view, setup, room.supply)
             for seat in range(view.players):
                 list_cards(view, setup, seat, seats[seat])
-        states[1] = states[0]
+        put_record(states, 1, states[0])
         players, out = view.players, room.features
         for seat in range(players):
             seats[seat].place = (seat - view.seat) % players

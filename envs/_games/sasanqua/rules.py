@@ -1,7 +1,9 @@
 """The rules of Sasanqua, in the rulebook's order: setting up, a round, drawing, scoring."""
 
+from tatemae.envs._core.bits import lowest_bit
 from tatemae.envs._core.dice import Dice, draw_card, shuffle
 from tatemae.envs._core.kernel import kernel
+from tatemae.envs._core.planes import read_bits, write_scaled
 from tatemae.envs._core.state import CHANCE, NONE, OVER, Array
 from tatemae.envs._games.sasanqua.state import (
     CELLS,
@@ -186,38 +188,47 @@ def total(counts: Array, entries: int) -> int:
 
 
 @kernel
+def copy_counts(target: Array, counts: Array, entries: int) -> None:
+    write_scaled(target, 0, counts, entries, 1.0)
+
+
+@kernel
 def draw_hand(state: State, setup: Setup, dice: Dice, outcome: Outcome) -> None:
     """Five cards. A shorter draw pile is drawn whole, and the rest come from the shuffled discards."""
-    seat = drawer(state)
-    short = total(state.unplayed[seat], setup.actions) < DRAW_SIZE
-    for card in range(setup.actions):
-        left = state.unplayed[seat, card]
-        outcome.hand[card] = left if short else 0
-        outcome.pile[card] = state.owned[seat, card] - left if short else left
-    size = total(outcome.pile, setup.actions)
-    for drawn in range(min(size, DRAW_SIZE - total(outcome.hand, setup.actions))):
-        outcome.hand[draw_card(dice, outcome.pile, size - drawn)] += 1
+    seat, playable = drawer(state), setup.actions
+    unplayed, wanted = state.unplayed[seat], DRAW_SIZE
+    size = total(unplayed, playable)
+    if size < DRAW_SIZE:
+        copy_counts(outcome.hand, unplayed, playable)
+        for card in range(playable):
+            outcome.pile[card] = state.owned[seat, card] - unplayed[card]
+        wanted, size = DRAW_SIZE - size, total(outcome.pile, playable)
+    else:
+        outcome.hand[:] = 0
+        copy_counts(outcome.pile, unplayed, playable)
+    for drawn in range(min(size, wanted)):
+        outcome.hand[draw_card(dice, outcome.pile[:playable], size - drawn)] += 1
 
 
 @kernel
 def receive_hand(state: State, setup: Setup, hand: Array) -> None:
-    seat = drawer(state)
-    short = total(state.unplayed[seat], setup.actions) < DRAW_SIZE
+    seat, playable = drawer(state), setup.actions
+    unplayed = state.unplayed[seat]
+    copy_counts(state.hand[seat], hand, playable)
     state.leftovers[seat, :] = NONE
-    leftovers = 0
-    for card in range(setup.actions):
-        state.hand[seat, card] = hand[card]
-        if short:
-            for _ in range(state.unplayed[seat, card]):
-                state.leftovers[seat, leftovers] = card
+    if total(unplayed, playable) < DRAW_SIZE:
+        cards, leftovers = read_bits(unplayed, 0, playable), 0
+        while cards:
+            for _ in range(unplayed[lowest_bit(cards)]):
+                state.leftovers[seat, leftovers] = lowest_bit(cards)
                 leftovers += 1
-            state.known[seat, card] = state.unplayed[seat, card]
-            state.unplayed[seat, card] = state.owned[seat, card]
-    state.hand_size[seat] = total(hand, setup.actions)
+            cards &= cards - 1
+        copy_counts(state.known[seat], unplayed, playable)
+        copy_counts(unplayed, state.owned[seat], playable)
+    state.hand_size[seat] = total(hand, playable)
     state.drawn_at[seat] = state.rounds
-    if state.hand_size[seat] == total(state.unplayed[seat], setup.actions):
-        for card in range(setup.actions):
-            state.known[seat, card] = hand[card]
+    if state.hand_size[seat] == total(unplayed, playable):
+        copy_counts(state.known[seat], hand, playable)
 
 
 # Scoring

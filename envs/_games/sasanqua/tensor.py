@@ -4,7 +4,16 @@ from tatemae.envs._core.bits import lowest_bit
 from tatemae.envs._core.kernel import kernel
 from tatemae.envs._core.planes import Layout, is_whole, read_bits, write_number, write_scaled
 from tatemae.envs._core.state import NONE, Array
-from tatemae.envs._games.sasanqua.state import CELLS, MAX_ENTRIES, NO_CARD, SEATS, TAKE, WITHERED, Setup, State
+from tatemae.envs._games.sasanqua.state import (
+    CELLS,
+    MAX_ENTRIES,
+    NO_CARD,
+    SEATS,
+    TAKE,
+    WITHERED,
+    Setup,
+    State,
+)
 
 POINT_SCALE = 0.2
 SCORE_SCALE = 0.05

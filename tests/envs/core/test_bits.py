@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numba import njit
 
@@ -15,14 +15,21 @@ from tatemae.envs._core.planes import read_bits, write_bits, write_scaled
 from tests.envs.helpers import every_table, random_actions
 
 
+@njit
+def count_and_lowest(bits):
+    return count_bits(bits), lowest_bit(bits)
+
+
 @given(st.sets(st.integers(0, 62), min_size=1))
 def test_an_integer_reads_as_its_set_of_bits(members):
     bits = sum(1 << member for member in members)
-    assert (count_bits(bits), lowest_bit(bits)) == (len(members), min(members))
+    assert count_and_lowest(bits) == count_and_lowest.py_func(bits) == (len(members), min(members))
     assert [nth_bit(bits, index) for index in range(len(members))] == sorted(members)
 
 
 @given(st.integers(1, 400), st.floats(0, 1))
+@example(64, 1.0)
+@example(320, 0.01)
 def test_picking_from_a_mask_equals_drawing_with_equal_weights(width, density):
     masks = (np.random.default_rng(width).random((50, width)) < density).astype(np.int8)
     keys, picked, drawn = derive(width, np.arange(50)), np.empty(50, np.int64), np.empty(50, np.int64)

@@ -6,7 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from tatemae.envs._core.kernel import kernel
 
 TESTS = Path(__file__).parents[1]
 
@@ -176,6 +179,13 @@ def test_kernels_that_two_processes_compiled_keep_their_own_code_in_a_third(tmp_
         return python("-c", RECORDS, *layouts, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split()
 
     assert [run("ab"), run("ba"), run("ab", "ba")] == [["4"], ["9"], ["4", "9"]]
+
+
+def test_an_inner_kernel_is_compiled_once_for_all_constants_and_small_integers():
+    double = kernel(lambda number: 2 * number)
+    outer = kernel(lambda small, large: (double(1), double(2), double(small), double(large), double(0.25)))
+    assert outer(np.int8(100), np.uint64(2**62 - 1)) == (2, 4, 200, 2**63 - 2, 0.5)
+    assert sorted(str(kind) for (kind,) in double._inner.signatures) == ["float64", "int64", "uint64"]
 
 
 def test_a_copy_of_the_sources_shares_the_cache(trial, tmp_path):
