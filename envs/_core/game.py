@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -211,7 +211,7 @@ class Game(ABC):
 
     def scratch(self) -> Array:
         """Room for the engine to roll chance in. Each thread needs its own."""
-        return blank(record_type(dice=DICE, outcome=self.outcome_type))
+        return blank(_scratch_type(self.outcome_type))
 
     def spec(self) -> dict[str, Any]:
         """The arguments of `make_game` that give this game again, as JSON."""
@@ -257,3 +257,8 @@ class Game(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.name}_v{self.version} for {self.players} players>"
+
+
+@cache
+def _scratch_type(outcome: np.dtype[Any]) -> np.dtype[Any]:
+    return record_type(dice=DICE, outcome=outcome)

@@ -1,5 +1,6 @@
 """The fields that every game's state starts with, and the helpers that declare flat records."""
 
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -59,3 +60,21 @@ def copy_records(records: Array, rows: Array | slice = slice(None)) -> Array:
 def put_records(records: Array, rows: Array | slice, values: Array) -> None:
     """`records[rows] = values`, as bytes."""
     records.view(f"V{records.itemsize}")[rows] = values.view(f"V{records.itemsize}")
+
+
+def same_records(these: Array, those: Array) -> bool:
+    """Whether two arrays of one record type are equal. numpy's own comparison takes a millisecond."""
+    used = _used_bytes(these.dtype)
+    own, other = (np.frombuffer(each.tobytes(), np.uint8).reshape(-1, len(used)) for each in (these, those))
+    return own.shape == other.shape and not ((own != other) & used).any()
+
+
+@cache
+def _used_bytes(dtype: np.dtype[Any]) -> Array:
+    """bool `[itemsize]`: false for padding, which a copy does not keep."""
+    if dtype.subdtype:
+        return np.tile(_used_bytes(dtype.base), dtype.itemsize // dtype.base.itemsize)
+    used = np.full(dtype.itemsize, dtype.fields is None)
+    for field, start, *_ in (dtype.fields or {}).values():
+        used[start : start + field.itemsize] = _used_bytes(field)
+    return used

@@ -11,7 +11,7 @@ from tatemae.envs._core.dice import derive
 from tatemae.envs._core.errors import IllegalMove, InputError, whole_number
 from tatemae.envs._core.game import Game
 from tatemae.envs._core.moves import refusal, to_action
-from tatemae.envs._core.state import OVER, Array, blank, copy_records
+from tatemae.envs._core.state import OVER, Array, blank, copy_records, same_records
 
 if TYPE_CHECKING:
     from tatemae.envs._core.position import Position
@@ -225,8 +225,8 @@ class View:
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, View)
-            and self.game.spec() == other.game.spec()
-            and bool(self._state == other._state)
+            and (self.game is other.game or self.game.spec() == other.game.spec())
+            and same_records(self._views._data, other._views._data)
         )
 
     def __hash__(self) -> int:

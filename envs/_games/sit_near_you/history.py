@@ -66,10 +66,11 @@ def club_list(counts: Array) -> tuple[str, ...]:
 
 
 def years(state: State) -> tuple[Year, ...]:
-    return tuple(_year(state, year) for year in range(state.year + 1))
+    return tuple(one_year(state, year) for year in range(state.year + 1))
 
 
-def _year(state: State, year: int) -> Year:
+def one_year(state: State, year: int) -> Year:
+    """`year` counts from 0."""
     players, first, centre = int(state.players), int(state.first[year]), state.centre[year]
     columns = (
         state.turn_card,

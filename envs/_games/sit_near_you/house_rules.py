@@ -40,6 +40,8 @@ class HouseRules(Options):
 
     def changed(self) -> dict[str, Any]:
         """The rules that differ from the rulebook's, however they were written."""
+        if not self.model_fields_set:
+            return {}
         usual = HouseRules(years=self.years).whole() | {"years": YEARS}
         return {name: value for name, value in self.whole().items() if value != usual[name]}
 

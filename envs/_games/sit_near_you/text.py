@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tatemae.envs._core.words import counted, grid, listed, who
-from tatemae.envs._games.sit_near_you.history import Turn, club_list
+from tatemae.envs._games.sit_near_you.history import Turn, club_list, one_year
 from tatemae.envs._games.sit_near_you.state import CLUB_NAMES, HAND_SIZE, REMOVED
 from tatemae.envs._games.sit_near_you.view import SitNearYouView
 
@@ -44,9 +44,9 @@ def _either(numbers: Iterable[int], last_word: str = "or") -> str:
 
 
 def situation(view: SitNearYouView) -> str:
-    if not view.years:
+    if not view.year:
         return "The first year has not been dealt."
-    year, board = view.years[-1], view.board
+    year, board = one_year(view._state, view.year - 1), view.board
     rows = [[row, *(_square(board.get(column + row)) for column in "abcde")] for row in "12345"]
     lines = [
         f"Year {view.year} of {view.game.settings.years}. Removed cards: {listed(year.removed)}.",

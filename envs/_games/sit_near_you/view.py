@@ -87,7 +87,8 @@ class SitNearYouView(View):
     def board(self) -> dict[str, tuple[str, int | None]]:
         """For each taken square: its card (a club or "seat") and who placed it (None for the deal)."""
         board: dict[str, tuple[str, int | None]] = {}
-        for year in self.years[-1:]:
+        if self.year:
+            year = history.one_year(self._state, self.year - 1)
             if year.centre:
                 board[SQUARE_NAMES[CENTRE]] = (year.centre, None)
             board |= {turn.square: (turn.card, turn.player) for turn in year.turns}
