@@ -8,7 +8,12 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from multiprocessing import active_children, get_context
+from time import perf_counter
 from typing import NamedTuple
+
+import numpy as np
+
+FILLS = 25
 
 
 class Lap(NamedTuple):
@@ -17,6 +22,14 @@ class Lap(NamedTuple):
     decisions: int
     seconds: float
     tensor: int  # numbers in one observation
+    games: int = 0  # in a batch
+    written: int = 0  # bytes in that batch's observations and masks
+
+
+class Round(NamedTuple):
+    rate: float
+    tensor: int
+    of_memory: float | None
 
 
 Workload = Callable[[], Iterator[Lap]]
@@ -38,6 +51,7 @@ class Speed:
     range: tuple[float, float]
     tensor: int
     megabytes: float | None  # the process's peak, on Linux, if it did the work itself
+    of_memory: float | None  # for a batch: its rate as a share of the rate of only filling as many bytes
 
 
 _laps: Iterator[Lap]
@@ -47,7 +61,7 @@ def measure(tasks: Sequence[Task], seconds: float, rounds: int, tick: Callable[[
     """Tasks take turns, round after round, so that a busy moment on the machine slows them all alike."""
     with ExitStack() as stack:
         pools = [stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for _ in tasks]
-        results: list[list[tuple[float, int]]] = [[] for _ in tasks]
+        results: list[list[Round]] = [[] for _ in tasks]
         for pool, task in zip(pools, tasks, strict=True):
             pool.submit(_start, task).result()
             tick()
@@ -58,8 +72,11 @@ def measure(tasks: Sequence[Task], seconds: float, rounds: int, tick: Callable[[
         peaks = [pool.submit(_peak_megabytes).result() for pool in pools]
     speeds = []
     for task, result, peak in zip(tasks, results, peaks, strict=True):
-        rates, tensors = zip(*result, strict=True)
-        speeds.append(Speed(task.name, statistics.median(rates), (min(rates), max(rates)), tensors[0], peak))
+        rates, tensors, shares = zip(*result, strict=True)
+        share = statistics.median(shares) if shares[0] and task.cores == 1 else None
+        speeds.append(
+            Speed(task.name, statistics.median(rates), (min(rates), max(rates)), tensors[0], peak, share)
+        )
     return speeds
 
 
@@ -73,13 +90,25 @@ def _start(task: Task) -> None:
     next(_laps)
 
 
-def _round(seconds: float) -> tuple[float, int]:
+def _round(seconds: float) -> Round:
     decisions, spent = 0, 0.0
     while True:
         lap = next(_laps)
         decisions, spent = decisions + lap.decisions, spent + lap.seconds
         if spent >= seconds:
-            return decisions / spent, lap.tensor
+            rate = decisions / spent
+            share = rate / lap.games * _fill_seconds(lap.written) if lap.games else None
+            return Round(rate, lap.tensor, share)
+
+
+def _fill_seconds(size: int) -> float:
+    """How long this core takes to fill so many bytes. It reuses one array, as a batch does."""
+    array, times = np.ones(size, np.uint8), []
+    for value in range(FILLS):
+        started = perf_counter()
+        array.fill(value)
+        times.append(perf_counter() - started)
+    return statistics.median(times)
 
 
 def _peak_megabytes() -> float | None:

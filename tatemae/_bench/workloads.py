@@ -33,7 +33,8 @@ def batch(
             picked = perf_counter()
             step = games.step(actions)
             seconds += perf_counter() - (started if count_picking else picked)
-        yield Lap(length * size, seconds, step.observation.shape[1])
+        written = step.observation.nbytes + step.action_mask.nbytes
+        yield Lap(length * size, seconds, step.observation.shape[1], size, written)
 
 
 def aec(game: str) -> Iterator[Lap]:
@@ -114,4 +115,5 @@ def pgx_leduc() -> Iterator[Lap]:
         for _ in range(10):
             state, key = compiled(state, key)
         state.observation.block_until_ready()
-        yield Lap(10 * BATCH, perf_counter() - started, state.observation[0].size)
+        seconds, written = perf_counter() - started, state.observation.nbytes + state.legal_action_mask.nbytes
+        yield Lap(10 * BATCH, seconds, state.observation[0].size, BATCH, written)

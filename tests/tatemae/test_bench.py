@@ -8,7 +8,7 @@ from multiprocessing import active_children
 
 import pytest
 
-from tatemae._bench import timing
+from tatemae._bench import timing, workloads
 from tatemae._bench.suite import sections
 from tatemae._bench.timing import Lap
 from tatemae._cli.commands.bench import PARTS
@@ -16,7 +16,15 @@ from tatemae._cli.commands.bench import PARTS
 
 def test_a_round_divides_all_its_decisions_by_all_its_time(monkeypatch):
     monkeypatch.setattr(timing, "_laps", cycle([Lap(10, 1.0, 7), Lap(50, 2.0, 7)]), raising=False)
-    assert timing._round(2.5) == (20, 7)
+    assert timing._round(2.5) == (20, 7, None)
+
+
+def test_a_batch_is_set_against_filling_the_bytes_of_its_tensors_and_masks(monkeypatch):
+    floats, whole = (next(workloads.batch("sit_near_you", 8, dtype=dtype)) for dtype in ("float32", "int8"))
+    assert (floats.written, whole.written) == (8 * (783 * 4 + 320), 8 * (783 + 320))
+    monkeypatch.setattr(timing, "_laps", cycle([whole._replace(decisions=80, seconds=40.0)]), raising=False)
+    monkeypatch.setattr(timing, "_fill_seconds", {whole.written: 1.0}.get)
+    assert timing._round(1).of_memory == 1 / 4  # ten steps in forty seconds
 
 
 @pytest.mark.slow

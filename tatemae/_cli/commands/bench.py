@@ -54,14 +54,20 @@ def bench(
 
 
 def _show(title: str, ours: Sequence["Speed"], against: Sequence["Speed"]) -> None:
-    figures = table("", "tensor", "decisions a second", "peak MB", *(f"× {other.name}" for other in against))
+    batches = any(speed.of_memory for speed in ours)
+    last = "of the memory's rate" if batches else "peak MB"
+    figures = table("", "tensor", "decisions a second", *(f"× {other.name}" for other in against), last)
     for speed in (*ours, *against):
         low, high = (f"{rate / speed.rate - 1:+.0%}" for rate in speed.range)
+        share = f"{speed.of_memory:.1%}" if speed.of_memory else ""
+        peak = f"{speed.megabytes:,.0f}" if speed.megabytes else ""
         figures.add_row(
             speed.name,
             f"{speed.tensor:,}",
             f"{float(f'{speed.rate:.3g}'):,.0f}\n({low}, {high})",
-            f"{speed.megabytes:,.0f}" if speed.megabytes else "",
-            *(f"{speed.rate / other.rate:.2f}" for other in against if speed in ours),
+            *(f"{speed.rate / other.rate:.2f}" if speed in ours else "" for other in against),
+            share if batches else peak,
         )
     out.print(title, figures)
+    if batches:
+        out.print("The memory's rate is that of only filling as many bytes as the tensors and masks hold.\n")
