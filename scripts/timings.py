@@ -33,7 +33,7 @@ MOVES = 40
 MEMORY_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes in ru_maxrss
 
 
-def run(command, **variables):
+def run(command: str, **variables: str) -> tuple[float, float]:
     """Seconds, and the peak megabytes of the largest process."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
         arguments, started = [sys.executable, "-m", "tatemae", *shlex.split(command)], perf_counter()
@@ -47,7 +47,7 @@ def run(command, **variables):
     return perf_counter() - started, usage.ru_maxrss * MEMORY_UNIT / 1e6
 
 
-def move_milliseconds(name, game):
+def move_milliseconds(name: str, game: str) -> float:
     """The median over the first moves of a game that offer a choice."""
     env, bot, times = make_env(game), agents.load(name, game=game, seed=0), []
     env.reset(seed=0)
@@ -60,7 +60,7 @@ def move_milliseconds(name, game):
     return 1000 * statistics.median(times)
 
 
-def main():
+def main() -> None:
     for command in FIRST_USES:
         with tempfile.TemporaryDirectory() as cache:
             (cold, _), (warm, _) = (run(command, NUMBA_CACHE_DIR=cache) for _ in range(2))

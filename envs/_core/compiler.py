@@ -15,7 +15,8 @@ from functools import cached_property
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import bytecode, codegen, compiler, event, registry, types, typing
+from numba.core import bytecode, codegen, compiler, event, registry, types
+from numba.core.typing import templates
 
 from tatemae.envs._core.cache import KernelCache
 
@@ -24,6 +25,7 @@ _RECURSION = ".numba.unresolved$"  # starts the name of a call that numba comple
 # numba gives these no types.
 _JitLibrary: Any = codegen.JITCodeLibrary
 _Pipeline: Any = compiler.Compiler
+_make_template: Any = templates.make_concrete_template
 _Dispatcher: Any = registry.CPUDispatcher
 
 
@@ -136,14 +138,14 @@ class _InnerKernel(_Dispatcher):  # type: ignore[misc]
         signature, given = self._compiler.fold_argument_types(arguments, keywords)
         self.compile(widened := tuple(map(_widened, given)))
         name = self.py_func.__name__
-        template = typing.make_concrete_template(name, name, [self.overloads[widened].signature])
+        template = _make_template(name, name, [self.overloads[widened].signature])
         return template, signature, given, {}
 
 
 def _widened(kind: Any) -> Any:
     """numba widens a small integer to 64 bits anyway, as soon as it is used."""
     kind = types.unliteral(kind) if isinstance(kind, types.IntegerLiteral | types.BooleanLiteral) else kind
-    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
+    return types.int64 if isinstance(kind, types.Integer) and kind != types.uint64 else kind
 
 
 class Kernel(_Dispatcher):  # type: ignore[misc]

@@ -21,7 +21,7 @@ from tatemae.envs._core.state import Array
 
 # Values to a vector. A run's last vector overlaps the one before it, as masked ones are slow before AVX-512.
 FLOATS, BYTES, WORD = 8, 16, 64
-INLINED = {"forceinline": True}  # a call would cost more than the work
+INLINED: Any = {"forceinline": True}  # a call would cost more than the work
 
 
 class Layout:
