@@ -72,7 +72,7 @@ def plain_copy(policy: nn.Module, game: Game, greedy: bool) -> PlainPolicy:
         plain = PlainPolicy(game, " ".join(map(_word, layers)), greedy)
         try:
             for ours, theirs in zip(plain.layers, layers, strict=True):
-                if hasattr(ours, "bias"):
+                if isinstance(ours, nn.Linear):
                     ours.bias.zero_()  # theirs may have none
                 ours.load_state_dict(theirs.state_dict(), strict=False)
         except RuntimeError:  # the layers' sizes do not join up
