@@ -12,7 +12,8 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from pkgutil import resolve_name
@@ -34,6 +35,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _working = threading.Event()
+_kept: ContextVar[ProcessPoolExecutor | None] = ContextVar("kept", default=None)
 
 
 class Pool(NamedTuple):
@@ -151,7 +153,27 @@ def _on_one_torch_thread(function: Callable[[Shared, Task], Result], shared: Sha
 
 
 @contextmanager
+def same_workers(workers: int, ray: str | None) -> Iterator[None]:
+    """The maps within the block share their workers, which then start only once, and stop at its end."""
+    with ExitStack() as stack:
+        if ray is not None:
+            from tatemae.eval._ray import connected
+
+            stack.enter_context(connected(ray, gpu=False))
+        elif workers > 1:
+            stack.callback(_kept.reset, _kept.set(stack.enter_context(_executor(workers))))
+        yield
+
+
+@contextmanager
 def _processes(parcel: bytes, workers: int) -> Iterator[Pool]:
+    with nullcontext(kept) if (kept := _kept.get()) else _executor(workers) as executor:
+        yield Pool(lambda task: executor.submit(run_task, parcel, task).result, lambda: workers)
+
+
+@contextmanager
+def _executor(workers: int) -> Iterator[ProcessPoolExecutor]:
+    """Its processes start as they are needed."""
     if platform.system() == "Windows":
         workers = min(workers, WINDOWS_WORKERS)
     context = multiprocessing.get_context("spawn")
@@ -159,7 +181,7 @@ def _processes(parcel: bytes, workers: int) -> Iterator[Pool]:
     executor = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(lifeline,))
     try:
         with lifeline, held:
-            yield Pool(lambda task: executor.submit(run_task, parcel, task).result, lambda: workers)
+            yield executor
     except BrokenExecutor:
         raise ChildProcessError(
             "a worker process died: a bot crashed it, memory ran out, "

@@ -18,6 +18,12 @@ PAGE = ROOT / "docs" / "reference.md"
 ENVIRONMENTS = ("aec.TurnEnv", "parallel.RoundEnv", "gym.SeatEnv", "vector.SeatVectorEnv")
 # Users are given these, and never call their constructors.
 GIVEN = {"Batch", "Position", "Reader", "RoundEnv", "Secrets", "TurnEnv", "View", "Views"}
+# Members that only Tatemae's own code needs. Whatever the page leaves out is free to change.
+INTERNAL = {
+    "Game": "engine tables scratch fresh_states "
+    "check_option_names check_same differing_options other_options",
+    "Dice": "key rolled scripted length wanted script",
+}
 LIBRARY_BASES = ("gymnasium", "pettingzoo", "stable_baselines3", "torch")
 # For each file that users write: the model of each of its tables, and what stands before that table's keys.
 SETTINGS = {
@@ -113,6 +119,7 @@ class Reference:
         ]:
             blocks.append(f"Extends {', '.join(f'`{base}`' for base in bases)}.")
         members = [each for each in kind.members.values() if not (each.is_alias or each.name.startswith("_"))]
+        members = [each for each in members if each.name not in INTERNAL.get(kind.name, "").split()]
         fields = [field_line(each) for each in members if each.is_attribute and is_shown(each)]
         blocks.append("\n".join(["Attributes:\n", *fields]) if fields else "")
         for method in (each for each in members if each.is_function):

@@ -13,10 +13,10 @@ _SECOND = np.uint64(0x94D049BB133111EB)
 
 
 class Dice(Protocol):
-    """Where a chance step gets its rolls: from a key, or, to list the outcomes, from a script.
+    """Where a chance step gets its rolls. Pass it to `roll`, `shuffle` and `draw_card`."""
 
-    When a script runs out, `wanted` is set to the sides of the next die, and the outcome is void.
-    """
+    # They come from a key or, to list the outcomes, from a script. When a script runs out, `wanted` is set to
+    # the sides of the next die, and the outcome is void.
 
     key: int
     rolled: int

@@ -21,7 +21,7 @@ from tatemae.eval._match import Progress
 from tatemae.eval._provenance import Provenance, provenance, python_call
 from tatemae.eval._referee import check_time_limit
 from tatemae.eval._schedule import Schedule
-from tatemae.eval._workers import check_workers, ordered_map
+from tatemae.eval._workers import check_workers, ordered_map, same_workers
 from tatemae.eval.analysis import _dataset, _digest
 from tatemae.eval.analysis._folder import DEALS, DECISIONS, staging, write_deals
 from tatemae.eval.analysis._lab import lab_for
@@ -196,6 +196,7 @@ class _Run:
             )
         with ExitStack() as stack:
             stage = stack.enter_context(staging(Path(self.out), lab, self.dataset)) if self.out else None
+            stack.enter_context(same_workers(self.workers, self.ray))
             file = stage / DECISIONS if stage and self.dataset else None
             ledger, shortlist = Ledger(lab), Shortlist(self.policies)
             counts = self._take_in(source, tasks, left_out, total, ledger, shortlist, file)

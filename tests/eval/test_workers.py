@@ -1,6 +1,7 @@
 import itertools
 import json
 import multiprocessing
+import os
 import platform
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 
 from tatemae.envs import InputError
 from tatemae.eval import _workers, match, tournament
-from tatemae.eval._workers import TASKS_AHEAD, ordered_map
+from tatemae.eval._workers import TASKS_AHEAD, ordered_map, same_workers
 
 
 def test_results_do_not_depend_on_the_workers(user_folder):
@@ -32,6 +33,14 @@ def test_tasks_are_taken_as_needed_and_closing_stops_busy_workers():
     with closing(ordered_map(work, 0.3, tasks, workers=2)) as results:
         assert list(itertools.islice(results, 3)) == [0, 1, 2]
     assert next(tasks) <= 3 + 2 * TASKS_AHEAD
+    assert multiprocessing.active_children() == []
+
+
+def test_maps_can_share_their_workers_and_a_crash_is_still_one_message():
+    with pytest.raises(ChildProcessError, match="a worker process died"), same_workers(2, None):
+        ids = {each for _ in range(3) for each in ordered_map(lambda *_: os.getpid(), None, [0], workers=2)}
+        assert len(ids) <= 2 and ids <= {child.pid for child in multiprocessing.active_children()}
+        list(ordered_map(lambda *_: os._exit(1), None, [0], workers=2))
     assert multiprocessing.active_children() == []
 
 
