@@ -45,6 +45,8 @@ if hasattr(os, "register_at_fork"):  # Windows has no fork
 
 
 class _Library(_JitLibrary):  # type: ignore[misc]
+    counts_references = True
+
     def _optimize_functions(self, module: Any) -> None:
         """Only enough to make the module small. It is optimised in full once it has been linked."""
         module.data_layout = self._codegen._data_layout
@@ -63,7 +65,11 @@ class _Library(_JitLibrary):  # type: ignore[misc]
         for function in () if self._is_recursive() else self.get_defined_functions():
             if function.linkage == llvm.Linkage.linkonce_odr:
                 function.linkage = "internal"
-        super()._optimize_final_module()
+        if self.counts_references:
+            super()._optimize_final_module()
+        else:  # numba's first round is there only to remove needless counting
+            manager, builder = self._codegen._module_pass_manager()
+            manager.run(self._final_module, builder)
 
 
 class _InnerLibrary(_Library):
@@ -85,6 +91,7 @@ class _Compiler(_Pipeline):  # type: ignore[misc]
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.counts_references = self.state.flags.nrt
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
