@@ -4,6 +4,7 @@
 |---|---|
 | `_begin_run(run)` | once, before any game is played and before the bot is sent to workers |
 | `_take_notes()` | after each `choose_batch`: a dict or None for each view, which goes in the record |
+| `_note_overruled(views, chosen, played)` | before that, by a bot built on it that may play otherwise |
 | `_take_counts()` | after each chunk: what it has counted since it was last asked, by name |
 | `_warnings(counts)` | at the end, with the totals: sentences for the result |
 | `_fingerprint()` | for a folder's settings: text that changes when the bot does |

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents._bot import BOT_STREAM, Bot
-from tatemae.agents._hooks import is_slow
+from tatemae.agents._hooks import hooks, is_slow
 from tatemae.agents._seats import BATCH_HOOKS, has_hooks, in_series, keeps_nothing, one_way
 from tatemae.envs._core.batch import Batch, Snapshot
 from tatemae.envs._core.dice import derive
@@ -86,7 +86,7 @@ class _Tables:
     ) -> None:
         self._game, self._seated, self._time_limit, self._series = game, seated, time_limit, series
         self._names = [names[owner] for owner in seated.owners]
-        self._note_takers = [getattr(type(bot), "_take_notes", None) for bot in seated.bots]
+        self._note_takers = [next(iter(hooks(bot, "_take_notes")), None) for bot in seated.bots]
         self._in_series = [series and has_hooks(bot, BATCH_HOOKS) for bot in seated.bots]
         self._slow = np.array([is_slow(bot) for bot in seated.bots])
         self.outside = [is_outside(bot) for bot in seated.bots]
@@ -148,7 +148,7 @@ class _Tables:
                 else:
                     actions[turn] = bot.choose_batch(views, keys[turn])
                 # After a failure the bot was asked again view by view, so its notes may not be for these.
-                if (take := self._note_takers[index]) and len(notes := take(bot)) == len(turn):
+                if (take := self._note_takers[index]) and len(notes := take()) == len(turn):
                     for slot, note in zip(turn.tolist(), notes, strict=True):
                         if note is not None:
                             where = {"decision": int(decisions[slot]), "seat": int(step.player[slot])}

@@ -163,6 +163,11 @@ class AskingBot(Bot):
     def _reply(self, question: Question, prompt: str, key: int, attempt: int) -> Reply:
         """The model's reply to `prompt`, which is the question's own or that with a complaint added."""
 
+    def _note_overruled(self, views: Views, chosen: Array, played: Array) -> None:
+        for row, own in enumerate(self._notes):
+            if own is not None and chosen[row] != played[row]:
+                own["overruled"] = views[row].move(chosen[row])
+
     def _take_notes(self) -> list[dict[str, Any] | None]:
         notes, self._notes = self._notes, []
         return notes

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from tatemae.agents._bot import Bot, checked_keys, one_or_many
+from tatemae.agents._hooks import hooks
 from tatemae.agents._seats import BATCH_HOOKS, Copies, has_hooks, keeps_nothing, members, series_of
 from tatemae.agents._winning import warn_if_scored
 from tatemae.envs._core.errors import InputError, whole_number
@@ -13,8 +14,6 @@ from tatemae.envs._core.records import replay
 from tatemae.envs._core.state import MAX_SEATS, NONE, OVER, Array
 from tatemae.envs._core.view import Views
 from tatemae.envs._games import game_class, game_part, make_game
-
-Notes = list[dict[str, Any] | None]  # for the record, one for each view
 
 
 class Learner(Protocol):
@@ -52,7 +51,6 @@ class ReaderBot(Bot):
         self._series = 1
         self._learner: Learner | None = None
         self._bases: list[Bot] = []  # one for each series, if the base cannot tell them apart
-        self._notes: Notes = []
 
     def __getattr__(self, name: str) -> Any:
         """It has values and beliefs if its base does. The base's policy is not what it plays."""
@@ -92,27 +90,21 @@ class ReaderBot(Bot):
         keys = checked_keys(views, keys)
         if self._bases:
             rows = np.arange(len(views))[:, None]
-            answers = [
-                _ask(self._bases[series], views.select(row), keys[row])
-                for row, series in zip(rows, series_of(views), strict=True)
-            ]
-            usual = np.concatenate([actions for actions, _ in answers])
-            self._notes = [note for _, notes in answers for note in notes]
+            actions = np.concatenate(
+                [
+                    self._bases[series].choose_batch(views.select(row), keys[row])
+                    for row, series in zip(rows, series_of(views), strict=True)
+                ]
+            )
         else:
-            usual, self._notes = _ask(self.base, views, keys)
+            actions = self.base.choose_batch(views, keys)
         if self._learner is None:
-            return usual
+            return actions
         warn_if_scored(views.game, "+reader")
-        actions = self._learner.improve(views, keys, np.array(usual), _pages(views))
-        for row, note in enumerate(self._notes):
-            if note is not None and actions[row] != usual[row]:
-                self._notes[row] = note | {"overruled": views[row].move(usual[row])}
-        return actions
-
-    def _take_notes(self) -> Notes:
-        """The base's. Where its move was replaced, `overruled` is the one that it chose."""
-        notes, self._notes = self._notes, []
-        return notes
+        played = self._learner.improve(views, keys, np.array(actions), _pages(views))
+        for note in hooks(self.base, "_note_overruled"):
+            note(views, actions, played)
+        return played
 
     def study(self, past: Iterable[tuple[Mapping[str, Any], int]], *, rival: int, **options: Any) -> int:
         """Learn from one player's earlier games, and return how many were used. It reads what was public.
@@ -157,11 +149,6 @@ class ReaderBot(Bot):
             advisor = self.base if keeps_nothing(self.base) else None
             self._learner = part.Learner(advisor, self._series * MAX_SEATS)
         self._learner.learn(views, pages)
-
-
-def _ask(base: Bot, views: Views, keys: Array) -> tuple[Array, Notes]:
-    actions, take = base.choose_batch(views, keys), getattr(type(base), "_take_notes", None)
-    return actions, take(base) if take else []
 
 
 def _tell(bot: Bot, hook: str, *arguments: Any) -> None:

@@ -175,3 +175,8 @@ def test_records_of_a_series_get_the_intervals_of_their_match(tmp_path):
     found = widths(sorted(typed, key=lambda record: str(record["events"])))
     assert found[[0, 2]] == pytest.approx(np.ptp(played.interval), rel=0.1)
     assert (found > 1.5 * widths([each | {"series": None} for each in records])).all()
+
+
+def test_a_reader_alone_does_not_make_a_folder_keep_records(tmp_path):
+    match("sasanqua", "random+reader", "random", players=2, games=2, out=tmp_path)
+    assert not (tmp_path / "records.jsonl").exists()

@@ -178,12 +178,14 @@ def test_a_file_of_several_games_says_so_and_a_models_words_stay_text(page):
     record = cut(random_record(Table("sit_near_you", 3)), 2)
     seat = record["events"][1]["player"]
     record["notes"] = [{"decision": 0, "seat": seat, "replies": [{"text": MARKUP, "reasoning": MARKUP}]}]
+    record["notes"][0]["overruled"] = MARKUP
     content = f"{json.dumps(record)}\n\n{json.dumps(record)}".encode()
     page.set_input_files("#record-file", {"name": "two.jsonl", "mimeType": "text/plain", "buffer": content})
     page.click("#open-record")
     expect(page.locator("#toast")).to_contain_text("The next starts on line 3")
     page.click("#forward")
     expect(page.locator("#notes .verbatim")).to_have_text([MARKUP, MARKUP])
+    expect(page.locator("#notes")).to_contain_text(f'Its reader overruled "{MARKUP}".')
     page.select_option("#view", label=f"See Player {(seat + 1) % 3}'s view")
     expect(page.locator("#notes")).to_have_count(0)
 
