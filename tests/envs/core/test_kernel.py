@@ -160,14 +160,17 @@ def inner(record, value):
 @kernel
 def read(record):
     return inner(record, record.a - record.b) * inner(record, record.b - record.a)
+
+@kernel
+def read_both(first, second):
+    return read(first), read(second)
 """
 RECORDS = """
 import sys, numpy, tatemae
 tatemae.__path__.append(".")
-from tatemae.trial_record import read
-for fields in sys.argv[1:]:
-    record = numpy.array([(1, 2)], [(name, "i8") for name in fields])[0]
-    print(read(record))
+from tatemae.trial_record import read, read_both
+records = [numpy.array([(1, 2)], [(name, "i8") for name in fields])[0] for fields in sys.argv[1:]]
+print(*map(read, records), *(read_both(*records) if records[1:] else ()))
 """
 
 
@@ -178,7 +181,7 @@ def test_kernels_that_two_processes_compiled_keep_their_own_code_in_a_third(tmp_
     def run(*layouts):
         return python("-c", RECORDS, *layouts, cwd=tmp_path, NUMBA_CACHE_DIR=str(tmp_path)).stdout.split()
 
-    assert [run("ab"), run("ba"), run("ab", "ba")] == [["4"], ["9"], ["4", "9"]]
+    assert [run("ab"), run("ba"), run("ab", "ba")] == [["4"], ["9"], ["4", "9", "4", "9"]]
 
 
 def test_an_inner_kernel_is_compiled_once_for_all_constants_and_small_integers():
