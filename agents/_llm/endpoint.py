@@ -19,6 +19,7 @@ OPENAI = "https://api.openai.com/v1"
 MAX_RESPONSE = 8 << 20  # bytes
 CHARACTERS_A_TOKEN = 3  # in these prompts, with their many numbers and short words
 FIRST_RETRIES = 2  # for a server that has never answered, which is more likely absent than busy
+PASSING_STATUSES = (408, 409, 429)  # what the client retries, besides a server's errors
 _NO_KEY = "none"  # the client needs one, and local servers ignore it
 _SHORTEST_KEY = 8  # shorter ones are placeholders, and ordinary words in a reply
 
@@ -123,7 +124,11 @@ class Endpoint:
             except self._openai.APIConnectionError as error:
                 if not (self._reached or isinstance(error, self._openai.APITimeoutError)):
                     raise
-            except (self._openai.RateLimitError, self._openai.InternalServerError, _Garbled):
+            except self._openai.APIStatusError as error:
+                if error.status_code < 500 and error.status_code not in PASSING_STATUSES:
+                    raise
+                self._reached = True
+            except _Garbled:
                 self._reached = True
         for attempt in range(retries):
             try:

@@ -78,9 +78,11 @@ def test_failures_and_the_order_of_replies_change_nothing():
         def choose(self, view):
             return random.choice(view.legal_moves)
 
-    luck = random.Random(0)
+    tries = Counter()
 
     def flaky(request):
+        tries[request["seed"]] += 1
+        luck = random.Random(f"{request['seed']} {tries[request['seed']]}")  # the same in any order
         time.sleep(luck.random() / 50)
         return Raw(luck.choice([408, 429, 500, 503])) if luck.random() < 0.3 else at_random(request)
 
@@ -111,6 +113,12 @@ def test_calls_are_made_at_once_up_to_the_limit():
 )
 def test_a_garbled_response_is_retried_and_is_no_reply(failure):
     with serving(in_turn(failure, "bet")):
+        assert choose() == ("bet", {"replies": [{"text": "bet"}]})
+
+
+@pytest.mark.parametrize("status", [408, 409, 429, 500, 503])
+def test_a_server_that_is_busy_from_the_first_call_gets_every_retry(status):
+    with serving(in_turn(*[Raw(status)] * 8, "bet")):
         assert choose() == ("bet", {"replies": [{"text": "bet"}]})
 
 
