@@ -100,7 +100,7 @@ class Batch:
         keys = deal_keys(self._seed if seed is None else seed, numbers)
         self._seed = self._seed if seed is None else int(seed)
         self._states = self.game.fresh_states(self.size)
-        self.game.engine.deal(self._states, self.game.tables, self.game.scratch(), keys)
+        self._states["key"] = keys  # the step that describes a game first rolls what it is waiting for
         self._started = True
         return self._describe(step)
 

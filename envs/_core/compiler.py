@@ -86,11 +86,18 @@ class _InnerLibrary(_Library):
             self._finalized = True
 
 
+class _Arguments(tuple[Any, ...]):
+    def __str__(self) -> str:
+        """numba spells them out for each pass's log, which is slow for records."""
+        return "(...)"
+
+
 class _Compiler(_Pipeline):  # type: ignore[misc]
     library_class = _Library
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.library_class(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.args = _Arguments(self.state.args)
         self.state.library.counts_references = self.state.flags.nrt
         self.state.library.enable_object_caching()
         return super().compile_extra(function)

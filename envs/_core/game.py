@@ -185,7 +185,7 @@ class Game(ABC):
     def tables(self) -> Array:
         """The setup record that the kernels read, in an array of one."""
         fields = {"actions": "i8", "score_reward": "?", "fresh_state": self.state_type, **self.setup_fields}
-        tables = blank(record_type(**fields))
+        tables = blank(_interned(record_type(**fields)))
         setup = tables.view(np.recarray)[0]
         setup.actions, setup.score_reward = self.actions, self.reward == "score"
         fresh = tables["fresh_state"]
@@ -257,6 +257,12 @@ class Game(ABC):
 
     def __repr__(self) -> str:
         return f"<{self.name}_v{self.version} for {self.players} players>"
+
+
+@cache
+def _interned(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """One object for equal types. At each call, numba would compare any other with it field by field."""
+    return dtype
 
 
 @cache

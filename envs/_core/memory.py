@@ -15,7 +15,7 @@ from tatemae.envs._core.state import Array
 
 LINE = 64  # bytes that the caches move at a time
 LANES = LINE // 4
-BUSY_BYTES = 1024  # of a state: what lies beyond is taken to be its log, which a step hardly touches
+BUSY_BYTES = 1152  # of a state: what lies beyond is taken to be its log, which a step hardly touches
 
 
 def put_record(records: Array, row: int, record: Any) -> None:

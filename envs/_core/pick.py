@@ -3,7 +3,7 @@
 from tatemae.envs._core.bits import count_bits, nth_bit
 from tatemae.envs._core.dice import uniform
 from tatemae.envs._core.kernel import lean_kernel
-from tatemae.envs._core.planes import WORD, read_bits
+from tatemae.envs._core.planes import WORD, read_bits, read_word
 from tatemae.envs._core.state import Array
 
 
@@ -17,13 +17,13 @@ def pick_legal(masks: Array, keys: Array, index: int, actions: Array) -> None:
         last = read_bits(mask, end, rest)
         legal = count_bits(last)
         for start in range(0, end, WORD):
-            legal += count_bits(read_bits(mask, start, WORD))
+            legal += count_bits(read_word(mask, start))
         left = int(uniform(keys[row], index) * legal)
         # Skip the words that end before the action, with no branch that the processor could guess wrong.
         seen = skipped = found_at = 0
         for start in range(0, end, WORD):
-            seen += count_bits(read_bits(mask, start, WORD))
+            seen += count_bits(read_word(mask, start))
             skipped = max(skipped, seen * (seen <= left))
             found_at += WORD * (seen <= left)
-        bits = read_bits(mask, found_at, WORD) if found_at < end else last
+        bits = read_word(mask, found_at) if found_at < end else last
         actions[row] = found_at + nth_bit(bits, left - skipped) if legal else 0

@@ -106,11 +106,16 @@ def write_scaled(out: Array, at: int, values: Array, count: int, scale: float) -
 
 
 def read_bits(values: Array, at: int, count: int) -> int:
-    """One bit for each of `values[at : at + count]` that is not zero. They are int8, and at most `WORD`."""
+    """One bit for each of `values[at : at + count]` that is not zero. They are int8, and at most 63."""
     bits = 0
     for index in range(count):
         bits |= int(values[at + index] != 0) << index
     return bits
+
+
+def read_word(values: Array, at: int) -> int:
+    """As `read_bits`, for `WORD` values. Compiled, the last is the sign bit."""
+    return read_bits(values, at, WORD)
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, vector: Any) -> Any:
@@ -169,17 +174,25 @@ def _copy_bytes(_: Any, out: Any, at: Any, values: Any, start: Any, count: Any) 
     return types.void(out, types.int64, values, types.int64, types.int64), generate
 
 
-@intrinsic(prefer_literal=True)
-def _load_bits(_: Any, values: Any, at: Any, count: Any) -> Any:
-    """`count` is a constant, and a power of two."""
-
+def _bit_loader(values: Any, count: int) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(8), count.literal_value)
+        vector = ir.VectorType(ir.IntType(8), count)
         loaded = builder.load(_address(context, builder, values, arguments[0], arguments[1], vector), align=1)
         flags = builder.icmp_signed("!=", loaded, ir.Constant(vector, None))
-        return builder.zext(builder.bitcast(flags, ir.IntType(vector.count)), ir.IntType(64))
+        return builder.zext(builder.bitcast(flags, ir.IntType(count)), ir.IntType(64))
 
-    return types.int64(values, types.int64, count), generate
+    return generate
+
+
+@intrinsic
+def _load_bits(_: Any, values: Any, at: Any) -> Any:
+    """The `BYTES` values from `at` on."""
+    return types.int64(values, types.int64), _bit_loader(values, BYTES)
+
+
+@instructions_for(read_word, indexes=True)
+def _load_word(values: Any, at: Any) -> Any:
+    return types.int64(values, types.int64), _bit_loader(values, WORD)
 
 
 _vector_load: Callable[..., int] = _load_bits
@@ -211,15 +224,13 @@ def _compiled_scaled(out: Any, at: Any, values: Any, count: Any, scale: Any) -> 
 @overload(read_bits, strict=False, jit_options=INLINED)
 def _compiled_read(values: Any, at: Any, count: Any) -> Any:
     def vectorised(values: Array, at: int, count: int) -> int:
-        if count == WORD:
-            return _vector_load(values, at, WORD)
         bits = 0
         if count < BYTES:
             for index in range(count):
                 bits |= int(values[at + index] != 0) << index
             return bits
         for start in range(0, count - BYTES, BYTES):
-            bits |= _vector_load(values, at + start, BYTES) << start
-        return bits | _vector_load(values, at + count - BYTES, BYTES) << count - BYTES
+            bits |= _vector_load(values, at + start) << start
+        return bits | _vector_load(values, at + count - BYTES) << count - BYTES
 
     return read_bits if BOUNDS_CHECKED else vectorised
