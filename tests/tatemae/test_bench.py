@@ -7,11 +7,12 @@ from itertools import cycle
 from multiprocessing import active_children
 
 import pytest
+from rich.console import Console
 
 from tatemae._bench import timing, workloads
 from tatemae._bench.suite import sections
-from tatemae._bench.timing import Lap
-from tatemae._cli.commands.bench import PARTS
+from tatemae._bench.timing import Lap, Speed
+from tatemae._cli.commands.bench import PARTS, _show
 
 
 def test_a_round_divides_all_its_decisions_by_all_its_time(monkeypatch):
@@ -63,6 +64,21 @@ def test_a_peer_that_is_not_installed_is_left_out_by_name(monkeypatch):
     assert missing == ["Pgx Leduc"]
     assert [task.name for task in found[0].against] == ["OpenSpiel Leduc", "PettingZoo Leduc"]
     assert [task.name for task in found[1].against] == ["OpenSpiel Goofspiel"]
+
+
+def test_the_widest_table_breaks_no_word_or_number_in_80_columns(monkeypatch, capsys):
+    monkeypatch.setattr("tatemae._cli.commands.bench.out", Console(width=80))
+    rates = {
+        "Batch, int8": 15_840_000,
+        "Pgx Leduc": 1_780_000,
+        "OpenSpiel Leduc": 434_000,
+        "PettingZoo Leduc": 11_800,
+    }
+    ours, *peers = (Speed(name, rate, (rate / 2, rate * 1.25), 38, 500, 0.02) for name, rate in rates.items())
+    _show("Leduc", [ours], peers)
+    words = capsys.readouterr().out.split()
+    assert {"15,800,000", "8.90", "36.5", "1,340", "-50%", "+25%"} <= set(words)
+    assert words.count("PettingZoo") == words.count("OpenSpiel") == 2  # a heading and a row
 
 
 def test_both_vector_modes_step_the_same_number_of_games(monkeypatch):

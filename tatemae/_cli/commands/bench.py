@@ -1,6 +1,7 @@
 """`tatemae bench`."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import count
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from tatemae._bench.timing import Speed
 
 PARTS = ("leduc", "batch", "aec", "vector", "scaling", "training", "workers")
+HEADING_WIDTH = 10  # so that the widest table fits in 80 columns
 
 
 def bench(
@@ -35,6 +37,8 @@ def bench(
     chosen, missing = sections(only or list(PARTS))
     if missing:
         err.print(f'Left out: {", ".join(missing)}. They come with pip install ".[bench]".', soft_wrap=True)
+    if not json:
+        out.print("Each rate is a median. Under it are the slowest and the fastest round.\n")
     results = []
     for section in chosen:
         tasks, ticks = section.ours + section.against, count(1)
@@ -56,7 +60,8 @@ def bench(
 def _show(title: str, ours: Sequence["Speed"], against: Sequence["Speed"]) -> None:
     batches = any(speed.of_memory for speed in ours)
     last = "of the memory's rate" if batches else "peak MB"
-    figures = table("", "tensor", "decisions a second", *(f"× {other.name}" for other in against), last)
+    headings = ("tensor", "decisions a second", *(f"× {other.name}" for other in against), last)
+    figures = table("", *(textwrap.fill(heading, HEADING_WIDTH) for heading in headings))
     for speed in (*ours, *against):
         low, high = (f"{rate / speed.rate - 1:+.0%}" for rate in speed.range)
         share = f"{speed.of_memory:.1%}" if speed.of_memory else ""
@@ -64,10 +69,15 @@ def _show(title: str, ours: Sequence["Speed"], against: Sequence["Speed"]) -> No
         figures.add_row(
             speed.name,
             f"{speed.tensor:,}",
-            f"{float(f'{speed.rate:.3g}'):,.0f}\n({low}, {high})",
-            *(f"{speed.rate / other.rate:.2f}" if speed in ours else "" for other in against),
+            f"{_three_digits(speed.rate)}\n{low} {high}",
+            *(_three_digits(speed.rate / other.rate) if speed in ours else "" for other in against),
             share if batches else peak,
         )
     out.print(title, figures)
     if batches:
-        out.print("The memory's rate is that of only filling as many bytes as the tensors and masks hold.\n")
+        out.print("The memory's rate is that of only filling the tensors' and masks' bytes.\n")
+
+
+def _three_digits(value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:#.3g}"
