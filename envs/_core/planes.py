@@ -3,7 +3,7 @@
 Writing the tensor is most of the cost of a step, and numba does not vectorise loops this short.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import prod
 from types import ModuleType
 from typing import Any
@@ -128,21 +128,43 @@ def _check_type(out: Any) -> Any:
     return types.boolean(out), lambda *_: ir.IntType(1)(out.dtype == types.int8)
 
 
+def _indexes(places: Iterable[int]) -> Any:
+    listed = list(places)
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(listed)), listed)
+
+
+def _by_flags(builder: Any, bits: Any, element: Any, lanes: int) -> Any:
+    """A vector of the lowest bits, as ones and zeros of type `element`."""
+    # Without AVX-512, LLVM aborts on a vector of flags whose length is not a power of two.
+    padded = max(8, 1 << (lanes - 1).bit_length())
+    ones, zeros = (ir.Constant(ir.VectorType(element, padded), [bit] * padded) for bit in (1, 0))
+    flags = builder.bitcast(builder.trunc(bits, ir.IntType(padded)), ir.VectorType(ir.IntType(1), padded))
+    return builder.shuffle_vector(builder.select(flags, ones, zeros), zeros, _indexes(range(lanes)))
+
+
+def _by_shuffle(builder: Any, bits: Any, places: range) -> Any:
+    """A vector of the bits at `places`, as bytes. Each lane tests the byte that holds its bit."""
+    octets = builder.bitcast(bits, ir.VectorType(ir.IntType(8), 8))
+    spread = builder.shuffle_vector(octets, octets, _indexes(place // 8 for place in places))
+    tested = builder.and_(spread, ir.Constant(spread.type, [1 << place % 8 for place in places]))
+    return builder.zext(builder.icmp_unsigned("!=", tested, ir.Constant(spread.type, None)), spread.type)
+
+
 @instructions_for(write_bits, indexes=True)
 def _store_bits(out: Any, at: Any, bits: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        def store(values: Any, start: int) -> None:
+            place = builder.add(arguments[1], ir.IntType(64)(start))
+            builder.store(values, _address(context, builder, out, arguments[0], place, values.type), align=1)
+
         lanes = width.literal_value
-        vector = ir.VectorType(context.get_data_type(out.dtype), lanes)
-        # Without AVX-512, LLVM aborts on a vector of flags whose length is not a power of two.
-        padded = max(8, 1 << (lanes - 1).bit_length())
-        ones, zeros = (ir.Constant(ir.VectorType(vector.element, padded), [bit] * padded) for bit in (1, 0))
-        flags = builder.bitcast(
-            builder.trunc(arguments[2], ir.IntType(padded)), ir.VectorType(ir.IntType(1), padded)
-        )
-        values = builder.select(flags, ones, zeros)
-        kept = ir.Constant(ir.VectorType(ir.IntType(32), lanes), list(range(lanes)))
-        values = builder.shuffle_vector(values, zeros, kept)
-        builder.store(values, _address(context, builder, out, arguments[0], arguments[1], vector), align=1)
+        features = context.codegen().magic_tuple()[2]  # which are part of the key to the cache
+        if out.dtype != types.int8 or "+avx512bw" in features:
+            store(_by_flags(builder, arguments[2], context.get_data_type(out.dtype), lanes), 0)
+        else:  # LLVM would turn flags into bytes one at a time
+            piece = min(2 * BYTES, 1 << lanes.bit_length() - 1)
+            for start in (*range(0, lanes - piece, piece), lanes - piece):
+                store(_by_shuffle(builder, arguments[2], range(start, start + piece)), start)
 
     signature = types.void(out, types.int64, types.int64, width)
     return (signature, generate) if isinstance(width, types.IntegerLiteral) else None

@@ -55,13 +55,16 @@ def test_tensors_streamed_past_the_cache_equal_those_written_in_place(table, thr
 def vectorised(out, values, count, bits):
     write_scaled(out, 3, values, count, 0.25)
     write_bits(out, 70, bits, 25)
+    write_bits(out, 100, bits, 3)
+    write_bits(out, 110, bits, 8)
+    write_bits(out, 120, bits, 48)
     return read_bits(values, 1, count)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.int8])
-@given(st.lists(st.integers(-128, 127) | st.just(0), max_size=63), st.integers(0, 2**40))
+@given(st.lists(st.integers(-128, 127) | st.just(0), max_size=63), st.integers(-(2**62), 2**62))
 def test_vector_loads_and_stores_equal_the_plain_loops(dtype, values, bits):
-    outs, padded = np.full((2, 100), 9, dtype), np.array([*values, 1, 1], np.int8)
+    outs, padded = np.full((2, 170), 9, dtype), np.array([*values, 1, 1], np.int8)
     assert vectorised(outs[0], padded, len(values), bits) == vectorised.py_func(
         outs[1], padded, len(values), bits
     )
