@@ -3,7 +3,7 @@
 from tatemae.envs._core.bits import lowest_bit
 from tatemae.envs._core.dice import Dice, draw_card, shuffle
 from tatemae.envs._core.kernel import kernel
-from tatemae.envs._core.planes import read_bits, write_scaled
+from tatemae.envs._core.planes import BYTES, read_bits, write_bits, write_scaled
 from tatemae.envs._core.state import CHANCE, NONE, OVER, Array
 from tatemae.envs._games.sasanqua.state import (
     CELLS,
@@ -77,7 +77,12 @@ def is_legal(state: State, setup: Setup, action: int) -> bool:
 
 @kernel
 def write_mask(state: State, setup: Setup, mask: Array) -> None:
-    hand = state.hand[state.player]
+    hand, last = state.hand[state.player], len(mask) - BYTES
+    if 0 <= last <= BYTES:  # two vectors cover it
+        held = read_bits(hand, 0, 2 * BYTES)
+        write_bits(mask, 0, held, BYTES)
+        write_bits(mask, last, held >> last, BYTES)
+        return
     for card in range(len(mask)):
         mask[card] = hand[card] > 0
 
