@@ -39,7 +39,7 @@ def _ranking(lab: Lab, ranking: Ranking, bots: Sequence[Profile]) -> str:
         doubt = "" if least > 0 else f", though the gap to {rival.bot} may be chance"
         sentence = f"{best.bot} {ranking.most}{doubt}: {figure}."
     else:
-        sentence = f"For {best.bot}, {figure}."
+        sentence = f"{best.bot}: {figure}."
     if name == lab.gain and (exact := _clear(bots, EXACT_LEAK)):
         whose = "its" if exact[0] is best else f"{exact[0].bot}'s"
         sentence += f" One who knows {whose} policy gains {_figure(exact[0][EXACT_LEAK], 'bits')}."
