@@ -12,6 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from tatemae.envs._core.instructions import has_feature
+
 LANES = 16
 TINY_LOG = -40  # `exp` is zero below this, as numbers near underflow are many times slower
 _FLOATS, _WORDS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
@@ -166,8 +168,7 @@ def _total(_: Any, vector: Any) -> Any:
 @intrinsic
 def _wide(_: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        features = context.codegen().magic_tuple()[2]  # which are part of the key to numba's cache
-        return context.get_constant(types.boolean, "+avx512f" in features)
+        return context.get_constant(types.boolean, has_feature(context, "avx512f"))
 
     return types.boolean(), generate
 

@@ -14,6 +14,11 @@ from numba.extending import lower_builtin, register_jitable, type_callable
 from tatemae.envs._core.kernel import BOUNDS_CHECKED
 
 
+def has_feature(context: Any, name: str) -> bool:
+    """Whether the processor that is being compiled for has a feature. The cache's key includes them all."""
+    return f"+{name}" in context.codegen().magic_tuple()[2]
+
+
 def instructions_for(plain: Callable[..., Any], *, indexes: bool = False) -> Callable[[Any], None]:
     """Decorate what stands in for `plain` in compiled code. Python still calls `plain` itself.
 

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 from numpy.typing import ArrayLike
 
-from tatemae.envs._core.instructions import instructions_for
+from tatemae.envs._core.instructions import has_feature, instructions_for
 from tatemae.envs._core.kernel import BOUNDS_CHECKED, kernel
 from tatemae.envs._core.state import Array
 
@@ -158,8 +158,7 @@ def _store_bits(out: Any, at: Any, bits: Any, width: Any) -> Any:
             builder.store(values, _address(context, builder, out, arguments[0], place, values.type), align=1)
 
         lanes = width.literal_value
-        features = context.codegen().magic_tuple()[2]  # which are part of the key to the cache
-        if out.dtype != types.int8 or "+avx512bw" in features:
+        if out.dtype != types.int8 or has_feature(context, "avx512bw"):
             store(_by_flags(builder, arguments[2], context.get_data_type(out.dtype), lanes), 0)
         else:  # LLVM would turn flags into bytes one at a time
             piece = min(2 * BYTES, 1 << lanes.bit_length() - 1)
