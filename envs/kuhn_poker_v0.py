@@ -1,8 +1,8 @@
 """Kuhn poker, for 2 or 3 players: small enough to solve exactly, and the template for a new game."""
 
-from tatemae.envs._adapters.aec import TurnEnv
-from tatemae.envs._games.kuhn_poker.game import KuhnPoker
-from tatemae.envs._games.kuhn_poker.view import KuhnPokerView as View
+from tatemae.envs.adapters.aec import TurnEnv
+from tatemae.envs.builtin.kuhn_poker.game import KuhnPoker
+from tatemae.envs.builtin.kuhn_poker.view import KuhnPokerView as View
 
 __all__ = ["View", "env", "raw_env"]
 

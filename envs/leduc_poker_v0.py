@@ -1,9 +1,9 @@
 """Two-player Leduc poker: the field's standard bluffing game, and small enough to solve exactly."""
 
-from tatemae.envs._adapters.aec import TurnEnv
-from tatemae.envs._games.leduc_poker.game import LeducPoker
-from tatemae.envs._games.leduc_poker.state import CARD_NAMES as CARDS
-from tatemae.envs._games.leduc_poker.view import LeducPokerView as View
+from tatemae.envs.adapters.aec import TurnEnv
+from tatemae.envs.builtin.leduc_poker.game import LeducPoker
+from tatemae.envs.builtin.leduc_poker.state import CARD_NAMES as CARDS
+from tatemae.envs.builtin.leduc_poker.view import LeducPokerView as View
 
 __all__ = ["CARDS", "View", "env", "raw_env"]
 

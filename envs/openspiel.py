@@ -14,16 +14,16 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from tatemae.envs import text
-from tatemae.envs._adapters.rendering import revealed
-from tatemae.envs._core.errors import IllegalMove, InputError, import_extra
-from tatemae.envs._core.game import Game
-from tatemae.envs._core.options import toml_value
-from tatemae.envs._core.planes import Layout
-from tatemae.envs._core.position import Position
-from tatemae.envs._core.records import MAX_EVENTS
-from tatemae.envs._core.state import CHANCE, OVER
-from tatemae.envs._core.view import encode
-from tatemae.envs._games import Entry, for_each_game, game_class, make_game
+from tatemae.envs.adapters.rendering import revealed
+from tatemae.envs.compile.planes import Layout
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.options import toml_value
+from tatemae.envs.engine.position import Position
+from tatemae.envs.engine.registry import Entry, for_each_game, game_class, make_game
+from tatemae.envs.engine.state import CHANCE, OVER
+from tatemae.envs.engine.view import encode
+from tatemae.envs.errors import IllegalMove, InputError, import_extra
+from tatemae.envs.records.reading import MAX_EVENTS
 
 __all__: list[str] = []
 

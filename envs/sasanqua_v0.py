@@ -1,10 +1,10 @@
 """Sasanqua, for 2 to 4 players: simultaneous picks and deck-building. Its deck is a reconstruction."""
 
-from tatemae.envs._adapters.aec import TurnEnv
-from tatemae.envs._adapters.parallel import RoundEnv
-from tatemae.envs._games.sasanqua.deck import DeckSource
-from tatemae.envs._games.sasanqua.game import Sasanqua
-from tatemae.envs._games.sasanqua.view import SasanquaView as View
+from tatemae.envs.adapters.aec import TurnEnv
+from tatemae.envs.adapters.parallel import RoundEnv
+from tatemae.envs.builtin.sasanqua.deck import DeckSource
+from tatemae.envs.builtin.sasanqua.game import Sasanqua
+from tatemae.envs.builtin.sasanqua.view import SasanquaView as View
 
 __all__ = ["View", "env", "parallel_env", "raw_env"]
 

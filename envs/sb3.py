@@ -10,14 +10,14 @@ from gymnasium import spaces
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
-from tatemae.envs._adapters.labelled import labelled_space
-from tatemae.envs._adapters.seated import Rivals, SeatedBatch
-from tatemae.envs._core.batch import Step
-from tatemae.envs._core.errors import IllegalMove, InputError, one_of, whole_number
-from tatemae.envs._core.records import positions
-from tatemae.envs._core.state import Array
-from tatemae.envs._core.view import Views, encode
-from tatemae.envs._games import make_game
+from tatemae.envs.adapters.labelled import labelled_space
+from tatemae.envs.adapters.seated import Rivals, SeatedBatch
+from tatemae.envs.engine.batch import Step
+from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import Views, encode
+from tatemae.envs.errors import IllegalMove, InputError, one_of, whole_number
+from tatemae.envs.records.reading import positions
 
 __all__ = ["SeatVecEnv"]
 
@@ -80,7 +80,7 @@ class SeatVecEnv(VecEnv):
             raise InputError(
                 f"opponents must be one or more bots from tatemae.agents.load(name, game), not {bots!r:.80}"
             )
-        from tatemae.agents._seats import for_seats  # the environments reach up only for their opponents
+        from tatemae.agents.seats import for_seats  # the environments reach up only for their opponents
 
         # A bot that may remember has an instance for each place, counted clockwise from the learner.
         seated = for_seats([bot for bot in pool for _ in range(1, self._game.players)])

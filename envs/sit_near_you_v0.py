@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from tatemae.envs._adapters.aec import TurnEnv
-from tatemae.envs._games.sit_near_you.game import SitNearYou
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES as CLUBS
-from tatemae.envs._games.sit_near_you.view import SitNearYouView as View
+from tatemae.envs.adapters.aec import TurnEnv
+from tatemae.envs.builtin.sit_near_you.game import SitNearYou
+from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES as CLUBS
+from tatemae.envs.builtin.sit_near_you.view import SitNearYouView as View
 
 __all__ = ["CLUBS", "View", "env", "raw_env"]
 

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from tatemae.envs import text
-from tatemae.envs._core.errors import IllegalMove, InputError, import_extra, whole_number
-from tatemae.envs._core.position import Position, deal_keys
-from tatemae.envs._core.replies import final_text, read_move
-from tatemae.envs._core.view import View
-from tatemae.envs._core.words import status
-from tatemae.envs._games import Entry, for_each_game, game_class, make_game
+from tatemae.envs.engine.position import Position, deal_keys
+from tatemae.envs.engine.registry import Entry, for_each_game, game_class, make_game
+from tatemae.envs.engine.view import View
+from tatemae.envs.errors import IllegalMove, InputError, import_extra, whole_number
+from tatemae.envs.text.replies import final_text, read_move
+from tatemae.envs.words import status
 
 __all__ = ["TextArenaEnv"]
 

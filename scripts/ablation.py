@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.stats import sem, t
 
-from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents.networks import Network
-from tatemae.envs._core.game import Game
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.envs.engine.game import Game
 from tatemae.eval import match
 from tatemae.train import train
-from tatemae.train._config import Config, load_config
+from tatemae.train.config import Config, load_config
 
 GAMES = 4000  # that each run plays against `heuristic`
 

@@ -5,13 +5,13 @@ import argparse
 import numpy as np
 
 from tatemae.agents import load
-from tatemae.agents._games.sit_near_you import tells
-from tatemae.agents._rivals import Turncoat, WithHabit
-from tatemae.envs._games import make_game
-from tatemae.eval._benchmark_2.scores import mean_over_rivals
-from tatemae.eval._benchmark_2.tables import cell
-from tatemae.eval._contest import Contest
-from tatemae.eval._entrants import entrants
+from tatemae.agents.games.sit_near_you import tells
+from tatemae.agents.rivals import Turncoat, WithHabit
+from tatemae.envs.engine.registry import make_game
+from tatemae.eval.benchmarks.scores import mean_over_rivals
+from tatemae.eval.benchmarks.tables import cell
+from tatemae.eval.runner.contest import Contest
+from tatemae.eval.runner.entrants import entrants
 
 GAMES, LATE, DROPPED_AFTER = 30, slice(20, 30), 10
 GAME = "sit_near_you"

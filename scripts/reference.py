@@ -33,8 +33,8 @@ SETTINGS = {
         "train._config.Ppo": "ppo.",
         "train._config.League": "league.",
     },
-    "The file of models": {"agents._llm.models.ModelSettings": ""},
-    "The study file": {"_web.study_file.StudyFile": "", "_web.study_file.Condition": "conditions."},
+    "The file of models": {"agents.llm.models.ModelSettings": ""},
+    "The study file": {"web.study_file.StudyFile": "", "web.study_file.Condition": "conditions."},
 }
 ANALYSED = {"sit_near_you": "Sit Near You", "sasanqua": "Sasanqua", "kuhn_poker": "Kuhn poker"}
 STARS = {griffe.ParameterKind.var_positional: "*", griffe.ParameterKind.var_keyword: "**"}
@@ -58,7 +58,7 @@ class Reference:
         sections["Environments"] = [
             block
             for path in ENVIRONMENTS
-            for block in self._export(path.partition(".")[2], package[f"envs._adapters.{path}"])
+            for block in self._export(path.partition(".")[2], package[f"envs.adapters.{path}"])
         ]
         sections["Settings files"] = self._settings(package)
         sections["Measures"], sections["Columns of the data set"] = measures(), columns()
@@ -186,12 +186,12 @@ def default_text(field: Any) -> str:
 
 
 def lab(game: str) -> Any:
-    return import_module(f"tatemae.eval.analysis._games.{game}.lab").LAB
+    return import_module(f"tatemae.eval.analysis.games.{game}.lab").LAB
 
 
 def measures() -> list[str]:
     """The definitions are those that a report shows."""
-    common = import_module("tatemae.eval.analysis._lab").COMMON_SECTIONS
+    common = import_module("tatemae.eval.analysis.lab").COMMON_SECTIONS
     groups = {"every game": common}
     for game, title in ANALYSED.items():
         groups[title] = {topic: each for topic, each in lab(game).sections.items() if topic not in common}
@@ -205,7 +205,7 @@ def measures() -> list[str]:
 
 
 def columns() -> list[str]:
-    blocks = [inspect.getdoc(import_module("tatemae.eval.analysis._dataset")) or ""]
+    blocks = [inspect.getdoc(import_module("tatemae.eval.analysis.dataset")) or ""]
     for game in ANALYSED:
         per_move = ", ".join(f"`{name}`" for name in lab(game).per_move)
         blocks += [inspect.getdoc(lab(game).columns) or "", f"Its measures with a column: {per_move}."]

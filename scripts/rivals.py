@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tatemae.agents import Reader
-from tatemae.agents._checkpoint import BOT_FILE, read_tensors, write_tensors
-from tatemae.envs._core.files import validate
+from tatemae.agents.networks.checkpoint import BOT_FILE, read_tensors, write_tensors
+from tatemae.envs.files import validate
 from tatemae.train import exploit, train
-from tatemae.train._config import Config
+from tatemae.train.config import Config
 
 
 class Recipe(NamedTuple):

@@ -10,11 +10,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from tatemae.envs._core.files import write_atomically
+from tatemae.envs.files import write_atomically
 from tatemae.eval import match
 from tatemae.eval.analysis import analyze
 from tatemae.train import exploit, train
-from tatemae.train._config import load_config
+from tatemae.train.config import load_config
 
 GAME, PLAYERS, SEED = "sit_near_you", 4, 1
 COLUMNS = {  # each has a title, and a format

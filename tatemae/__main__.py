@@ -1,6 +1,6 @@
 """`python -m tatemae` is the `tatemae` command."""
 
-from tatemae._cli.main import main
+from tatemae.cli.main import main
 
 if __name__ == "__main__":
     main()

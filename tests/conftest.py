@@ -29,7 +29,7 @@ def pytest_configure(config):
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Run the command in this process, and return what `subprocess.run` would."""
-    from tatemae._cli.main import main
+    from tatemae.cli.main import main
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["tatemae", *map(str, arguments)])

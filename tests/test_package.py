@@ -54,7 +54,7 @@ def test_every_subpackage_is_listed():
     ],
 )
 def test_a_missing_extra_is_named(absent, code, extra, tmp_path):
-    script = f"import sys; sys.modules['{absent}'] = None; from tatemae._cli.main import main; {code}"
+    script = f"import sys; sys.modules['{absent}'] = None; from tatemae.cli.main import main; {code}"
     command = [sys.executable, "-c", script, "match", "kuhn_poker", "random", "random", "--ray", "auto"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode and f'{absent} is not installed: run pip install ".[{extra}]"' in done.stderr

@@ -7,22 +7,21 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
-from tatemae.agents import _checkpoint
-from tatemae.agents._bot import Bot
-from tatemae.agents._names import BotSource, load
-from tatemae.agents._network_bot import NetworkBot
-from tatemae.agents._plain_policy import plain_copy
-from tatemae.agents._seats import apart
-from tatemae.agents.networks import Network
-from tatemae.envs._core.errors import InputError, whole_number
-from tatemae.envs._core.files import validate
-from tatemae.envs._core.game import Game
-from tatemae.envs._core.state import Array
-from tatemae.train._algorithm import run
-from tatemae.train._config import MAX_GAMES
-from tatemae.train._experience import Experience
-from tatemae.train._pool import Pool
-from tatemae.train._rollout import LEARNER, Diverged, Lineup, roll_out
+from tatemae.agents.bot import Bot
+from tatemae.agents.networks import Network, checkpoint
+from tatemae.agents.networks.bot import NetworkBot
+from tatemae.agents.networks.plain_policy import plain_copy
+from tatemae.agents.registry import BotSource, load
+from tatemae.agents.seats import apart
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.state import Array
+from tatemae.envs.errors import InputError, whole_number
+from tatemae.envs.files import validate
+from tatemae.train.algorithm import run
+from tatemae.train.config import MAX_GAMES
+from tatemae.train.league.pool import Pool
+from tatemae.train.ppo.experience import Experience
+from tatemae.train.ppo.rollout import LEARNER, Diverged, Lineup, roll_out
 
 __all__ = ["LEARNER", "Experience", "Pool", "collect", "make_network", "run", "save_bot", "save_policy"]
 
@@ -35,8 +34,8 @@ def make_network(game: Game, kind: str = "default", **settings: int | float | bo
         kind: As a preset's `network.kind`: "default", "mlp", a champion's kind, or `my_module:MyNetwork`.
         **settings: Keywords for its constructor, such as `width`.
     """
-    return _checkpoint.make_network(
-        game, validate(_checkpoint.Architecture, {"kind": kind, "settings": settings})
+    return checkpoint.make_network(
+        game, validate(checkpoint.Architecture, {"kind": kind, "settings": settings})
     )
 
 
@@ -97,13 +96,13 @@ def save_bot(network: Network, path: str | os.PathLike[str], game: Game, *, step
         game: The game that it learnt.
         steps: How long it trained, for the file's description.
     """
-    file, architecture = Path(path), _checkpoint.rebuildable(network, game)
+    file, architecture = Path(path), checkpoint.rebuildable(network, game)
     if file.suffix != ".safetensors":
         raise InputError(f"{file}: a bot's file must end in .safetensors")
-    if file.exists() and "network" not in _checkpoint.read_tensors(file)[1]:
+    if file.exists() and "network" not in checkpoint.read_tensors(file)[1]:
         raise InputError(f"{file} holds something other than a bot: use another name")
     file.parent.mkdir(parents=True, exist_ok=True)
-    _checkpoint.save_bot(file, network, game, architecture, whole_number("steps", steps, 0))
+    checkpoint.save_bot(file, network, game, architecture, whole_number("steps", steps, 0))
     return file
 
 

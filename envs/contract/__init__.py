@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import Any
 
-from tatemae.envs._core.errors import InputError, import_extra
-from tatemae.envs._games import game_class
+from tatemae.envs.engine.registry import game_class
+from tatemae.envs.errors import InputError, import_extra
 
 __all__ = ["contract_tests"]
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from tatemae.envs import Batch, IllegalMove, InputError, encode, replay
-from tatemae.envs._core.state import Array
 from tatemae.envs.contract._tables import Table, every_reward, random_actions
+from tatemae.envs.engine.state import Array
 
 
 def run(batch: Batch, steps: int = 150) -> list[Array]:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from tatemae.envs import Position, history
-from tatemae.envs._core.records import positions
 from tatemae.envs.contract._tables import Table, random_record
+from tatemae.envs.records.reading import positions
 
 
 def before_each_move(record: dict[str, Any]) -> list[Position]:

@@ -4,6 +4,7 @@ import copy
 import pickle
 import random
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from pettingzoo.test.api_test import api_test
 from pettingzoo.test.seed_test import seed_test
 
 from tatemae.envs import IllegalMove, encode, text
-from tatemae.envs._games import game_part
 from tatemae.envs.contract._tables import (
     Table,
     decisions,
@@ -181,7 +181,7 @@ def test_seeds_fix_a_series_of_deals(table: Table) -> None:
 
 
 def test_its_parts_load_and_it_can_be_put_into_words(table: Table) -> None:
-    assert all(game_part(table.game, part) for part in table.env().game.parts)
+    assert all(map(import_module, table.env().game.parts.values()))
     for position in spread(random_positions(table), 3):
         view = position.view(position.player or 0)
         assert all(part(view) in text.prompt(view) for part in (text.rules, text.history, text.situation))

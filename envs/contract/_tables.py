@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 
 from tatemae.envs import Batch, make_batch, make_env, replay
-from tatemae.envs._core.game import Event
-from tatemae.envs._core.records import positions
-from tatemae.envs._core.state import Array
-from tatemae.envs._games import game_class
+from tatemae.envs.engine.game import Event
+from tatemae.envs.engine.registry import game_class
+from tatemae.envs.engine.state import Array
+from tatemae.envs.records.reading import positions
 
 Record = dict[str, Any]
 

@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 
 from tatemae import agents
 from tatemae.envs import make_batch
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES as CLUBS
+from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES as CLUBS
 
 
 def certain_positions():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.envs._core.dice import derive, uniform
+from tatemae.envs.engine.dice import derive, uniform
 from tests.envs.games.referees import CLUBS, around
 from tests.envs.helpers import Table, every_table, tables_of
 

@@ -5,11 +5,11 @@ from itertools import islice
 import pytest
 
 from tatemae import agents
-from tatemae.agents._checkpoint import read_tensors
-from tatemae.agents._names import CHAMPIONS
+from tatemae.agents.networks.checkpoint import read_tensors
+from tatemae.agents.registry import CHAMPIONS
 from tatemae.envs import make_batch
 from tatemae.eval import match
-from tatemae.train._config import load_config
+from tatemae.train.config import load_config
 from tests.agents.certain import certain_positions, takes_it_all
 
 TABLES = [("sit_near_you", players) for players in (3, 4, 5, 6)] + [("sasanqua", n) for n in (2, 3, 4)]

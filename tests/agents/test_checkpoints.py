@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from tatemae import agents
-from tatemae.agents._checkpoint import read_tensors, write_tensors
+from tatemae.agents.networks.checkpoint import read_tensors, write_tensors
 from tatemae.envs import InputError, make_batch
 from tatemae.eval import match
 from tests.envs.helpers import DATA

@@ -5,18 +5,17 @@ import pytest
 import torch
 from torch.nn.functional import pad
 
-from tatemae.agents import _running
-from tatemae.agents._checkpoint import Architecture, make_network
-from tatemae.agents._jit import Compiled
-from tatemae.agents._network_bot import _policy
-from tatemae.agents._running import _compiled, differentiate, evaluate
-from tatemae.agents.networks import Mlp, _tensors
+from tatemae.agents.networks import Mlp, _tensors, running
+from tatemae.agents.networks.bot import _policy
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.agents.networks.jit import Compiled
+from tatemae.agents.networks.running import _compiled, differentiate, evaluate
 from tatemae.envs import InputError
-from tatemae.envs._games import make_game
-from tatemae.train._budget import torch_settings
-from tatemae.train._config import Ppo
-from tatemae.train._loss import anchor, loss, loss_inputs, loss_weights
-from tatemae.train._rollout import LEARNER, Lineup, roll_out
+from tatemae.envs.engine.registry import make_game
+from tatemae.train.budget import torch_settings
+from tatemae.train.config import Ppo
+from tatemae.train.ppo.loss import anchor, loss, loss_inputs, loss_weights
+from tatemae.train.ppo.rollout import LEARNER, Lineup, roll_out
 
 NETWORKS = [
     *(("sit_near_you", players, {}) for players in (3, 4, 5, 6)),
@@ -95,8 +94,8 @@ def test_a_users_subclass_is_run_by_torch_and_may_use_any_operation():
 @pytest.mark.parametrize(("name", "players"), [("sit_near_you", 4), ("sasanqua", 3), ("kuhn_poker", 2)])
 def test_torch_and_the_kernel_make_the_same_update(name, players, monkeypatch):
     learnt = []
-    for limit in (_running.MAX_WEIGHTS, 0):
-        monkeypatch.setattr(_running, "MAX_WEIGHTS", limit)
+    for limit in (running.MAX_WEIGHTS, 0):
+        monkeypatch.setattr(running, "MAX_WEIGHTS", limit)
         network, inputs = network_and_inputs(name, players, {})
         for _ in range(2):  # the second gradient must replace the first
             differentiate(network, loss, inputs)

@@ -10,18 +10,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae import agents
-from tatemae.agents._checkpoint import Architecture, make_network
-from tatemae.agents._games.sasanqua import afterstates, habits
-from tatemae.agents._games.sasanqua.judge import traced_targets
-from tatemae.agents._games.sasanqua.mixing import mix, pick_chances
-from tatemae.agents._games.sasanqua.scenarios import draw_scenarios, lattice
-from tatemae.agents._jit import Compiled
-from tatemae.agents._network_bot import NetworkBot
+from tatemae.agents.games.sasanqua import afterstates, habits
+from tatemae.agents.games.sasanqua.judge import traced_targets
+from tatemae.agents.games.sasanqua.mixing import mix, pick_chances
+from tatemae.agents.games.sasanqua.scenarios import draw_scenarios, lattice
 from tatemae.agents.networks import _tensors
+from tatemae.agents.networks.bot import NetworkBot
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.agents.networks.jit import Compiled
 from tatemae.envs import InputError, Views, history, make_batch
-from tatemae.envs._core.state import NONE
-from tatemae.envs._games import make_game
-from tatemae.train._loss import loss
+from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.state import NONE
+from tatemae.train.ppo.loss import loss
 from tests.agents.test_jit import network_and_inputs, shake
 from tests.envs.helpers import DATA, Table, random_positions, spread, tables_of
 

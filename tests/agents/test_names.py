@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.agents._names import champions, pinned
+from tatemae.agents.registry import champions, pinned
 from tatemae.envs import IllegalMove, InputError
-from tatemae.envs._core.dice import derive
+from tatemae.envs.engine.dice import derive
 from tests.envs.helpers import Table
 
 TABLE = Table("sit_near_you", 4)

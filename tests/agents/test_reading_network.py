@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from tatemae import agents
-from tatemae.agents._checkpoint import Architecture, make_network
-from tatemae.agents._network_bot import BelievingBot
+from tatemae.agents.networks.bot import BelievingBot
+from tatemae.agents.networks.checkpoint import Architecture, make_network
 from tatemae.envs import make_batch
-from tatemae.envs._games import make_game
+from tatemae.envs.engine.registry import make_game
 from tests.agents.blunders import (
     CLUBS,
     count_blunders,

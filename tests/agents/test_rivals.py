@@ -9,15 +9,15 @@ import numpy as np
 import pytest
 
 from tatemae.agents import load
-from tatemae.agents._games.sit_near_you import tells
-from tatemae.agents._rivals import WEIGHTS, WithHabit, rivals
-from tatemae.agents._seats import has_hooks
-from tatemae.envs._core.dice import derive
-from tatemae.envs._core.timeline import unwind
-from tatemae.envs._core.view import views_of
-from tatemae.envs._games import make_game
-from tatemae.eval._play import play_chunk
-from tatemae.train._config import load_config
+from tatemae.agents.games.sit_near_you import tells
+from tatemae.agents.rivals import WEIGHTS, WithHabit, rivals
+from tatemae.agents.seats import has_hooks
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.timeline import unwind
+from tatemae.envs.engine.view import views_of
+from tatemae.eval.runner.play import play_chunk
+from tatemae.train.config import load_config
 
 FROZEN = Path(__file__).parents[1] / "data" / "benchmark-2-rivals.json"
 GAMES = {"sit_near_you": 4, "sasanqua": 3}

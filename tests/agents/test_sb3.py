@@ -11,11 +11,11 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from tatemae import agents
-from tatemae.agents._games.sit_near_you.sb3 import Policy
-from tatemae.agents._sb3 import Sb3Bot, load_sb3
+from tatemae.agents.games.sit_near_you.sb3 import Policy
+from tatemae.agents.sb3 import Sb3Bot, load_sb3
 from tatemae.envs import InputError, encode, make_batch, replay
-from tatemae.envs._games.sasanqua.deck import default_deck
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
+from tatemae.envs.builtin.sasanqua.deck import default_deck
+from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES
 from tatemae.envs.sb3 import SeatVecEnv
 from tatemae.eval import match
 from tests.envs.decks import SMALLEST
@@ -140,7 +140,7 @@ def test_a_model_goes_to_the_device_that_is_asked_for(tmp_path, monkeypatch):
     path = saved(untrained("kuhn_poker"), tmp_path)
     with pytest.raises(InputError, match="unknown device 'banana'"):
         agents.load(path, "kuhn_poker", device="banana")
-    monkeypatch.setattr("tatemae.agents._sb3.pick_device", lambda name: torch.device("meta"))
+    monkeypatch.setattr("tatemae.agents.sb3.pick_device", lambda name: torch.device("meta"))
     assert agents.load(path, "kuhn_poker", device="auto")._network.device.type == "meta"
 
 

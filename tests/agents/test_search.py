@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae import agents
-from tatemae.agents._bot import draw_actions
-from tatemae.agents._reading.attacker import Attacker, ExactReader
-from tatemae.agents._search import lookahead, search_bot, with_search
-from tatemae.agents._search.playouts import guide_beliefs, guide_of, loops_of
+from tatemae.agents.bot import draw_actions
+from tatemae.agents.opponents.attacker import Attacker, ExactReader
+from tatemae.agents.search import lookahead, search_bot, with_search
+from tatemae.agents.search.playouts import GUIDE, guide_beliefs, guide_of, loops_of
 from tatemae.envs import InputError, Position, make_batch, replay
-from tatemae.envs._core.dice import derive
-from tatemae.envs._core.state import blank
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
+from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.state import blank
 from tests.envs.helpers import (
     TABLES,
     Table,
@@ -162,7 +162,7 @@ def test_determinised_states_fit_the_view_and_playouts_do_not_peek(table):
             states["player"] = view.seat
         assert all(Position(view.game, states[row : row + 1]).view(view.seat) == view for row in range(6))
         (move,) = {guide.choose(state, setup, KEYS[1]) for state in states}
-        assert move in view.legal_actions or "guide" not in view.game.parts
+        assert move in view.legal_actions or not GUIDE.of(view.game.id)
 
 
 def test_crushes_are_drawn_by_the_beliefs_among_those_that_are_possible():

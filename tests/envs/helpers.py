@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tatemae.envs._games import game_class
 from tatemae.envs.contract._tables import (  # noqa: F401
     Table,
     cut,
@@ -20,6 +19,7 @@ from tatemae.envs.contract._tables import (  # noqa: F401
     seen_by,
     spread,
 )
+from tatemae.envs.engine.registry import game_class
 from tests.envs.decks import LARGEST, SMALLEST
 
 DATA = Path(__file__).parents[1] / "data"

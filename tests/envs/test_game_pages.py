@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tatemae.envs import replay
-from tatemae.envs._games import make_game
+from tatemae.envs.engine.registry import make_game
 
 DOCS = Path(__file__).parents[2] / "docs"
 RULES_PAGES = {"sit_near_you": "sit-near-you.md", "sasanqua": "sasanqua.md"}

@@ -76,7 +76,7 @@ def test_the_contract_catches_a_fault(site, tmp_path, right, wrong, caught_by):
 
 
 COMMANDS = f"""
-from tatemae._cli.main import app
+from tatemae.cli.main import app
 
 if __name__ == "__main__":
     for line in (

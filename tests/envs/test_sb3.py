@@ -217,5 +217,5 @@ def test_it_must_be_reset_first():
 
 
 def test_the_package_does_not_load_it():
-    check = "import sys, tatemae.envs, tatemae.agents._search; assert 'torch' not in sys.modules"
+    check = "import sys, tatemae.envs, tatemae.agents.search; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)

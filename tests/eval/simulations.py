@@ -6,16 +6,16 @@ from itertools import permutations, product
 import numpy as np
 
 from tatemae.agents import Bot, load
-from tatemae.envs._games import make_game
-from tatemae.eval._contest import Contest, Outcome
-from tatemae.eval._entrants import entrants
-from tatemae.eval._intervals import ConfidenceSequence, Tally
-from tatemae.eval._match import score_match
-from tatemae.eval._play import play_chunk
-from tatemae.eval._ratings import POINTS, RESAMPLES, Wins
-from tatemae.eval._reduction import reduced
-from tatemae.eval._schedule import CHUNK_GAMES, Schedule
-from tatemae.eval._standings import Standings
+from tatemae.envs.engine.registry import make_game
+from tatemae.eval.aivat.reduction import reduced
+from tatemae.eval.matches.match import score_match
+from tatemae.eval.runner.contest import Contest, Outcome
+from tatemae.eval.runner.entrants import entrants
+from tatemae.eval.runner.play import play_chunk
+from tatemae.eval.runner.schedule import CHUNK_GAMES, Schedule
+from tatemae.eval.stats import ConfidenceSequence, Tally
+from tatemae.eval.tournaments.ratings import POINTS, RESAMPLES, Wins
+from tatemae.eval.tournaments.standings import Standings
 
 SEATS = 4
 BETTING = np.array([0.2, 0.5, 0.9])  # at Kuhn poker, the chance that `Honest` bets with each card

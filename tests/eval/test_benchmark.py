@@ -3,15 +3,16 @@ import shutil
 
 import pytest
 
-from tatemae.agents._names import CHAMPIONS
-from tatemae.eval import _benchmark, match
+from tatemae.agents.registry import CHAMPIONS
+from tatemae.eval import match
+from tatemae.eval.benchmarks import benchmark
 
 
 def test_version_one_stays_fixed():
     """If this fails, published figures no longer compare: undo the change, or raise the version."""
-    fixed = {"games": _benchmark.GAMES_EACH, "seed": _benchmark.SEED, "players": 3}
-    returns = [match(game, "random", "heuristic", **fixed).mean_return for game in _benchmark.BENCHMARK_GAMES]
-    assert (_benchmark.VERSION, returns) == (1, pytest.approx([-0.467083, -0.3025], abs=1e-6))
+    fixed = {"games": benchmark.GAMES_EACH, "seed": benchmark.SEED, "players": 3}
+    returns = [match(game, "random", "heuristic", **fixed).mean_return for game in benchmark.BENCHMARK_GAMES]
+    assert (benchmark.VERSION, returns) == (1, pytest.approx([-0.467083, -0.3025], abs=1e-6))
 
 
 def test_it_is_a_match_for_each_field_and_player_count(cli):
@@ -19,7 +20,7 @@ def test_it_is_a_match_for_each_field_and_player_count(cli):
     result = json.loads(done.stdout)
     cells = {(each["field"], each["result"]["players"]): each["result"] for each in result["matches"]}
     assert list(cells) == [(field, n) for field in ("random", "heuristic", "champion") for n in (2, 3, 4)]
-    alone = match("sasanqua", "heuristic", "champion-1", games=24, players=3, seed=_benchmark.SEED)
+    alone = match("sasanqua", "heuristic", "champion-1", games=24, players=3, seed=benchmark.SEED)
     assert cells["champion", 3]["win_share"] == alone.win_share
     assert not result["standard"]
 
@@ -38,7 +39,7 @@ def test_forfeits_show_in_the_table(cli, user_folder):
 
 
 def test_an_unknown_bot_is_refused_before_any_game(cli, monkeypatch):
-    monkeypatch.setattr(_benchmark, "_play", None)
+    monkeypatch.setattr(benchmark, "_play", None)
     done = cli("benchmark", "random", "nobody")
     assert done.returncode == 2
     assert 'unknown bot "nobody"' in done.stderr

@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae.agents import load
-from tatemae.agents._checkpoint import Architecture, make_network, save_bot
-from tatemae.agents._rivals import rivals
+from tatemae.agents.networks.checkpoint import Architecture, make_network, save_bot
+from tatemae.agents.rivals import rivals
 from tatemae.envs import InputError
-from tatemae.envs._games import make_game
-from tatemae.eval import _benchmark, benchmark, match, read_scorecards
-from tatemae.eval._benchmark_2 import attacks, folder, gauntlet
-from tatemae.eval._benchmark_2.scores import mean_over_rivals
+from tatemae.envs.engine.registry import make_game
+from tatemae.eval import benchmark, match, read_scorecards
+from tatemae.eval.benchmarks import attacks, folder, gauntlet
+from tatemae.eval.benchmarks import benchmark as benchmark_module
+from tatemae.eval.benchmarks.scores import mean_over_rivals
 
 SAMPLE = Path(__file__).parents[1] / "data" / "benchmark-2"
 QUICK = ("--version", 2, "--game", "sasanqua", "--games", 24)
@@ -42,7 +43,7 @@ def test_its_sizes_and_seeds_stay_fixed():
         400,
     )
     run = gauntlet.Gauntlet(
-        _benchmark.Entrant("champion-1", "sasanqua"), make_game("sasanqua", players=2), 480, None
+        benchmark_module.Entrant("champion-1", "sasanqua"), make_game("sasanqua", players=2), 480, None
     )
     assert [contest.schedule.games for contest in run.contests[:4]] == [400, 100, 200, 480]
     seeds = [contest.seed for contest in (run.watched, *run.contests)]
@@ -137,7 +138,7 @@ def test_a_bot_on_top_of_a_policy_is_attacked_through_it():
     ],
 )
 def test_bad_options_are_refused_before_any_game(cli, user_folder, monkeypatch, arguments, cause):
-    monkeypatch.setattr(_benchmark, "_play", None)
+    monkeypatch.setattr(benchmark_module, "_play", None)
     done = cli("benchmark", *arguments)
     assert done.returncode == 2 and cause in done.stderr
 

@@ -12,8 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae.envs import InputError
-from tatemae.eval._claim import ANALYSIS, BENCHMARK, KINDS, MATCH, RUN, SB3_RUN, SWEEP, TOURNAMENT, claim
-from tatemae.eval._provenance import path_argument, shell_words
+from tatemae.eval.runner.claim import (
+    ANALYSIS,
+    BENCHMARK,
+    KINDS,
+    MATCH,
+    RUN,
+    SB3_RUN,
+    SWEEP,
+    TOURNAMENT,
+    claim,
+)
+from tatemae.eval.runner.provenance import path_argument, shell_words
 
 DATA = Path(__file__).parents[1] / "data"
 SAMPLES = {

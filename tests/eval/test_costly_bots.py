@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae._cli import common
-from tatemae.agents._hooks import StopRun, show_status
+from tatemae.agents.hooks import StopRun, show_status
+from tatemae.cli import common
 from tatemae.eval import match, tournament
 
 

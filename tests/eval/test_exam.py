@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.agents._games.sit_near_you import exam as positions_part
+from tatemae.agents.games.sit_near_you import exam as positions_part
 from tatemae.envs import InputError, replay
-from tatemae.eval import _exam, exam, exam_positions
+from tatemae.eval import exam, exam_positions
+from tatemae.eval.exams import exam as exam_module
 from tests.agents.llm.server import at_random, prompt_of, serving
 
 SIZE = 12
@@ -24,7 +25,7 @@ def positions():
 @pytest.fixture
 def made_once(positions, monkeypatch):
     """For tests that take the whole test, with its positions as they were made above."""
-    monkeypatch.setattr(_exam, "exam_positions", lambda *_, **__: positions)
+    monkeypatch.setattr(exam_module, "exam_positions", lambda *_, **__: positions)
 
 
 def reference(result, name):

@@ -14,7 +14,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from tatemae import agents
 from tatemae.envs import InputError, make_batch, replay
 from tatemae.eval import match
-from tatemae.eval._referee import consult
+from tatemae.eval.runner.referee import consult
 
 
 def test_games_are_rounded_up_to_whole_rotations(cli):

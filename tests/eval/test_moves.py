@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tatemae.agents import Bot
-from tatemae.agents._bot import draw_actions
+from tatemae.agents.bot import draw_actions
 from tatemae.envs import InputError, replay
 from tatemae.eval import merit_and_signal, move_values
-from tests.agents.reading.helper import Quirky, played
+from tests.agents.opponents.helper import Quirky, played
 
 
 class Equilibrium(Bot):

@@ -13,10 +13,10 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from tatemae.agents._names import CHAMPIONS
+from tatemae.agents.registry import CHAMPIONS
 from tatemae.eval import tournament
-from tatemae.eval._ray import cluster
 from tatemae.eval.analysis import analyze
+from tatemae.eval.runner.ray import cluster
 from tatemae.train import sweep
 from tests.eval.ray_cluster import LOOPBACK_ONLY, TOKEN
 

@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae import agents
-from tatemae.agents._bot import draw_actions
+from tatemae.agents.bot import draw_actions
 from tatemae.envs import InputError, read_records
-from tatemae.envs._core.dice import derive
-from tatemae.envs._games import make_game
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.registry import make_game
 from tatemae.eval import match, score
-from tatemae.eval._judge import Judge
-from tatemae.eval._luck import luck
-from tatemae.eval._play import play_chunk
-from tatemae.eval._reduction import reduced
+from tatemae.eval.aivat.baseline import Judge
+from tatemae.eval.aivat.luck import luck
+from tatemae.eval.aivat.reduction import reduced
+from tatemae.eval.runner.play import play_chunk
 from tests.eval.simulations import Honest, Unknown, honest_against_random
 
 KUHN = "kuhn_poker"

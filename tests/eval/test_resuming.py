@@ -10,12 +10,12 @@ import pytest
 import torch
 
 from tatemae import agents
-from tatemae.agents import _names
-from tatemae.agents._checkpoint import read_tensors, write_tensors
+from tatemae.agents import registry
+from tatemae.agents.networks.checkpoint import read_tensors, write_tensors
 from tatemae.envs import InputError
 from tatemae.eval import match, tournament
-from tatemae.eval._contest import Contest
-from tatemae.eval._entrants import Entrant
+from tatemae.eval.runner.contest import Contest
+from tatemae.eval.runner.entrants import Entrant
 
 BOT = Path(__file__).parents[1] / "data/sweep/setting-0/seed-0"
 
@@ -69,8 +69,8 @@ def test_a_users_files_in_parts_are_never_deleted(user_folder):
 @pytest.mark.parametrize("released", [False, True])
 def test_champion_stays_the_one_that_the_tournament_began_with(user_folder, monkeypatch, released):
     Path("weights").mkdir()
-    first = shutil.copy(_names.CHAMPIONS / "sasanqua-1.safetensors", "weights")
-    monkeypatch.setattr(_names, "CHAMPIONS", user_folder / "weights")
+    first = shutil.copy(registry.CHAMPIONS / "sasanqua-1.safetensors", "weights")
+    monkeypatch.setattr(registry, "CHAMPIONS", user_folder / "weights")
     arguments, options = ("sasanqua", ["champion", "random"]), {"games": 520, "players": 2}
     whole = tournament(*arguments, **options)
     begin(*arguments, out="out", **options)
@@ -124,7 +124,7 @@ def test_an_object_stored_by_the_first_release_resumes(user_folder):
 
 
 SCRIPT = """
-from tatemae.eval._entrants import Entrant
+from tatemae.eval.runner.entrants import Entrant
 class Mine:
     def __init__(self, nerve):
         self.nerve, self.liked, self.itself = nerve, set("abcdefgh"), self

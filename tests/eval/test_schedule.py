@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tatemae.eval._schedule import Schedule
+from tatemae.eval.runner.schedule import Schedule
 
 
 @given(st.sampled_from(["mixed", "tournament"]), st.integers(2, 64), st.integers(2, 6), st.integers(0, 10**7))

@@ -11,17 +11,17 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.agents._names import built_in
-from tatemae.agents._seats import apart, copy_of, keeps_nothing
+from tatemae.agents.registry import built_in
+from tatemae.agents.seats import apart, copy_of, keeps_nothing
 from tatemae.envs import InputError, make_batch
-from tatemae.envs._games import make_game
+from tatemae.envs.engine.registry import make_game
 from tatemae.eval import match, tournament
-from tatemae.eval._benchmark import SEED
-from tatemae.eval._contest import Contest
-from tatemae.eval._entrants import entrants
-from tatemae.eval._match import score_match
-from tatemae.eval._schedule import Schedule
 from tatemae.eval.analysis import analyze
+from tatemae.eval.benchmarks.benchmark import SEED
+from tatemae.eval.matches.match import score_match
+from tatemae.eval.runner.contest import Contest
+from tatemae.eval.runner.entrants import entrants
+from tatemae.eval.runner.schedule import Schedule
 
 GAME = "sit_near_you"
 WITNESSES = [f"remembering:{kind}Witness" for kind in ("", "Module", "Class", "Locked")]
@@ -82,7 +82,7 @@ def test_the_analysis_keeps_seats_apart_and_asks_for_beliefs_in_order(user_folde
 
 
 def test_the_placebo_gets_new_deals_beside_a_bot_that_may_remember(user_folder):
-    from tatemae.eval.analysis._sources import Playing
+    from tatemae.eval.analysis.sources import Playing
 
     for bot, repeated in ("user_bots:First", False), ("user_bots:Forgetful", True):
         mine, stand_in = entrants([bot, "random"], GAME)

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from tatemae.envs import InputError, read_records
 from tatemae.eval import match, score, tournament
-from tatemae.eval._contest import Contest
-from tatemae.eval._schedule import Schedule
-from tatemae.eval._text import to_json
 from tatemae.eval.analysis import analyze_records
+from tatemae.eval.reports.text import to_json
+from tatemae.eval.runner.contest import Contest
+from tatemae.eval.runner.schedule import Schedule
 from tests.eval import simulations
 
 KUHN, BETS = "kuhn_poker", "remembering:Bets"

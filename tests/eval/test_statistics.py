@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tatemae.eval._intervals import ConfidenceSequence, Tally
-from tatemae.eval._ratings import POINTS
-from tatemae.eval._schedule import Schedule
+from tatemae.eval.runner.schedule import Schedule
+from tatemae.eval.stats import ConfidenceSequence, Tally
+from tatemae.eval.tournaments.ratings import POINTS
 from tests.eval import simulations
 from tests.eval.simulations import luce_shares, rate, standings
 

@@ -14,8 +14,8 @@ import pytest
 
 from tatemae.envs import InputError, read_records, replay
 from tatemae.eval import tournament
-from tatemae.eval._contest import Contest
-from tatemae.eval._text import to_json
+from tatemae.eval.reports.text import to_json
+from tatemae.eval.runner.contest import Contest
 
 DATA = Path(__file__).parents[1] / "data"
 PAIR = ["heuristic", "random"]

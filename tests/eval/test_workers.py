@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 from tatemae.envs import InputError
-from tatemae.eval import _workers, match, tournament
-from tatemae.eval._workers import TASKS_AHEAD, ordered_map, same_workers
+from tatemae.eval import match, tournament
+from tatemae.eval.runner import workers as workers_module
+from tatemae.eval.runner.workers import TASKS_AHEAD, ordered_map, same_workers
 
 
 def test_results_do_not_depend_on_the_workers(user_folder):
@@ -70,7 +71,7 @@ def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
         raise LookupError(workers)
 
     monkeypatch.setattr(platform, "system", lambda: "Windows")
-    monkeypatch.setattr(_workers, "ProcessPoolExecutor", executor)
+    monkeypatch.setattr(workers_module, "ProcessPoolExecutor", executor)
     with pytest.raises(LookupError, match=r"^61$"):
         match("kuhn_poker", "random", "random", workers=64)
 

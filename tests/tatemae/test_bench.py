@@ -9,10 +9,10 @@ from multiprocessing import active_children
 import pytest
 from rich.console import Console
 
-from tatemae._bench import timing, workloads
-from tatemae._bench.suite import sections
-from tatemae._bench.timing import Lap, Speed
-from tatemae._cli.commands.bench import PARTS, _show
+from tatemae.cli.commands.bench import PARTS, _show
+from tatemae.speed import timing, workloads
+from tatemae.speed.suite import sections
+from tatemae.speed.timing import Lap, Speed
 
 
 def test_a_round_divides_all_its_decisions_by_all_its_time(monkeypatch):
@@ -50,7 +50,7 @@ def test_every_workload_runs_and_the_peers_are_the_stated_ones(part, tensors):
 
 @pytest.mark.slow
 def test_two_workers_are_timed_on_one_run_of_the_same_size(monkeypatch):
-    monkeypatch.setattr("tatemae._bench.training.PLAYERS", 2)
+    monkeypatch.setattr("tatemae.speed.training.PLAYERS", 2)
     (two,), (one,) = (getattr(sections(["workers"])[0][0], side) for side in ("ours", "against"))
     with closing(two.workload.func("kuhn_poker", *two.workload.args[1:])) as laps:
         shared = next(laps)
@@ -67,7 +67,7 @@ def test_a_peer_that_is_not_installed_is_left_out_by_name(monkeypatch):
 
 
 def test_the_widest_table_breaks_no_word_or_number_in_80_columns(monkeypatch, capsys):
-    monkeypatch.setattr("tatemae._cli.commands.bench.out", Console(width=80))
+    monkeypatch.setattr("tatemae.cli.commands.bench.out", Console(width=80))
     rates = {
         "Batch, int8": 15_840_000,
         "Pgx Leduc": 1_780_000,
@@ -82,7 +82,7 @@ def test_the_widest_table_breaks_no_word_or_number_in_80_columns(monkeypatch, ca
 
 
 def test_both_vector_modes_step_the_same_number_of_games(monkeypatch):
-    monkeypatch.setattr("tatemae._bench.workloads.VECTOR", 3)
+    monkeypatch.setattr("tatemae.speed.workloads.VECTOR", 3)
     laps = [next(task.workload()) for each in sections(["vector"])[0] for task in each.ours + each.against]
     assert [(lap.decisions, lap.tensor) for lap in laps] == [(3, 783)] * 2 + [(3, 586)] * 2
 

@@ -1,7 +1,7 @@
 """Presets small enough for a test."""
 
-from tatemae.agents._checkpoint import read_tensors
-from tatemae.train._config import Config
+from tatemae.agents.networks.checkpoint import read_tensors
+from tatemae.train.config import Config
 
 LEAGUE = """
 format = 1

@@ -12,7 +12,7 @@ from open_spiel.python.policy import TabularPolicy
 from tatemae import agents
 from tatemae.envs import make_batch
 from tatemae.train import exploit, train
-from tatemae.train._config import Config, load_config
+from tatemae.train.config import Config, load_config
 
 BEST_RESPONSES = (1 / 2, 5 / 12)  # chips a game against uniform play, in each seat
 VARIANTS = {

@@ -6,8 +6,8 @@ import sys
 
 import torch
 
-from tatemae.train._adam import BETAS, EPSILON, Adam
-from tatemae.train._state import gather, restore
+from tatemae.train.ppo.adam import BETAS, EPSILON, Adam
+from tatemae.train.state import gather, restore
 
 
 def test_it_steps_as_torchs_does_and_goes_on_from_torchs_state():

@@ -6,10 +6,16 @@ import shutil
 import pytest
 import torch
 
-from tatemae.agents import _names
-from tatemae.agents._checkpoint import Architecture, make_network, read_tensors, save_bot, write_tensors
+from tatemae.agents import registry
+from tatemae.agents.networks.checkpoint import (
+    Architecture,
+    make_network,
+    read_tensors,
+    save_bot,
+    write_tensors,
+)
 from tatemae.envs import InputError
-from tatemae.envs._games import make_game
+from tatemae.envs.engine.registry import make_game
 from tatemae.train import sweep, train
 from tests.train.helper import preset, weights
 
@@ -39,7 +45,7 @@ def ship(tmp_path, monkeypatch):
         return weights(shipped / f"kuhn_poker-{number}.safetensors")
 
     (shipped := tmp_path / "shipped").mkdir()
-    monkeypatch.setattr(_names, "CHAMPIONS", shipped)
+    monkeypatch.setattr(registry, "CHAMPIONS", shipped)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "rivalry.toml").write_text(RIVALRY)
     return add
@@ -74,7 +80,7 @@ def forget_champion(file):
 def test_a_start_is_the_newest_champion_that_fits_the_preset(ship, settings, number):
     shipped = {1: ship(1), 2: ship(2)}
     assert bot(train("kuhn_poker", "run", config=preset(ppo=STILL, **settings), steps=1)) == shipped[number]
-    assert _names.load("run", "kuhn_poker").network.policy.in_features == {1: 64, 2: 8}[number]
+    assert registry.load("run", "kuhn_poker").network.policy.in_features == {1: 64, 2: 8}[number]
 
 
 def test_a_fixed_champion_that_does_not_fit_is_refused(ship):

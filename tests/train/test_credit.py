@@ -5,11 +5,11 @@ import pytest
 import torch
 
 from tatemae import agents
-from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents.networks import _tensors
-from tatemae.envs._games import make_game
-from tatemae.train._league import lone_seat
-from tatemae.train._rollout import LEARNER, SCORE, SCORE_UNIT, WIN, Lineup, lambda_returns, roll_out
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.envs.engine.registry import make_game
+from tatemae.train.league.league import lone_seat
+from tatemae.train.ppo.rollout import LEARNER, SCORE, SCORE_UNIT, WIN, Lineup, lambda_returns, roll_out
 from tests.envs.helpers import TABLES, every_table, random_actions
 
 

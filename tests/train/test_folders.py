@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tatemae.agents._checkpoint import read_tensors, write_tensors
+from tatemae.agents.networks.checkpoint import read_tensors, write_tensors
 from tatemae.envs import InputError
-from tatemae.train import _run, train
+from tatemae.train import run as run_module
+from tatemae.train import train
 from tests.envs.helpers import DATA
 from tests.train.helper import preset, weights
 
@@ -91,7 +92,9 @@ def test_the_hint_names_the_folder_and_not_the_shipped_bot(cli, tmp_path, monkey
 
 
 def test_running_out_of_memory_is_one_line_and_keeps_the_checkpoint(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(_run.Run, "update", lambda run, _: run.learner.network.policy.bias.new_empty(2**58))
+    monkeypatch.setattr(
+        run_module.Run, "update", lambda run, _: run.learner.network.policy.bias.new_empty(2**58)
+    )
     done = cli("train", "kuhn_poker", "--out", tmp_path)
     assert done.returncode == 2 and "memory" in done.stderr and done.stderr.count("\n") == 1
     assert weights(tmp_path / "trainer.safetensors")

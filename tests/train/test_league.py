@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from tatemae.agents._checkpoint import Architecture, make_network
 from tatemae.agents.networks import _tensors
-from tatemae.envs._games import make_game
-from tatemae.envs._games.sit_near_you.state import FIRST_BET, FIRST_GUESS
-from tatemae.train._league import League
-from tatemae.train._rollout import LEARNER, roll_out
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.envs.builtin.sit_near_you.state import FIRST_BET, FIRST_GUESS
+from tatemae.envs.engine.registry import make_game
+from tatemae.train.league.league import League
+from tatemae.train.ppo.rollout import LEARNER, roll_out
 from tests.train.helper import preset
 
 

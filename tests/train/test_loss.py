@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from tatemae.agents._checkpoint import Architecture, make_network
-from tatemae.agents._running import differentiate
-from tatemae.envs._games import make_game
-from tatemae.train._config import Ppo
-from tatemae.train._loss import loss, loss_inputs, loss_weights
-from tatemae.train._rollout import LEARNER, Lineup, roll_out
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.agents.networks.running import differentiate
+from tatemae.envs.engine.registry import make_game
+from tatemae.train.config import Ppo
+from tatemae.train.ppo.loss import loss, loss_inputs, loss_weights
+from tatemae.train.ppo.rollout import LEARNER, Lineup, roll_out
 
 
 @pytest.mark.parametrize(("pull", "expected"), [("entropy", 0), ("trembles", 0.5)])

@@ -7,11 +7,11 @@ from importlib.resources import files
 import pytest
 
 from tatemae import agents
-from tatemae.agents._names import CHAMPIONS
+from tatemae.agents.registry import CHAMPIONS
 from tatemae.envs import InputError
 from tatemae.eval import match
 from tatemae.train import train
-from tatemae.train._config import load_config, scheduled
+from tatemae.train.config import load_config, scheduled
 from tests.train.helper import LEAGUE, preset, weights
 
 OWN = """

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tatemae.envs import InputError
-from tatemae.train import _loop, train
+from tatemae.train import loop, train
 from tests.envs.helpers import DATA
 from tests.eval.test_ray import address, addresses, environment  # noqa: F401
 from tests.train.helper import preset, weights
@@ -25,7 +25,7 @@ def test_two_nodes_end_as_two_local_workers_do_though_one_worker_is_killed(addre
             os.kill(killed[0]["Pid"], signal.SIGKILL)
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_loop, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
     league, killed = {"opponents": {"snapshots": 0.3, "random": 0.2}, "snapshot_every": 2}, []
     options = {"config": preset(ppo={"games": 64, "minibatch": 32}, league=league, matches=1), "steps": 1500}
     with pytest.raises(InputError, match="need 3 cores, and the Ray cluster has 2"):

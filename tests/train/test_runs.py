@@ -11,17 +11,18 @@ from filelock import FileLock
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from tatemae import agents
-from tatemae.agents._checkpoint import read_tensors, write_tensors
+from tatemae.agents.networks.checkpoint import read_tensors, write_tensors
 from tatemae.envs import InputError
 from tatemae.eval import match
-from tatemae.train import _loop, _run, train
+from tatemae.train import loop, train
+from tatemae.train import run as run_module
 from tests.envs.helpers import DATA
 from tests.train.helper import LEAGUE, preset, weights
 
 KILLED = """
 import os, signal, sys
-from tatemae.train import _loop, train
-_loop.SAVE_SECONDS = 0
+from tatemae.train import loop, train
+loop.SAVE_SECONDS = 0
 def report(state):
     if state["fraction"] > 0.5:
         os.kill(os.getpid(), signal.SIGKILL)
@@ -60,7 +61,7 @@ def test_a_run_resumes_though_it_stores_a_setting_that_the_trainer_lacks(tmp_pat
 
 def test_ctrl_c_says_how_to_resume_and_loses_nothing(cli, tmp_path, monkeypatch):
     command = ["train", "kuhn_poker", "--config", DATA / "sweep/tiny.toml", "--out"]
-    update = _run.Run.update
+    update = run_module.Run.update
 
     def interrupted(run, fraction):
         statistics = update(run, fraction)
@@ -69,8 +70,8 @@ def test_ctrl_c_says_how_to_resume_and_loses_nothing(cli, tmp_path, monkeypatch)
         return statistics
 
     with monkeypatch.context() as patch:
-        patch.setattr(_run.Run, "update", interrupted)
-        patch.setattr(_loop, "SAVE_SECONDS", 0)
+        patch.setattr(run_module.Run, "update", interrupted)
+        patch.setattr(loop, "SAVE_SECONDS", 0)
         done = cli(*command, tmp_path / "stopped")
     assert done.returncode == 130 and "same command resumes" in done.stderr
     assert progress(tmp_path / "stopped")["updates"] == 2
@@ -113,7 +114,7 @@ def test_a_second_process_on_the_folder_is_refused(tmp_path):
 
 
 def test_a_diverged_run_keeps_its_last_good_checkpoint(tmp_path, monkeypatch):
-    monkeypatch.setattr(_loop, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
     settings = preset(ppo={"games": 16, "learning_rate": [1e-3, 1e-3, 1e30]})
     with pytest.raises(InputError, match="diverged"):
         train("kuhn_poker", tmp_path, config=settings, steps=1000)

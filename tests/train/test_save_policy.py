@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from torch import nn
 
 from tatemae import agents
-from tatemae.agents._checkpoint import read_tensors, write_tensors
-from tatemae.agents._plain_policy import ACTIVATIONS
+from tatemae.agents.networks.checkpoint import read_tensors, write_tensors
+from tatemae.agents.networks.plain_policy import ACTIVATIONS
 from tatemae.envs import InputError, encode, make_batch, make_game
 from tatemae.eval import benchmark, match
 from tatemae.train import kit, train

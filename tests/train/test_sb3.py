@@ -5,12 +5,12 @@ import pytest
 import torch
 
 from tatemae import train as training
-from tatemae.agents._sb3 import load_sb3
+from tatemae.agents.sb3 import load_sb3
 from tatemae.envs import InputError
-from tatemae.envs._games import make_game
+from tatemae.envs.engine.registry import make_game
 from tatemae.eval import match
-from tatemae.train import _sb3
-from tatemae.train._sb3 import load_preset
+from tatemae.train import sb3
+from tatemae.train.sb3 import load_preset
 from tests.envs.decks import SMALLEST
 from tests.envs.helpers import DATA
 
@@ -58,7 +58,7 @@ def test_self_play_learns_that_folding_never_wins_a_pot(tmp_path):
 
 
 def test_rivals_are_the_learner_and_its_frozen_past_selves(tmp_path, monkeypatch):
-    update, pools, rivals = _sb3._update, [], []
+    update, pools, rivals = sb3._update, [], []
 
     def watched(run, env, *rest):
         update(run, env, *rest)
@@ -67,7 +67,7 @@ def test_rivals_are_the_learner_and_its_frozen_past_selves(tmp_path, monkeypatch
         pools.append([next(policy.parameters()).sum().item() for policy in run.pool])
         rivals.append(next(past.parameters()).sum().item())
 
-    monkeypatch.setattr(_sb3, "_update", watched)
+    monkeypatch.setattr(sb3, "_update", watched)
     train(tmp_path, steps=96)
     train(tmp_path, steps=192)
     assert [len(set(pool)) for pool in pools] == [1, 2, 2, 2, 2, 2]
@@ -92,7 +92,7 @@ def test_the_device_is_checked_and_used_by_new_and_resumed_runs(tmp_path, monkey
     )
     monkeypatch.setattr("stable_baselines3.common.save_util.get_device", lambda device: torch.device("cpu"))
     monkeypatch.setattr(
-        _sb3,
+        sb3,
         "_train",
         lambda run, env, preset, path, *_: run.pool.add(None, run.model.policy) or run.save(path),
     )

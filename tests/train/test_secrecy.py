@@ -7,17 +7,17 @@ import pytest
 import torch
 
 from tatemae import agents
-from tatemae.agents._checkpoint import Architecture, make_network
-from tatemae.agents._games.sit_near_you.reading_network import SPARRING
-from tatemae.agents._games.sit_near_you.secrecy import charged
-from tatemae.agents._running import differentiate
+from tatemae.agents.games.sit_near_you.reading_network import SPARRING
+from tatemae.agents.games.sit_near_you.secrecy import charged
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.agents.networks.running import differentiate
 from tatemae.envs import Views, make_batch
-from tatemae.envs._games import make_game
-from tatemae.envs._games.sit_near_you.state import PLACE
+from tatemae.envs.builtin.sit_near_you.state import PLACE
+from tatemae.envs.engine.registry import make_game
 from tatemae.train import train
-from tatemae.train._config import Ppo
-from tatemae.train._loss import loss, loss_inputs, loss_weights
-from tatemae.train._rollout import LEARNER, Lineup, roll_out
+from tatemae.train.config import Ppo
+from tatemae.train.ppo.loss import loss, loss_inputs, loss_weights
+from tatemae.train.ppo.rollout import LEARNER, Lineup, roll_out
 from tests.agents.certain import certain_positions
 from tests.agents.test_reading_network import played
 from tests.train.helper import preset

@@ -8,9 +8,9 @@ from scipy import stats
 
 from tatemae import agents
 from tatemae.envs import InputError
-from tatemae.train import _loop, sweep, train
-from tatemae.train._config import load_config
-from tatemae.train._sweep import runs
+from tatemae.train import loop, sweep, train
+from tatemae.train.config import load_config
+from tatemae.train.sweeps import runs
 
 TINY = Path(__file__).parents[1] / "data/sweep/tiny.toml"
 
@@ -60,7 +60,7 @@ def test_a_sweep_resumes_to_the_same_result_with_any_workers(tmp_path):
 
 
 def test_a_run_sent_away_in_legs_equals_one_trained_at_home(tmp_path, monkeypatch):
-    monkeypatch.setattr(_loop, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
     run, legs = runs.Run(tmp_path / "away", load_config(TINY, "kuhn_poker"), 1), []
     common = runs.Common({"name": "kuhn_poker", "players": None}, "cpu", 1)
     while not (legs and legs[-1].ended):
@@ -77,7 +77,7 @@ def test_ray_is_sent_the_device_that_was_reserved(tmp_path, monkeypatch, has_gpu
         raise KeyboardInterrupt
 
     monkeypatch.setattr("torch.cuda.is_available", lambda: has_gpu)
-    monkeypatch.setattr("tatemae.train._sweep.driver.ordered_map", ordered_map)
+    monkeypatch.setattr("tatemae.train.sweeps.driver.ordered_map", ordered_map)
     with pytest.raises(KeyboardInterrupt):
         sweep("kuhn_poker", tmp_path, config=TINY, device="auto", ray="auto")
 

@@ -14,16 +14,17 @@ import numpy as np
 import pytest
 import torch
 
-from tatemae.agents._bot import RandomBot
-from tatemae.agents._checkpoint import Architecture, make_network
+from tatemae.agents.bot import RandomBot
+from tatemae.agents.networks.checkpoint import Architecture, make_network
 from tatemae.envs import InputError
-from tatemae.envs._games import make_game
-from tatemae.train import _loop, _ppo, _self_play, train
-from tatemae.train._config import Ppo
-from tatemae.train._experience import Experience
-from tatemae.train._league import lone_seat
-from tatemae.train._rollout import roll_out
-from tatemae.train._team import GlooTeam, meeting_place
+from tatemae.envs.engine.registry import make_game
+from tatemae.train import loop, self_play, train
+from tatemae.train.config import Ppo
+from tatemae.train.distributed.group import GlooTeam, meeting_place
+from tatemae.train.league.league import lone_seat
+from tatemae.train.ppo import learner as learner_module
+from tatemae.train.ppo.experience import Experience
+from tatemae.train.ppo.rollout import roll_out
 from tests.train.helper import LEAGUE, preset, weights
 
 KUHN = make_game("kuhn_poker")
@@ -78,13 +79,13 @@ def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts, li
             name: value[rows] if isinstance(value, np.ndarray) else value for name, value in fields.items()
         }
         mine["features"] = {name: array[rows] for name, array in played.features.items()}
-        learner = _ppo.Learner(copy.deepcopy(network), settings, team)
+        learner = learner_module.Learner(copy.deepcopy(network), settings, team)
         rollout = Experience(**mine) if len(rows) else None, advantage[rows]
         learner._update([rollout], team.total([len(rows)]), 0, np.random.default_rng(1))
         return flat(each.grad for each in learner.network.parameters())
 
     everything = np.arange(len(advantage))
-    alone, shares = gradient(_ppo.ALONE, everything), np.split(everything, cuts)
+    alone, shares = gradient(learner_module.ALONE, everything), np.split(everything, cuts)
     first, *others = together(len(shares), lambda team: gradient(team, shares[team.rank]))
     assert alone.norm() > 0.049 and torch.allclose(first, alone, atol=1e-6)
     assert all(torch.equal(first, other) for other in others)
@@ -93,7 +94,7 @@ def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts, li
 def test_workers_divide_the_games_and_stay_in_step():
     def work(team):
         learner, generator = (
-            _ppo.Learner(networks[team.rank], Ppo(minibatch=16), team),
+            learner_module.Learner(networks[team.rank], Ppo(minibatch=16), team),
             np.random.default_rng(0),
         )
         table = lone_seat(KUHN, 100, RandomBot(), generator)
@@ -140,14 +141,14 @@ def test_a_run_that_loses_a_worker_ends_as_one_that_did_not(tmp_path, monkeypatc
 
     def report(state):
         if state["fraction"] > 0.3:
-            monkeypatch.setattr(_loop, "SAVE_SECONDS", 1e9)
+            monkeypatch.setattr(loop, "SAVE_SECONDS", 1e9)
         if state["fraction"] > 0.6 and not killed:
             killed.append(multiprocessing.active_children()[0].kill())
 
     (tmp_path / "league.toml").write_text(LEAGUE)
     options, killed = {"config": tmp_path / "league.toml", "steps": 4000, "workers": 2}, []
     whole = train("sasanqua", tmp_path / "whole", **options)
-    monkeypatch.setattr(_loop, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
     with pytest.warns(match="goes on from its checkpoint at 1,"):
         hurt = train("sasanqua", tmp_path / "hurt", report=report, **options)
     state = weights(whole / "trainer.safetensors")
@@ -161,7 +162,7 @@ def test_a_run_that_loses_a_worker_ends_as_one_that_did_not(tmp_path, monkeypatc
 
 @pytest.mark.slow
 def test_a_run_whose_workers_keep_dying_gives_up(bots, monkeypatch):
-    monkeypatch.setattr(_self_play, "ATTEMPTS", 1)
+    monkeypatch.setattr(self_play, "ATTEMPTS", 1)
     with pytest.raises(ChildProcessError, match="checkpoint at 0 steps is kept"):
         train("kuhn_poker", "run", config=preset(league={"opponents": {"bad_bots:Crashing": 1}}), workers=2)
     assert not multiprocessing.active_children()

@@ -17,9 +17,9 @@ import pytest
 
 from tatemae import agents
 from tatemae.agents import language_models
-from tatemae.agents._hooks import StopRun
-from tatemae.agents._llm import endpoint
-from tatemae.agents._llm.store import Store
+from tatemae.agents.hooks import StopRun
+from tatemae.agents.llm import endpoint
+from tatemae.agents.llm.store import Store
 from tatemae.envs import InputError, read_records, replay
 from tatemae.eval import match, tournament
 from tests.agents.llm.server import Raw, at_random, completion, prompt_of, schema_of, serving

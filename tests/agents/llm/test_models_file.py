@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from tatemae import agents
-from tatemae.agents._llm.models import load_models
-from tatemae.agents._llm.names import listed
+from tatemae.agents.llm.models import load_models
+from tatemae.agents.llm.names import listed
 from tatemae.envs import InputError
 from tests.agents.llm.server import serving
 

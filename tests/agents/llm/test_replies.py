@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tatemae.agents._llm.questions import read_beliefs
+from tatemae.agents.llm.questions import read_beliefs
 from tatemae.envs import IllegalMove
-from tatemae.envs._core.replies import MAX_REPLY, read_move
+from tatemae.envs.text.replies import MAX_REPLY, read_move
 from tests.envs.helpers import Table, every_table, random_positions, spread
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tatemae import agents
 from tatemae.envs import InputError, text
-from tatemae.envs._core.records import MAX_RECORD_CHARACTERS
+from tatemae.envs.records.reading import MAX_RECORD_CHARACTERS
 from tatemae.eval import match
 from tests.envs.adapters.helper import gym
 from tests.envs.helpers import Table, every_table, random_positions

@@ -5,7 +5,7 @@ import numpy as np
 import pettingzoo
 import pytest
 
-from tatemae.envs._games import game_class
+from tatemae.envs.engine.registry import game_class
 from tests.envs.helpers import TABLES, decisions
 
 every_default_table = pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import data_equivalence
 from pettingzoo import test as zoo_tests
 
 from tatemae.envs import IllegalMove, InputError, sasanqua_v0
-from tatemae.envs._games import game_class
+from tatemae.envs.engine.registry import game_class
 from tests.envs.adapters.helper import random_game, zoo
 from tests.envs.helpers import TABLES, random_positions
 

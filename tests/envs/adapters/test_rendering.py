@@ -6,8 +6,8 @@ import pytest
 from pettingzoo import test as zoo_tests
 
 from tatemae.envs import InputError, sasanqua_v0
-from tatemae.envs._games import game_class
-from tatemae.envs._games import games as game_ids
+from tatemae.envs.engine.registry import game_class
+from tatemae.envs.engine.registry import games as game_ids
 from tests.envs.adapters.helper import every_default_table, gym, zoo
 from tests.envs.helpers import Table, every_table, random_positions, spread
 

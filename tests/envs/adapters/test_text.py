@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tatemae.envs import InputError, replay, text
-from tatemae.envs._core.records import positions
+from tatemae.envs.records.reading import positions
 from tests.envs.adapters.helper import zoo
 from tests.envs.helpers import Table, every_table, random_positions, spread, stored
 
@@ -100,7 +100,7 @@ def test_every_prompt_of_a_game_starts_with_the_same_rules(table):
 
 
 def test_a_game_without_words_of_its_own_has_its_fields_listed(monkeypatch):
-    monkeypatch.setattr(text, "game_part", lambda game, part: None)
+    monkeypatch.setattr(type(text.TEXT), "of", lambda part, game: None)
     view = random_positions(Table("kuhn_poker", 2), 0)[1].view(1)
     assert f"card: {view.card}\nstakes: {view.stakes}\nmoves: {view.moves}" in text.prompt(view)
 

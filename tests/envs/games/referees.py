@@ -6,7 +6,7 @@ A referee follows a record's events. `public()` and `private(seat)` say what a v
 from collections import Counter
 from functools import cache
 
-from tatemae.envs._core.records import positions
+from tatemae.envs.records.reading import positions
 
 CLUBS = ("soccer", "tennis", "track", "kendo", "basketball", "band", "art", "photo")
 SQUARES = [column + row for row in "12345" for column in "abcde"]

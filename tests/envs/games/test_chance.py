@@ -10,9 +10,8 @@ import pytest
 from scipy.stats import chisquare
 
 from tatemae.envs import make_batch, replay
-from tatemae.envs._core.dice import derive
-from tatemae.envs._core.position import Position
-from tatemae.envs._core.view import sample_states
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.position import Position, sample_states
 from tests.envs.decks import START_TAKE, card, deck
 from tests.envs.games.classrooms import after
 from tests.envs.games.referees import CLUBS, Garden, follow

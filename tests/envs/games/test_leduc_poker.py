@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tatemae.envs import encode, make_game, replay, text
-from tatemae.envs._games import leduc_poker
+from tatemae.envs.builtin import leduc_poker
 from tatemae.envs.leduc_poker_v0 import CARDS
 from tests.envs.helpers import extended, record_refusal, refusal
 

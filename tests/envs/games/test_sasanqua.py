@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tatemae.envs import encode, replay, sasanqua_v0
-from tatemae.envs._games.sasanqua.state import MAX_PICKS
+from tatemae.envs.builtin.sasanqua.state import MAX_PICKS
 from tests.envs.decks import card, deck
 from tests.envs.helpers import cut, extended, random_record, record_refusal, refusal, seen_by, tables_of
 

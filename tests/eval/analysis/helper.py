@@ -3,8 +3,8 @@
 import numpy as np
 
 from tatemae import agents
-from tatemae.envs._games import make_game
-from tatemae.eval._play import play_chunk
+from tatemae.envs.engine.registry import make_game
+from tatemae.eval.runner.play import play_chunk
 
 
 def records_of(game, bots, games, *, seed=0, names=None, **options):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tatemae import agents
-from tatemae.envs._core.dice import derive
-from tatemae.envs._games.sit_near_you.state import BESIDE, CLUBS, PLACE
+from tatemae.envs.builtin.sit_near_you.state import BESIDE, CLUBS, PLACE
+from tatemae.envs.engine.dice import derive
 from tests.eval.analysis.planted import CARD, CLUB, QUIET, SITS, SQUARE, Planted
 
 

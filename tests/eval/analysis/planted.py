@@ -3,9 +3,9 @@
 import numpy as np
 
 from tatemae.agents import Bot
-from tatemae.agents._bot import draw_actions
-from tatemae.envs._core.dice import derive
-from tatemae.envs._games.sit_near_you.state import ACTIONS, BESIDE, FIRST_BET, FIRST_GUESS, OWN_SEAT, PASS
+from tatemae.agents.bot import draw_actions
+from tatemae.envs.builtin.sit_near_you.state import ACTIONS, BESIDE, FIRST_BET, FIRST_GUESS, OWN_SEAT, PASS
+from tatemae.envs.engine.dice import derive
 
 ACTION = np.arange(ACTIONS)
 PLACES, GUESSES = ACTION < PASS, (ACTION >= FIRST_GUESS) & (ACTION < FIRST_BET)

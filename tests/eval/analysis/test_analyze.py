@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from tatemae.agents._reading.observer import FEWEST_TURNS
+from tatemae.agents.opponents.observer import FEWEST_TURNS
 from tatemae.envs import InputError, encode, replay
-from tatemae.envs._core.records import positions
-from tatemae.envs._games import game_class
-from tatemae.envs._games.sit_near_you.notation import CARD_NAMES, SQUARE_NAMES
-from tatemae.eval.analysis import Estimate, Profile, _sources, analyze, analyze_records, rules_belief
-from tatemae.eval.analysis._lab import lab_for
-from tatemae.eval.analysis._observing import FOLDS
+from tatemae.envs.builtin.sit_near_you.notation import CARD_NAMES, SQUARE_NAMES
+from tatemae.envs.engine.registry import game_class
+from tatemae.envs.records.reading import positions
+from tatemae.eval.analysis import Estimate, Profile, analyze, analyze_records, rules_belief, sources
+from tatemae.eval.analysis.lab import lab_for
+from tatemae.eval.analysis.observing import FOLDS
 from tests.envs.decks import SMALLEST
 from tests.eval.analysis.helper import records_of
 
@@ -173,7 +173,7 @@ def test_records_that_cannot_be_pooled_are_refused(records, monkeypatch):
     assert analyze_records(decks[1:]).games == 1
     with pytest.raises(InputError, match="no finished game"):
         analyze_records([{**records[0], "events": [], "result": None}])
-    monkeypatch.setattr(_sources, "MAX_NAMES", 3)
+    monkeypatch.setattr(sources, "MAX_NAMES", 3)
     with pytest.raises(InputError, match="more than 3 different names"):
         analyze_records(records)
 

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tatemae.agents._games.sit_near_you import heuristic
+from tatemae.agents.games.sit_near_you import heuristic
 from tatemae.envs import InputError, make_batch
-from tatemae.envs._core.records import positions
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
+from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES
+from tatemae.envs.records.reading import positions
 from tatemae.eval.analysis import rules_belief
-from tatemae.eval.analysis._games.sit_near_you.belief import naive_belief
+from tatemae.eval.analysis.games.sit_near_you.belief import naive_belief
 from tests.eval.analysis.helper import records_of
 
 

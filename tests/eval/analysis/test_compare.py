@@ -8,11 +8,11 @@ import pytest
 
 from tatemae.envs import InputError
 from tatemae.eval.analysis import analyze, compare, load_analysis
-from tatemae.eval.analysis._compare import _difference
-from tatemae.eval.analysis._groups import Groups
-from tatemae.eval.analysis._lab import WHOLE
-from tatemae.eval.analysis._measures import Measure, Sample, add_up, fraction, overall
-from tatemae.eval.analysis._results import ByDeal
+from tatemae.eval.analysis.comparison import _difference
+from tatemae.eval.analysis.groups import Groups
+from tatemae.eval.analysis.lab import WHOLE
+from tatemae.eval.analysis.measures import Measure, Sample, add_up, fraction, overall
+from tatemae.eval.analysis.results import ByDeal
 from tests.eval.analysis.helper import covers, width
 
 DATA = Path(__file__).parents[2] / "data"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tatemae._web.store import GameStore
 from tatemae.envs import InputError
 from tatemae.eval import tournament
 from tatemae.eval.analysis import analyze, analyze_records
+from tatemae.web.store import GameStore
 from tests.eval.analysis.helper import records_of
 
 DATA = Path(__file__).parents[2] / "data"

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from tatemae.envs import replay
-from tatemae.envs._core.view import join_records
-from tatemae.envs._games import make_game
-from tatemae.eval.analysis import _ledger, _lies, analyze, analyze_records
-from tatemae.eval.analysis._games.sit_near_you.targets import choices, placements
-from tatemae.eval.analysis._games.sit_near_you.turns import Turns
-from tatemae.eval.analysis._sources import _decisions
-from tatemae.eval.analysis._target_model import Fit, TargetModel
+from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.state import join_records
+from tatemae.eval.analysis import analyze, analyze_records, ledger
+from tatemae.eval.analysis import lies as lies_module
+from tatemae.eval.analysis.games.sit_near_you.targets import choices, placements
+from tatemae.eval.analysis.games.sit_near_you.turns import Turns
+from tatemae.eval.analysis.sources import _decisions
+from tatemae.eval.analysis.target_model import Fit, TargetModel
 from tests.eval.analysis.helper import covers, records_of
 from tests.eval.analysis.liars import AVOIDER, MATCHER, Liar
 
@@ -20,7 +21,7 @@ SHARES = {"honest": 0, "some": 0.3, "most": 0.6, "always": 1}
 @pytest.fixture(autouse=True)
 def no_observer(monkeypatch):
     """It would take longer than all the rest."""
-    monkeypatch.setattr("tatemae.eval.analysis._observing.MIN_OBSERVER_DEALS", 10**9)
+    monkeypatch.setattr("tatemae.eval.analysis.observing.MIN_OBSERVER_DEALS", 10**9)
 
 
 def analysed(bots, games=600):
@@ -53,7 +54,7 @@ def test_another_kind_of_liar_an_avoider_and_aimless_players():
 
 
 def test_few_games_give_no_lie_rate():
-    found = analysed(dict.fromkeys("abc", "heuristic"), games=_ledger.MIN_LIE_DEALS - 1)
+    found = analysed(dict.fromkeys("abc", "heuristic"), games=ledger.MIN_LIE_DEALS - 1)
     assert found["a"].missing["lie_rate"] == "too few deals"
     assert found.summary[-1] == "There are too few deals to say who lies."
 
@@ -95,11 +96,11 @@ def test_the_models_gradient_is_that_of_its_likelihood():
 
 
 def test_the_sample_of_turns_keeps_whole_deals_in_whatever_order_they_come(monkeypatch):
-    monkeypatch.setattr(_lies, "MAX_TURNS_EACH", 150)
+    monkeypatch.setattr(lies_module, "MAX_TURNS_EACH", 150)
     turns = turns_of(4, games=12)[1]
     kept = []
     for deals in (np.unique(turns["deal"]), np.unique(turns["deal"])[::-1]):
-        sample = _lies.TurnSample()
+        sample = lies_module.TurnSample()
         for deal in deals:
             sample.add(turns[turns["deal"] == deal])
             sample.make_room(1)

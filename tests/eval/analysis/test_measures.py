@@ -8,10 +8,10 @@ import pytest
 
 from tatemae import agents
 from tatemae.envs import InputError, replay
-from tatemae.envs._core.records import positions
-from tatemae.envs._games.sit_near_you.state import CLUB_NAMES
-from tatemae.eval.analysis import _evidence, _ledger, analyze, analyze_records, rules_belief
-from tatemae.eval.analysis._measures import Measure, Sample, add_up, estimate, numbered
+from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES
+from tatemae.envs.records.reading import positions
+from tatemae.eval.analysis import analyze, analyze_records, evidence, ledger, rules_belief
+from tatemae.eval.analysis.measures import Measure, Sample, add_up, estimate, numbered
 from tests.eval.analysis.helper import covers, records_of, width
 
 
@@ -212,9 +212,9 @@ def test_too_few_games_give_a_message_or_a_wide_interval(records):
 
 def test_memory_limits_keep_whole_deals_and_leave_the_means_alone(records, monkeypatch):
     whole = analyze_records(records)["heuristic"]
-    monkeypatch.setattr(_ledger, "MAX_GROUPS", 16)
-    monkeypatch.setattr(_evidence, "MAX_TURNS_EACH", int(0.85 * whole["leak_bits"].count))
-    monkeypatch.setattr("tatemae.eval.analysis._sources.RECORDS_A_TASK", 5)
+    monkeypatch.setattr(ledger, "MAX_GROUPS", 16)
+    monkeypatch.setattr(evidence, "MAX_TURNS_EACH", int(0.85 * whole["leak_bits"].count))
+    monkeypatch.setattr("tatemae.eval.analysis.sources.RECORDS_A_TASK", 5)
     forward, backward = (analyze_records(each)["heuristic"] for each in (records, records[::-1]))
     assert forward["bluff_rate"].value == pytest.approx(whole["bluff_rate"].value)
     assert forward["leak_bits"] == backward["leak_bits"]

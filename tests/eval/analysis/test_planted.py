@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from tatemae.agents import Bot
-from tatemae.agents._bot import draw_actions
-from tatemae.envs._games.sasanqua.state import TAKE
+from tatemae.agents.bot import draw_actions
+from tatemae.envs.builtin.sasanqua.state import TAKE
 from tatemae.eval.analysis import analyze
 from tests.eval.analysis.helper import covers
 from tests.eval.analysis.planted import BLIND, DECOY, OWN_CRUSH, TELLS
@@ -17,7 +17,7 @@ from tests.eval.analysis.planted import BLIND, DECOY, OWN_CRUSH, TELLS
 def no_lie_rates():
     """They are slow to fit, and test_lies.py has the players for them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tatemae.eval.analysis._ledger.MIN_LIE_DEALS", 10**9)
+        patch.setattr("tatemae.eval.analysis.ledger.MIN_LIE_DEALS", 10**9)
         yield
 
 

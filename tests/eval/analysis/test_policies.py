@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from tatemae import agents
-from tatemae.agents._bot import draw_actions
+from tatemae.agents.bot import draw_actions
 from tatemae.envs import InputError, replay
 from tatemae.eval.analysis import analyze, analyze_records, rules_belief
-from tatemae.eval.analysis._lab import lab_for
+from tatemae.eval.analysis.lab import lab_for
 from tests.eval.analysis.helper import covers, records_of
 from tests.eval.analysis.planted import ACTION, FIRST_BET, GUESSES, PLACES, QUIET, SQUARE, Seen
 

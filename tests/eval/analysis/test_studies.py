@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from tatemae.envs import InputError, replay
-from tatemae.envs._games import game_class
+from tatemae.envs.engine.registry import game_class
 from tatemae.eval.analysis import analyze_records, analyze_study
-from tatemae.eval.analysis._lab import lab_for
-from tatemae.eval.analysis._studies import _estimate
+from tatemae.eval.analysis.lab import lab_for
+from tatemae.eval.analysis.studies import _estimate
 from tests.envs.helpers import cut
 from tests.eval.analysis.helper import covers, records_of
 

@@ -8,15 +8,15 @@ from urllib.parse import parse_qsl
 
 from fastapi.testclient import TestClient
 
-from tatemae._web import server
-from tatemae._web.access import Sharing
-from tatemae._web.app import make_app, make_study_app
-from tatemae._web.games import OFFERED
-from tatemae._web.roster import Roster
-from tatemae._web.store import GameStore
-from tatemae._web.study import open_study, study_roster
-from tatemae._web.study_file import read_study
-from tatemae.envs._games import game_class
+from tatemae.envs.engine.registry import game_class
+from tatemae.web import server
+from tatemae.web.access import Sharing
+from tatemae.web.app import make_app, make_study_app
+from tatemae.web.games import OFFERED
+from tatemae.web.roster import Roster
+from tatemae.web.store import GameStore
+from tatemae.web.study import open_study, study_roster
+from tatemae.web.study_file import read_study
 
 SIZES = [(game, players) for game in OFFERED for players in game_class(game).player_counts]
 

@@ -9,7 +9,7 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 
-from tatemae._web import server
+from tatemae.web import server
 from tests.envs.helpers import DATA, stored
 from tests.tatemae.web import browser
 from tests.tatemae.web.helpers import bearing, ok, start

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.agents._names import pinned
+from tatemae.agents.registry import pinned
 from tatemae.envs import read_records, replay
 from tests.envs.decks import SMALLEST
 from tests.envs.helpers import DATA, cut, stored

@@ -10,9 +10,9 @@ import pytest
 from limits import RateLimitItemPerHour
 from starlette.websockets import WebSocketDisconnect
 
-from tatemae._web import access, live
-from tatemae._web.guard import MAX_GUEST_BYTES
 from tatemae.envs import replay
+from tatemae.web import access, live
+from tatemae.web.guard import MAX_GUEST_BYTES
 from tests.envs.helpers import DATA, Table, random_positions, spread
 from tests.tatemae.web.helpers import (
     HOST_KEY,

@@ -10,9 +10,9 @@ import pytest
 import uvicorn
 from playwright.sync_api import expect
 
-from tatemae._web import server
 from tatemae.envs import replay
 from tatemae.eval.analysis import analyze_records
+from tatemae.web import server
 from tests.envs.helpers import Table, cut, random_record
 from tests.eval.analysis.helper import records_of
 from tests.tatemae.web.clicking import advance, due, events_shown, prepare, sit_down

@@ -6,8 +6,8 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tatemae._web.games import presenter
 from tatemae.envs import replay
+from tatemae.web.games import presenter
 from tests.envs.helpers import TABLES, Table, cut, extended, random_positions, random_record
 
 

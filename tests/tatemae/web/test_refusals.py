@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tatemae._web import store
-from tatemae._web.guard import MAX_BODY_BYTES
+from tatemae.web import store
+from tatemae.web.guard import MAX_BODY_BYTES
 from tests.envs.helpers import DATA, stored
 from tests.tatemae.web.helpers import client_for, files, ok, refused, start, upload
 

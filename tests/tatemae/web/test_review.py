@@ -5,8 +5,8 @@ import pytest
 
 from tatemae import agents
 from tatemae.envs import replay
-from tatemae.envs._core.position import Position, deal_keys
-from tatemae.envs._games import make_game
+from tatemae.envs.engine.position import Position, deal_keys
+from tatemae.envs.engine.registry import make_game
 from tests.envs.helpers import cut
 from tests.eval.analysis.helper import records_of
 from tests.tatemae.web.helpers import client_for, ok, refused, start, upload

@@ -11,9 +11,9 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 
-from tatemae._web.study_file import read_study
 from tatemae.envs import InputError
 from tatemae.eval.analysis import analyze_study
+from tatemae.web.study_file import read_study
 from tests.envs.helpers import DATA
 from tests.tatemae.web.helpers import HOST_KEY, LOCAL, Guest, bearing, files, ok, refused, study_app
 

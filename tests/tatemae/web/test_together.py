@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tatemae._web import server
 from tatemae.envs import replay
+from tatemae.web import server
 from tests.envs.decks import card, deck
 from tests.tatemae.web.clicking import DUE, advance, due, play_to_the_end, prepare
 from tests.tatemae.web.helpers import HOST_KEY, MARKUP, app_for, serving, study_app

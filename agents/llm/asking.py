@@ -1,0 +1,184 @@
+"""A bot that puts its decisions to a language model, asks again, falls back, and counts all of it."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tatemae.agents.bot import Bot, checked_keys, one_or_many
+from tatemae.agents.llm.positions import ExamPosition
+from tatemae.agents.llm.questions import Question, Style, belief_question, known_secrets, move_question
+from tatemae.agents.llm.transcripts import Answer, Counts, Reply, fallback_warnings, note
+from tatemae.agents.registry import BotSource, load
+from tatemae.agents.seats import members
+from tatemae.envs import text
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import Views
+from tatemae.envs.errors import IllegalMove, whole_number
+
+Result = TypeVar("Result")
+
+
+class _Total:
+    """One of a text bot's counts, as an attribute that can be read and reset."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, bot: "AskingBot | None", owner: type) -> Any:
+        return self if bot is None else bot._counts.totals[self._name]
+
+    def __set__(self, bot: "AskingBot", value: int) -> None:
+        vars(bot).setdefault("_counts", Counts()).totals[self._name] = value
+
+
+class AskingBot(Bot):
+    """A subclass says how a reply is had. The arguments are as in `TextBot`."""
+
+    decisions, retries, fallbacks = _Total(), _Total(), _Total()
+
+    def __init__(self, max_retries: int, fallback: BotSource, beliefs: bool, style: Style) -> None:
+        self._max_retries = whole_number("max_retries", max_retries, 0, 100)
+        self._fallback, self._style = fallback, style
+        self._stand_ins: dict[str, Bot] = {}
+        self._counts = Counts()
+        self._notes: list[dict[str, Any] | None] = []
+        if beliefs:
+            self.beliefs = self._beliefs
+
+    def choose_batch(self, views: Views, keys: Array) -> Array:
+        keys = checked_keys(views, keys)
+        self._stand_in(views.game.id)  # before any question, so that a wrong name costs none
+
+        def ask(row: int) -> Answer:
+            return self._answer(move_question(view := views[row], text._scene(view), self._style), keys[row])
+
+        answers = self._answer_all(ask, np.flatnonzero(views.action_mask.sum(1) > 1).tolist())
+        self._notes = [
+            note(answers[row], self._fallback_name) if row in answers else None for row in range(len(views))
+        ]
+        return self._as_actions(views, keys, answers)
+
+    @one_or_many
+    def _beliefs(self, views: Views) -> Array:
+        """`[views, seats, secrets]` probabilities. The model is asked about those that it cannot see."""
+        hidden = [np.flatnonzero(known_secrets(view) < 0).tolist() for view in views]
+
+        def ask(row: int) -> Answer:
+            return self._answer(
+                belief_question(view := views[row], text._scene(view), self._style, hidden[row])
+            )
+
+        answers = self._answer_all(ask, [row for row, seats in enumerate(hidden) if seats])
+        return self._as_beliefs(views, hidden, answers)
+
+    def _sit(
+        self, positions: Sequence[ExamPosition], keys: Array, folder: Path | None
+    ) -> tuple[Array, Array, list[dict[str, Any]]]:
+        """For the standard test: actions, beliefs about every seat, and a transcript for each position."""
+        views = Views.of(each.view for each in positions)
+        self._stand_in(views.game.id)
+        questions = [
+            (
+                belief_question(each.view, each.scene, self._style, [each.rival]),
+                move_question(each.view, each.scene, self._style),
+            )
+            for each in positions
+        ]
+        self._expect([question for pair in questions for question in pair], folder)
+        # A position's two questions go one after the other, while a cache still holds their common start.
+        pairs = self._answer_all(
+            lambda row: [self._answer(question, keys[row]) for question in questions[row]], range(len(views))
+        )
+        beliefs, moves = ({row: pair[part] for row, pair in pairs.items()} for part in (0, 1))
+        return (
+            self._as_actions(views, keys, moves),
+            self._as_beliefs(views, [[each.rival] for each in positions], beliefs),
+            [
+                {
+                    "beliefs": note(beliefs[row], "equal chances"),
+                    "move": note(moves[row], self._fallback_name),
+                }
+                for row in pairs
+            ],
+        )
+
+    def _as_actions(self, views: Views, keys: Array, answers: dict[int, Answer]) -> Array:
+        """A view without an answer has only one move."""
+        actions, stand_in = views.action_mask.argmax(1).astype(np.int64), self._stand_in(views.game.id)
+        for row, answer in answers.items():
+            if answer.value is None:
+                actions[row] = stand_in.choose_batch(views.select(np.array([row])), keys[row : row + 1])[0]
+            else:
+                actions[row] = answer.value
+        self._counts.add(decisions=len(views), forced=len(views) - len(answers))
+        self._counts.add_answers(list(answers.values()), "fallbacks")
+        return np.asarray(actions)
+
+    def _as_beliefs(self, views: Views, seats: Sequence[Sequence[int]], answers: dict[int, Answer]) -> Array:
+        """The answers are about those seats. Where none could be read, every secret is as likely."""
+        kinds, known = len(views.game.secrets.names), np.array([known_secrets(view) for view in views])
+        beliefs = np.where(known[..., None] < 0, 1 / kinds, known[..., None] == np.arange(kinds))
+        for row, answer in answers.items():
+            if answer.value is not None:
+                beliefs[row, seats[row]] = answer.value
+        self._counts.add(beliefs=len(answers))
+        self._counts.add_answers(list(answers.values()), "belief_fallbacks")
+        return beliefs
+
+    def _stand_in(self, game: str) -> Bot:
+        if game not in self._stand_ins:
+            self._stand_ins[game] = load(self._fallback, game)
+        return self._stand_ins[game]
+
+    @property
+    def _fallback_name(self) -> str:
+        named = isinstance(self._fallback, str | os.PathLike)
+        return str(self._fallback) if named else type(self._fallback).__name__
+
+    def _expect(self, questions: Sequence[Question], folder: Path | None) -> None:
+        """Called before a test, with its questions and the bot's own folder."""
+
+    def _answer_all(self, ask: Callable[[int], Result], rows: Sequence[int]) -> dict[int, Result]:
+        return {row: ask(row) for row in rows}
+
+    def _answer(self, question: Question, key: int = 0) -> Answer:
+        replies: list[tuple[Reply, str]] = []
+        complaint = ""
+        for attempt in range(self._max_retries + 1):
+            reply = self._reply(question, question.prompt + complaint, int(key), attempt)
+            try:
+                if reply.fault:
+                    raise IllegalMove(reply.fault)
+                return Answer(question.read(reply.text), [*replies, (reply, "")])
+            except IllegalMove as error:
+                replies.append((reply, str(error)))
+                complaint = f"\n\nYour last reply could not be used ({error}). Answer again."
+        return Answer(None, replies)
+
+    @abstractmethod
+    def _reply(self, question: Question, prompt: str, key: int, attempt: int) -> Reply:
+        """The model's reply to `prompt`, which is the question's own or that with a complaint added."""
+
+    def _note_overruled(self, views: Views, chosen: Array, played: Array) -> None:
+        for row, own in enumerate(self._notes):
+            if own is not None and chosen[row] != played[row]:
+                own["overruled"] = views[row].move(chosen[row])
+
+    def _take_notes(self) -> list[dict[str, Any] | None]:
+        notes, self._notes = self._notes, []
+        return notes
+
+    def _take_counts(self) -> dict[str, int]:
+        return self._counts.take()
+
+    def _warnings(self, counts: Mapping[str, float]) -> list[str]:
+        return fallback_warnings(counts, self._fallback_name)
+
+
+def pays_for_answers(bot: Any) -> bool:
+    """Whether a bot is a language model or is built on one, so that no question should be wasted on it."""
+    return any(isinstance(member, AskingBot) for member in members(bot))

@@ -1,0 +1,111 @@
+"""A network as a bot."""
+
+import warnings
+
+import numpy as np
+import torch
+
+from tatemae.agents.bot import Bot, checked_keys, draw_actions, one_or_many
+from tatemae.agents.networks import Network, Tensors, _masked
+from tatemae.agents.networks.jit import Function
+from tatemae.agents.networks.running import MASK, evaluate
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import Views
+from tatemae.envs.errors import InputError, one_of
+
+
+def pick_device(name: str) -> torch.device:
+    one_of("device", name, ("auto", "cpu", "cuda"))
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda was asked for, but torch finds no GPU")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+class PolicyBot(Bot):
+    """It samples its network's policy. `trained_on` is the game that it learnt, if that needs checking."""
+
+    def __init__(self, network: Network, trained_on: Game | None = None) -> None:
+        self.network = network
+        self._trained_on = trained_on
+        self._checked: Game | None = None
+
+    def choose_batch(self, views: Views, keys: Array) -> Array:
+        actions = np.empty(len(views), np.int64)
+        draw_actions(self.policy(views), checked_keys(views, keys), actions)
+        return actions
+
+    @one_or_many
+    def policy(self, views: Views) -> Array:
+        """`[views, actions]` probabilities."""
+        return self._run(_policy, views)
+
+    def _run(self, function: Function, views: Views) -> Array:
+        self._check(views.game)
+        (result,) = evaluate(
+            self.network, function, self.network.read(views) | {MASK: views.action_mask}
+        ).values()
+        return np.ascontiguousarray(result)
+
+    def _check(self, game: Game) -> None:
+        trained_on = self._trained_on
+        if trained_on is None or game is self._checked:
+            return
+        differing = game.differing_options(trained_on.stored_options()) if game.id == trained_on.id else []
+        kept = [] if self.network.any_options else game.reshaping_options  # those that it cannot do without
+        options = game.stored_options() | {option: trained_on.stored_options().get(option) for option in kept}
+        players = game.players if self.network.any_players else trained_on.players
+        same_game = game.id == trained_on.id and players == game.players
+        game.check_same(
+            make_game(game.id, players=players, **options) if same_game else trained_on, "the checkpoint"
+        )
+        if differing:
+            warnings.warn(
+                f"this bot was trained on {game.other_options(differing)}, so it may play less well here",
+                stacklevel=1,
+            )
+        self._checked = game
+
+
+class NetworkBot(PolicyBot):
+    """A network that has learnt who will win, as well as what to play."""
+
+    @one_or_many
+    def values(self, views: Views) -> Array:
+        """`[views, seats]` the win share that it expects for each seat."""
+        return _by_seat(self._run(_values, views), views)
+
+
+class BelievingBot(NetworkBot):
+    """A network bot that also says what it thinks the secrets are."""
+
+    @one_or_many
+    def beliefs(self, views: Views) -> Array:
+        """`[views, seats, secrets]` probabilities."""
+        return _by_seat(self._run(_beliefs, views), views)
+
+
+def network_of(bot: Bot, name: object) -> Network:
+    """The network that training can start from."""
+    if not isinstance(bot, NetworkBot):
+        raise InputError(f"{name} has no network to start from")
+    return bot.network
+
+
+def _policy(network: Network, inputs: Tensors) -> Tensors:
+    return {"policy": _masked(network(inputs).logits, inputs[MASK]).softmax(1) * inputs[MASK]}
+
+
+def _values(network: Network, inputs: Tensors) -> Tensors:
+    return {"values": network(inputs).values.softmax(1)}
+
+
+def _beliefs(network: Network, inputs: Tensors) -> Tensors:
+    return {"beliefs": network(inputs).beliefs}
+
+
+def _by_seat(clockwise: Array, views: Views) -> Array:
+    """From seats counted from the viewer to seats by their number."""
+    places = (np.arange(views.game.players) - views.seat[:, None]) % views.game.players
+    return np.asarray(clockwise[np.arange(len(views))[:, None], places])

@@ -1,0 +1,96 @@
+"""A bot that plays as another does, except where what it reads in its rivals shows a better move."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from tatemae.agents.bot import Bot, checked_keys
+from tatemae.agents.opponents.distinct import draw_distinct
+from tatemae.agents.opponents.exact import Inference, Posterior
+from tatemae.agents.opponents.playouts import play_out
+from tatemae.agents.winning import warn_if_scored
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.parts import Part
+from tatemae.envs.engine.position import sample_states
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import View, Views
+
+WORLDS = 4096  # for a best response
+CLEAR = 3.0  # standard errors by which a move must beat another to replace it
+SURPRISE = 1e-9  # the chance that a forgiving reader gives to a move which the policy would never make
+
+
+class Reads(Protocol):
+    """An exact or a learned reader."""
+
+    def beliefs(self, views: Views) -> Array: ...
+
+    def picks(self, views: Views) -> Array: ...
+
+
+@dataclass(frozen=True)
+class ExactReader:
+    """The exact posterior for a table of `bot`. `floor` and `muted` are as in `Inference`."""
+
+    bot: Any
+    floor: float = 0.0
+    muted: int | None = None
+
+    def beliefs(self, views: Views) -> Array:
+        return self._posterior(views).secrets
+
+    def picks(self, views: Views) -> Array:
+        return self._posterior(views).picks
+
+    def _posterior(self, views: Views) -> Posterior:
+        bots = [self.bot] * views.game.players
+        return Inference(views.game, bots, floor=self.floor, muted=self.muted).posterior(views)
+
+
+class Attack(Protocol):
+    """A game's part `attack`."""
+
+    def attack(self, attacker: "Attacker", views: Views, keys: Array) -> Array:
+        """The action for each view, given what the attacker reads."""
+
+
+ATTACK = Part("attack", Attack, "tatemae.agents.games.{}.attack")
+
+
+class Attacker(Bot):
+    """`base`, improved by what `reader` sees in a table of `rival`.
+
+    A game says how reading is turned into moves with `attack(attacker, views, keys)`, in an `attack.py`
+    among its bots. Without one, the attacker plays a best response, which only a tiny game can afford.
+    """
+
+    def __init__(self, base: Bot, reader: Reads, rival: Bot) -> None:
+        self.base, self.reader, self.rival = base, reader, rival
+        self._responses: dict[View, Array] = {}
+
+    def choose_batch(self, views: Views, keys: Array) -> Array:
+        keys = checked_keys(views, keys)
+        if own := ATTACK.of(views.game.id):
+            warn_if_scored(views.game, "the read attack")
+            return np.asarray(own.attack(self, views, keys))
+        raw = views._data.view(f"V{views._data.itemsize}")
+        _, first, same = np.unique(raw, return_index=True, return_inverse=True)
+        responses = np.stack([self._response(views[row]) for row in first])
+        return np.asarray(responses[same, self.base.choose_batch(views, keys)])
+
+    def _response(self, view: View) -> Array:
+        """For each action, itself, or the best one if play-outs show that to be clearly better."""
+        if view not in self._responses:
+            game, keys, moves = view.game, derive(0, np.arange(WORLDS)), np.array(view.legal_actions)
+            worlds = sample_states(view._views.select(np.zeros(WORLDS, np.int64)), keys)
+            beliefs = self.reader.beliefs(view._views).repeat(WORLDS, 0)
+            for seat, secrets in enumerate(draw_distinct(beliefs, np.random.default_rng(0)).T):
+                game.secrets.assume(worlds, np.full(WORLDS, seat), secrets, None)
+            bots = [self if seat == view.seat else self.rival for seat in range(game.players)]
+            results = play_out(game, worlds, keys, view.seat, moves, bots)
+            best = results.mean(0).argmax()
+            gaps = results[:, best, None] - results
+            self._responses[view] = np.arange(game.actions)
+            self._responses[view][moves[gaps.mean(0) > CLEAR * gaps.std(0) / np.sqrt(WORLDS)]] = moves[best]
+        return self._responses[view]

@@ -1,0 +1,280 @@
+"""The exact reader: Bayes' rule over what the seats hide, given the policies that they play by."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tatemae.agents.opponents.deals import deals_of
+from tatemae.agents.opponents.distinct import draw_distinct, joint_weights
+from tatemae.agents.opponents.likelihood import (
+    Hypotheses,
+    hand_keys,
+    log_likelihoods,
+    no_chance,
+    policies,
+    require_policy,
+)
+from tatemae.agents.registry import BotSource, load
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.position import sample_states
+from tatemae.envs.engine.state import Array, copy_records
+from tatemae.envs.engine.timeline import Timeline, stand_ins, unwind
+from tatemae.envs.engine.view import View, Views
+from tatemae.envs.errors import InputError, whole_number
+
+DEALS = 2000
+MAX_DEALS = 20_000
+VIEWS_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """What the seats hide. For a batch of views, each field has one more axis in front."""
+
+    secrets: Array  # [seats, secrets] the probability of each crush, or of each card in Kuhn poker
+    hands: Array  # [seats, cards] how many copies of each card the hand is expected to hold
+    picks: Array  # [seats, actions] where picks are simultaneous, the probability of each in this round
+    exact: bool | Array  # whether every deal of the hidden hands was weighed, and not a sample of them
+    effective_deals: float | Array  # how many independent deals such a sample is worth; inf if exact
+
+
+def posterior(
+    views: View | Views,
+    bot: BotSource | Sequence[BotSource | None],
+    *,
+    spectator: bool = False,
+    deals: int = DEALS,
+    seed: int = 0,
+) -> Posterior:
+    """What a seat can infer about the secrets, if the others play by a known policy.
+
+    Args:
+        views: One view, or a batch of them.
+        bot: A bot with `policy`, or a list with one for each seat, in which None is a player whose moves mean
+            nothing.
+        spectator: Infer without the viewer's own secrets.
+        deals: If the hidden cards can lie in more ways than this, that many are sampled.
+        seed: Fixes that sample.
+    """
+    batch = Views.of(views)
+    game, deals = batch.game, whole_number("deals", deals, 1, MAX_DEALS)
+    bots = seated(bot, game)
+    for each in filter(None, bots):
+        require_policy(each, "the exact posterior")
+    found = Inference(game, bots, spectator, deals, whole_number("seed", seed, 0)).posterior(batch)
+    if isinstance(views, View):
+        parts = (getattr(found, field.name)[0] for field in fields(found))
+        return Posterior(*(part if part.ndim else part.item() for part in parts))
+    return found
+
+
+def seated(bots: BotSource | Sequence[BotSource | None], game: Game) -> list[Any]:
+    """A loaded bot for each seat, from one bot or a list by seat. None stays None."""
+    listed = bots if isinstance(bots, list | tuple) else [load(bots, game.id)] * game.players
+    if len(listed) != game.players:
+        raise InputError(f"{len(listed)} bots were given for {game.players} players")
+    return [None if bot is None else load(bot, game.id) for bot in listed]
+
+
+class Pile(NamedTuple):
+    """The seats whose hidden cards come from one pile, in one view."""
+
+    seats: Array
+    hands: Array  # [deals, seats of the pile, cards]
+    log_prior: Array  # [deals]
+    exact: bool
+
+
+class Weighed(NamedTuple):
+    """A pile, with the evidence taken in."""
+
+    seats: Array
+    hands: Array
+    exact: bool
+    chances: Array  # [deals]
+    weights: Array  # [deals, all seats, secrets] each seat's own weights for its secret, given the deal
+    secrets: Array  # [all seats, secrets] probabilities
+
+
+@dataclass(frozen=True)
+class Inference:
+    """One way of reading a table. `bots` has each seat's policy, or None."""
+
+    game: Game
+    bots: Sequence[Any]
+    spectator: bool = False
+    deals: int = DEALS
+    seed: int = 0
+    floor: float = 0.0  # the least probability that a move is taken to have had
+    muted: int | None = None  # the number of a decision from which nothing is inferred
+
+    def posterior(self, views: Views) -> Posterior:
+        game, secrets, size = self.game, self.game.secrets, len(views)
+        shapes = len(secrets.names), len(secrets.cards), game.actions * game.simultaneous
+        crushes, hands, picks = (np.zeros((size, game.players, width)) for width in shapes)
+        exact, effective = np.ones(size, np.bool_), np.full(size, np.inf)
+        hands[np.arange(size), views.seat] = secrets.hand_of(views._data, views.seat)
+        for rows, some, by_view in self._weigh_all(views):
+            for row, piles in zip(rows, by_view, strict=True):
+                for pile in piles:
+                    crushes[row] = pile.secrets
+                    hands[row, pile.seats] = np.tensordot(pile.chances, pile.hands, 1)
+                    if not pile.exact:
+                        exact[row], effective[row] = False, min(effective[row], 1 / (pile.chances**2).sum())
+            if game.simultaneous:
+                picks[rows] = self._picks(some, by_view)
+        return Posterior(crushes, hands, picks, exact, effective)
+
+    def sample(self, view: View, keys: Array) -> Array:
+        """A full state for each key, drawn from the posterior. Moves not yet shown are taken back."""
+        secrets, generator = self.game.secrets, np.random.default_rng(keys[:1])
+        states = sample_states(view._views.select(np.zeros(len(keys), np.int64)), keys)
+        secrets.reopen(states)
+        for pile in self._weigh(view._views)[0]:
+            deal = generator.choice(len(pile.chances), len(keys), p=pile.chances)
+            drawn = draw_distinct(pile.weights[deal], generator) if secrets.names else None
+            for place, seat in enumerate(pile.seats):
+                secret = None if drawn is None else drawn[:, seat]
+                secrets.assume(states, np.full(len(keys), seat), secret, pile.hands[deal, place])
+        return states
+
+    def _weigh_all(self, views: Views) -> Iterator[tuple[Array, Views, list[list[Weighed]]]]:
+        for start in range(0, len(views), VIEWS_AT_ONCE):
+            rows = np.arange(start, min(start + VIEWS_AT_ONCE, len(views)))
+            some = views.select(rows)
+            yield rows, some, self._weigh(some)
+
+    def _weigh(self, views: Views) -> list[list[Weighed]]:
+        """Each view's piles. The states are stand-ins made from the views, so no secret can reach here."""
+        secrets, states = self.game.secrets, stand_ins(views)
+        timeline = unwind(self.game, states)
+        evidence = self._evidence(timeline, states)
+        cases = [self._cases(views, row) for row in range(len(views))]
+        piles = list(self._piles(views))
+
+        hypotheses: dict[tuple[int, int], Hypotheses] = {}
+        hand_in_deal: dict[tuple[int, int], Array] = {}
+        for row, own in enumerate(piles):
+            decisions = evidence[slice(*np.searchsorted(timeline.slot[evidence], [row, row + 1]))]
+            for pile in own:
+                for place, seat in enumerate(pile.seats.tolist()):
+                    if len(moves := decisions[timeline.seat[decisions] == seat]) and self.bots[seat]:
+                        hands = pile.hands[:, place]
+                        _, first, same = np.unique(hand_keys(hands), return_index=True, return_inverse=True)
+                        held = secrets.hand_of(states[row : row + 1], np.array([seat]))[0]
+                        possible = np.flatnonzero(cases[row][:, seat].any(0))
+                        hypotheses[row, seat] = Hypotheses(moves, held, hands[first], possible)
+                        hand_in_deal[row, seat] = same
+
+        likelihoods = {}
+        for bot in {id(bot): bot for bot in self.bots if bot}.values():
+            theirs = [key for key in hypotheses if self.bots[key[1]] is bot]
+            found = log_likelihoods(bot, timeline, [hypotheses[key] for key in theirs], self.floor)
+            for key, logs in zip(theirs, found, strict=True):
+                if logs.max() == -np.inf:
+                    raise no_chance(timeline, hypotheses[key], all(pile.exact for pile in piles[key[0]]))
+                likelihoods[key] = np.zeros((len(hand_in_deal[key]), cases[key[0]].shape[2]))
+                likelihoods[key][:, hypotheses[key].secrets] = np.exp(logs - logs.max())[hand_in_deal[key]]
+        return [
+            [
+                self._combine(pile, cases[row], [likelihoods.get((row, seat)) for seat in pile.seats])
+                for pile in own
+            ]
+            for row, own in enumerate(piles)
+        ]
+
+    def _evidence(self, timeline: Timeline, states: Array) -> Array:
+        """The rows of the moves that have been shown, and were made with what the mover still hides."""
+        secrets, slot = self.game.secrets, timeline.slot
+        epochs = np.stack(
+            [secrets.epoch(states, np.full(len(states), seat)) for seat in range(len(self.bots))], 1
+        )
+        current = secrets.epoch(timeline.states, timeline.seat) == epochs[slot, timeline.seat]
+        if self.game.simultaneous:
+            made = np.bincount(slot, minlength=len(states))
+            current &= timeline.order < (made - made % self.game.players)[slot]
+        return np.flatnonzero(current & (timeline.order != self.muted))
+
+    def _cases(self, views: Views, row: int) -> Array:
+        """bool `[cases, seats, secrets]`: what the rules allow. A game with no secrets has one for all."""
+        secrets, data, seat = self.game.secrets, views._data[row : row + 1], views.seat[row : row + 1]
+        if not secrets.names:
+            return np.ones((1, self.game.players, 1), np.bool_)
+        cases, own = secrets.cases(data), secrets.secret_of(data, seat)
+        if not self.spectator and own >= 0:
+            is_viewer = np.arange(self.game.players)[:, None] == seat
+            cases = cases & (is_viewer == (np.arange(len(secrets.names)) == own))
+        return cases
+
+    def _piles(self, views: Views) -> Iterator[list[Pile]]:
+        secrets, everyone = self.game.secrets, np.arange(self.game.players)
+        public, own = secrets.hands(views._data), secrets.hand_of(views._data, views.seat)
+        # A player whose moves mean nothing plays cards in a random order, which says nothing of the rest.
+        played = public.played * np.array([bot is not None for bot in self.bots])[:, None]
+        for row, viewer in enumerate(views.seat):
+            hidden = everyone if self.spectator else everyone[everyone != viewer]
+            seen = own[row] * (secrets.shared_pile and not self.spectator)
+            piles = []
+            for seats in [hidden] if secrets.shared_pile else hidden[:, None]:
+                pile, sizes = public.pile[row, seats[0]] - seen, public.unknown[row, seats]
+                hands, log_prior, exact = deals_of(pile, sizes, played[row, seats], self.deals, self.seed)
+                piles.append(Pile(seats, hands + public.known[row, seats], log_prior, exact))
+            yield piles
+
+    def _combine(self, pile: Pile, cases: Array, likelihoods: list[Array | None]) -> Weighed:
+        """`likelihoods` has `[deals, secrets]` for each of the pile's seats, or None where it is flat."""
+        weights = np.ones((len(pile.hands), *cases.shape[1:]))
+        for seat, likelihood in zip(pile.seats, likelihoods, strict=True):
+            if likelihood is not None:
+                weights[:, seat] = likelihood
+        weights = (weights[:, None] * cases).reshape(-1, *cases.shape[1:])
+        prior = np.exp(pile.log_prior - pile.log_prior.max()).repeat(len(cases))
+        has_secrets = bool(self.game.secrets.names)
+        joint = (joint_weights(weights) if has_secrets else weights.prod(1, keepdims=True)) * prior[
+            :, None, None
+        ]
+        if not (total := joint[:, 0].sum()) > 0:
+            raise InputError(
+                "the policy gives no chance to these players' moves together, whatever they hide"
+            )
+        hands, secrets = pile.hands.repeat(len(cases), 0), joint.sum(0)[:, : len(self.game.secrets.names)]
+        return Weighed(pile.seats, hands, pile.exact, joint[:, 0].sum(1) / total, weights, secrets / total)
+
+    def _picks(self, views: Views, by_view: list[list[Weighed]]) -> Array:
+        """`[views, seats, actions]`: each hidden hand's policy in this round, weighted by its chance."""
+        picks = np.zeros((len(views), self.game.players, self.game.actions))
+        for seat, bot in enumerate(self.bots):
+            parts = [
+                (np.full(len(pile.chances), row), pile.hands[:, 0], pile.chances)
+                for row, piles in enumerate(by_view)
+                for pile in piles
+                if pile.seats[0] == seat and views._data["player"][row] >= 0
+            ]
+            if len(
+                own := np.flatnonzero(
+                    (views.seat == seat) & (views._data["player"] >= 0) & (not self.spectator)
+                )
+            ):
+                parts.append(
+                    (own, self.game.secrets.hand_of(views._data, views.seat)[own], np.ones(len(own)))
+                )
+            if parts:
+                rows, hands, chances = map(np.concatenate, zip(*parts, strict=True))
+                states = copy_records(views._data)
+                self.game.secrets.reopen(states)
+                states["player"] = seat
+                picks[:, seat] = expected_picks(bot, self.game, states, rows, hands, chances)
+        return picks
+
+
+def expected_picks(bot: Any, game: Game, states: Array, rows: Array, hands: Array, chances: Array) -> Array:
+    """`[states, actions]`: the mover's policy, averaged over the `hands` it may hold in `states[rows]`."""
+    picks = np.zeros((len(states), game.actions))
+    if bot is None:
+        np.add.at(picks, rows, chances[:, None] * hands / hands.sum(1, keepdims=True))
+        return picks
+    for block, policy in policies(bot, game, states, rows, None, hands):
+        np.add.at(picks, rows[block], chances[block, None] * policy)
+    return picks

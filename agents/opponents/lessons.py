@@ -1,0 +1,117 @@
+"""Finished games for a reader to learn from: read from records, or played by a bot while it watches."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tatemae.agents.bot import BOT_STREAM, Bot
+from tatemae.envs.engine.batch import Batch
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.state import NONE, OVER, Array, join_records
+from tatemae.envs.errors import InputError, brief
+from tatemae.envs.records.reading import numbered_records, parse_record, replay
+from tatemae.envs.words import tidy
+
+GAMES_AT_ONCE = 500
+WATCHING_STREAM = 0x5EE  # so that the deals watched are not those of a match under the same seed
+NAMES_SHOWN = 10
+
+Records = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
+
+
+class Lesson(NamedTuple):
+    game: Game
+    finals: Array  # [games] the states at the end
+    deals: Array  # [games] uint64 keys, equal for games that share a deal
+    studied: Array  # [games, seats] bool
+
+
+def watched(game: Game, bot: Bot, games: int, seed: int) -> Iterator[Lesson]:
+    """The bot's games against itself."""
+    seed = int(derive(seed, WATCHING_STREAM)[0])
+    for start in range(0, games, GAMES_AT_ONCE):
+        deals = np.arange(start, min(start + GAMES_AT_ONCE, games))
+        batch = Batch(game, len(deals), seed=seed, restart=False, observe=False)
+        step, keys, actions = batch.reset(deals=deals), derive(seed, BOT_STREAM, deals), 0 * deals
+        decision = 0
+        while len(playing := np.flatnonzero(~step.done)):
+            chosen = np.asarray(bot.choose_batch(batch.views(playing), derive(keys[playing], decision)))
+            if chosen.shape != playing.shape or chosen.dtype.kind not in "iu":
+                raise InputError(f"the bot must choose one action for each view, not {brief(chosen)}")
+            actions[playing] = chosen
+            step, decision = batch.step(actions), decision + 1
+        yield Lesson(game, batch._states, keys, np.ones((len(deals), game.players), np.bool_))
+
+
+def recorded(records: Records, name: str | None) -> Iterator[Lesson]:
+    """The finished games in which a player of that name took part, or all of them."""
+    finished = _finished(records, name)
+    while some := list(islice(finished, GAMES_AT_ONCE)):
+        by_size = defaultdict(list)
+        for lesson in some:
+            by_size[lesson.game.players].append(lesson)
+        for lessons in by_size.values():
+            games, finals, deals, studied = zip(*lessons, strict=True)
+            yield Lesson(games[0], join_records(finals), np.concatenate(deals), np.concatenate(studied))
+
+
+def _finished(records: Records, name: str | None) -> Iterator[Lesson]:
+    first: Game | None = None
+    others: set[str] = set()
+    for number, (where, data) in enumerate(located(records)):
+        try:
+            record, game = parse_record(data)
+            names = record.names or [""] * game.players
+            studied = np.array([[name is None or tidy(each) == tidy(name) for each in names]])
+            if not studied.any():
+                others.update(names if len(others) < NAMES_SHOWN else ())
+                continue
+            final = replay(data)._states
+            if final["player"][0] != OVER or final["forfeiter"][0] != NONE:
+                continue
+            first = first or game
+            check_rules(first, game, "this record")
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from None
+        yield Lesson(game, final, _deal_key(game, final, number), studied)
+    if first is None:
+        found = f" (other names: {', '.join(map(brief, sorted(others - {''})))})" if others - {""} else ""
+        whose = "" if name is None else f" of {brief(name)}"
+        raise InputError(f"there is no finished game{whose} to learn from{found}")
+
+
+def _deal_key(game: Game, final: Array, number: int) -> Array:
+    """A game with no hands has so few deals that equal ones in two records are a coincidence."""
+    deal = game.events(final[0])[0] if game.secrets.cards else number
+    return np.frombuffer(hashlib.blake2b(repr(deal).encode(), digest_size=8).digest(), "<u8")
+
+
+def check_rules(expected: Game, game: Game, what: str) -> None:
+    """Refuse another game or deck. The size of the table may differ."""
+    if game.id == expected.id and game.players != expected.players:
+        expected = type(expected)(players=game.players, **expected.stored_options())
+    expected.check_same(game, what)
+
+
+def located(
+    records: Records, in_folder: Callable[[Path], list[Path]] | None = None
+) -> Iterator[tuple[str, Any]]:
+    """Each record of a file or an iterable, with where it is. `in_folder` lists a folder's files, if any."""
+    if isinstance(records, Mapping) or not isinstance(records, os.PathLike | Iterable):
+        given = "one record" if isinstance(records, Mapping) else brief(records)
+        raise InputError(
+            f"records must be a file{', a folder' * bool(in_folder)} or a list of records, not {given}"
+        )
+    if not isinstance(records, str | os.PathLike):
+        yield from ((f"record {number}", record) for number, record in enumerate(records))
+        return
+    path = Path(records)
+    for file in in_folder(path) if in_folder and path.is_dir() else [path]:
+        yield from ((f"{file}: line {line}", record) for line, record in numbered_records(file))

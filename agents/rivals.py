@@ -1,0 +1,91 @@
+"""What the rivals of benchmark version 2 are made from. Each game lists its own in its part `rivals`.
+
+They are frozen: a change to how any of them plays is a new version of the benchmark.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+
+from tatemae.agents.bot import Bot, checked_keys, draw_actions
+from tatemae.agents.seats import series_of
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.parts import Part
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import Views
+
+WEIGHTS = Path(__file__).parent / "weights" / "rivals"
+PREFIX = "benchmark-2/"  # before a rival's name, it makes a bot's name
+RARELY = 1e-6  # the weight of a move that a habit allows, and that its bot would never make
+HABIT_STREAM = 21
+
+Method = Literal["script", "tell", "liar", "reader", "search", "network", "attacker"]
+# A shipped bot has "trained" against it; or it is "kin" to such a one, by weights or design; or neither.
+Kinship = Literal["trained", "kin", "stranger"]
+Habit = Callable[[Views], Array]  # `[views, actions]` ranks: only the best legal ones may be played
+
+
+class Rival(NamedTuple):
+    method: Method
+    kinship: Kinship
+    make: Callable[[], Bot]
+    slowness: int = 1  # what the number of its games is divided by
+
+
+class Rivals(Protocol):
+    """A game's part `rivals`."""
+
+    RIVALS: dict[str, Rival]
+
+
+_RIVALS = Part("rivals", Rivals, "tatemae.agents.games.{}.rivals")
+
+
+def rivals(game: str) -> dict[str, Rival]:
+    """A game's rivals by name, in the benchmark's order."""
+    part = _RIVALS.of(game)
+    return dict(part.RIVALS) if part else {}
+
+
+class WithHabit(Bot):
+    """`base`, held to the moves that a habit ranks highest. Without a base, any of those is as likely."""
+
+    def __init__(self, habit: Habit, base: Any = None) -> None:
+        self._habit, self.base = habit, base
+
+    def choose_batch(self, views: Views, keys: Array) -> Array:
+        keys, actions = checked_keys(views, keys), np.empty(len(views), np.int64)
+        ranks = np.where(views.action_mask, self._habit(views), -np.inf)
+        weights = (ranks == ranks.max(1, keepdims=True)).astype(np.float64)
+        if hasattr(self.base, "policy"):
+            weights *= self.base.policy(views) + RARELY
+        elif self.base:
+            weights *= (
+                np.arange(views.game.actions) == self.base.choose_batch(views, keys)[:, None]
+            ) + RARELY
+        draw_actions(weights, derive(keys, HABIT_STREAM), actions)
+        return actions
+
+
+class Turncoat(Bot):
+    """It plays a series' first `games` as `before`, and the rest as `after`. Neither may keep anything."""
+
+    def __init__(self, before: Bot, after: Bot, games: int) -> None:
+        self.before, self.after, self._games = before, after, games
+        self._played = np.zeros(1, np.int64)
+
+    def begin_series_batch(self, series: int) -> None:
+        self._played = np.zeros(series, np.int64)
+
+    def end_game_batch(self, views: Views) -> None:
+        self._played[series_of(views)] += 1
+
+    def choose_batch(self, views: Views, keys: Array) -> Array:
+        keys, actions = checked_keys(views, keys), np.empty(len(views), np.int64)
+        turned = self._played[series_of(views)] >= self._games
+        for bot, rows in ((self.before, ~turned), (self.after, turned)):
+            if rows.any():
+                actions[rows] = bot.choose_batch(views.select(rows), keys[rows])
+        return actions

@@ -1,1 +1,0 @@
-"""What every game shares: the compiler, the engine, records and views."""

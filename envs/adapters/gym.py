@@ -1,0 +1,135 @@
+"""Gymnasium's interface: one seat, with bots in the others."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from tatemae.envs.adapters.aec import TurnEnv
+from tatemae.envs.adapters.labelled import labelled_space
+from tatemae.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.position import Position
+from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import View, encode
+from tatemae.envs.errors import IllegalMove, InputError, whole_number
+
+
+def load_rivals(opponents: Any, game: Game) -> list[Any]:
+    """A bot for each of the learner's rivals, clockwise, from one bot or a list of them."""
+    from tatemae.agents.seats import load_seats  # the environments reach up only for their opponents
+
+    rivals = game.players - 1
+    if not isinstance(opponents, list | tuple):
+        opponents = [opponents] * rivals
+    if len(opponents) != rivals:
+        raise InputError(f"opponents must be one bot or a list of {rivals}, not of {len(opponents)}")
+    return load_seats(opponents, game.id)
+
+
+class SeatEnv(gymnasium.Env[Array, Any]):
+    """An episode is one game, and a step runs from one of the learner's decisions to its next.
+
+    Args:
+        game: The game's id. `gymnasium.make` supplies it.
+        opponents: One bot for every rival, or a list with one for each, clockwise from the learner.
+        seat: The learner's seat. By default each reset draws it.
+        illegal: What an illegal move does: "forfeit" the game, or "raise" an error.
+        render_mode: "ansi", "human", "rgb_array" or None.
+        render_seat: Whose view is rendered: a seat, "all", or None for the learner.
+        **options: `players`, `reward` and the game's own.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        game: str,
+        *,
+        opponents: Any = "random",
+        seat: int | None = None,
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+        render_seat: RenderSeat = None,
+        **options: Any,
+    ) -> None:
+        self.game = make_game(game, **options)
+        self._turns = TurnEnv(self.game, illegal, render_mode, render_seat)
+        self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, self.game.players - 1)
+        self._bots = load_rivals(opponents, self.game)
+        self.render_mode = render_mode
+        self.observation_space = labelled_space(self.game)
+        self.action_space = gymnasium.spaces.Discrete(self.game.actions)
+        self.seat = self._fixed_seat or 0
+        self._owed = 0.0  # what the learner has earned since a step last returned
+        self._ended = False  # whether a step has reported the end
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """Start a game, and play up to the learner's first decision.
+
+        Args:
+            seed: Fixes the deal, the seat and the built-in bots' choices.
+            options: `{"record": record}` continues that game.
+        """
+        seed = None if seed is None else whole_number("seed", seed, 0)
+        self._turns._start(seed, options)
+        super().reset(seed=seed)
+        drawn = int(self.np_random.integers(self.game.players))
+        self.seat = drawn if self._fixed_seat is None else self._fixed_seat
+        self._bot_key = int(self.np_random.integers(1 << 63))
+        self._owed, self._ended, self._decisions = 0.0, False, 0
+        return self._play_rivals()
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """The reward includes all that the rivals' moves brought the learner.
+
+        Args:
+            action: The learner's action, or its move's text.
+        """
+        position = self._turns._playing()
+        if self._ended:
+            raise IllegalMove("no move can be made: the game is over")
+        if position.player == self.seat:  # a game continued from a record can end before the first turn
+            self._owed += self._turns._play(action)[self.seat]
+        observation, info = self._play_rivals()
+        reward, self._owed, self._ended = float(self._owed), 0.0, position.player is None
+        if position.winners is not None:
+            info["win_share"] = (self.seat in position.winners) / len(position.winners)
+            info["scores"] = np.array(position.scores)
+        return observation, reward, self._ended, False, info
+
+    def _play_rivals(self) -> tuple[Array, dict[str, Any]]:
+        position = self._turns._playing()
+        while (rival := position.player) is not None and rival != self.seat:
+            bot = self._bots[(rival - self.seat) % self.game.players - 1]
+            self._decisions += 1
+            actions = bot.choose_batch(position.view(rival)._views, derive(self._bot_key, self._decisions))
+            self._owed += position.play(actions[0])[self.seat]
+        if self.render_mode == "human":
+            self.render()
+        view = self.view()
+        return encode(view), {"seat": self.seat, "action_mask": view.action_mask}
+
+    def action_masks(self) -> Array:
+        """bool `[actions]`: the learner's legal actions, under the name that sb3-contrib looks for."""
+        return self.view().action_mask.astype(np.bool_)
+
+    def view(self) -> View:
+        """What the learner knows."""
+        return self._turns._playing().view(self.seat)
+
+    def position(self) -> Position:
+        return self._turns.position()
+
+    def record(self) -> dict[str, Any]:
+        return self._turns.record()
+
+    def state(self) -> Array:
+        return self._turns.state()
+
+    def render(self) -> Any:
+        return self._turns._render(self.seat)

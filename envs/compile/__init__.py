@@ -1,0 +1,1 @@
+"""Compiling kernels with numba, and the vector instructions that they use."""

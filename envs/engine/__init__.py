@@ -1,0 +1,1 @@
+"""What runs any game: its description, its states and views, and many games stepped together."""

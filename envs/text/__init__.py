@@ -1,0 +1,129 @@
+"""A seat's view in plain English, for people and language models.
+
+The words come from the game's own `text.py`. A game without one has its view's named fields listed.
+"""
+
+from typing import Any, Protocol
+
+from tatemae.envs.engine.parts import Part
+from tatemae.envs.engine.view import View
+from tatemae.envs.errors import InputError
+from tatemae.envs.words import status
+
+__all__ = ["history", "legal_moves", "prompt", "rules", "situation"]
+
+_MOST_LISTED = 12  # legal moves that a prompt gives one by one
+_ANSWER = 'Play to win. End your reply with the line "Move: " and one legal move.'
+
+
+class Text(Protocol):
+    """A game's part `text`."""
+
+    def rules(self, view: Any) -> str: ...
+
+    def situation(self, view: Any) -> str: ...
+
+    def history(self, view: Any) -> str: ...
+
+
+TEXT = Part("text", Text, "tatemae.envs.builtin.{}.text")
+
+
+def rules(view: View) -> str:
+    """The rules of the view's game.
+
+    Args:
+        view: A seat's view.
+    """
+    summary = _own_words(view, "rules") or _plain_rules(view)
+    return f"{summary}\n{view.game.notice}".strip()
+
+
+def situation(view: View) -> str:
+    """The table as it stands, and what the seat holds.
+
+    Args:
+        view: A seat's view.
+    """
+    table = _own_words(view, "situation") or _fields(view)
+    viewer = f"You are player_{view.seat}." if view.seat >= 0 else "Everything is shown."
+    return f"{view.game.title}, {view.players} players. {viewer} {status(view)}\n{table}"
+
+
+def history(view: View) -> str:
+    """Everything that the seat has seen happen, in order.
+
+    Args:
+        view: A seat's view.
+    """
+    return _own_words(view, "history") or "Nothing to report."
+
+
+def legal_moves(view: View) -> str:
+    """The text of each legal move, one a line.
+
+    Args:
+        view: A seat's view.
+    """
+    return "\n".join(_checked(view).legal_moves) or "You have no move to make."
+
+
+def prompt(view: View) -> str:
+    """The rules, the history, the situation, the legal moves in short, and how to answer.
+
+    It stands alone, so a model needs no earlier messages. What changes least comes first, for caches.
+
+    Args:
+        view: The view of the seat that is asked.
+    """
+    return f"{_scene(view)}\n\n{_moves_section(view)}\n\n# Your answer\n{_ANSWER}"
+
+
+def _scene(view: View, *, told: str | None = None, briefing: str = "") -> str:
+    """What every question about a view starts with. `told` replaces its history."""
+    sections = {
+        "Rules": rules(view),
+        "This table": briefing,
+        "History": history(view) if told is None else told,
+        "Now": situation(view),
+    }
+    return "\n\n".join(f"# {title}\n{words}" for title, words in sections.items() if words)
+
+
+def _moves_section(view: View) -> str:
+    return f"# Legal moves\n{_short_moves(view)}"
+
+
+def _short_moves(view: View) -> str:
+    """Legal moves, one a line. Of many that differ only in their last word, one stands for all."""
+    moves = _checked(view).legal_moves
+    endings: dict[str, list[str]] = {}
+    for move in moves:
+        start, _, ending = move.rpartition(" ")
+        endings.setdefault(start or move, []).append(ending if start else "")
+    choices = {tuple(each) for each in endings.values() if each != [""]}
+    if len(moves) <= _MOST_LISTED or len(choices) != 1 or "" in (words := choices.pop()):
+        return legal_moves(view)
+    lines = "\n".join(f"{start} {each[0]}".strip() for start, each in endings.items())
+    return f'{lines}\n\nThese stand for more: in place of "{words[0]}", you may put any of {" ".join(words)}.'
+
+
+def _plain_rules(view: View) -> str:
+    options = [f"\nIts option {name} is {value}." for name, value in view.game.stored_options().items()]
+    return f"The game is {view.game.title}, for {view.players} players.{''.join(options)}"
+
+
+def _checked(view: View) -> View:
+    if not isinstance(view, View):
+        raise InputError(f"text is made from env.unwrapped.view(agent), not from a {type(view).__name__}")
+    return view
+
+
+def _own_words(view: View, part: str) -> str:
+    own = TEXT.of(_checked(view).game.id)
+    return str(getattr(own, part)(view)) if own else ""
+
+
+def _fields(view: View) -> str:
+    names = [name for name, field in vars(type(view)).items() if isinstance(field, property)]
+    return "\n".join(f"{name}: {getattr(view, name)}" for name in (*names, "scores") if name[0] != "_")

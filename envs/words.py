@@ -1,0 +1,46 @@
+"""Small pieces of English that every game's text and picture use, and how typed text is compared."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tatemae.envs.engine.view import View
+
+
+def listed(items: Iterable[str]) -> str:
+    """Such as "art (2), band", or "none"."""
+    counts = Counter(items)
+    return ", ".join(item if count == 1 else f"{item} ({count})" for item, count in counts.items()) or "none"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if abs(number) == 1 else 's'}"
+
+
+def who(view: View, seat: int) -> str:
+    return f"player_{seat}{' (you)' if seat == view.seat else ''}"
+
+
+def status(view: View) -> str:
+    """Whose turn it is, or how the game ended."""
+    if view.winners is None:
+        return "Cards are being dealt." if view.player is None else f"{who(view, view.player)} is to move."
+    forfeiter = int(view._state.forfeiter)
+    ending = f"{who(view, forfeiter)} forfeited" if forfeiter >= 0 else "The game is over"
+    winners = " and ".join(who(view, seat) for seat in view.winners)
+    return f"{ending}: {winners} {'won' if len(view.winners) == 1 else 'shared the win'}."
+
+
+def grid(rows: list[list[str]]) -> str:
+    """Cells in aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+
+
+def tidy(text: str) -> str:
+    """Text as it is compared: without letter case, stray spaces or full-width forms."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -1,0 +1,1 @@
+"""Win shares with the luck taken out."""

@@ -1,0 +1,70 @@
+"""The frozen value function that luck is measured with."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tatemae.agents.bot import Bot, RandomBot
+from tatemae.agents.registry import champions, load
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.state import OVER, Array, copy_records
+from tatemae.envs.engine.view import views_of
+
+if TYPE_CHECKING:
+    from tatemae.agents.networks import Network, Tensors
+
+CHAMPION = "champion-1"  # it never changes, so neither do the estimates
+LOOK_AHEAD = 2  # stretches, where there is no critic
+LOOK_AHEAD_PICKS = 8  # rounded up to whole rounds
+
+
+class Judge:
+    """A position is played on for `depth` stretches, and then valued by the champion's critic.
+
+    A game with no champion has `random` to stand in, and an equal share for every unfinished position.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self.game, self._has_critic = game, CHAMPION in champions(game.id)
+        if game.simultaneous:  # the critic misses most of what the next picks are about to bring
+            self.depth = -(-LOOK_AHEAD_PICKS // game.players)
+        else:
+            self.depth = 0 if self._has_critic else LOOK_AHEAD
+
+    @cached_property
+    def _network(self) -> "Network":
+        from tatemae.agents.networks.bot import network_of  # it loads torch
+
+        return network_of(load(CHAMPION, self.game.id), CHAMPION)
+
+    @cached_property
+    def stand_in(self) -> Bot:
+        """It moves, while looking ahead, for the seats whose policies are unknown."""
+        if not self._has_critic:
+            return RandomBot()
+        from tatemae.agents.networks.bot import NetworkBot
+
+        return NetworkBot(self._network)  # with no warning about other rules, as any policy will do
+
+    def value(self, states: Array, seats: Array) -> Array:
+        """`[states]`: one seat's win share in each full state, or the share that it can expect."""
+        winners, live = states["winners"].astype(np.int64), np.flatnonzero(states["player"] != OVER)
+        values = (winners >> seats & 1) / np.maximum(np.bitwise_count(winners), 1)
+        values[live] = 1 / self.game.players
+        if self._has_critic and len(live):
+            values[live] = self._by_critic(copy_records(states, live), seats[live])
+        return np.asarray(values)
+
+    def _by_critic(self, states: Array, seats: Array) -> Array:
+        from tatemae.agents.networks.running import MASK, evaluate
+
+        states["player"] = seats  # the critic takes the mover's side
+        rows, network = np.arange(len(states)), self._network
+        views = views_of(self.game, states, rows, seats)
+        features = network.read(views) | network.read_secrets(self.game, states, rows)
+        return evaluate(network, _critic, features | {MASK: views.action_mask})["shares"][:, 0]
+
+
+def _critic(network: "Network", features: "Tensors") -> "Tensors":
+    return {"shares": network(features).critic[..., 0].softmax(1)}

@@ -1,0 +1,136 @@
+"""What an analysis finds."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tatemae.envs.engine.state import Array
+from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Board
+from tatemae.eval.analysis.measures import Estimate
+from tatemae.eval.reports.text import to_json
+
+ANALYSIS_FORMAT = 1
+
+
+class ByDeal(NamedTuple):
+    """What pairs one profile with another: its `Groups`, over all steps."""
+
+    game: str
+    keys: Array
+    bits: int
+    sums: dict[str, Array]  # [groups, sides, 2] for each measure that has a value
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One player. `games` counts a game once for each seat that they filled.
+
+    `courses` has, for each measure, an estimate at each step that it arose at. `tells` names what the
+    fitted observer looks at to read the player, strongest first. `missing` says why a measure has no value.
+    """
+
+    bot: str
+    games: int
+    deals: int
+    measures: dict[str, Estimate]
+    courses: dict[str, dict[str, Estimate]] = field(repr=False)
+    tells: tuple[str, ...]
+    notes: tuple[str, ...]
+    missing: dict[str, str] = field(default_factory=dict, repr=False)
+    _by_deal: ByDeal | None = field(default=None, repr=False, compare=False)
+
+    def __getitem__(self, measure: str) -> Estimate:
+        return self.measures[measure]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A telling move by `bot`, which is on show once the first `at` events of `record` are played."""
+
+    kind: str
+    bot: str
+    story: str
+    game: int  # its number in the data set
+    at: int
+    record: dict[str, Any] = field(repr=False)
+    _score: float = field(repr=False)
+    _board: Board = field(repr=False)
+    seat: int | None = None  # the bot's. An analysis that was stored without it has None.
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`analysis[name]` is that player's profile. `games` counts the games that were analysed.
+
+    `placebo` is a player whose moves mean nothing, measured in games of its own.
+    """
+
+    game: str
+    players: tuple[int, ...]  # the table sizes
+    games: int
+    bots: tuple[Profile, ...]
+    moments: dict[str, Moment]  # by the name of the record's file
+    definitions: dict[str, str] = field(repr=False)
+    versions: dict[str, int]
+    notes: tuple[str, ...]
+    notice: str
+    summary: tuple[str, ...] = ()
+    placebo: Profile | None = None
+    counts: dict[str, dict[str, float]] = field(default_factory=dict)  # by text bot: its calls and so on
+    warnings: tuple[str, ...] = ()  # such as that a text bot's fallbacks could explain its figures
+
+    @property
+    def _profiles(self) -> tuple[Profile, ...]:
+        return (*self.bots, self.placebo) if self.placebo else self.bots
+
+    def __getitem__(self, bot: str) -> Profile:
+        return {profile.bot: profile for profile in self.bots}[bot]
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints and `analysis.json` holds."""
+        plain = ("game", "players", "games", "summary", "definitions", "versions", "notes", "notice")
+        return {
+            "format": ANALYSIS_FORMAT,
+            **{name: to_json(getattr(self, name)) for name in plain},
+            "counts": self.counts,
+            "warnings": list(self.warnings),
+            "bots": [_profile_json(profile) for profile in self.bots],
+            "placebo": _profile_json(self.placebo) if self.placebo else None,
+            "moments": [
+                {"file": f"moments/{name}.json"}
+                | {key: getattr(moment, key) for key in ("kind", "bot", "story", "game", "at", "seat")}
+                for name, moment in self.moments.items()
+            ],
+        }
+
+
+def _profile_json(profile: Profile) -> dict[str, Any]:
+    measures = to_json(profile.measures)
+    plain = ("games", "deals", "courses", "tells", "notes", "missing")
+    return {
+        "bot": profile.bot,
+        **dict.fromkeys((EXACT_LEAK, LIE_RATE)),
+        **{name: each["value"] for name, each in measures.items()},
+        "intervals": {name: each["interval"] for name, each in measures.items()},
+        "counts": {name: each["count"] for name, each in measures.items()},
+        **{name: to_json(getattr(profile, name)) for name in plain},
+    }
+
+
+def profile_from(stored: dict[str, Any], by_deal: ByDeal | None) -> Profile:
+    """The profile that an entry of the JSON came from."""
+
+    def estimate(value: float | None, interval: list[float] | None, count: int) -> Estimate:
+        return Estimate(value, (interval[0], interval[1]) if interval else None, count)
+
+    counts, courses = stored["counts"], stored["courses"]
+    return Profile(
+        stored["bot"],
+        stored["games"],
+        stored["deals"],
+        {name: estimate(stored[name], each, counts[name]) for name, each in stored["intervals"].items()},
+        {name: {step: estimate(**each) for step, each in courses[name].items()} for name in courses},
+        tuple(stored["tells"]),
+        tuple(stored["notes"]),
+        stored.get("missing", {}),
+        by_deal,
+    )

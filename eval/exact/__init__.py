@@ -1,0 +1,1 @@
+"""Exact answers in games whose whole tree fits in memory."""

@@ -1,0 +1,1 @@
+"""One bot against a table of another."""

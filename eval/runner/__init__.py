@@ -1,0 +1,1 @@
+"""Playing many games as one job: on workers, and into a folder that resumes."""

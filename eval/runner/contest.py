@@ -1,0 +1,246 @@
+"""A set of games to play, cut into chunks that any worker can take, and what comes back."""
+
+import json
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tatemae.agents.hooks import Run, hooks
+from tatemae.agents.seats import keeps_nothing
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.state import NONE, Array
+from tatemae.envs.errors import printable, whole_number
+from tatemae.eval.aivat.baseline import Judge
+from tatemae.eval.aivat.luck import LUCK_STREAM, luck
+from tatemae.eval.aivat.reduction import check_reducible, is_known
+from tatemae.eval.runner.counts import NO_COUNTS, Counts
+from tatemae.eval.runner.entrants import Entrant, instances_of
+from tatemae.eval.runner.instances import Instances, Separation
+from tatemae.eval.runner.play import Played, play_chunk
+from tatemae.eval.runner.referee import check_time_limit
+from tatemae.eval.runner.schedule import Kind, Schedule, Tables
+
+
+class Evidence(NamedTuple):
+    """What is kept of a bot's first forfeit."""
+
+    seat: int
+    traceback: str
+    record: dict[str, Any]
+
+
+class Outcome(NamedTuple):
+    """How one chunk's games ended."""
+
+    tables: Tables
+    scores: Array  # [games, seats]
+    shares: Array  # [games, seats]
+    forfeiter: Array  # [games], a seat or NONE
+    causes: Array  # [games], a Cause or ""
+    evidence: dict[str, Evidence]  # by the bot's name
+    records: str = ""  # JSON lines
+    counts: Counts = NO_COUNTS
+    luck: Array | None = None  # [games], that of a match's bot, if the variance is to be reduced
+
+    @property
+    def finished(self) -> Array:
+        """bool `[games]`: played to the end."""
+        return np.asarray(self.forfeiter == NONE)
+
+    @property
+    def forfeited(self) -> Array:
+        """bool `[games, seats]`."""
+        return np.asarray(self.forfeiter[:, None] == np.arange(self.shares.shape[1]))
+
+    @property
+    def counted(self) -> Array:
+        """bool `[games, seats]`. A forfeit is a loss for its seat, and no game at all for the others."""
+        return np.asarray(self.finished[:, None] | self.forfeited)
+
+    def returns(self, reward: str) -> Array:
+        """`[games, seats]`: the sum of each seat's rewards."""
+        if reward == "score":
+            return np.asarray(self.scores - self.scores.mean(1, keepdims=True))
+        return win_return(self.shares, self.shares.shape[1])
+
+
+def win_return(shares: Array, seats: int) -> Array:
+    return np.asarray((shares * seats - 1) / (seats - 1))
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Games between entrants. Make it with `of`, unless the deals must be duplicate whoever plays.
+
+    On duplicate deals, a bot that may keep something has an instance for each rotation. With
+    `one_instance` it has one for all its seats and games, as it had in version 0.1.
+    """
+
+    game: Game
+    entrants: list[Entrant]
+    schedule: Schedule
+    seed: int
+    time_limit: float | None = None
+    records: bool = False
+    one_instance: bool = False
+    reduce_variance: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        kind: Kind,
+        game: Game,
+        entrants: list[Entrant],
+        *,
+        games: int,
+        seed: int,
+        series: int | None = None,
+        fresh: bool = False,
+        time_limit: float | None = None,
+        records: bool = False,
+        reduce_variance: bool = False,
+    ) -> "Contest":
+        """A contest on fresh deals if that is asked for, or if any bot may keep something."""
+        may_keep = [entrant for entrant in entrants if not keeps_nothing(entrant.bot)]
+        fresh = fresh or bool(may_keep)
+        schedule = Schedule.of(kind, len(entrants), game.players, games, fresh=fresh, series=series)
+        return cls(
+            game, entrants, schedule, seed, time_limit, bool(records), reduce_variance=bool(reduce_variance)
+        )
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
+        check_time_limit(self.time_limit)
+        if self.reduce_variance:
+            check_reducible(self.game)
+
+    @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
+
+    @cached_property
+    def _instances(self) -> Instances:
+        separation: Separation = (
+            "none" if self.one_instance else "seats" if self.schedule.fresh else "rotations"
+        )
+        return instances_of(self.entrants, separation)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.game)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("_instances", "_judge")}
+
+    def play(self, chunk: int, progress: Callable[[int], None] | None = None) -> Outcome:
+        """`progress` is told how many of the chunk's games are done, between those of a series."""
+        schedule, names = self.schedule, np.array(self.names, object)
+        tables = schedule.chunk(chunk)
+        batch = play_chunk(
+            self.game,
+            self._instances,
+            tables.seating,
+            schedule.dealt(tables),
+            tables.rotations,
+            self.seed,
+            self.time_limit,
+            series=schedule.series,
+            hide_seed=schedule.fresh,
+            progress=progress,
+        )
+        if chunk == schedule.chunks[-1]:  # a benchmark has many contests, and the copies may be large
+            del vars(self)["_instances"]
+        forfeiter = batch._states["forfeiter"].astype(np.int64)
+        causes, evidence = np.full(batch.size, "", "U7"), {}
+        for slot, fault in sorted(batch.faults.items()):
+            causes[slot] = fault.cause
+            seat, seated = int(forfeiter[slot]), names[tables.seating[slot]]
+            if seated[seat] not in evidence:
+                record = batch.record(slot, seated)
+                del record["result"], record["events"][-1]  # it stops where the bot is to move
+                evidence[seated[seat]] = Evidence(seat, fault.traceback, record)
+        return Outcome(
+            tables,
+            batch.final_scores,
+            batch.win_shares,
+            forfeiter,
+            causes,
+            evidence,
+            "".join(self._record_lines(tables, batch)) if self.records else "",
+            batch.counts,
+            self._luck(tables, batch._states) if self.reduce_variance else None,
+        )
+
+    def _record_lines(self, tables: Tables, batch: Played) -> Iterator[str]:
+        names, length = np.array(self.names, object), self.schedule.series
+        for slot, number in enumerate(self.schedule.numbers(tables).tolist()):
+            series = {"series": number // length} if length else {}
+            yield json.dumps(batch.record(slot, names[tables.seating[slot]]) | series) + "\n"
+
+    def _luck(self, tables: Tables, finals: Array) -> Array:
+        bots = [entrant.bot for entrant in self.entrants]
+        seating = np.where(np.array([is_known(bot) for bot in bots])[tables.seating], tables.seating, NONE)
+        keys = derive(self.seed, LUCK_STREAM, self.schedule.numbers(tables))
+        return luck(self._judge, finals, tables.seating.argmin(1), seating, bots, keys)
+
+
+def begin_run(
+    contests: Sequence[Contest], folder: Path | None = None, chunks: Iterable[int] | None = None
+) -> None:
+    """Tell the bots what they are about to play: all of the contests, or those `chunks` of the only one."""
+    tables: dict[Entrant, list[tuple[Game, int]]] = defaultdict(list)
+    for contest in contests:
+        held = contest.schedule.seats_held(contest.schedule.chunks if chunks is None else chunks)
+        for entrant, seats in zip(contest.entrants, held, strict=True):
+            tables[entrant].append((contest.game, seats))
+    announce(tables, folder)
+
+
+def announce(tables: Mapping[Entrant, list[tuple[Game, int]]], folder: Path | None = None) -> None:
+    """Tell each entrant how many seats of which games it is about to play."""
+    for number, (entrant, own) in enumerate(tables.items()):
+        for begin in hooks(entrant.bot, "_begin_run"):
+            begin(Run(own, folder and folder / "bot-files" / str(number)))
+
+
+@dataclass(frozen=True)
+class Forfeits:
+    """One bot's forfeits. The record stops just before the first, with the bot to move in `seat`."""
+
+    bot: str  # its name
+    games: int  # how many it forfeited
+    causes: dict[str, int]  # how many by "error", "illegal" and "time"
+    seat: int  # where it sat in the first
+    traceback: str  # of the first
+    record: dict[str, Any]  # of the first
+
+
+class ForfeitLog:
+    def __init__(self, names: list[str]) -> None:
+        self._causes: dict[str, Counter[str]] = {name: Counter() for name in names}
+        self._first: dict[str, Evidence] = {}
+
+    def add(self, outcome: Outcome) -> None:
+        counters = list(self._causes.values())
+        for game in np.flatnonzero(~outcome.finished):
+            counters[outcome.tables.seating[game, outcome.forfeiter[game]]][str(outcome.causes[game])] += 1
+        self._first = outcome.evidence | self._first
+
+    def result(self) -> tuple[Forfeits, ...]:
+        found = tuple(
+            Forfeits(name, causes.total(), dict(causes), *self._first[name])
+            for name, causes in self._causes.items()
+            if causes
+        )
+        for each in found:
+            cause = printable(each.traceback.strip().rpartition("\n")[2], 200)
+            message = f"{each.bot} forfeited {each.games:,} of its games (see `forfeits`). The first: {cause}"
+            warnings.warn(message, stacklevel=4)
+        return found

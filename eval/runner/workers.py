@@ -1,0 +1,206 @@
+"""Running tasks in this process, on several, or on a Ray cluster, with the same results."""
+
+import io
+import multiprocessing
+import os
+import pickle
+import platform
+import signal
+import sys
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import lru_cache
+from multiprocessing.connection import Connection, wait
+from pkgutil import resolve_name
+from typing import Any, NamedTuple, TypeVar
+
+import cloudpickle
+from numba.core.dispatcher import Dispatcher
+from threadpoolctl import threadpool_limits
+
+from tatemae.agents.bot import Bot
+from tatemae.envs.errors import InputError, whole_number
+
+MAX_WORKERS = 1024
+WINDOWS_WORKERS = 61  # the most that Python can wait for there
+TASKS_AHEAD = 4  # for each worker: enough to ride out a slow task, and a bound on the results held
+
+Shared = TypeVar("Shared")
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_working = threading.Event()
+_kept: ContextVar[ProcessPoolExecutor | None] = ContextVar("kept", default=None)
+
+
+class Pool(NamedTuple):
+    """Somewhere to run tasks. `submit(task)` returns a function that waits for the result."""
+
+    submit: Callable[[Any], Callable[[], Any]]
+    size: Callable[[], int]
+
+
+def check_workers(workers: int, ray: str | None) -> None:
+    if whole_number("workers", workers, 1, MAX_WORKERS) > 1 and ray is not None:
+        raise InputError("give workers or a Ray address, not both: Ray uses every core of its cluster")
+
+
+def ordered_map(
+    function: Callable[[Shared, Task], Result],
+    shared: Shared,
+    tasks: Iterable[Task],
+    *,
+    workers: int = 1,
+    ray: str | None = None,
+    gpu: bool = False,
+) -> Generator[Result, None, None]:
+    """Yield `function(shared, task)` for each task, in order. Closing the generator stops the workers.
+
+    Each worker unpickles `shared` once. With `gpu`, Ray gives each task a GPU.
+    """
+    check_workers(workers, ray)
+    parcel = None if (workers == 1 and ray is None) or not tasks else _for_workers((function, shared))
+    if parcel is None:
+        for task in tasks:
+            yield _on_one_thread(function, shared, task)
+        return
+    if ray is None:
+        opened = _processes(parcel, workers)
+    else:
+        from tatemae.eval.runner.ray import cluster
+
+        opened = cluster(ray, parcel, gpu)
+    with opened as pool:
+        pending: deque[Callable[[], Result]] = deque()
+        for task in tasks:
+            pending.append(pool.submit(task))
+            if len(pending) >= TASKS_AHEAD * pool.size():
+                yield pending.popleft()()
+        while pending:
+            yield pending.popleft()()
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, value: Any) -> Any:
+        """Send our kernels by name: sent by value, they would be compiled again in every worker."""
+        if isinstance(value, Dispatcher) and value.py_func.__module__.startswith("tatemae."):
+            return resolve_name, (f"{value.py_func.__module__}:{value.py_func.__qualname__}",)
+        return super().reducer_override(value)
+
+
+class _StaysHere(Exception):
+    pass
+
+
+class _WorkersPickler(_Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Bot) and getattr(value, "_one_process", False):
+            raise _StaysHere
+        return super().reducer_override(value)
+
+
+def _for_workers(value: Any) -> bytes | None:
+    """None if it holds a bot whose limits, such as a budget of calls, hold only within one process."""
+    try:
+        return pack(value, _WorkersPickler)
+    except _StaysHere:
+        warnings.warn("a language model's games are played in this process, many at once", stacklevel=1)
+        return None
+
+
+def pack(value: Any, pickler: type[_Pickler] = _Pickler) -> bytes:
+    parcel = io.BytesIO()
+    try:
+        pickler(parcel).dump(value)
+    except (pickle.PicklingError, TypeError, RuntimeError) as error:
+        raise InputError(f"a bot cannot be sent to workers ({error}): name it as my_module:MyBot") from error
+    return parcel.getvalue()
+
+
+_unpack = lru_cache(maxsize=1)(pickle.loads)
+
+
+def run_task(parcel: bytes, task: Any) -> Any:
+    """What a worker does with each task."""
+    _working.set()
+    try:
+        function, shared = _unpack(parcel)
+        return _on_one_thread(function, shared, task)
+    finally:
+        _working.clear()
+
+
+def _on_one_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
+    """Sums depend on the thread count, so every task gets one thread wherever it runs."""
+    with threadpool_limits(1, "blas"):  # its spare threads also spin, and slow small products down
+        return _on_one_torch_thread(function, shared, task)
+
+
+def _on_one_torch_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
+    if (torch := sys.modules.get("torch")) is None:
+        return function(shared, task)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return function(shared, task)
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def same_workers(workers: int, ray: str | None) -> Iterator[None]:
+    """The maps within the block share their workers, which then start only once, and stop at its end."""
+    with ExitStack() as stack:
+        if ray is not None:
+            from tatemae.eval.runner.ray import connected
+
+            stack.enter_context(connected(ray, gpu=False))
+        elif workers > 1:
+            stack.callback(_kept.reset, _kept.set(stack.enter_context(_executor(workers))))
+        yield
+
+
+@contextmanager
+def _processes(parcel: bytes, workers: int) -> Iterator[Pool]:
+    with nullcontext(kept) if (kept := _kept.get()) else _executor(workers) as executor:
+        yield Pool(lambda task: executor.submit(run_task, parcel, task).result, lambda: workers)
+
+
+@contextmanager
+def _executor(workers: int) -> Iterator[ProcessPoolExecutor]:
+    """Its processes start as they are needed."""
+    if platform.system() == "Windows":
+        workers = min(workers, WINDOWS_WORKERS)
+    context = multiprocessing.get_context("spawn")
+    lifeline, held = context.Pipe(duplex=False)
+    executor = ProcessPoolExecutor(workers, context, initializer=_start_worker, initargs=(lifeline,))
+    try:
+        with lifeline, held:
+            yield executor
+    except BrokenExecutor:
+        raise ChildProcessError(
+            "a worker process died: a bot crashed it, memory ran out, "
+            'or a script started workers outside `if __name__ == "__main__":`'
+        ) from None
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _start_worker(lifeline: Connection) -> None:
+    sys.stdout = sys.stderr  # standard output is for the parent's results
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_follow_parent, args=(lifeline,), daemon=True).start()
+
+
+def _follow_parent(lifeline: Connection) -> None:
+    """End this worker when its parent dies or lets go, but never half way through sending a result."""
+    wait([lifeline])
+    parent = multiprocessing.parent_process()
+    while parent is not None and parent.is_alive() and not _working.wait(0.1):
+        pass
+    os._exit(1)

@@ -1,0 +1,1 @@
+"""Bots at mixed tables, and their ratings."""

@@ -1,0 +1,177 @@
+"""`tatemae analyze`."""
+
+from collections import Counter
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tatemae.cli import common
+from tatemae.cli.commands.match import count_lines
+from tatemae.cli.common import (
+    Deck,
+    Json,
+    Option,
+    Players,
+    Ray,
+    Reward,
+    TimeLimit,
+    Workers,
+    own_options,
+    print_json,
+    progress_bar,
+    table,
+)
+from tatemae.envs.engine.registry import game_class
+from tatemae.envs.engine.registry import games as game_ids
+from tatemae.envs.errors import InputError, printable
+
+if TYPE_CHECKING:
+    from tatemae.eval.analysis import Analysis, StudyAnalysis
+
+
+def analyze(
+    game: Annotated[
+        str | None, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}.")
+    ] = None,
+    bots: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="BOT...", help="They play at mixed tables; one plays itself."),
+    ] = None,
+    records: Annotated[
+        Path | None,
+        typer.Option(
+            help="A file or folder of records, in place of bots. GAME and --players choose among them."
+        ),
+    ] = None,
+    policy: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=BOT",
+            help="With --records: that name played by that bot's policy. It can be repeated.",
+        ),
+    ] = None,
+    players: Players = None,
+    out: Annotated[
+        Path | None, typer.Option(help="A folder for report.html, its moments and the data set.")
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option(help="In all, rounded up to whole rotations. By default, 1,000.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Fixes the deals and the bots' randomness. By default, 0.")
+    ] = None,
+    dataset: Annotated[bool, typer.Option(help="Write every decision to decisions.parquet.")] = True,
+    tensors: Annotated[
+        bool, typer.Option("--tensors", help="Add observation tensors to the data set.")
+    ] = False,
+    exact_games: Annotated[
+        int | None,
+        typer.Option(
+            help="How many games of each bot with a policy to read exactly. By default, some seconds' worth."
+        ),
+    ] = None,
+    motives: Annotated[
+        int,
+        typer.Option(help="How many moves of each bot with a policy get a merit and a signal. It is slow."),
+    ] = 0,
+    samples: Annotated[int, typer.Option(help="The play-outs for each of those moves.")] = 100,
+    placebo: Annotated[bool, typer.Option(help="Also measure a player whose moves mean nothing.")] = True,
+    deck: Deck = None,
+    option: Option = None,
+    reward: Reward = "win",
+    time_limit: TimeLimit = None,
+    workers: Workers = 1,
+    ray: Ray = None,
+    json: Json = False,
+) -> None:
+    """Measure what players give away, how they read others, and whether they bluff."""
+    from tatemae.eval import analysis
+    from tatemae.eval.analysis.studies import is_study
+    from tatemae.eval.runner.provenance import command_line
+
+    given = {"games": games, "seed": seed, "deck": deck, "option": option or None}
+    for_bots: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    with progress_bar("games") as progress:
+        options: dict[str, Any] = {"players": players, "out": out, "dataset": dataset, "tensors": tensors}
+        options |= {"workers": workers, "ray": ray, "progress": progress, "command": command_line()}
+        options |= {"exact_games": exact_games, "motives": motives, "samples": samples, "placebo": placebo}
+        options |= {"reward": reward, "time_limit": time_limit}
+        if records is None and policy:
+            raise InputError("--policy is for --records: a bot that plays here brings its own")
+        if records is not None and (bots or for_bots):
+            extra = "bots" if bots else "--" + next(iter(for_bots))
+            raise InputError(f"--records reads games that were already played, so it takes no {extra}")
+        result: Analysis | StudyAnalysis
+        if records is not None:
+            read = analysis.analyze_study if is_study(records) else analysis.analyze_records
+            result = read(records, game=game, policies=_policies(policy or []), **options)
+        elif game and bots:
+            for_bots = {key: value for key, value in for_bots.items() if key not in ("deck", "option")}
+            for_bots |= own_options(game, deck, option)
+            result = analysis.analyze(game, bots, **for_bots, **options)
+        else:
+            raise InputError("name a game and one or more bots, or give --records FILE")
+    if json:
+        print_json(result.to_json())
+    elif isinstance(result, analysis.StudyAnalysis):
+        _show_study(result)
+    else:
+        _show(result)
+    if out:
+        common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
+
+
+def _policies(pairs: list[str]) -> dict[str, str]:
+    """A bot alone stands for the name that is the same as its own."""
+    policies = {}
+    for pair in pairs:
+        name, equals, bot = (part.strip() for part in pair.rpartition("="))
+        name = name if equals else bot
+        if not (name and bot) or name in policies:
+            raise InputError(f'--policy takes NAME=BOT, once for each name, not "{printable(pair)}"')
+        policies[name] = bot
+    return policies
+
+
+def _show(result: "Analysis") -> None:
+    from tatemae.eval.analysis.lab import MOTIVES, lab_for
+    from tatemae.eval.analysis.measures import estimate_text
+
+    lab = lab_for(game_class(result.game))
+    figures = table("player", "measure", "value", "95% interval")
+    for bot in result._profiles:
+        stated = ("belief_log_loss", "rules_log_loss") * ("beliefs" in result.counts.get(bot.bot, {}))
+        shown = [name for name in (*lab.headlines, *stated, *MOTIVES) if name in bot.measures]
+        for name, label in zip_longest(shown, [bot.bot], fillvalue=""):
+            figures.add_row(
+                label, name, *estimate_text(bot[name], lab.measures[name].unit, bot.missing.get(name))
+            )
+    sizes = " or ".join(map(str, result.players))
+    common.out.print(f"{result.game}, {sizes} players, games analysed: {result.games:,}")
+    common.out.print("", *result.summary, sep="\n")
+    common.out.print(figures)
+    own_notes = [f"{bot.bot}: {note}" for bot in result._profiles for note in bot.notes]
+    for line in filter(
+        None, [*own_notes, *count_lines(result.counts), *result.warnings, *result.notes, result.notice]
+    ):
+        common.out.print(line, soft_wrap=True)
+
+
+def _show_study(result: "StudyAnalysis") -> None:
+    from tatemae.eval.analysis.lab import lab_for
+    from tatemae.eval.analysis.measures import figure_text
+
+    lab, figures = lab_for(game_class(result.game)), table("condition", "measure", "value", "95% interval")
+    pairs = {f"{first} less {second}": each for (first, second), each in result.differences.items()}
+    for name, estimates in (*result.conditions.items(), *pairs.items()):
+        for row, measure in enumerate(lab.of_people(estimates)):
+            label = "" if row else printable(name, 200)
+            figures.add_row(label, measure.name, *figure_text(estimates[measure.name], measure.unit))
+    counts = Counter(each.condition for each in result.participants)
+    people = ", ".join(f"{count:,} in {printable(name)}" for name, count in counts.items())
+    common.out.print(f"{printable(result.name)}, {result.game}. Participants: {people}", soft_wrap=True)
+    common.out.print(figures)
+    for line in filter(None, [*result.notes, result.notice]):
+        common.out.print(line, soft_wrap=True)

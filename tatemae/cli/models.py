@@ -1,0 +1,56 @@
+"""The options for `llm:` bots, which every command that takes a bot has."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from tatemae.cli.common import err
+
+WITHOUT_BOTS = ("bench", "compare")
+
+_OPTIONS = {
+    "models": (Path | None, "FILE", "A TOML file that gives llm:NAME bots their endpoints and settings."),
+    "in_flight": (int | None, "N", "The most calls to one language model at once. By default, 32."),
+    "budget_calls": (int | None, "N", "Stop rather than make more calls to language models than this."),
+    "budget_tokens": (int | None, "N", "The same, for the tokens in prompts and replies."),
+    "replies": (Path | None, "FILE", "Store language models' replies here, and take them from here."),
+}
+_BELIEFS = Annotated[bool, typer.Option("--beliefs", help="Also ask language models for their beliefs.")]
+
+
+def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with those options. It runs under them, and then says what the models cost."""
+    if command.__name__ in WITHOUT_BOTS:
+        return command
+    keyword, signature = inspect.Parameter.KEYWORD_ONLY, inspect.signature(command)
+    added = [
+        inspect.Parameter(
+            name, keyword, default=None, annotation=Annotated[kind, typer.Option(metavar=metavar, help=words)]
+        )
+        for name, (kind, metavar, words) in _OPTIONS.items()
+    ]
+    if command.__name__ == "analyze":
+        added.append(inspect.Parameter("beliefs", keyword, default=False, annotation=_BELIEFS))
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        from tatemae.agents import language_models
+
+        with language_models(**{each.name: arguments.pop(each.name) for each in added}) as spent:
+            try:
+                command(**arguments)
+            finally:
+                if spent.calls or spent.stored:
+                    err.print(
+                        f"Made {spent.calls:,} calls to language models, with {spent.tokens:,} tokens, "
+                        f"and used {spent.stored:,} stored replies.",
+                        soft_wrap=True,
+                    )
+
+    run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), *added])  # type: ignore[attr-defined]
+    run.__annotations__ = command.__annotations__ | {each.name: each.annotation for each in added}
+    return run

@@ -1,0 +1,76 @@
+"""The bots in the seats. Each seat of each game has an instance of its own."""
+
+import threading
+import time
+
+from cachetools import LRUCache
+
+from tatemae.agents.bot import BOT_STREAM, Bot
+from tatemae.agents.hooks import hooks, is_slow
+from tatemae.agents.opponents.adaptive import ReaderBot
+from tatemae.agents.seats import keeps_nothing, one_way
+from tatemae.envs.engine.dice import derive
+from tatemae.web.roster import Roster
+from tatemae.web.seating import Pick
+from tatemae.web.store import GameStore
+from tatemae.web.table_game import TableGame
+
+# Bots play on for this long before the pages hear of it, so that a slow one's moves arrive one by one.
+BURST_SECONDS = 0.02
+SEATS_IN_MEMORY = 1024
+GAMES_STUDIED = 60  # of each person, by a bot that learns its rivals
+
+
+class Opponents:
+    def __init__(self, store: GameStore, roster: Roster) -> None:
+        self._store, self._roster = store, roster
+        self._seated: LRUCache[tuple[str, int, str], Bot] = LRUCache(SEATS_IN_MEMORY)
+        self._lock = threading.Lock()
+
+    def move(self, table_id: str, table: TableGame) -> None:
+        """Save at least one bot's move. Each depends on the seed and the game so far, not on the clock."""
+        moves: list[tuple[int, int, Pick]] = []
+        ahead, deadline = table, time.monotonic() + BURST_SECONDS
+        while ahead.bots_due and not (moves and time.monotonic() > deadline):
+            seat = ahead.bots_due[0]
+            moves.append((seat, ahead.events, self._choose(table_id, ahead, seat)))
+            ahead = ahead.after_bot_move(*moves[-1])
+
+        def with_moves(current: TableGame) -> TableGame:
+            if current is table:
+                return ahead
+            for move in moves:  # a person has picked meanwhile
+                current = current.after_bot_move(*move)
+            return current
+
+        self._store.change(table_id, with_moves)
+
+    def _choose(self, table_id: str, table: TableGame, seat: int) -> Pick:
+        assert table.seating
+        bot, view = self._bot(table_id, table, seat), table.view(table.events, seat)
+        keys = derive(table.seating.seed, BOT_STREAM, seat, table.events + seat * table.picks_together)
+        with self._roster.asking(table.bot_in(seat), slow=is_slow(bot)):
+            action = bot.choose_batch(view._views, keys if keeps_nothing(bot) else one_way(keys))[0]
+            notes = [take()[0] or {} for take in hooks(bot, "_take_notes")]
+            return Pick(move=view.move(action), note={key: note[key] for note in notes for key in note})
+
+    def _bot(self, table_id: str, table: TableGame, seat: int) -> Bot:
+        name = table.bot_in(seat)
+        with self._lock:
+            bot = self._seated.get((table_id, seat, name))
+        if bot is None:
+            bot = self._roster.instance(table.game.id, name)
+            self._introduce(bot, table, seat)
+            with self._lock:
+                bot = self._seated.setdefault((table_id, seat, name), bot)
+        return bot
+
+    def _introduce(self, bot: Bot, table: TableGame, seat: int) -> None:
+        """Show a bot that learns its rivals the saved games of each person at the table."""
+        if not isinstance(bot, ReaderBot):
+            return
+        assert table.names
+        for rival in set(table.people) - {seat}:
+            past = self._store.games_of(table.names[rival], table.game.id, GAMES_STUDIED)
+            with self._roster.asking(table.bot_in(seat)):
+                bot.study(past, rival=rival, **table.game.stored_options())

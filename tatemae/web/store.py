@@ -1,0 +1,240 @@
+"""The folder of saved games. Every change is written before it is answered, so a restart loses nothing."""
+
+import hashlib
+import json
+import logging
+import secrets
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from cachetools import LRUCache
+from filelock import FileLock
+
+from tatemae.agents.registry import newest_champion
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.game import Game
+from tatemae.envs.errors import InputError, whole_number
+from tatemae.envs.files import validate, write_atomically
+from tatemae.envs.records.reading import numbered_records
+from tatemae.web.games import OFFERED, Json
+from tatemae.web.refusal import Refusal
+from tatemae.web.seating import Seating
+from tatemae.web.table_game import TableGame
+
+OPENED = "opened"  # copies of records from elsewhere, kept apart from the games played here
+SEATING = ".table"
+GAMES_IN_MEMORY = 256
+LOCKS = 16  # games share these, so that many can be written at once without a lock file for each
+
+Kind = Literal["played", "watched", "opened"]
+Version = tuple[tuple[int, int, int], ...]  # of a game's files: it changes whenever one is written
+
+
+class Listing(NamedTuple):
+    """What is known of a saved game without playing it through."""
+
+    id: str
+    game: str  # its folder
+    saved: float
+    kind: Kind
+    finished: bool
+    people: dict[str, int]  # the seat of each name
+
+
+class GameStore:
+    """Each game is `<game>/<id>.json`, a plain record, beside `<id>.table`, its seating.
+
+    With a seed, the n-th game started is always dealt the same way.
+    """
+
+    def __init__(
+        self, folder: Path, seed: int | None = None, kinds: Sequence[str] = (*OFFERED, OPENED)
+    ) -> None:
+        self.folder, self._kinds = folder, kinds
+        self._seed = None if seed is None else whole_number("seed", seed, 0)
+        self._started = 0
+        self._paths: dict[str, Path] = {}
+        self._loaded: LRUCache[Path, tuple[Version, TableGame]] = LRUCache(GAMES_IN_MEMORY)
+        self._writing: set[Path] = set()  # until their files are whole, these are as they were
+        self._memory_lock = threading.Lock()
+        self._locks = [(threading.Lock(), FileLock(folder / ".locks" / str(n))) for n in range(LOCKS)]
+        for name in (*kinds, ".locks"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+
+    def new_seating(self, game: Game, **terms: Any) -> Seating:
+        self._started += 1
+        seed = secrets.randbits(64) if self._seed is None else int(derive(self._seed, self._started)[0])
+        terms.setdefault("champion", newest_champion(game.id))
+        return Seating(seed=seed, reward=game.reward, **terms)
+
+    def add(self, table: TableGame, table_id: str | None = None) -> str:
+        """Save a new game, or a copy of a record from elsewhere, which always gets the same id."""
+        if table.seating:
+            table_id = table_id or f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+        else:
+            table_id = hashlib.sha256(json.dumps(table.record()).encode()).hexdigest()[:16]
+        path = self.folder / (table.game.id if table.seating else OPENED) / f"{table_id}.json"
+        self._write(path, table, None)
+        self._paths[table_id] = path
+        return table_id
+
+    def get(self, table_id: str) -> TableGame:
+        return self._load(self._path(table_id))
+
+    def seconds_idle(self, table_id: str) -> float:
+        return max(time.time() - self._path(table_id).stat().st_mtime, 0)
+
+    def change(self, table_id: str, make: Callable[[TableGame], TableGame]) -> TableGame:
+        """Save what `make` turns the game into. If the game changes meanwhile, `make` is asked again."""
+        path = self._path(table_id)
+        while True:
+            changed = make(table := self._load(path))
+            with self._holding(table_id):
+                if self._load(path) is table:
+                    self._write(path, changed, table)
+                    return changed
+
+    def remove(self, table_id: str) -> None:
+        path = self._path(table_id)
+        with self._holding(table_id):
+            path.unlink()
+            path.with_suffix(SEATING).unlink()
+
+    def listings(self) -> list[Listing]:
+        """Every game, with those that changed last first."""
+        found = []
+        for path in self._scan().values():
+            with suppress(FileNotFoundError):
+                found.append(_listing(path, _version(path)))
+        return sorted(found, key=lambda each: (each.saved, each.id), reverse=True)
+
+    def games_of(self, name: str, game: str, most: int) -> list[tuple[Json, int]]:
+        """A person's latest finished games, oldest first: each record, with their seat in it."""
+        found = [
+            (_first_value(self._path(listing.id)), listing.people[name])
+            for listing in islice(self._finished_by(name, game), most)
+        ]
+        return found[::-1]
+
+    def _finished_by(self, name: str, game: str) -> Iterator[Listing]:
+        return (
+            each for each in self.listings() if each.finished and each.game == game and name in each.people
+        )
+
+    def described(self, listing: Listing) -> Json:
+        """A row of the lobby."""
+        try:
+            table = self.get(listing.id)
+            summary = table.summary(table.person)
+        except Refusal:
+            summary = {"damaged": True}
+        return summary | {"id": listing.id, "saved": listing.saved, "kind": listing.kind}
+
+    def _scan(self) -> dict[str, Path]:
+        self._paths = {
+            path.stem: path for name in self._kinds for path in (self.folder / name).glob("*.json")
+        }
+        return self._paths
+
+    def _path(self, table_id: str) -> Path:
+        """An id is only ever compared with the names in the folder, and never made into a path."""
+        path = self._paths.get(table_id)
+        if not (path and path.exists()) and not (path := self._scan().get(table_id)):
+            raise Refusal("missing", "no saved game has that id")
+        return path
+
+    @contextmanager
+    def _holding(self, table_id: str) -> Iterator[None]:
+        """The first lock is for this server's threads, and the second for other servers on the folder."""
+        threads, processes = self._locks[zlib.crc32(table_id.encode(errors="replace")) % LOCKS]
+        with threads, processes:
+            yield
+
+    def _write(self, path: Path, table: TableGame, before: TableGame | None) -> None:
+        """The seating keeps picks until the record has them, so it goes last, unless it locks a new game."""
+        files = []
+        if before is None or table.events != before.events:
+            files.append((path, json.dumps(table.record()) + "\n"))
+        if table.seating and (before is None or table.seating is not before.seating):
+            files.append((path.with_suffix(SEATING), table.seating.file_text()))
+        self._writing.add(path)
+        try:
+            for file, text in files if before else reversed(files):
+                write_atomically(file, text)
+            version = _version(path)
+            with self._memory_lock:
+                self._loaded[path] = version, table
+        finally:
+            self._writing.discard(path)
+
+    def _load(self, path: Path) -> TableGame:
+        with self._memory_lock:
+            version, (known, table) = _version(path), self._loaded.get(path, (None, None))
+            if table and (known == version or path in self._writing):
+                return table
+        try:
+            table = read_game(path, seating=_seating(path)).table
+        except InputError as error:
+            # The cause may quote a hidden card, so only the log has it.
+            logging.getLogger(__name__).error("%s cannot be opened: %s", path, error)
+            raise Refusal("record", f"{path.name} is damaged: the terminal has the cause") from None
+        with self._memory_lock:
+            self._loaded[path] = version, table
+        return table
+
+
+class GameInFile(NamedTuple):
+    table: TableGame
+    line: int  # that it starts on
+    next_line: int | None  # that the next record starts on, if there is one
+
+
+def read_game(path: Path, line: int | None = None, seating: Seating | None = None) -> GameInFile:
+    """The first record in a file, or the one that starts on a line. Errors name the file."""
+    records = numbered_records(path)
+    for start, record in records:
+        if line in (None, start):
+            try:
+                table = TableGame(record, seating)
+            except InputError as error:
+                raise InputError(f"{path}: line {start}: {error}") from None
+            with suppress(InputError, StopIteration):
+                return GameInFile(table, start, next(records)[0])
+            return GameInFile(table, start, None)
+    raise InputError(f"{path}: no record starts on line {line}")
+
+
+def _first_value(path: Path) -> Any:
+    return next(numbered_records(path))[1]
+
+
+def _seating(path: Path) -> Seating | None:
+    side = path.with_suffix(SEATING)
+    return validate(Seating, _first_value(side)) if side.exists() else None
+
+
+def _version(path: Path) -> Version:
+    stats = [path.stat()]
+    with suppress(FileNotFoundError):
+        stats.append(path.with_suffix(SEATING).stat())
+    return tuple((stat.st_mtime_ns, stat.st_size, stat.st_ino) for stat in stats)
+
+
+@lru_cache(maxsize=100_000)
+def _listing(path: Path, version: Version) -> Listing:
+    """A damaged game is listed as one that is over, and shows its fault when it is opened."""
+    kind: Kind = "opened"
+    finished, people = True, {}
+    with suppress(InputError, LookupError, TypeError):
+        if seating := _seating(path):
+            record, seats = _first_value(path), {seating.person, *seating.guests} - {None}
+            people = {record["names"][seat]: seat for seat in seats if seat is not None}
+            kind, finished = "played" if seats else "watched", "result" in record
+    return Listing(path.stem, path.parent.name, version[0][0] / 1e9, kind, finished, people)

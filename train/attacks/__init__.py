@@ -1,0 +1,1 @@
+"""Attacks that measure how far a bot can be exploited."""

@@ -1,0 +1,128 @@
+"""A run folder: its settings, and the checkpoint that a run resumes from."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Protocol
+
+from torch.utils.tensorboard import SummaryWriter
+
+from tatemae.agents.networks import Tensors
+from tatemae.agents.networks.checkpoint import (
+    BOT_FILE,
+    CHECKPOINT_FORMAT,
+    Architecture,
+    read_tensors,
+    write_tensors,
+)
+from tatemae.envs.engine.game import Game
+from tatemae.envs.errors import InputError
+from tatemae.envs.files import validate, write_atomically
+from tatemae.eval.runner.claim import RUN, Plan, claim, difference
+from tatemae.train.config import Config
+from tatemae.train.loop import Figures, Progress
+from tatemae.train.run import Run
+from tatemae.train.start import follows_start
+from tatemae.train.state import Parts, restore
+
+RUN_FILE = RUN.file
+STATE_FILE = "trainer.safetensors"
+_FROM_A_BOT = "To go on from a bot, name it as `start` in a preset, and train in a new folder"
+
+
+class Resumable(Protocol):
+    """A trainer, as its folder sees it."""
+
+    settings: dict[str, Any]  # only the same may resume the folder
+    progress: Progress
+
+    @property
+    def parts(self) -> Parts: ...
+
+    def save_bot(self, path: Path) -> None: ...
+
+
+def open_run(
+    folder: Path, games: Sequence[Game], config: Config, seed: int, device: str, champion: int | None
+) -> Run:
+    """A run to train in the folder. One that has begun keeps its champion, and the network of its `start`."""
+    if not (folder / STATE_FILE).exists():
+        return Run(games, config, seed, device, champion=champion)
+    stored = _read_state(folder)[1]["settings"]
+    if follows_start(config) and "config" in stored and stored["game"]["name"] == games[0].id:
+        config = config.model_copy(update={"network": validate(Architecture, stored["config"]["network"])})
+    return Run(games, config, seed, device, resuming=True, champion=stored.get("champion", 1))
+
+
+@contextmanager
+def claim_run(folder: Path, run: Resumable) -> Iterator[None]:
+    """Hold a folder that is new, or holds this run and its checkpoint."""
+
+    def header(_: Path) -> Plan | None:
+        return _read_state(folder)[1] if (folder / STATE_FILE).exists() else None
+
+    with claim(folder, RUN, {"settings": run.settings}, read=header, compare=_difference):
+        if (folder / BOT_FILE).exists() and not (folder / STATE_FILE).exists():
+            raise InputError(f"{folder} has lost its {STATE_FILE}, so it cannot resume. {_FROM_A_BOT}")
+        yield
+
+
+def save_state(folder: Path, run: Resumable, state: Tensors) -> None:
+    """The checkpoint goes first, as it alone decides where the run resumes."""
+    header = {"format": CHECKPOINT_FORMAT, "settings": run.settings, "progress": asdict(run.progress)}
+    write_tensors(folder / STATE_FILE, state, header)
+    write_atomically(folder / RUN_FILE, json.dumps(header, indent=1))
+    run.save_bot(folder / BOT_FILE)
+
+
+def load_state(folder: Path, run: Resumable) -> None:
+    """Take the run to the folder's checkpoint, if it has one."""
+    if (folder / STATE_FILE).exists():
+        state, header = _read_state(folder)
+        if found := _difference(header, {"settings": run.settings}):
+            raise InputError(f"{folder / STATE_FILE} is from another run, with {found}")
+        try:
+            restore(run.parts, state)
+            run.progress = Progress(**header["progress"])
+        except (KeyError, TypeError, ValueError, RuntimeError):
+            raise InputError(f"{folder / STATE_FILE}: its weights do not fit the run's network") from None
+
+
+def curves_of(folder: Path, progress: Progress) -> SummaryWriter:
+    """TensorBoard's curves, less any points from after the checkpoint that the run resumes from."""
+    return SummaryWriter(folder / "tensorboard", purge_step=progress.steps + 1)
+
+
+def draw_statistics(curves: SummaryWriter, statistics: Figures, steps: int) -> None:
+    for name, value in statistics.items():
+        curves.add_scalar(f"train/{name}", value, steps)
+
+
+def _read_state(folder: Path) -> tuple[Tensors, Any]:
+    state, header = read_tensors(folder / STATE_FILE)
+    if not {"settings", "progress"} <= header.keys():
+        raise InputError(f"{folder / STATE_FILE} holds a bot, and not a run's checkpoint. {_FROM_A_BOT}")
+    return state, header
+
+
+def _difference(stored: Plan, wanted: Plan) -> str:
+    """The first setting that differs. The champion is the folder's to say, so it is not compared."""
+    old, new = stored["settings"], json.loads(json.dumps(wanted["settings"]))
+    if not isinstance(old, dict):
+        return "other settings"
+    if ("algorithm" in old) != ("algorithm" in new):
+        return "another algorithm"
+    if "algorithm" in new:
+        return difference(old, new)
+    defaults = Config(format=1).model_dump(mode="json", include=set(new["config"]))
+    config = _as_today(old.get("config"), defaults)
+    return difference(old | {"config": config, "champion": new["champion"]}, new)
+
+
+def _as_today(stored: Any, default: Any) -> Any:
+    """A stored preset with the keys that presets have now. One that it lacks had its default's effect."""
+    if isinstance(stored, dict) and isinstance(default, dict) and default:
+        return {key: _as_today(stored.get(key, value), value) for key, value in default.items()}
+    return [stored] if isinstance(default, list) and not isinstance(stored, list) else stored  # a schedule

@@ -1,0 +1,117 @@
+"""Proximal policy optimisation (Schulman et al. 2017), with a critic that sees the hidden cards."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from tatemae.agents.networks import Network
+from tatemae.agents.networks.running import differentiate, evaluate
+from tatemae.envs.engine.state import Array
+from tatemae.train.config import Ppo, scheduled
+from tatemae.train.distributed.group import ALONE, Team
+from tatemae.train.ppo.adam import Adam
+from tatemae.train.ppo.experience import Experience
+from tatemae.train.ppo.loss import STATISTICS, anchor, loss, loss_inputs, loss_weights
+from tatemae.train.ppo.rollout import SCORE, SCORE_UNIT, WIN, Diverged, Lineup, roll_out
+
+MAX_WEIGHT = 1e4  # past this a run has diverged, though it may take another update to overflow
+
+Rollout = tuple[Experience | None, Array]  # a lineup's decisions, if it had any, and their advantages
+
+
+class Learner:
+    """A network in training, with its optimiser and the running average of its weights.
+
+    In a team, each worker has a copy. It plays its share of every lineup, and supplies that share of every
+    minibatch, so the settings mean the same with any number of workers.
+    """
+
+    def __init__(self, network: Network, settings: Ppo, team: Team = ALONE) -> None:
+        self.network = network
+        self.average = copy.deepcopy(network).requires_grad_(False)
+        self.settings = settings
+        self.team = team
+        self.optimiser = Adam(network.parameters())
+
+    def iterate(
+        self, lineups: Sequence[Lineup], fraction: float, generator: np.random.Generator
+    ) -> dict[str, float]:
+        """Play the lineups and learn from them. `fraction` is how far along the schedules the run is."""
+        rollouts = [self._play(self.team.share(lineup), fraction) for lineup in lineups]
+        decisions = self.team.total([len(advantage) for _, advantage in rollouts])
+        if not decisions.any():
+            return {"decisions": 0}
+        statistics = self._update(rollouts, decisions, fraction, generator)
+        self.team.agree(self.network)
+        self._average()
+        explained = self._explained_variance([experience for experience, _ in rollouts if experience])
+        return statistics | {"decisions": int(decisions.sum()), "explained_variance": explained}
+
+    def _play(self, lineup: Lineup, fraction: float) -> Rollout:
+        experience = roll_out(self.network, lineup, self.settings.gae_lambda, self.settings)
+        if experience is None:
+            return None, np.zeros(0)
+        return experience, advantages(experience, lineup, scheduled(self.settings.score_weight, fraction))
+
+    def _update(
+        self, rollouts: Sequence[Rollout], decisions: Array, fraction: float, generator: np.random.Generator
+    ) -> dict[str, float]:
+        """`decisions` counts each lineup's over the whole team."""
+        settings, parameters = self.settings, list(self.network.parameters())
+        learning_rate = scheduled(settings.learning_rate, fraction)
+        weights, shuffler = loss_weights(settings, fraction), self.team.own(generator)
+        sums = np.zeros(len(STATISTICS) + 1)  # the last counts the minibatches
+        for _ in range(settings.epochs):
+            minibatches = [
+                (experience, advantage, rows)
+                for (experience, advantage), count in zip(rollouts, decisions, strict=True)
+                if count
+                for rows in np.array_split(
+                    shuffler.permutation(len(advantage)), max(round(count / settings.minibatch), 1)
+                )
+            ]
+            for index in generator.permutation(len(minibatches)):
+                experience, advantage, rows = minibatches[index]
+                if experience and len(rows):
+                    inputs = loss_inputs(experience, advantage, rows, weights)
+                    if weights["_anchor_weight"]:
+                        inputs |= evaluate(self.average, anchor, inputs)
+                    measured = differentiate(self.network, loss, inputs)
+                    sums += [*(float(measured[name]) for name in STATISTICS), 1]
+                if not self.team.pool_gradients(parameters, len(rows), settings.max_gradient).isfinite():
+                    raise Diverged
+                self.optimiser.step(learning_rate)
+        sums = self.team.total(sums)
+        return dict(zip(STATISTICS, (sums[:-1] / sums[-1]).tolist(), strict=True))
+
+    @torch.no_grad()
+    def _average(self) -> None:
+        if not all(weights.abs().max() < MAX_WEIGHT for weights in self.network.parameters()):
+            raise Diverged
+        step = 1 - self.settings.averaging
+        for average, current in zip(
+            self.average.state_dict().values(), self.network.state_dict().values(), strict=True
+        ):
+            average.copy_(average.lerp(current, step) if average.is_floating_point() else current)
+
+    def _explained_variance(self, experiences: Sequence[Experience]) -> float:
+        """How much of the variance in the chance of winning the critic foresaw."""
+        powers = np.zeros((3, 2))  # sums of the zeroth, first and second, of the returns and of the errors
+        for experience in experiences:
+            returns = experience.returns[:, 0, WIN].astype(np.float64)
+            both = np.stack([returns, returns - experience.values[:, 0, WIN]])
+            powers += [(both**power).sum(1) for power in range(3)]
+        count, total, squares = self.team.total(powers)
+        variance, unexplained = squares / count - (total / count) ** 2
+        return float(1 - unexplained / max(variance, 1e-9))
+
+
+def advantages(experience: Experience, lineup: Lineup, score_weight: float) -> Array:
+    """How much better than expected each decision turned out for its seat, with unit variance."""
+    errors = experience.returns[:, 0] - experience.values[:, 0]
+    advantage = errors[:, SCORE]
+    if lineup.game.reward == "win":
+        advantage = errors[:, WIN] + score_weight * SCORE_UNIT * advantage
+    return np.asarray((advantage - advantage.mean()) / (advantage.std() + 1e-6))

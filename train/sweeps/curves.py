@@ -1,0 +1,125 @@
+"""Learning curves across seeds, and their report."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tatemae.envs.engine.game import Game
+from tatemae.eval.runner.provenance import Provenance
+from tatemae.eval.stats import Interval, Tally, as_interval
+from tatemae.train.sweeps.runs import Run, saved_progress
+
+RESULT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """`by_seed` holds each seed's win share over `games` games. `interval` is for their mean."""
+
+    steps: int
+    games: int
+    win_share: float
+    interval: Interval
+    by_seed: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """One setting's runs, as one seat against a table of `opponent`."""
+
+    name: str
+    settings: dict[str, Any]
+    players: int
+    opponent: str
+    seeds: tuple[int, ...]
+    folders: tuple[str, ...]  # within the sweep's folder
+    points: tuple[CurvePoint, ...]
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """`failures` says, by folder, why a run stopped short. Such runs are left out of the curves."""
+
+    format: int
+    game: str
+    curves: tuple[Curve, ...]
+    failures: dict[str, str]
+    notice: str
+
+
+def run_name(run: Run) -> str:
+    return "/".join(run.folder.parts[-2:])
+
+
+def curves(name: str, settings: dict[str, Any], runs: list[Run]) -> Iterator[Curve]:
+    """A curve for each player count. Seeds' matches fall at slightly different steps, and pair up by mark."""
+    found: dict[int, dict[int, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+    for run in runs:
+        for match in saved_progress(run.folder)["matches"]:
+            mark = int(min(match["steps"] / run.config.steps, 1) * run.config.matches)
+            found[match["players"]][mark].append(match)
+    for players, marks in found.items():
+        shared = [matches for _, matches in sorted(marks.items()) if len(matches) == len(runs)]
+        seeds, folders = tuple(run.seed for run in runs), tuple(map(run_name, runs))
+        yield Curve(
+            name, settings, players, shared[0][0]["opponent"], seeds, folders, tuple(map(_point, shared))
+        )
+
+
+def _point(matches: list[dict[str, Any]]) -> CurvePoint:
+    shares = tuple(match["win_share"] for match in matches)
+    tally = Tally.of(np.array(shares), np.ones(1))
+    steps = round(sum(match["steps"] for match in matches) / len(matches))
+    return CurvePoint(
+        steps, matches[0]["games"], float(tally.mean), as_interval(tally.mean_interval().clip(0, 1)), shares
+    )
+
+
+def report(result: SweepResult, game: Game, origin: Provenance) -> str:
+    from tatemae.eval.reports.html import render
+
+    tables: dict[int, list[Curve]] = defaultdict(list)
+    for curve in result.curves:
+        tables[curve.players].append(curve)
+    return render(
+        "sweep.html",
+        title=f"{game.title} training sweep",
+        notice=result.notice,
+        provenance=origin,
+        failures=result.failures,
+        tables=[(table, _chart(table)) for table in tables.values()],
+    )
+
+
+def _chart(table: list[Curve]) -> str:
+    from matplotlib.ticker import EngFormatter, PercentFormatter
+
+    from tatemae.eval.reports.html import COLOURS, figure, inline, short
+
+    with figure(8, 4 + 0.22 * len(table)) as drawn:
+        axes, lines = drawn.subplots(), []
+        for index, curve in enumerate(table):
+            turn, place = divmod(index, len(COLOURS))
+            colour, steps = COLOURS[place], [point.steps for point in curve.points]
+            low, high = np.array([point.interval for point in curve.points]).T
+            axes.fill_between(steps, low, high, color=colour, alpha=0.13, linewidth=0)
+            axes.plot(
+                steps,
+                np.array([point.by_seed for point in curve.points]),
+                color=colour,
+                alpha=0.35,
+                linewidth=0.6,
+            )
+            shares = [point.win_share for point in curve.points]
+            lines += axes.plot(steps, shares, color=colour, marker="os^Dv<>P"[turn % 8], markersize=4)
+        lines.append(axes.axhline(1 / table[0].players, color="#566170", linestyle="--", linewidth=1))
+        axes.set(xlabel="training steps", ylabel=f"win share against {table[0].opponent}", xlim=(0, None))
+        axes.xaxis.set_major_formatter(EngFormatter())
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        drawn.legend(
+            lines, [*(short(curve.name, 90) for curve in table), "an equal share"], loc="outside lower left"
+        )
+        return inline(drawn)
