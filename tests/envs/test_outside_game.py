@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.tatemae.web.browser import FLAGS, IN_CI, MISSING, find_chromium
+from tests.tatemae.web.browser import IN_CI, launch, missing
 
 pytestmark = pytest.mark.slow
 
@@ -109,14 +109,14 @@ def test_it_is_played_in_the_browser_with_its_own_scripts(site, tmp_path):
     play = [sys.executable, "-m", "tatemae", "play", "high_card", "--option", "rise=3"]
     play += ["--no-browser", "--port", "0", "--games-dir", "games"]
     with sync_playwright() as playwright:
-        if not (chromium := find_chromium(playwright)):
-            (pytest.fail if IN_CI else pytest.skip)(MISSING)
+        if not (chromium := launch(playwright, "chromium")):
+            (pytest.fail if IN_CI else pytest.skip)(missing("chromium"))
         with subprocess.Popen(
             play, cwd=tmp_path, env=with_site(site), stdout=subprocess.PIPE, text=True
         ) as server:
             try:
                 found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
-                page = playwright.chromium.launch(executable_path=chromium, args=FLAGS).new_page()
+                page = chromium.new_page()
                 page.set_default_timeout(120_000)
                 page.goto(f"{next(filter(None, found))[0]}/#game=high_card")
                 page.click("#rules")

@@ -1,4 +1,4 @@
-"""A game's part `table` presents it, and `static/games/<id>/` then draws that."""
+"""A game's part `table` says what to draw, and the scripts in its folder `STATIC` draw it."""
 
 import warnings
 from collections.abc import Mapping
@@ -16,7 +16,8 @@ Json = dict[str, Any]
 class Presenter(Protocol):
     """A game's part `table`. These members are optional:
 
-    - `options(game)`, as JSON for the rules page, and `STATIC`, a folder of scripts;
+    - `STATIC`, a folder with `game.js`, which is served as `games/ID/`;
+    - `options(game)`, as JSON for the rules page;
     - for a study's questions, `turn(view)`, the number of the turn that the seat is starting, if it is;
       `most_turns(game)`; and `unknowns(view)`, what each rival's secret or pick could be;
     - for the review, `given_away(last_view, events_before_each_decision, adviser)`.

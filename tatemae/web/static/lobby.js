@@ -5,6 +5,7 @@ import { notice } from "./dialog.js";
 import { badge, button, h, range, select } from "./dom.js";
 import { loadGame } from "./games.js";
 import { SavedGames } from "./saved.js";
+import { keep, recall } from "./storage.js";
 import { remark, report } from "./toast.js";
 import { playerName, say } from "./words.js";
 
@@ -37,7 +38,7 @@ function nameField(id, value, placeholder, keep) {
 export class Lobby {
   person = 0;
   names = []; // of the guests, by seat
-  ownName = localStorage.getItem("name") ?? "";
+  ownName = recall("name") ?? "";
   busy = false;
 
   static async open(name, redraw) {
@@ -95,7 +96,7 @@ export class Lobby {
     const seats = range(this.players).map((seat) => (seat === this.person ? null : sitter(seat)));
     const name = this.hasGuests ? this.ownName.trim() || hostName() : undefined;
     const address = `&at=1&play${this.hasGuests ? "&invite" : ""}`;
-    localStorage.setItem("name", this.ownName);
+    keep("name", this.ownName);
     this.enter(() => call("tables", { game: this.game.name, seats, name }), address);
   }
 

@@ -7,6 +7,7 @@ import { onKey } from "./keys.js";
 import { Lobby } from "./lobby.js";
 import { Progress } from "./progress.js";
 import { Session } from "./session.js";
+import { keep, recall, rewriteAddress } from "./storage.js";
 import { Participation, timeLeft } from "./study.js";
 import { dismiss, headline, onRecovery, report } from "./toast.js";
 import { say, switchLanguage } from "./words.js";
@@ -67,11 +68,11 @@ async function open(address, redraw) {
   }
   if (address.has("host")) {
     // The host's key leaves the address, which others may see on the screen beside the QR codes.
-    localStorage.setItem("host", address.get("host"));
+    keep("host", address.get("host"));
     address.delete("host");
-    history.replaceState(null, "", `#${address}`);
+    rewriteAddress(address);
   }
-  useKey(localStorage.getItem("host"));
+  useKey(recall("host"));
   if (address.has("progress")) return Progress.open(redraw);
   const orLobby = (error) => {
     if (error.reason === "offline") throw error;

@@ -5,6 +5,7 @@ import { Refusal } from "./api.js";
 import { Connection } from "./connection.js";
 import { loadGame } from "./games.js";
 import { showGuests } from "./guests.js";
+import { keep, recall, rewriteAddress } from "./storage.js";
 import { drawTable } from "./table.js";
 import { dismiss, onRecovery, report } from "./toast.js";
 import { speaker } from "./words.js";
@@ -17,7 +18,7 @@ export class Session {
   mindOf = null; // whose beliefs to overlay; null follows the game
   unfolded = new Set(); // the seats whose details are open
   sheet = null; // on a phone, "players" or "controls" if those are opened out
-  pace = Number(localStorage.getItem("pace") ?? 1);
+  pace = Number(recall("pace") ?? 1);
   #draft = { at: null };
   #playedAt = null;
   #ticket = 0;
@@ -191,7 +192,7 @@ export class Session {
     address.set("at", this.frame.at);
     if (this.step) address.set("step", this.step);
     if (this.playing) address.set("play", 1);
-    if (`${address}` !== before) history.replaceState(null, "", `#${address}`);
+    if (`${address}` !== before) rewriteAddress(address);
   }
 
   /** Put the keyboard on the next thing to choose, if there is one. */
@@ -235,7 +236,7 @@ export class Session {
   }
 
   setPace(pace) {
-    localStorage.setItem("pace", (this.pace = pace));
+    keep("pace", (this.pace = pace));
     this.#carryOn();
   }
 

@@ -1,12 +1,14 @@
 // Every sentence is written in both languages where it is used.
 
-let japanese = (localStorage.getItem("language") ?? navigator.language).startsWith("ja");
+import { keep, recall } from "./storage.js";
+
+let japanese = (recall("language") ?? navigator.language).startsWith("ja");
 
 export const say = (inEnglish, inJapanese) => (japanese ? inJapanese : inEnglish);
 
 export function switchLanguage() {
   japanese = !japanese;
-  localStorage.setItem("language", say("en", "ja"));
+  keep("language", say("en", "ja"));
 }
 
 // U+2060 keeps the number on the same line as the word.

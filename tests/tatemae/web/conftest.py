@@ -1,25 +1,26 @@
-"""The tests of a module share one Chromium. Kept any longer, its event loop would be in other tests' way."""
+"""The tests of a module share each browser. Kept any longer, its event loop would be in other tests' way."""
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.tatemae.web.browser import FLAGS, IN_CI, MISSING, find_chromium
+from tests.tatemae.web.browser import IN_CI, PROGRAMS, launch, missing
 from tests.tatemae.web.helpers import app_for, serving
 
 PATIENCE = 120_000  # milliseconds: a first move may wait for the compiler
 expect.set_options(timeout=PATIENCE)
 
 
-@pytest.fixture(scope="module")
-def chromium():
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
     with sync_playwright() as playwright:
-        if (program := find_chromium(playwright)) is None:
-            (pytest.fail if IN_CI else pytest.skip)(MISSING)
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+        if not (running := launch(playwright, request.param)):
+            (pytest.fail if IN_CI else pytest.skip)(missing(request.param))
+        yield running
+        running.close()
 
 
 @pytest.fixture
-def visit(chromium):
+def visit(browser):
     """Opens an address in a browser of its own, at the fastest speed unless a `pace` is given.
 
     No page may raise an error, or ask anything of another server.
@@ -28,9 +29,9 @@ def visit(chromium):
 
     def open_page(address, pace=0, **options):
         origin = "/".join(address.split("/")[:3])
-        stored = {"origins": [{"origin": origin, "localStorage": [{"name": "pace", "value": str(pace)}]}]}
-        context = chromium.new_context(locale="en", reduced_motion="reduce", storage_state=stored, **options)
+        context = browser.new_context(locale="en", reduced_motion="reduce", **options)
         contexts.append(context)
+        context.add_init_script(f"if (location.host) localStorage.pace ??= {pace}")
         context.set_default_timeout(PATIENCE)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("request", lambda request: origin in request.url or faults.append(request.url))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -18,6 +19,8 @@ from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.state import NONE, OVER, Array
 from tatemae.envs.records.history import history
 from tatemae.web.games import Json
+
+STATIC = Path(__file__).with_name("static")
 
 
 @lru_cache(maxsize=64)

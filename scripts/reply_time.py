@@ -8,10 +8,14 @@ import subprocess
 import sys
 import tempfile
 from itertools import islice
+from pathlib import Path
 
-from browser import FLAGS, find_chromium
-from clicking import advance, due, prepare, sit_down
 from playwright.sync_api import sync_playwright
+
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "tatemae" / "web"))  # it plays as the tests do
+
+from browser import launch
+from clicking import advance, due, prepare, sit_down
 
 REPLIES = 40
 EVENTS_TO_REPLY = {"sit_near_you": 2, "sasanqua": 4}
@@ -53,8 +57,7 @@ def main():
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 url = next(line for line in server.stdout if "http://" in line).split()[-1]
-                chromium = playwright.chromium.launch(executable_path=find_chromium(playwright), args=FLAGS)
-                page = chromium.new_page(locale="en")
+                page = launch(playwright, "chromium").new_page(locale="en")
                 for game in EVENTS_TO_REPLY:
                     times = list(islice(reply_times(page, url, game), REPLIES))
                     print(f"{game}: median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms")

@@ -1,5 +1,6 @@
 """Sit Near You, as the page draws it."""
 
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -15,6 +16,7 @@ from tatemae.envs.engine.timeline import stand_ins, unwind
 from tatemae.eval.analysis.games.sit_near_you.belief import naive_belief, rules_belief
 from tatemae.web.games import Json
 
+STATIC = Path(__file__).with_name("static")
 READABLE = 0.5  # the onlooker's belief in the true crush, from which a guess at it pays
 
 
