@@ -14,7 +14,7 @@ from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.files import Model, Whole, read_toml, tidy_keys, unique_keys, validate
 from tatemae.envs.words import tidy
 from tatemae.eval.runner.schedule import MAX_GAMES as MAX_MATCH_GAMES
-from tatemae.train.league.pool import MAX_POOL
+from tatemae.train.pool import MAX_POOL
 
 POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
 MAX_GAMES = 65536  # in one batch

@@ -19,7 +19,7 @@ from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.files import validate
 from tatemae.train.algorithm import run
 from tatemae.train.config import MAX_GAMES
-from tatemae.train.league.pool import Pool
+from tatemae.train.pool import Pool
 from tatemae.train.ppo.experience import Experience
 from tatemae.train.ppo.rollout import LEARNER, Diverged, Lineup, roll_out
 

@@ -16,9 +16,9 @@ from tatemae.envs.errors import InputError
 from tatemae.eval import match
 from tatemae.train.checks import check_trainable
 from tatemae.train.config import Config
-from tatemae.train.distributed.group import ALONE, Team
 from tatemae.train.league.league import League
 from tatemae.train.loop import Progress
+from tatemae.train.ppo.group import ALONE, Group
 from tatemae.train.ppo.learner import Learner
 from tatemae.train.start import first_network
 from tatemae.train.state import Parts, gather, restore
@@ -37,7 +37,7 @@ class Run:
         device: str,
         resuming: bool = False,
         champion: int | None = None,
-        team: Team = ALONE,
+        group: Group = ALONE,
     ) -> None:
         game, self.champion = games[0], champion or newest_champion(games[0].id)
         if resuming:
@@ -53,7 +53,7 @@ class Run:
             make_game(game.id, players=count)
         check_trainable(network, game, config.ppo)
         self.games, self.config, self.seed = games, config, seed
-        self.learner = Learner(network.to(pick_device(device)), config.ppo, team)
+        self.learner = Learner(network.to(pick_device(device)), config.ppo, group)
         self.league = League(games, config, self.learner.average, device, self.champion)
         self.progress = Progress()
         self.settings: dict[str, Any] = {
@@ -73,8 +73,8 @@ class Run:
 
     def evaluate(self) -> list[dict[str, Any]]:
         """This worker's share of the matches against the baseline. They never steer the run."""
-        results, team = [], self.learner.team
-        for game in list({game.players: game for game in self.games}.values())[team.rank :: team.size]:
+        results, group = [], self.learner.group
+        for game in list({game.players: game for game in self.games}.values())[group.rank :: group.size]:
             options, bot = game.spec(), NetworkBot(self.learner.average)
             opponent = "heuristic" if "heuristic" in built_in(options.pop("name")) else "random"
             result = match(game.id, bot, opponent, games=self.config.match_games, seed=MATCH_SEED, **options)

@@ -27,8 +27,8 @@ from tatemae.envs.files import Model, Whole, read_toml, tidy_keys, validate, wri
 from tatemae.envs.sb3 import SeatVecEnv
 from tatemae.eval.runner.claim import SB3_RUN, claim
 from tatemae.train.budget import Budget
-from tatemae.train.league.pool import MAX_POOL, Pool
 from tatemae.train.loop import Progress, Report, spend
+from tatemae.train.pool import MAX_POOL, Pool
 
 MAX_BATCH = 1 << 20
 FINAL_SHARE = 0.1  # of the learning rate and of the entropy bonus

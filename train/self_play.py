@@ -10,7 +10,7 @@ from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError, one_of, whole_number
 from tatemae.train.budget import Budget, torch_settings
 from tatemae.train.config import Config, load_config
-from tatemae.train.distributed.driver import Crew, Hardware
+from tatemae.train.distributed.driver import Driver, Hardware
 from tatemae.train.distributed.group import WorkerLost
 from tatemae.train.folder import claim_run, curves_of, draw_statistics, load_state, open_run, save_state
 from tatemae.train.league.paid_opponents import accounting, refuse_language_models
@@ -128,7 +128,7 @@ def _note_loss(loss: WorkerLost, steps: int, attempts: int) -> None:
     warnings.warn(f"{loss}, so the run goes on from its checkpoint at {steps:,} steps", stacklevel=1)
 
 
-def _train(run: Run, trainer: Run | Crew, folder: Path, budget: Budget, report: Report) -> None:
+def _train(run: Run, trainer: Run | Driver, folder: Path, budget: Budget, report: Report) -> None:
     progress, marks = run.progress, run.config.matches
     reached = int(budget.spent(progress.steps, progress.seconds) * marks)
 

@@ -10,10 +10,9 @@ from torch.optim import Optimizer
 
 from tatemae.agents.networks import Tensors
 from tatemae.envs.errors import InputError, brief
-from tatemae.train.league.pool import Pool
-from tatemae.train.ppo.adam import Adam
+from tatemae.train.pool import Pool
 
-Parts = Mapping[str, "nn.Module | Optimizer | Adam | Pool[Any] | Tensor"]
+Parts = Mapping[str, "nn.Module | Optimizer | Pool[Any] | Tensor"]
 WHOLE = "tensor"  # the only entry of a part that is a plain tensor
 
 
@@ -33,7 +32,7 @@ def check_parts(parts: Parts) -> None:
 def gather(parts: Parts) -> Tensors:
     groups: dict[str, Mapping[str, Any]] = {}
     for name, part in parts.items():
-        if isinstance(part, Optimizer | Adam):
+        if isinstance(part, Optimizer):
             groups |= {f"{name}{index}": moments for index, moments in part.state_dict()["state"].items()}
         elif isinstance(part, Pool):
             groups |= {f"{name}{index}": member.state_dict() for index, member in enumerate(part)}
@@ -58,7 +57,7 @@ def restore(parts: Parts, state: Tensors) -> None:
             for group, members in groups.items()
             if (found := re.fullmatch(rf"{name}(\d+)", group))
         }
-        if isinstance(part, Optimizer | Adam):
+        if isinstance(part, Optimizer):
             part.load_state_dict(part.state_dict() | {"state": numbered})
         elif isinstance(part, Pool):
             for index, member in enumerate(part._refill(len(numbered))):

@@ -96,3 +96,12 @@ def test_a_move_that_the_network_rules_out_is_not_pulled_back_by_trembles():
     rows = np.arange(len(seen.action))
     differentiate(network, loss, loss_inputs(seen, 0 * rows, rows, loss_weights(settings, 0)))
     assert network.policy.bias.grad.tolist() == pytest.approx([0, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("charge", [0, 0.5])
+def test_a_run_reports_a_leak_only_when_it_measures_one(tmp_path, charge):
+    reports = []
+    train(
+        "kuhn_poker", tmp_path, config=preset(ppo={"leak_charge": charge}), steps=300, report=reports.append
+    )
+    assert {"leak" in report for report in reports} == {charge > 0}

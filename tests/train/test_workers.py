@@ -3,16 +3,18 @@
 import copy
 import json
 import multiprocessing
+import pickle
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+import cloudpickle
 import numpy as np
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector as flat
 
 from tatemae.agents.bot import RandomBot
 from tatemae.agents.networks.checkpoint import Architecture, make_network
@@ -20,7 +22,7 @@ from tatemae.envs import InputError
 from tatemae.envs.engine.registry import make_game
 from tatemae.train import loop, self_play, train
 from tatemae.train.config import Ppo
-from tatemae.train.distributed.group import GlooTeam, meeting_place
+from tatemae.train.distributed.group import meeting_place
 from tatemae.train.league.league import lone_seat
 from tatemae.train.ppo import learner as learner_module
 from tatemae.train.ppo.experience import Experience
@@ -43,18 +45,48 @@ class Stuck:
 """
 
 
-def together(size, work):
-    """`work(team)` for each member of a real team, each on a thread."""
-    store = meeting_place("127.0.0.1")
-    with ThreadPoolExecutor(size) as pool:
-        teams = list(
-            pool.map(lambda n: GlooTeam(n, size, "127.0.0.1", ("127.0.0.1", store.port)), range(size))
-        )
-        return list(pool.map(work, teams))
+MEMBER = """
+import pickle, sys
+from tatemae.train.distributed.group import GlooGroup
+
+rank, size, port = map(int, sys.argv[1:])
+group = GlooGroup(rank, size, "127.0.0.1", ("127.0.0.1", port))
+while True:
+    pickle.dump(pickle.load(sys.stdin.buffer)(group), sys.stdout.buffer)
+    sys.stdout.flush()
+"""
 
 
-def flat(tensors):
-    return torch.cat([tensor.detach().flatten() for tensor in tensors])
+@pytest.fixture(scope="module")
+def together():
+    """Gives `work(group)` for each of the three processes of a real group."""
+
+    def run(work):
+        for member in members:
+            cloudpickle.dump(work, member.stdin)
+            member.stdin.flush()
+        return [pickle.load(member.stdout) for member in members]
+
+    store, pipes = meeting_place("127.0.0.1"), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    members = [
+        subprocess.Popen([sys.executable, "-c", MEMBER, str(rank), "3", str(store.port)], **pipes)
+        for rank in range(3)
+    ]
+    yield run
+    for member in members:
+        member.kill()
+        member.communicate()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_local_workers_listen_only_on_loopback(together):
+    def listening(_):
+        own = {file.resolve().name for file in Path("/proc/self/fd").iterdir()}
+        tables = Path("/proc/net").glob("tcp*")
+        rows = [line.split() for table in tables for line in table.read_text().splitlines()]
+        return {row[1].partition(":")[0] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in own}
+
+    assert together(listening) == [{"0100007F"}] * 3  # 127.0.0.1
 
 
 @pytest.fixture
@@ -66,40 +98,40 @@ def bots(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("limit", [0.05, 1e9], ids=["clipped", "whole"])
-@pytest.mark.parametrize("cuts", [[20], [0, 50]], ids=["uneven", "one has nothing"])
-def test_a_teams_gradient_is_that_of_one_learner_with_all_the_decisions(cuts, limit):
+@pytest.mark.parametrize("cuts", [[20, 90], [0, 50]], ids=["uneven", "one has nothing"])
+def test_a_groups_gradient_is_that_of_one_learner_with_all_the_decisions(cuts, limit, together):
     torch.manual_seed(0)
     network, generator = make_network(KUHN, Architecture()), np.random.default_rng(0)
     played = roll_out(network, lone_seat(KUHN, 200, RandomBot(), generator), 0.8)
     advantage, settings = generator.normal(size=len(played.action)), Ppo(max_gradient=limit)
 
-    def gradient(team, rows):
+    def gradient(group, rows):
         fields = vars(played) | {"features": None}
         mine = {
             name: value[rows] if isinstance(value, np.ndarray) else value for name, value in fields.items()
         }
         mine["features"] = {name: array[rows] for name, array in played.features.items()}
-        learner = learner_module.Learner(copy.deepcopy(network), settings, team)
+        learner = learner_module.Learner(copy.deepcopy(network), settings, group)
         rollout = Experience(**mine) if len(rows) else None, advantage[rows]
-        learner._update([rollout], team.total([len(rows)]), 0, np.random.default_rng(1))
+        learner._update([rollout], group.total([len(rows)]), 0, np.random.default_rng(1))
         return flat(each.grad for each in learner.network.parameters())
 
     everything = np.arange(len(advantage))
     alone, shares = gradient(learner_module.ALONE, everything), np.split(everything, cuts)
-    first, *others = together(len(shares), lambda team: gradient(team, shares[team.rank]))
+    first, *others = together(lambda group: gradient(group, shares[group.rank]))
     assert alone.norm() > 0.049 and torch.allclose(first, alone, atol=1e-6)
     assert all(torch.equal(first, other) for other in others)
 
 
-def test_workers_divide_the_games_and_stay_in_step():
-    def work(team):
+def test_workers_divide_the_games_and_stay_in_step(together):
+    def work(group):
         learner, generator = (
-            learner_module.Learner(networks[team.rank], Ppo(minibatch=16), team),
+            learner_module.Learner(networks[group.rank], Ppo(minibatch=16), group),
             np.random.default_rng(0),
         )
         table = lone_seat(KUHN, 100, RandomBot(), generator)
         statistics = learner.iterate([table], 0, generator)
-        return team.share(table), (
+        return group.share(table), (
             statistics,
             generator.random(),
             flat(learner.network.parameters()).tolist(),
@@ -108,7 +140,7 @@ def test_workers_divide_the_games_and_stay_in_step():
     networks = [
         make_network(KUHN, Architecture()) for _ in range(3)
     ]  # unlike at first, as if they had drifted
-    tables, ends = zip(*together(3, work), strict=True)
+    tables, ends = zip(*together(work), strict=True)
     assert [len(table.seating) for table in tables] == [34, 33, 33]
     assert len({table.seed for table in tables}) == 3
     assert ends[0] == ends[1] == ends[2] and 100 <= ends[0][0]["decisions"] <= 150

@@ -20,7 +20,7 @@ from tatemae.train.run import Run
 GAMES_EACH = 32  # unless told how many workers to use, Ray gives each at least so many of `ppo.games`
 
 
-class Crew:
+class Driver:
     """It stands in for a `Run`, and keeps that run's progress."""
 
     def __init__(self, run: Run, ask: Ask) -> None:
@@ -80,7 +80,7 @@ class Hardware:
                 yield stack.enter_context(connected(self.ray, self.device == "cuda"))
 
     @contextmanager
-    def start(self, run: Run, ray: Any = None) -> Iterator[Run | Crew]:
+    def start(self, run: Run, ray: Any = None) -> Iterator[Run | Driver]:
         """What trains the run from where it stands: itself, or workers that last as long as this block."""
         if self.alone:
             yield run
@@ -98,4 +98,4 @@ class Hardware:
                 (run.games, run.config, run.seed, run.champion, tensor_bytes(run.state()), run.progress)
             )
             ask("join", ask("listen")[0], parcel, device, self.threads)
-            yield Crew(run, ask)
+            yield Driver(run, ask)

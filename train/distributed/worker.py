@@ -12,8 +12,9 @@ from tatemae.agents.networks.bot import pick_device
 from tatemae.agents.networks.checkpoint import tensor_bytes
 from tatemae.envs.compile.kernel import compile_clock
 from tatemae.envs.errors import InputError
-from tatemae.train.distributed.group import ALONE, GlooTeam, WorkerLost, meeting_place
+from tatemae.train.distributed.group import GlooGroup, WorkerLost, meeting_place
 from tatemae.train.loop import COMPILING
+from tatemae.train.ppo.group import ALONE
 from tatemae.train.ppo.rollout import Diverged
 from tatemae.train.run import Run
 
@@ -36,7 +37,7 @@ class Worker:
             return RuntimeError(f"a worker failed:\n{traceback.format_exc()}")
 
     def listen(self) -> tuple[str, int] | None:
-        """The first worker says where the team meets."""
+        """The first worker says where the group meets."""
         if self.rank:
             return None
         self._store = meeting_place(self.host)
@@ -46,9 +47,9 @@ class Worker:
         torch.set_num_threads(threads)
         if pick_device(device).type == "cuda":
             torch.cuda.set_device(self.rank % torch.cuda.device_count())
-        team = GlooTeam(self.rank, self.size, self.host, meeting) if self.size > 1 else ALONE
+        group = GlooGroup(self.rank, self.size, self.host, meeting) if self.size > 1 else ALONE
         games, config, seed, champion, state, progress = pickle.loads(parcel)
-        self.run = Run(games, config, seed, device, True, champion, team)
+        self.run = Run(games, config, seed, device, True, champion, group)
         self.run.restore(safetensors.torch.load(state), progress)
 
     def update(self, fraction: float) -> tuple[dict[str, float], int]:

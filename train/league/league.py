@@ -16,7 +16,7 @@ from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.state import Array
 from tatemae.train.config import POOLS, Config, scheduled
-from tatemae.train.league.pool import Pool
+from tatemae.train.pool import Pool
 from tatemae.train.ppo.learner import Learner
 from tatemae.train.ppo.rollout import LEARNER, Lineup
 
@@ -114,7 +114,7 @@ class League:
         if "exploiters" in self._names and updates % settings.exploiter_every == 0:
             target = NetworkBot(learner.average)
             exploiter = Learner(
-                copy.deepcopy(learner.network), self.config.ppo.for_exploiters(), learner.team
+                copy.deepcopy(learner.network), self.config.ppo.for_exploiters(), learner.group
             )
             for _ in range(settings.exploiter_updates):
                 lineups = [lone_seat(game, games, target, generator) for game, games in self._batches]

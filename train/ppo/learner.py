@@ -10,9 +10,8 @@ from tatemae.agents.networks import Network
 from tatemae.agents.networks.running import differentiate, evaluate
 from tatemae.envs.engine.state import Array
 from tatemae.train.config import Ppo, scheduled
-from tatemae.train.distributed.group import ALONE, Team
-from tatemae.train.ppo.adam import Adam
 from tatemae.train.ppo.experience import Experience
+from tatemae.train.ppo.group import ALONE, Group
 from tatemae.train.ppo.loss import STATISTICS, anchor, loss, loss_inputs, loss_weights
 from tatemae.train.ppo.rollout import SCORE, SCORE_UNIT, WIN, Diverged, Lineup, roll_out
 
@@ -24,27 +23,27 @@ Rollout = tuple[Experience | None, Array]  # a lineup's decisions, if it had any
 class Learner:
     """A network in training, with its optimiser and the running average of its weights.
 
-    In a team, each worker has a copy. It plays its share of every lineup, and supplies that share of every
+    In a group, each worker has a copy. It plays its share of every lineup, and supplies that share of every
     minibatch, so the settings mean the same with any number of workers.
     """
 
-    def __init__(self, network: Network, settings: Ppo, team: Team = ALONE) -> None:
+    def __init__(self, network: Network, settings: Ppo, group: Group = ALONE) -> None:
         self.network = network
         self.average = copy.deepcopy(network).requires_grad_(False)
         self.settings = settings
-        self.team = team
-        self.optimiser = Adam(network.parameters())
+        self.group = group
+        self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
 
     def iterate(
         self, lineups: Sequence[Lineup], fraction: float, generator: np.random.Generator
     ) -> dict[str, float]:
         """Play the lineups and learn from them. `fraction` is how far along the schedules the run is."""
-        rollouts = [self._play(self.team.share(lineup), fraction) for lineup in lineups]
-        decisions = self.team.total([len(advantage) for _, advantage in rollouts])
+        rollouts = [self._play(self.group.share(lineup), fraction) for lineup in lineups]
+        decisions = self.group.total([len(advantage) for _, advantage in rollouts])
         if not decisions.any():
             return {"decisions": 0}
         statistics = self._update(rollouts, decisions, fraction, generator)
-        self.team.agree(self.network)
+        self.group.synchronise(self.network)
         self._average()
         explained = self._explained_variance([experience for experience, _ in rollouts if experience])
         return statistics | {"decisions": int(decisions.sum()), "explained_variance": explained}
@@ -58,11 +57,12 @@ class Learner:
     def _update(
         self, rollouts: Sequence[Rollout], decisions: Array, fraction: float, generator: np.random.Generator
     ) -> dict[str, float]:
-        """`decisions` counts each lineup's over the whole team."""
+        """`decisions` counts each lineup's over the whole group."""
         settings, parameters = self.settings, list(self.network.parameters())
-        learning_rate = scheduled(settings.learning_rate, fraction)
-        weights, shuffler = loss_weights(settings, fraction), self.team.own(generator)
-        sums = np.zeros(len(STATISTICS) + 1)  # the last counts the minibatches
+        self.optimiser.param_groups[0]["lr"] = scheduled(settings.learning_rate, fraction)
+        weights, shuffler = loss_weights(settings, fraction), self.group.own(generator)
+        names = [name for name in STATISTICS if name != "leak" or weights["_leak_weight"]]  # those measured
+        sums = np.zeros(len(names) + 1)  # the last counts the minibatches
         for _ in range(settings.epochs):
             minibatches = [
                 (experience, advantage, rows)
@@ -79,12 +79,12 @@ class Learner:
                     if weights["_anchor_weight"]:
                         inputs |= evaluate(self.average, anchor, inputs)
                     measured = differentiate(self.network, loss, inputs)
-                    sums += [*(float(measured[name]) for name in STATISTICS), 1]
-                if not self.team.pool_gradients(parameters, len(rows), settings.max_gradient).isfinite():
+                    sums += [*(float(measured[name]) for name in names), 1]
+                if not self.group.average_gradients(parameters, len(rows), settings.max_gradient).isfinite():
                     raise Diverged
-                self.optimiser.step(learning_rate)
-        sums = self.team.total(sums)
-        return dict(zip(STATISTICS, (sums[:-1] / sums[-1]).tolist(), strict=True))
+                self.optimiser.step()
+        sums = self.group.total(sums)
+        return dict(zip(names, (sums[:-1] / sums[-1]).tolist(), strict=True))
 
     @torch.no_grad()
     def _average(self) -> None:
@@ -103,7 +103,7 @@ class Learner:
             returns = experience.returns[:, 0, WIN].astype(np.float64)
             both = np.stack([returns, returns - experience.values[:, 0, WIN]])
             powers += [(both**power).sum(1) for power in range(3)]
-        count, total, squares = self.team.total(powers)
+        count, total, squares = self.group.total(powers)
         variance, unexplained = squares / count - (total / count) ** 2
         return float(1 - unexplained / max(variance, 1e-9))
 

@@ -10,7 +10,7 @@ import numpy as np
 from tatemae.envs.engine.game import Game
 from tatemae.eval.runner.provenance import Provenance
 from tatemae.eval.stats import Interval, Tally, as_interval
-from tatemae.train.sweeps.runs import Run, saved_progress
+from tatemae.train.sweeps.runs import Trial, saved_progress
 
 RESULT_FORMAT = 1
 
@@ -50,11 +50,11 @@ class SweepResult:
     notice: str
 
 
-def run_name(run: Run) -> str:
+def run_name(run: Trial) -> str:
     return "/".join(run.folder.parts[-2:])
 
 
-def curves(name: str, settings: dict[str, Any], runs: list[Run]) -> Iterator[Curve]:
+def curves(name: str, settings: dict[str, Any], runs: list[Trial]) -> Iterator[Curve]:
     """A curve for each player count. Seeds' matches fall at slightly different steps, and pair up by mark."""
     found: dict[int, dict[int, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
     for run in runs:

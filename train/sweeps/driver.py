@@ -22,7 +22,7 @@ from tatemae.eval.runner.workers import check_workers, ordered_map
 from tatemae.train.config import Config, load_config
 from tatemae.train.league.paid_opponents import refuse_language_models
 from tatemae.train.sweeps.curves import RESULT_FORMAT, SweepResult, curves, report, run_name
-from tatemae.train.sweeps.runs import Common, Leg, Run, checkpoint, train_away, train_here, write_files
+from tatemae.train.sweeps.runs import Common, Leg, Trial, checkpoint, train_away, train_here, write_files
 
 MAX_RUNS = 10_000
 PLAN_FORMAT = 1
@@ -80,7 +80,7 @@ def sweep(
         if workers > 1 or ray is not None:
             refuse_language_models(each)
     groups = [
-        [Run(folder / f"setting-{index}" / f"seed-{number}", each, number) for number in numbers]
+        [Trial(folder / f"setting-{index}" / f"seed-{number}", each, number) for number in numbers]
         for index, each in enumerate(configs)
     ]
     given = {"seeds": seeds, "seed": seed, "vary": vary, "players": players, "steps": steps, "config": config}
@@ -125,7 +125,7 @@ def _difference(stored: Plan, wanted: Plan) -> str:
     return difference(stored | {"champion": wanted["champion"]}, wanted)
 
 
-def _finish(runs: list[Run], common: Common, workers: int, ray: str | None) -> Iterator[tuple[Run, Leg]]:
+def _finish(runs: list[Trial], common: Common, workers: int, ray: str | None) -> Iterator[tuple[Trial, Leg]]:
     """Yield each run as it ends. Ray's workers may not see our disk, so runs go to them in legs."""
     while runs:
         if ray is None:

@@ -28,7 +28,7 @@ class Common(NamedTuple):
     champion: int  # the number of the one that `champion` means
 
 
-class Run(NamedTuple):
+class Trial(NamedTuple):
     folder: Path
     config: Config
     seed: int
@@ -46,7 +46,7 @@ class _PauseError(Exception):
     pass
 
 
-def train_here(common: Common, run: Run, report: Report = lambda _: None) -> Leg:
+def train_here(common: Common, run: Trial, report: Report = lambda _: None) -> Leg:
     """Train to the end, in the run's own folder."""
     budget, hardware = Budget(run.config.steps, None), Hardware(common.device)
     try:
@@ -58,7 +58,7 @@ def train_here(common: Common, run: Run, report: Report = lambda _: None) -> Leg
     return Leg(True, "", {})
 
 
-def train_away(shared: tuple[Common, float], task: tuple[Run, Files]) -> Leg:
+def train_away(shared: tuple[Common, float], task: tuple[Trial, Files]) -> Leg:
     """Train on a machine without the run's folder, up to the first checkpoint after so many seconds."""
     (common, seconds), (run, files) = shared, task
     deadline = time.monotonic() + seconds
