@@ -10,6 +10,9 @@ from hypothesis import settings
 
 # The suite runs on several processes at once, so each keeps to one thread.
 os.environ["OMP_NUM_THREADS"] = "1"
+# With no key and no endpoint of the user's, a test can call only the servers that it starts.
+for name in [name for name in os.environ if name.startswith(("OPENAI_", "TATEMAE_MODELS"))]:
+    del os.environ[name]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

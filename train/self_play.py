@@ -13,8 +13,8 @@ from tatemae.train.config import Config, load_config
 from tatemae.train.distributed.driver import Driver, Hardware
 from tatemae.train.distributed.group import WorkerLost
 from tatemae.train.folder import claim_run, curves_of, draw_statistics, load_state, open_run, save_state
-from tatemae.train.league.paid_opponents import accounting, refuse_language_models
 from tatemae.train.loop import Figures, Report, spend
+from tatemae.train.paid_opponents import accounting, refuse_language_models
 from tatemae.train.ppo.rollout import Diverged
 from tatemae.train.run import Run
 

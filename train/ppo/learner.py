@@ -45,8 +45,12 @@ class Learner:
         statistics = self._update(rollouts, decisions, fraction, generator)
         self.group.synchronise(self.network)
         self._average()
-        explained = self._explained_variance([experience for experience, _ in rollouts if experience])
-        return statistics | {"decisions": int(decisions.sum()), "explained_variance": explained}
+        played = [experience for experience, _ in rollouts if experience]
+        statistics |= {
+            "decisions": int(decisions.sum()),
+            "explained_variance": self._explained_variance(played),
+        }
+        return statistics | self._returns(played)
 
     def _play(self, lineup: Lineup, fraction: float) -> Rollout:
         experience = roll_out(self.network, lineup, self.settings.gae_lambda, self.settings)
@@ -95,6 +99,16 @@ class Learner:
             self.average.state_dict().values(), self.network.state_dict().values(), strict=True
         ):
             average.copy_(average.lerp(current, step) if average.is_floating_point() else current)
+
+    def _returns(self, experiences: Sequence[Experience]) -> dict[str, float]:
+        """What the learner's seats earned from their first choice on."""
+        powers = np.zeros(3)
+        for experience in experiences:
+            outcomes = np.delete(experience.outcome, experience.next[experience.next >= 0]).astype(np.float64)
+            powers += [(outcomes**power).sum() for power in range(3)]
+        count, total, squares = self.group.total(powers).tolist()
+        spread = max(squares / count - (total / count) ** 2, 0) ** 0.5
+        return {"returns": count, "mean_return": total / count, "return_spread": spread}
 
     def _explained_variance(self, experiences: Sequence[Experience]) -> float:
         """How much of the variance in the chance of winning the critic foresaw."""

@@ -20,7 +20,7 @@ from tatemae.eval.runner.entrants import on_gpu
 from tatemae.eval.runner.provenance import provenance, python_call
 from tatemae.eval.runner.workers import check_workers, ordered_map
 from tatemae.train.config import Config, load_config
-from tatemae.train.league.paid_opponents import refuse_language_models
+from tatemae.train.paid_opponents import refuse_language_models
 from tatemae.train.sweeps.curves import RESULT_FORMAT, SweepResult, curves, report, run_name
 from tatemae.train.sweeps.runs import Common, Leg, Trial, checkpoint, train_away, train_here, write_files
 

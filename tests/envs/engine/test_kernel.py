@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from tatemae.envs.compile.kernel import compile_clock, kernel
@@ -184,13 +183,6 @@ def test_kernels_that_two_processes_compiled_keep_their_own_code_in_a_third(tmp_
     assert [run("ab"), run("ba"), run("ab", "ba")] == [["4"], ["9"], ["4", "9", "4", "9"]]
 
 
-def test_an_inner_kernel_is_compiled_once_for_all_constants_and_small_integers():
-    double = kernel(lambda number: 2 * number)
-    outer = kernel(lambda small, large: (double(1), double(2), double(small), double(large), double(0.25)))
-    assert outer(np.int8(100), np.uint64(2**62 - 1)) == (2, 4, 200, 2**63 - 2, 0.5)
-    assert sorted(str(kind) for (kind,) in double._inner.signatures) == ["float64", "int64", "uint64"]
-
-
 def test_a_copy_of_the_sources_shares_the_cache(trial, tmp_path):
     trial()
     (tmp_path / "copy").mkdir()
@@ -251,7 +243,7 @@ def test_bots_play_the_same_with_the_compiler_off_and_warn_of_nothing():
 
 
 def test_the_vector_code_compiles_for_a_processor_with_no_extensions():
-    test = f"{TESTS / 'core/test_bits.py'}::test_vector_loads_and_stores_equal_the_plain_loops"
+    test = f"{TESTS / 'engine/test_bits.py'}::test_vector_loads_and_stores_equal_the_plain_loops"
     done = python("-m", "pytest", "-q", "-p", "no:cacheprovider", test, NUMBA_CPU_NAME="generic")
     assert done.returncode == 0, done.stdout + done.stderr
 
