@@ -1,10 +1,9 @@
 """Finished games for a reader to learn from: read from records, or played by a bot while it watches."""
 
-import hashlib
 import os
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,16 +13,15 @@ from tatemae.agents.bot import BOT_STREAM, Bot
 from tatemae.envs.engine.batch import Batch
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.state import NONE, OVER, Array, join_records
+from tatemae.envs.engine.state import Array, join_records
 from tatemae.envs.errors import InputError, brief
-from tatemae.envs.records.reading import numbered_records, parse_record, replay
-from tatemae.envs.words import tidy
+from tatemae.envs.records.finding import Records as Records
+from tatemae.envs.records.reading import numbered_records
+from tatemae.envs.records.record_set import UNNAMED, batched, open_records
 
 GAMES_AT_ONCE = 500
 WATCHING_STREAM = 0x5EE  # so that the deals watched are not those of a match under the same seed
 NAMES_SHOWN = 10
-
-Records = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
 
 class Lesson(NamedTuple):
@@ -52,45 +50,31 @@ def watched(game: Game, bot: Bot, games: int, seed: int) -> Iterator[Lesson]:
 
 def recorded(records: Records, name: str | None) -> Iterator[Lesson]:
     """The finished games in which a player of that name took part, or all of them."""
-    finished = _finished(records, name)
-    while some := list(islice(finished, GAMES_AT_ONCE)):
-        by_size = defaultdict(list)
-        for lesson in some:
-            by_size[lesson.game.players].append(lesson)
-        for lessons in by_size.values():
-            games, finals, deals, studied = zip(*lessons, strict=True)
-            yield Lesson(games[0], join_records(finals), np.concatenate(deals), np.concatenate(studied))
-
-
-def _finished(records: Records, name: str | None) -> Iterator[Lesson]:
+    found = open_records(records, spellings=[name] if name else [])
+    finished = (
+        each
+        for each in found
+        if not each.unfinished and each.forfeiter is None and (name is None or name in each.names)
+    )
     first: Game | None = None
-    others: set[str] = set()
-    for number, (where, data) in enumerate(located(records)):
-        try:
-            record, game = parse_record(data)
-            names = record.names or [""] * game.players
-            studied = np.array([[name is None or tidy(each) == tidy(name) for each in names]])
-            if not studied.any():
-                others.update(names if len(others) < NAMES_SHOWN else ())
-                continue
-            final = replay(data)._states
-            if final["player"][0] != OVER or final["forfeiter"][0] != NONE:
-                continue
-            first = first or game
-            check_rules(first, game, "this record")
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
-        yield Lesson(game, final, _deal_key(game, final, number), studied)
+    for some in batched(finished, GAMES_AT_ONCE):
+        by_size = defaultdict(list)
+        for each in some:
+            check_rules(first := first or each.game, each.game, f"{each.where}: this record")
+            by_size[each.game.players].append(each)
+        for games in by_size.values():
+            yield Lesson(
+                games[0].game,
+                join_records([each.final for each in games]),
+                np.array([each.deal for each in games], np.uint64),
+                np.array([[name in (None, seated) for seated in each.names] for each in games]),
+            )
     if first is None:
-        found = f" (other names: {', '.join(map(brief, sorted(others - {''})))})" if others - {""} else ""
-        whose = "" if name is None else f" of {brief(name)}"
-        raise InputError(f"there is no finished game{whose} to learn from{found}")
-
-
-def _deal_key(game: Game, final: Array, number: int) -> Array:
-    """A game with no hands has so few deals that equal ones in two records are a coincidence."""
-    deal = game.events(final[0])[0] if game.secrets.cards else number
-    return np.frombuffer(hashlib.blake2b(repr(deal).encode(), digest_size=8).digest(), "<u8")
+        others = ", ".join(map(brief, sorted(found.names.keys() - {name, UNNAMED})[:NAMES_SHOWN]))
+        whose, hint = "" if name is None else f" of {brief(name)}", f" (other names: {others})"
+        raise InputError(f"there is no finished game{whose} to learn from{hint if name and others else ''}")
+    for note in found.notes:
+        warnings.warn(note, stacklevel=1)
 
 
 def check_rules(expected: Game, game: Game, what: str) -> None:

@@ -1,8 +1,10 @@
 """Reading game records, and checking them by playing them."""
 
+import gzip
 import json
 import os
 import re
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TextIO
@@ -31,6 +33,10 @@ MAX_EVENTS = 5000
 _BETWEEN_RECORDS = re.compile(r"[\s\ufeff\[,\]]+")
 _DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
 _NumberAsText = BeforeValidator(lambda value: str(whole) if type(whole := as_whole(value)) is int else value)
+
+
+class NotARecord(InputError):
+    """A file is empty, or holds a value that is too long to be a record."""
 
 
 class _Result(Model):
@@ -94,7 +100,12 @@ def positions(data: Any, game: Game | None = None) -> Iterator[Position]:
     record, own_game = parse_record(data)
     if game is not None:
         game.check_same(own_game, "the record")
-    position = Position(game or own_game)
+    yield from play_through(record, game or own_game)
+
+
+def play_through(record: Record, game: Game) -> Iterator[Position]:
+    """`positions`, for a record that has been parsed."""
+    position = Position(game)
     seats = Seats(position.game, record.names)
     yield position
     for index, event in enumerate(record.events):
@@ -161,10 +172,13 @@ def _check_result(position: Position, scores: list[int], winners: list[int]) -> 
 
 def numbered_records(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
     """Each JSON value in a file or in its one list, with the line that it starts on."""
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
-        with Path(path).open(encoding="utf-8-sig") as file:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
             yield from _values(file)
-    except (OSError, ValueError, RecursionError) as error:
+    except NotARecord as error:
+        raise NotARecord(f"{path}: {error}") from None
+    except (OSError, ValueError, RecursionError, EOFError, zlib.error) as error:
         raise file_error(path, error) from None
 
 
@@ -185,7 +199,7 @@ def _values(file: TextIO) -> Iterator[tuple[int, Any]]:
         line += text.count("\n", at, end)
         at = end
     if empty:
-        raise InputError("the file holds no records")
+        raise NotARecord("the file holds no records")
 
 
 def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
@@ -206,13 +220,14 @@ def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
             ) from None
     except ValueError as error:
         raise InputError(f"line {line}: {error}") from None
-    raise InputError(f"line {line}: the record is longer than {MAX_RECORD_CHARACTERS:,} characters")
+    raise NotARecord(f"line {line}: the record is longer than {MAX_RECORD_CHARACTERS:,} characters")
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
     """The records in a file, one at a time. `replay` checks each.
 
     Args:
-        path: A `.json` file with one record or a list, or a `.jsonl` file with one a line.
+        path: A `.json` file with one record or a list, or a `.jsonl` file with one a line. Either may be
+            compressed, as `.gz`.
     """
     return (record for _, record in numbered_records(path))

@@ -1,37 +1,37 @@
 """Win shares from records, with and without the luck."""
 
+import operator
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from tatemae.agents.opponents.lessons import Records
 from tatemae.agents.registry import BotSource
 from tatemae.envs.engine.dice import derive
-from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.state import NONE, Array, join_records
 from tatemae.envs.errors import InputError, printable, whole_number
-from tatemae.envs.records.reading import replay
-from tatemae.envs.words import tidy
+from tatemae.envs.records.finding import Records
+from tatemae.envs.records.record_set import RecordedGame, batched, by_name, open_records
+from tatemae.envs.words import counted, tidy
 from tatemae.eval.aivat.baseline import Judge
 from tatemae.eval.aivat.luck import LUCK_STREAM, luck
 from tatemae.eval.aivat.reduction import Reduced, check_reducible, is_known, reduced
 from tatemae.eval.runner.entrants import Entrant
 from tatemae.eval.runner.job import Progress
-from tatemae.eval.runner.workers import ordered_map
-from tatemae.eval.stats import Interval, Tally, as_interval
-
-if TYPE_CHECKING:
-    from tatemae.eval.analysis.sources import Entry
+from tatemae.eval.runner.workers import ordered_map, same_workers
+from tatemae.eval.stats import Interval, Tally
 
 RESULT_FORMAT = 1
 _SUSPICIOUS = 1e-4  # the chance, if the policies are right, of luck that looks like a wrong policy
+_FEWEST_DEALS = 20  # to judge the luck by
+
+# One player's seat in one game. An unfinished game has the win share NaN.
+_SEAT = np.dtype([("deal", "u8"), ("won", "f8"), ("luck", "f8")])
+_Player = tuple[str, int]  # a name, and the size of the table
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,11 @@ class PlayerScore:
     name: str  # as the records spell it
     players: int  # the size of the table
     games: int  # the seats that it held in the games that count
-    win_share: float  # the plain estimate
-    interval: Interval  # its 95% interval
+    win_share: float  # the plain estimate, from those games
+    interval: Interval  # its 95% interval, which allows for any end to the unfinished games
     reduced: Reduced  # the estimate with the luck taken out
+    unfinished: int  # the seats that it held in games that stop early
+    bounds: Interval  # its win share over all its games, had it lost every unfinished one, or won every one
 
 
 @dataclass(frozen=True)
@@ -55,19 +57,8 @@ class ScoreResult:
     scores: tuple[PlayerScore, ...]  # those with the most games first
     left_out: dict[str, int]  # how many records were passed over, by the reason
     warnings: tuple[str, ...]  # sentences, such as that a policy seems to be the wrong one
+    notes: tuple[str, ...]  # on records that were saved twice, and files that were passed over
     notice: str  # what must be said wherever the game is presented
-
-
-class _Seat(NamedTuple):
-    """One player's result in one game."""
-
-    name: str
-    players: int
-    opening: str  # the first chance event, which the rotations of a duplicate deal share
-    series: str | None
-    table: frozenset[str]  # everyone's names
-    won: float
-    luck: float
 
 
 def score(
@@ -95,53 +86,67 @@ def score(
         ray: The address of a Ray cluster to replay on instead.
         progress: Called with the records done and the total.
     """
-    from tatemae.eval.analysis.sources import RecordStream  # the analysis is slow to load
-
-    if not isinstance(policies := policies or {}, Mapping):
-        raise InputError('policies must map names to bots, such as {"Aoi": "champion-2"}')
-    if len({tidy(str(name)) for name in policies}) < len(policies):
-        raise InputError("a name can have only one policy, however it is spelt")
+    policies = by_name(policies)
     asked = [names] if isinstance(names, str) else list(names or ())
-    stream = RecordStream(records, game, players, map(str, policies))
-    check_reducible(stream.game)
-    known = {str(name): Entrant(bot, stream.game.id) for name, bot in policies.items()}
-    for entrant in known.values():
-        if not is_known(entrant.bot):
-            raise InputError(
-                f"the policy of {entrant.name} is not known: that takes a baseline, a network, or a bot with "
-                "policy(views) and keeps_nothing = True. Leave it out, and its own luck stays in."
-            )
-    tasks = list(stream.tasks())
-    present = {tidy(name): name for task in tasks for entry in task for name in entry.names}
-    for name in (*known, *asked):
-        if tidy(name) not in present:
-            found = printable(", ".join(present.values()), 300)
-            raise InputError(f'no record has the name "{printable(name)}" (use {found})')
-    wanted = {present[tidy(name)] for name in asked} or set(present.values()) - set(known) or set(known)
+    spread = partial(ordered_map, workers=workers, ray=ray)
+    with same_workers(workers, ray):
+        found = open_records(
+            records,
+            game=game,
+            players=players,
+            spellings=policies,
+            map_batches=partial(spread, operator.call),
+        )
+        rules = found.one_game()
+        check_reducible(rules)
+        known = {name: _known(bot, rules.id) for name, bot in policies.items()}
+        present = {tidy(name): name for name in found.names}
+        for name in (*known, *asked):
+            if tidy(name) not in present:
+                others = printable(", ".join(found.names), 300)
+                raise InputError(f'no record has the name "{printable(name)}" (use {others})')
+        wanted = {present[tidy(name)] for name in asked} or found.names.keys() - known or set(known)
 
-    scorer = _Scorer(known, frozenset(wanted), whole_number("seed", seed, 0))
-    by_player: dict[tuple[str, int], list[_Seat]] = defaultdict(list)
-    left_out, done = stream.left_out, 0
-    with closing(ordered_map(_Scorer.run, scorer, tasks, workers=workers, ray=ray)) as results:
-        for task, (seats, passed_over) in zip(tasks, results, strict=True):
-            left_out += passed_over
-            for seat in seats:
-                by_player[seat.name, seat.players].append(seat)
-            done += len(task)
-            if progress:
-                progress(done, sum(map(len, tasks)))
-    if not by_player:
+        scorer = _Scorer(known, frozenset(wanted), whole_number("seed", seed, 0))
+        seats, met = defaultdict[_Player, list[Array]](list), defaultdict[_Player, set[str]](set)
+        left_out, done = found.left_out.copy(), 0
+        with closing(spread(_Scorer.run, scorer, batched(found))) as results:
+            for scored in results:
+                left_out += scored.left_out
+                for player, own in scored.seats.items():
+                    seats[player].append(np.array(own, _SEAT))
+                    met[player] |= scored.met[player]
+                if progress:
+                    progress(done := done + scored.games, len(found))
+    scores, warnings = [], []
+    for player, parts in seats.items():
+        if not np.isnan((held := np.concatenate(parts))["won"]).all():
+            scores.append(_figures(player, held, tuple(name for name in known if name in met[player])))
+            warnings += _warnings(scores[-1], held)
+    if not scores:
         raise InputError("those players have no finished game to score")
-    ranked = sorted(by_player.values(), key=lambda seats: (-len(seats), seats[0].name, seats[0].players))
-    scores, warnings = zip(*(_figures(seats, known) for seats in ranked), strict=True)
+    scores.sort(key=lambda row: (-row.games, row.name, row.players))
     return ScoreResult(
-        RESULT_FORMAT,
-        stream.game.id,
-        scores,
-        dict(left_out),
-        tuple(filter(None, warnings)),
-        stream.game.notice,
+        RESULT_FORMAT, rules.id, tuple(scores), dict(left_out), tuple(warnings), found.notes, rules.notice
     )
+
+
+def _known(bot: BotSource, game: str) -> Entrant:
+    if not is_known((entrant := Entrant(bot, game)).bot):
+        raise InputError(
+            f"the policy of {entrant.name} is not known: that takes a baseline, a network, or a bot with "
+            "policy(views) and keeps_nothing = True. Leave it out, and its own luck stays in."
+        )
+    return entrant
+
+
+class _Scored(NamedTuple):
+    """What one batch of records gave."""
+
+    games: int
+    seats: dict[_Player, list[tuple[int, float, float]]]  # as in `_SEAT`
+    met: dict[_Player, set[str]]  # the names at their tables whose policies are known
+    left_out: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -154,80 +159,71 @@ class _Scorer:
     def _judges(self) -> dict[int, Judge]:
         return {}
 
-    def run(self, entries: Sequence["Entry"]) -> tuple[list[_Seat], Counter[str]]:
+    def run(self, games: Sequence[RecordedGame]) -> _Scored:
         """As in a match, a forfeit is a loss for its seat, and no game at all for the others."""
-        left_out: Counter[str] = Counter()
-        by_size: dict[int, list[tuple[Entry, Position, int]]] = defaultdict(list)
-        for entry in entries:
-            try:
-                position = replay(entry.record)
-            except InputError as error:
-                raise InputError(f"{entry.where}: {error}") from None
-            if position.winners is None:
-                left_out["unfinished"] += 1
-                continue
-            forfeiter = int(position._state.forfeiter)
-            counted = [seat for seat, name in enumerate(entry.names) if name in self.wanted]
-            if forfeiter != NONE and counted and forfeiter not in counted:
-                left_out["a rival forfeited"] += 1
-            for seat in counted:
-                if forfeiter in (NONE, seat):
-                    by_size[len(entry.names)].append((entry, position, seat))
-        return [seat for held in by_size.values() for seat in self._seats(held)], left_out
+        scored = _Scored(len(games), defaultdict(list), defaultdict(set), Counter())
+        by_size: dict[int, list[tuple[RecordedGame, int]]] = defaultdict(list)
+        for each in games:
+            own = [seat for seat, name in enumerate(each.names) if name in self.wanted]
+            if each.unfinished:
+                scored.left_out["unfinished"] += 1
+            elif own and each.forfeiter not in (None, *own):
+                scored.left_out["a rival forfeited"] += 1
+            for seat in own:
+                if each.unfinished:
+                    scored.seats[each.names[seat], len(each.names)].append((each.deal, np.nan, 0))
+                elif each.forfeiter in (None, seat):
+                    by_size[len(each.names)].append((each, seat))
+        for size, held in by_size.items():
+            for (each, seat), won, lucky in zip(held, *self._won_and_luck(held), strict=True):
+                scored.seats[each.names[seat], size].append((each.deal, won, lucky))
+                scored.met[each.names[seat], size].update(self.known.keys() & each.names)
+        return scored
 
-    def _seats(self, held: list[tuple["Entry", Position, int]]) -> list[_Seat]:
-        entries, positions, seats = zip(*held, strict=True)
-        game: Game = positions[0].game
-        judge = self._judges.setdefault(game.players, Judge(game))
+    def _won_and_luck(self, held: list[tuple[RecordedGame, int]]) -> tuple[Array, Array]:
+        games, seats = zip(*held, strict=True)
+        judge = self._judges.setdefault(games[0].game.players, Judge(games[0].game))
         index = {name: number for number, name in enumerate(self.known)}
-        seating = np.array([[index.get(name, NONE) for name in entry.names] for entry in entries])
-        finals, viewers = join_records([each._states for each in positions]), np.array(seats)
-        keys = derive(self.seed, LUCK_STREAM, np.array([entry.number for entry in entries]), viewers)
-        lucks = luck(judge, finals, viewers, seating, [each.bot for each in self.known.values()], keys)
-        openings = [repr(game.events(each._state)[:1]) for each in positions]
-        return [
-            _Seat(entry.names[seat], game.players, opening, entry.series, frozenset(entry.names), won, lucky)
-            for entry, seat, opening, won, lucky in zip(
-                entries, seats, openings, judge.value(finals, viewers), lucks, strict=True
-            )
-        ]
+        seating = np.array([[index.get(name, NONE) for name in each.names] for each in games])
+        finals, viewers = join_records([each.final for each in games]), np.array(seats)
+        keys = derive(self.seed, LUCK_STREAM, np.array([each.number for each in games]), viewers)
+        bots = [each.bot for each in self.known.values()]
+        return judge.value(finals, viewers), luck(judge, finals, viewers, seating, bots, keys)
 
 
-def _figures(seats: list[_Seat], known: Mapping[str, Any]) -> tuple[PlayerScore, str]:
-    """The text is a warning, or empty."""
-    first, unit = seats[0], _units(seats)
-    won, lucks = (
-        np.bincount(unit, values) for values in np.array([(each.won, each.luck) for each in seats]).T
-    )
-    games, met = np.bincount(unit), frozenset().union(*(seat.table for seat in seats))
-    plain, used = Tally.of(won, games), tuple(name for name in known if name in met)
-    found = PlayerScore(
-        first.name,
-        first.players,
-        len(seats),
-        float(plain.mean),
-        as_interval(plain.share_interval()),
-        reduced(won, lucks, games, used),
-    )
-    return found, _warning(first.name, lucks, games)
+def _by_deal(seats: Array, *values: Array) -> list[Array]:
+    """Each of `values` summed over each deal, and then how many seats that is. Deals keep their order."""
+    _, first, deal = np.unique(seats["deal"], return_index=True, return_inverse=True)
+    return [np.bincount(deal, each)[first.argsort()] for each in (*values, np.ones(len(seats)))]
 
 
-def _units(seats: list[_Seat]) -> list[int]:
-    """Each game's unit of evidence: its series, or else the games that follow one another on its deal."""
-    numbers: dict[str | int, int] = {}
-    return [
-        numbers.setdefault(seat.series or place, len(numbers))
-        for place, (_, run) in enumerate(groupby(seats, lambda seat: seat.opening))
-        for seat in run
-    ]
+def _figures(player: _Player, seats: Array, known: tuple[str, ...]) -> PlayerScore:
+    finished = seats[~np.isnan(seats["won"])]
+    won, lucks, games = _by_deal(finished, finished["won"], finished["luck"])
+    plain, lessened = Tally.of(won, games), reduced(won, lucks, games, known)
+    worst, best = (Tally.of(*_by_deal(seats, np.nan_to_num(seats["won"], nan=end))) for end in (0, 1))
+    interval = float(worst.share_interval()[0]), float(best.share_interval()[1])
+    if len(finished) < len(seats):  # the luck of games that were picked by how they went proves nothing
+        lessened = replace(lessened, interval=interval, variance_ratio=np.nan)
+    bounds, unfinished = (float(worst.mean), float(best.mean)), len(seats) - len(finished)
+    return PlayerScore(*player, len(finished), float(plain.mean), interval, lessened, unfinished, bounds)
 
 
-def _warning(name: str, lucks: Array, games: Array) -> str:
-    tally = Tally.of(lucks, games)
-    low, high = tally.mean_interval(_SUSPICIOUS)
-    if len(games) < 20 or low <= 0 <= high:
-        return ""
-    return (
-        f"{name}'s luck was {100 * float(tally.mean):+.1f} points a game, which is too much for chance. "
-        "A policy is wrong, or the games were picked by how they went, so use the plain estimate."
-    )
+def _warnings(row: PlayerScore, seats: Array) -> Iterator[str]:
+    if row.unfinished:
+        yield (
+            f"{row.name} has {counted(row.unfinished, 'unfinished game')}. Over all their games, their win "
+            f"share lies between {row.bounds[0]:.1%} and {row.bounds[1]:.1%}. Both intervals allow for that."
+        )
+    finished = seats[~np.isnan(seats["won"])]
+    lucks, games = _by_deal(finished, finished["luck"])
+    low, high = (tally := Tally.of(lucks, games)).mean_interval(_SUSPICIOUS)
+    if len(games) < _FEWEST_DEALS or not (low > 0 or high < 0):
+        return
+    picked = "the games that count were picked by how they went, which biases the plain estimate the more"
+    if row.reduced.known and not row.unfinished:
+        cause = f"Either a policy is wrong, which biases only the estimate without luck, or {picked}."
+    else:
+        cause = f"It seems that {picked}."
+    points = f"{100 * float(tally.mean):+.1f}"
+    yield f"{row.name}'s luck was {points} points a game, which is too much for chance. {cause}"

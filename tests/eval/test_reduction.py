@@ -171,3 +171,19 @@ def test_mistakes_are_named(records, options, message):
 def test_it_cannot_stop_early():
     with pytest.raises(InputError, match="one or the other"):
         match(KUHN, "random", "random", stop_early=True, reduce_variance=True)
+
+
+def test_abandoned_games_widen_the_intervals_to_their_bounds(records):
+    def abandoned(record):
+        losing = record["names"].index("Calls") not in record["result"]["winners"]
+        return record | {"events": record["events"][:1], "result": None} if losing else record
+
+    (truth,) = score(records, names="Calls").scores
+    kept = [abandoned(record) if number % 5 else record for number, record in enumerate(records)]
+    result = score(kept, names="Calls", policies={"Honest": Honest()})
+    (row,) = result.scores
+    assert row.win_share > truth.interval[1] and row.games + row.unfinished == truth.games
+    assert row.bounds == pytest.approx((truth.win_share, truth.win_share + row.unfinished / truth.games))
+    assert all(low < truth.win_share < high for low, high in (row.interval, row.reduced.interval))
+    assert f"between {row.bounds[0]:.1%} and {row.bounds[1]:.1%}" in result.warnings[0]
+    assert "biases the plain estimate the more" in result.warnings[1]

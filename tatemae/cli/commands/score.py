@@ -63,7 +63,7 @@ def score(
     advice = (
         "" if policy else "Only the deals' luck is out. Say which names were bots, with --policy NAME=BOT."
     )
-    for line in filter(None, [*left_out, advice, *result.warnings, result.notice]):
+    for line in filter(None, [*left_out, *result.notes, advice, *result.warnings, result.notice]):
         out.print(line, soft_wrap=True)
 
 
