@@ -23,7 +23,7 @@ from tatemae.eval.aivat.reduction import Reduced, check_reducible, is_known, red
 from tatemae.eval.runner.entrants import Entrant
 from tatemae.eval.runner.job import Progress
 from tatemae.eval.runner.workers import ordered_map, same_workers
-from tatemae.eval.stats import Interval, Tally
+from tatemae.eval.stats import Interval, Tally, as_interval
 
 RESULT_FORMAT = 1
 _SUSPICIOUS = 1e-4  # the chance, if the policies are right, of luck that looks like a wrong policy
@@ -202,11 +202,15 @@ def _figures(player: _Player, seats: Array, known: tuple[str, ...]) -> PlayerSco
     won, lucks, games = _by_deal(finished, finished["won"], finished["luck"])
     plain, lessened = Tally.of(won, games), reduced(won, lucks, games, known)
     worst, best = (Tally.of(*_by_deal(seats, np.nan_to_num(seats["won"], nan=end))) for end in (0, 1))
-    interval = float(worst.share_interval()[0]), float(best.share_interval()[1])
+    interval = _around(*(as_interval(each.share_interval()) for each in (plain, worst, best)))
     if len(finished) < len(seats):  # the luck of games that were picked by how they went proves nothing
-        lessened = replace(lessened, interval=interval, variance_ratio=np.nan)
+        lessened = replace(lessened, interval=_around(interval, lessened.interval), variance_ratio=np.nan)
     bounds, unfinished = (float(worst.mean), float(best.mean)), len(seats) - len(finished)
     return PlayerScore(*player, len(finished), float(plain.mean), interval, lessened, unfinished, bounds)
+
+
+def _around(*intervals: Interval) -> Interval:
+    return min(low for low, _ in intervals), max(high for _, high in intervals)
 
 
 def _warnings(row: PlayerScore, seats: Array) -> Iterator[str]:
