@@ -13,8 +13,10 @@ from tatemae.agents.bot import Bot, checked_keys, draw_actions
 from tatemae.agents.seats import series_of
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.parts import Part
+from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
+from tatemae.envs.errors import InputError, one_of
 
 WEIGHTS = Path(__file__).parent / "weights" / "rivals"
 PREFIX = "benchmark-2/"  # before a rival's name, it makes a bot's name
@@ -47,6 +49,13 @@ def rivals(game: str) -> dict[str, Rival]:
     """A game's rivals by name, in the benchmark's order."""
     part = _RIVALS.of(game)
     return dict(part.RIVALS) if part else {}
+
+
+def make_rival(name: str, game: str) -> Bot:
+    if not (known := rivals(game)):
+        raise InputError(f"{game_class(game).title} is not in the benchmark")
+    one_of("rival", name, known)
+    return known[name].make()
 
 
 class WithHabit(Bot):
