@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tatemae.agents.opponents.deals import deals_of
-from tatemae.agents.opponents.distinct import draw_distinct, joint_weights
+from tatemae.agents.opponents.distinct import draw_distinct
 from tatemae.agents.opponents.likelihood import (
     Hypotheses,
     hand_keys,
@@ -19,6 +19,7 @@ from tatemae.agents.opponents.likelihood import (
 from tatemae.agents.registry import BotSource, load
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import sample_states
+from tatemae.envs.engine.secrets import joint_weights
 from tatemae.envs.engine.state import Array, copy_records
 from tatemae.envs.engine.timeline import Timeline, stand_ins, unwind
 from tatemae.envs.engine.view import View, Views
@@ -158,13 +159,15 @@ class Inference:
         hand_in_deal: dict[tuple[int, int], Array] = {}
         for row, own in enumerate(piles):
             decisions = evidence[slice(*np.searchsorted(timeline.slot[evidence], [row, row + 1]))]
+            # A policy is never asked about a secret that would leave another seat with none.
+            jointly = joint_weights(cases[row]) if secrets.names else cases[row]
             for pile in own:
                 for place, seat in enumerate(pile.seats.tolist()):
                     if len(moves := decisions[timeline.seat[decisions] == seat]) and self.bots[seat]:
                         hands = pile.hands[:, place]
                         _, first, same = np.unique(hand_keys(hands), return_index=True, return_inverse=True)
                         held = secrets.hand_of(states[row : row + 1], np.array([seat]))[0]
-                        possible = np.flatnonzero(cases[row][:, seat].any(0))
+                        possible = np.flatnonzero(jointly[:, seat].any(0))
                         hypotheses[row, seat] = Hypotheses(moves, held, hands[first], possible)
                         hand_in_deal[row, seat] = same
 

@@ -32,7 +32,11 @@ def exact_chances(bot: Any, timeline: Timeline, rows: Array, prior: Array | None
 def _chances(bot: Any, timeline: Timeline, epochs: Array, rows: Array, prior: Array | None) -> Array:
     game, secrets, seats = timeline.game, timeline.game.secrets, timeline.seat[rows]
     states = timeline.after(rows) if secrets.names else copy_records(timeline.states, rows)
-    prior = prior if secrets.names and prior is not None else np.ones((len(rows), len(secrets.names) or 1))
+    if secrets.names:  # a policy is never asked about a view that cannot be
+        could_be = secrets._possible(copy_records(timeline.states, rows))[np.arange(len(rows)), seats]
+        prior = could_be * (1.0 if prior is None else prior)
+    else:
+        prior = np.ones((len(rows), 1))
     public, held = secrets.hands(states), secrets.hand_of(states, seats)
     hypotheses, deals = [], []
     for index, (row, seat) in enumerate(zip(rows, seats, strict=True)):

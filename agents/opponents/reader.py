@@ -11,12 +11,12 @@ import numpy as np
 
 from tatemae.agents.bot import one_or_many
 from tatemae.agents.opponents.cases import case_records, descriptors_for
-from tatemae.agents.opponents.distinct import joint_weights
 from tatemae.agents.opponents.lessons import Lesson, Records, check_rules, recorded, watched
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.seats import apart
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.secrets import joint_weights
 from tatemae.envs.engine.state import NONE, OVER, Array, copy_records, join_records
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError, brief, whole_number

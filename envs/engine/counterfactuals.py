@@ -42,7 +42,7 @@ def supposed(view: View, seat: int, given: dict[str, Any]) -> Array:
 
 def _secret(view: View, seat: int, name: Any) -> Array:
     secrets = view.game.secrets
-    allowed = secrets.allowed(view._views._data)[0, seat]
+    allowed = secrets._possible(view._views._data)[0, seat]
     choices = [each for each, possible in zip(secrets.names, allowed, strict=True) if possible]
     chosen = choices[0] if name is None and len(choices) == 1 else tidy(str(name))
     if chosen not in choices:
@@ -76,7 +76,7 @@ def redrawn(views: Views, keys: Array) -> Array:
     if np.shape(keys) != rows.shape:
         raise InputError(f"keys must have shape {rows.shape}, one for each view, not {np.shape(keys)}")
     data, seats = copy_records(views._data), views.seat
-    own, others = secrets.secret_of(data, seats), secrets.allowed(data)[rows, seats]
+    own, others = secrets.secret_of(data, seats), secrets._possible(data)[rows, seats]
     others[rows, own] = False
     count = others.sum(1)
     place = (derive(keys, 0) % np.maximum(count, 1).astype(np.uint64)).astype(np.int64)

@@ -6,7 +6,9 @@ import numpy as np
 
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.state import Array, record_type
+from tatemae.envs.errors import InputError
 
+MAX_ROLLS = 50_000_000  # for one deal or sample: under a second, and far more than the least likely one takes
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND = np.uint64(0x94D049BB133111EB)
@@ -20,13 +22,16 @@ class Dice(Protocol):
 
     key: int
     rolled: int
+    calls: int  # of `roll`, with those for a die of one side
     scripted: bool
     length: int
     wanted: int
     script: Array
 
 
-DICE = record_type(key="u8", rolled="i8", scripted="?", length="i8", wanted="i8", script=("i1", 1024))
+DICE = record_type(
+    key="u8", rolled="i8", calls="i8", scripted="?", length="i8", wanted="i8", script=("i1", 1024)
+)
 
 
 @kernel
@@ -51,17 +56,23 @@ def uniform(key: Any, index: int) -> float:
 @kernel
 def load_dice(dice: Dice, key: Any) -> None:
     dice.key = key
-    dice.rolled = 0
+    dice.rolled = dice.calls = 0
 
 
 @kernel
 def roll(dice: Dice, sides: int) -> int:
     """A whole number from 0 to `sides` - 1, each as likely.
 
+    It raises InputError after 50,000,000 rolls for one deal or sample, so a loop that rolls until something
+    fits always ends.
+
     Args:
         dice: As `draw_chance` or `sample` was given them.
         sides: At least 1. Listing a game's outcomes, for OpenSpiel or to solve it, allows up to 127.
     """
+    dice.calls += 1
+    if dice.calls > MAX_ROLLS:
+        raise InputError("no deal fits this view: its secrets contradict each other, or what is public")
     if sides == 1:
         return 0
     dice.rolled += 1

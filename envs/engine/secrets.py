@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.state import Array
 
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ class Secrets:
             states: An array of the game's records.
         """
         return np.ones((len(states), self.game.players, len(self.names)), np.bool_)
+
+    def _possible(self, states: Array) -> Array:
+        """`allowed`, less each secret that would leave another seat with none."""
+        return self.allowed(states)
 
     def cases(self, state: Array) -> Array:
         """bool `[cases, seats, secrets]`: `allowed` for one state, split where seats limit each other.
@@ -111,3 +116,43 @@ class Secrets:
             states[self.field][rows, seats] = secrets
         if self.cards and hands is not None:
             states["hand"][rows, seats, : len(self.cards)] = hands
+
+
+def joint_weights(weights: Array) -> Array:
+    """From each seat's own `[..., seats, secrets]` weights, those of whole deals that give it that secret.
+
+    A deal gives every seat a different secret, and weighs the product of their weights. So the result
+    adds up to the same total for every seat.
+    """
+    flat = np.ascontiguousarray(weights, np.float64).reshape(-1, *weights.shape[-2:])
+    joint = np.zeros_like(flat)
+    _add_deals(flat, joint)
+    return joint.reshape(weights.shape)
+
+
+@kernel
+def _add_deals(weights: Array, joint: Array) -> None:
+    """A forward and a backward pass over the sets of secrets that the earlier seats hold."""
+    seats, secrets = weights.shape[1:]
+    sets = 1 << secrets
+    holders = np.zeros(sets, np.int64)  # how many seats hold the set, which is also the next seat
+    for taken in range(1, sets):
+        holders[taken] = holders[taken >> 1] + (taken & 1)
+    before, after = np.empty(sets), np.empty(sets)
+    for row in range(len(weights)):
+        before[:] = 0
+        before[0] = 1
+        for taken in range(sets):
+            if before[taken] and holders[taken] < seats:
+                for secret in range(secrets):
+                    if not taken >> secret & 1:
+                        before[taken | 1 << secret] += before[taken] * weights[row, holders[taken], secret]
+        for taken in range(sets - 1, -1, -1):
+            seat = holders[taken]
+            after[taken] = seat == seats
+            if before[taken] and seat < seats:
+                for secret in range(secrets):
+                    if not taken >> secret & 1:
+                        onward = weights[row, seat, secret] * after[taken | 1 << secret]
+                        after[taken] += onward
+                        joint[row, seat, secret] += before[taken] * onward

@@ -21,7 +21,7 @@ from tatemae.envs.builtin.sit_near_you.state import (
     State,
 )
 from tatemae.envs.compile.kernel import kernel
-from tatemae.envs.engine.secrets import Hands, Secrets
+from tatemae.envs.engine.secrets import Hands, Secrets, joint_weights
 from tatemae.envs.engine.state import NONE, Array
 
 
@@ -71,6 +71,12 @@ class SitNearYouSecrets(Secrets):
         shown = ((states["exposed"][:, :players] != 0) | year_ended[:, None])[..., None]
         ruled_out = states["ruled_out"][:, :players, None] >> clubs & 1 != 0
         return np.asarray(np.where(shown, crushes, ~ruled_out & ~(crushes & shown).any(1, keepdims=True)))
+
+    def _possible(self, states: Array) -> Array:
+        allowed = self.allowed(states)
+        as_number = np.packbits(allowed, 2)[..., 0] @ (1 << CLUBS * np.arange(self.game.players))
+        _, first, same = np.unique(as_number, return_index=True, return_inverse=True)
+        return np.asarray((joint_weights(allowed[first]) > 0)[same])
 
     def hands(self, states: Array) -> Hands:
         players, squares = self.game.players, states["club_squares"]

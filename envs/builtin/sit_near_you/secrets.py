@@ -66,14 +66,14 @@ def sample(state: State, setup: Any, dice: Dice) -> None:
 
 @kernel
 def try_crushes(state: State, dice: Dice) -> bool:
-    """Give each rival any crush that is possible for them, and fail if two get the same."""
+    """Give each rival any crush that is possible for them, and fail if two get the same, or one gets none."""
     known, taken = known_crushes(state, state.seat), 0
     for other in range(state.players):
         clubs = possible_crushes(state, state.seat, other, known)
         for _ in range(roll(dice, count_bits(clubs))):
             clubs &= clubs - 1
         club = clubs & -clubs
-        if taken & club:
+        if taken & club or not club:
             return False
         taken |= club
         state.crush[other] = count_bits(club - 1)

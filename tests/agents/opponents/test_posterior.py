@@ -12,10 +12,10 @@ from scipy.stats import multivariate_hypergeom
 
 from tatemae import agents
 from tatemae.agents import posterior
-from tatemae.agents.opponents.distinct import joint_weights
 from tatemae.agents.opponents.exact import Inference
 from tatemae.agents.opponents.leaks import exact_chances
 from tatemae.envs import InputError, Position, Views
+from tatemae.envs.engine.secrets import joint_weights
 from tatemae.envs.engine.timeline import unwind
 from tatemae.envs.records.reading import positions
 from tatemae.eval.analysis import rules_belief
