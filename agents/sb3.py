@@ -1,26 +1,27 @@
-"""Stable-Baselines3 models as bots. A model's zip holds pickles, so loading one can run any code."""
+"""Stable-Baselines3 models as bots."""
 
 import json
-import pickle
 import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.policies import ActorCriticPolicy
-from stable_baselines3.common.save_util import load_from_zip_file
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.dqn.policies import DQNPolicy
+from torch import nn
 
 from tatemae.agents.bot import Bot, checked_keys, draw_actions
 from tatemae.agents.networks.bot import pick_device
+from tatemae.agents.sb3_files import Inert, ModelZip, array, plain_data, reading
 from tatemae.envs.adapters.labelled import LABEL
 from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views, encode
@@ -31,6 +32,15 @@ RUN_FORMAT = 1
 RUN_FILE = "sb3.json"
 MODEL_FILE = "model.zip"
 STATISTICS_SUFFIX = ".vecnormalize.pkl"  # in place of a model's .zip
+
+
+class OwnPolicy(Protocol):
+    """A game's part `sb3`. Saved models name the class by its module, so that must never move."""
+
+    Policy: type[Any]
+
+
+OWN_POLICY = Part("sb3", OwnPolicy, "tatemae.agents.games.{}.sb3")
 
 
 class Sb3Bot(Bot):
@@ -76,15 +86,8 @@ class Sb3Bot(Bot):
                 f"{game.layout.size} and {game.actions}: it was trained on another "
                 f"{' or '.join(('game', *game.reshaping_options))}"
             )
-        if label := getattr(space, LABEL, None):
-            if differing := game.differing_options(label):
-                warnings.warn(f"{self._origin} was trained on {game.other_options(differing)}", stacklevel=1)
-        elif not space.is_bounded():
-            warnings.warn(
-                f"{self._origin} was trained under a wrapper that changes the tensor, such as "
-                "NormalizeObservation, and plays without it",
-                stacklevel=1,
-            )
+        if (label := getattr(space, LABEL, None)) and (differing := game.differing_options(label)):
+            warnings.warn(f"{self._origin} was trained on {game.other_options(differing)}", stacklevel=1)
 
 
 def load_sb3(path: Path, game: str, device: str = "cpu") -> Bot:
@@ -92,47 +95,94 @@ def load_sb3(path: Path, game: str, device: str = "cpu") -> Bot:
     if path.is_dir():
         read_run(path)
         path = path / MODEL_FILE
-    where = pick_device(device)
-    network, normalised = _read_network(path)
-    wanted = f"{game_class(game).name}_v{game_class(game).version}"
-    label = getattr(network.observation_space, LABEL, None)
-    if label and (found := f"{label['name']}_v{label['version']}") != wanted:
-        raise InputError(f"{path} is a model for {found}, not {wanted}")
+    where, kind = pick_device(device), game_class(game)
+    with reading(path, "a Stable-Baselines3 model that loads here"):
+        model = ModelZip(path)
+        network = _network(model, kind)
+        wrapper = _changing_wrapper(model, network.observation_space, kind)
+    return Sb3Bot(network.to(where), str(path), _normaliser(path, network, wrapper) if wrapper else None)
+
+
+def _network(model: ModelZip, game: type[Game]) -> Any:
+    """The policy alone. Making the whole algorithm would reseed the global generators."""
+    box, actions = model["observation_space"], model["action_space"]
+    if (type(box).__name__, type(actions).__name__) != ("Box", "Discrete") or len(box.state["_shape"]) != 1:
+        raise InputError("it was not trained on a game's flat tensor and discrete actions")
+    space = spaces.Box(array(box.state["low"]), array(box.state["high"]))
+    if label := box.state.get(LABEL):
+        setattr(space, LABEL, label)
+        if (found := f"{label['name']}_v{label['version']}") != (wanted := f"{game.name}_v{game.version}"):
+            raise InputError(f"it is a model for {found}, not {wanted}")
+    OWN_POLICY.of(game.id)  # imports it, so that its class is known
+    kind = model.with_classes(model["policy_class"], BasePolicy)
+    weights = model.tensors("policy")
+    if not issubclass(kind, MaskableActorCriticPolicy | ActorCriticPolicy | DQNPolicy) or any(
+        name.startswith("lstm_actor.") for name in weights
+    ):
+        raise InputError(f"a {kind.__name__} cannot play (use MaskablePPO, PPO, A2C or DQN)")
+    settings = {
+        key: model.with_classes(
+            value, BaseFeaturesExtractor if key == "features_extractor_class" else nn.Module
+        )
+        for key, value in model["policy_kwargs"].items()
+        if not key.startswith("optimizer")
+    }
+    count = int.from_bytes(actions.state["n"].arguments[1], "little")  # a NumPy integer's bytes
+    with torch.random.fork_rng(devices=[]):
+        network = kind(space, spaces.Discrete(count), lambda _: 0.0, **settings)
+    network.load_state_dict(weights)
     if not is_finite(network):
-        raise InputError(f"{path}: some of the model's weights are not finite numbers")
-    return Sb3Bot(network.to(where), str(path), _normaliser(path, network) if normalised else None)
+        raise InputError("some of the model's weights are not finite numbers")
+    network.set_training_mode(False)
+    return network
 
 
-def _normaliser(model: Path, network: Any) -> Callable[[Array], Any]:
-    """What `VecNormalize` did to the tensor in training. Its statistics are not in the model's zip."""
+def _changing_wrapper(model: ModelZip, space: spaces.Box, game: type[Game]) -> str | None:
+    """What changed the tensor in training, if anything did.
+
+    A zip keeps the last tensor that its model saw, and under `VecNormalize` a raw one too. Only a raw tensor
+    has flags that are exactly 0 and 1. Gymnasium's wrappers also give the space other bounds.
+    """
+
+    def is_raw(name: str) -> bool:
+        return model[name] is not None and bool(np.isin([0, 1], array(model[name])).all())
+
+    if is_raw("_last_obs"):
+        return None
+    if is_raw("_last_original_obs"):
+        return "VecNormalize"
+    bounds = (*np.unique(space.low).tolist(), *np.unique(space.high).tolist())
+    if not hasattr(space, LABEL) and len(bounds) == 2 and bounds != tuple(game.bounds):
+        return "a wrapper that changes the tensor, such as NormalizeObservation"
+    return None
+
+
+def _normaliser(model: Path, network: Any, wrapper: str) -> Callable[[Array], Any]:
+    """What the wrapper did to the tensor in training. Its statistics are not in the model's zip."""
     file = model.with_suffix(STATISTICS_SUFFIX)
     if not file.is_file():
-        raise InputError(
-            f"{model} was trained under VecNormalize, and needs its statistics: "
-            f"save them with env.save({str(file)!r})"
+        by_hand = (
+            f'pickle.dump({{"obs_rms": env.obs_rms, "epsilon": env.epsilon}}, open({str(file)!r}, "wb"))'
         )
-    try:
-        saved = pickle.loads(file.read_bytes())
-    except Exception as error:  # unpickling can raise anything
-        raise InputError(f"{file} does not load: {error}") from error
-    if not isinstance(saved, VecNormalize) or saved.observation_space != network.observation_space:
-        raise InputError(f"{file} is not the VecNormalize of {model.name}")
-    statistics = vars(saved).get("obs_rms")
-    if statistics is None:
-        raise InputError(f"{file} holds no statistics of the tensor, and {model.name} needs them")
-    return partial(_normalise, statistics.mean, np.sqrt(statistics.var + saved.epsilon), saved.clip_obs)
+        saving = f"env.save({str(file)!r})" if wrapper == "VecNormalize" else by_hand
+        raise InputError(
+            f"{model} was trained under {wrapper}, and needs its statistics: save them with {saving}"
+        )
+    with reading(file, f"the statistics of {model.name}"):
+        saved = plain_data(file.read_bytes())
+        saved = saved.state if isinstance(saved, Inert) else saved
+        if "obs_rms" not in saved:
+            raise ValueError("it holds none of the tensor")
+        mean, variance = (array(saved["obs_rms"].state[name]) for name in ("mean", "var"))
+        if not mean.shape == variance.shape == network.observation_space.shape:
+            raise ValueError("they are for a tensor of another size")
+        return partial(
+            _normalise, mean, np.sqrt(variance + saved["epsilon"]), float(saved.get("clip_obs", "inf"))
+        )
 
 
 def _normalise(mean: Array, deviation: Array, limit: float, tensor: Array) -> Array:
     return np.asarray(np.clip((tensor - mean) / deviation, -limit, limit), np.float32)
-
-
-def _was_normalised(data: dict[str, Any]) -> bool:
-    """A zip keeps the last tensor that its model saw, and a raw one. Only raw flags are exactly 1."""
-    raw, seen = data.get("_last_original_obs"), data.get("_last_obs")
-    if not isinstance(raw, np.ndarray) or not isinstance(seen, np.ndarray):
-        return False
-    return bool((raw == 1).any() and not (seen == 1).any())
 
 
 def read_run(folder: Path) -> dict[str, Any]:
@@ -148,36 +198,5 @@ def read_run(folder: Path) -> dict[str, Any]:
     return dict(run)
 
 
-def is_finite(network: torch.nn.Module) -> bool:
+def is_finite(network: nn.Module) -> bool:
     return all(weights.isfinite().all() for weights in network.parameters())
-
-
-def _read_network(path: Path) -> tuple[Any, bool]:
-    """The policy, and whether its inputs were normalised.
-
-    Loading the whole algorithm would reseed the global generators and allocate its buffers.
-    """
-    try:
-        with path.open("rb") as file:
-            data, weights, _ = load_from_zip_file(file, device="cpu")
-        if not data or "policy" not in weights:
-            raise ValueError("it holds no policy")
-        observations, actions = data["observation_space"], data["action_space"]
-        with torch.random.fork_rng(devices=[]):
-            network = data["policy_class"](observations, actions, lambda _: 0.0, **data["policy_kwargs"])
-        network.load_state_dict(weights["policy"])
-    except OSError as error:
-        raise file_error(path, error) from None
-    except Exception as error:  # unpickling can raise anything
-        raise InputError(
-            f"{path} is not a Stable-Baselines3 model that loads here: {error.__cause__ or error}"
-        ) from error
-    if not isinstance(network, MaskableActorCriticPolicy | ActorCriticPolicy | DQNPolicy) or hasattr(
-        network, "lstm_actor"
-    ):
-        raise InputError(f"{path}: a {type(network).__name__} cannot play (use MaskablePPO, PPO, A2C or DQN)")
-    flat = isinstance(observations, spaces.Box) and len(observations.shape) == 1
-    if not flat or not isinstance(actions, spaces.Discrete):
-        raise InputError(f"{path} was not trained on a game's flat tensor and discrete actions")
-    network.set_training_mode(False)
-    return network, _was_normalised(data)

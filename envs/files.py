@@ -15,6 +15,7 @@ from tatemae.envs.words import tidy
 
 MAX_TOML_CHARACTERS = 1 << 20
 MAX_KEY_PARTS = 16
+PRIVATE = 0o600  # a file's mode
 # tomllib's time and memory grow with the square of the parts in a dotted key.
 _DEEP_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
@@ -124,10 +125,14 @@ def file_error(path: str | os.PathLike[str], error: Exception) -> InputError:
     return InputError(f"{path}: {getattr(error, 'strerror', None) or error}")
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Replace a file in one step, so that a crash leaves the old one or the new."""
+def write_atomically(path: Path, content: bytes | str, *, private: bool = False) -> None:
+    """Replace a file in one step, so that a crash leaves the old one or the new.
+
+    Only its owner can read a `private` file.
+    """
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
+        partial.touch(PRIVATE if private else 0o666)
         with partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()

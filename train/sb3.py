@@ -6,7 +6,7 @@ import zipfile
 from dataclasses import dataclass, field
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import safetensors.torch
@@ -18,10 +18,10 @@ from stable_baselines3.common.utils import ConstantSchedule
 
 from tatemae.agents.bot import RandomBot
 from tatemae.agents.networks.bot import pick_device
-from tatemae.agents.sb3 import MODEL_FILE, RUN_FORMAT, Sb3Bot, is_finite
+from tatemae.agents.sb3 import MODEL_FILE, OWN_POLICY, RUN_FORMAT, Sb3Bot, is_finite
+from tatemae.agents.sb3_files import ModelZip, reading
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.parts import Part
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import Model, Whole, read_toml, tidy_keys, validate, write_atomically
 from tatemae.envs.sb3 import SeatVecEnv
@@ -115,29 +115,19 @@ class Run:
             archive.writestr(POOL_ENTRY, self.pool.pack())
         write_atomically(path, content.getvalue())
 
-    @classmethod
-    def load(cls, path: Path, env: SeatVecEnv, preset: Preset, device: torch.device) -> Self:
-        try:
-            model = MaskablePPO.load(path, env, device=device)
-            pool = Snapshots(model.policy, preset.pool)
-            with zipfile.ZipFile(path) as archive:
-                pool.unpack(archive.read(POOL_ENTRY))
-            return cls(model, pool, Progress(model.num_timesteps, seconds=vars(model)["seconds"]))
-        except Exception as error:  # unpickling can raise anything
-            raise InputError(f"cannot resume from {path}: {error}") from error
-
-
-class OwnPolicy(Protocol):
-    """A game's part `sb3`."""
-
-    Policy: type[Any]
-
-
-_POLICY = Part("sb3", OwnPolicy, "tatemae.agents.games.{}.sb3")
+    def resume(self, path: Path) -> None:
+        """The preset has made the model, so the zip's pickles are not needed."""
+        with reading(path, "a model that can be resumed"):
+            saved, policy = ModelZip(path), self.model.policy
+            policy.load_state_dict(saved.tensors("policy"))
+            policy.optimizer.load_state_dict(saved.tensors("policy.optimizer"))
+            self.pool.unpack(saved.files[POOL_ENTRY])
+            self.model.num_timesteps = int(saved["num_timesteps"])
+            self.progress = Progress(self.model.num_timesteps, seconds=float(saved["seconds"]))
 
 
 def _new_model(game: Game, env: SeatVecEnv, preset: Preset, seed: int, device: torch.device) -> MaskablePPO:
-    own = _POLICY.of(game.id)
+    own = OWN_POLICY.of(game.id)
     return MaskablePPO(
         own.Policy if own else "MlpPolicy",
         env,
@@ -192,12 +182,10 @@ def train_sb3(
     env = SeatVecEnv(game.id, preset.games, opponents=RandomBot(), shaping=preset.shaping, **options)
     plan = {"format": RUN_FORMAT, "game": game.spec(), "version": game.version, "seed": seed}
     with claim(out, SB3_RUN, plan | {"preset": preset.model_dump()}):
-        path = out / MODEL_FILE
+        path, model = out / MODEL_FILE, _new_model(game, env, preset, seed, chosen)
+        run = Run(model, Snapshots(model.policy, preset.pool))
         if path.exists():
-            run = Run.load(path, env, preset, chosen)
-        else:
-            model = _new_model(game, env, preset, seed, chosen)
-            run = Run(model, Snapshots(model.policy, preset.pool))
+            run.resume(path)
         run.model.set_random_seed(_small_seed(seed, run.model.num_timesteps))
         _train(run, env, preset, path, budget, report)
 

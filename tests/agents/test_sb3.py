@@ -1,6 +1,9 @@
+import json
 import pickle
 import random
+import sys
 import zipfile
+from contextlib import suppress
 
 import gymnasium
 import numpy as np
@@ -8,6 +11,7 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 from tatemae import agents
@@ -18,8 +22,9 @@ from tatemae.envs.builtin.sasanqua.deck import default_deck
 from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES
 from tatemae.envs.sb3 import SeatVecEnv
 from tatemae.eval import match
+from tests.agents.pickles import Marking, with_marking_pickle
 from tests.envs.decks import SMALLEST
-from tests.envs.helpers import Table, cut, random_record
+from tests.envs.helpers import DATA, Table, cut, random_record
 
 
 def untrained(game, policy="MlpPolicy", **options):
@@ -132,8 +137,74 @@ def test_other_wrappers_that_change_the_tensor_are_named(tmp_path):
     with pytest.raises(InputError, match="4 tensors at once, as under VecFrameStack"):
         load_sb3(saved(PPO("MlpPolicy", stacked), tmp_path), "kuhn_poker").policy(first_views("kuhn_poker"))
     scaled = gymnasium.wrappers.NormalizeObservation(gymnasium.make("tatemae/Sasanqua-v0"))
-    with pytest.warns(UserWarning, match="NormalizeObservation"):
-        load_sb3(saved(PPO("MlpPolicy", scaled), tmp_path), "sasanqua").policy(first_views("sasanqua"))
+    rescaled = gymnasium.wrappers.RescaleObservation(gymnasium.make("tatemae/Sasanqua-v0"), 2.0, 5.0)
+    for env in (scaled, rescaled):
+        with pytest.raises(InputError, match="changes the tensor, such as NormalizeObservation"):
+            load_sb3(saved(PPO("MlpPolicy", env), tmp_path), "sasanqua")
+
+
+def test_a_model_from_normalizeobservation_plays_with_the_statistics_that_the_error_asks_for(tmp_path):
+    env = gymnasium.wrappers.NormalizeObservation(gymnasium.make("tatemae/KuhnPoker-v0"), epsilon=0.1)
+    model = A2C("MlpPolicy", env, seed=0, policy_kwargs={"net_arch": [4]}).learn(20)
+    with pytest.raises(InputError, match="save them with") as refusal:
+        load_sb3(path := saved(model, tmp_path), "kuhn_poker")
+    exec(str(refusal.value).partition("save them with ")[2], {"env": env, "pickle": pickle})
+    env.update_running_mean, views = False, first_views("kuhn_poker")
+    expected = Sb3Bot(model.policy, "", env.observation).policy(views)
+    np.testing.assert_allclose(load_sb3(path, "kuhn_poker").policy(views), expected, atol=1e-6)
+    assert not np.allclose(Sb3Bot(model.policy, "").policy(views), expected, atol=1e-4)
+
+
+def test_no_pickle_in_a_model_or_its_statistics_is_run(tmp_path):
+    env = VecNormalize(SeatVecEnv("kuhn_poker", 2, opponents=agents.load("random", "kuhn_poker")))
+    whole = saved(A2C("MlpPolicy", env, policy_kwargs={"activation_fn": torch.nn.ReLU}).learn(5), tmp_path)
+    marker, path = tmp_path / "ran", tmp_path / "marked.zip"
+    path.with_suffix(".vecnormalize.pkl").write_bytes(pickle.dumps(Marking(marker)))
+    with zipfile.ZipFile(whole) as archive:
+        pickled = [key for key, value in json.loads(archive.read("data")).items() if isinstance(value, dict)]
+    for part in (*pickled, "policy.pth"):
+        with_marking_pickle(whole, path, part, marker)
+        with suppress(InputError):
+            load_sb3(path, "kuhn_poker")
+        assert not marker.exists(), part
+
+
+class Doubling(FlattenExtractor):
+    def forward(self, observations):
+        return 2 * observations
+
+
+@pytest.mark.parametrize("module", [__name__, "__main__"])
+def test_a_users_class_is_taken_from_the_code_that_they_have_imported(tmp_path, monkeypatch, module):
+    env, views = untrained("kuhn_poker").get_env(), first_views("kuhn_poker")
+    model = PPO("MlpPolicy", env, policy_kwargs={"features_extractor_class": Doubling})
+    with monkeypatch.context() as patch:
+        patch.setattr(Doubling, "__module__", module)
+        path = saved(model, tmp_path)
+    assert (load_sb3(path, "kuhn_poker").policy(views) == Sb3Bot(model.policy, "").policy(views)).all()
+    monkeypatch.setattr("tatemae.agents.sb3_files._subclasses", lambda base: [type(model.policy)])
+    monkeypatch.delitem(sys.modules, __name__)
+    with pytest.raises(InputError, match=r"needs the class Doubling.*model\.zip@"):
+        load_sb3(path, "kuhn_poker")
+
+
+def test_a_function_among_the_settings_is_refused_with_the_way_out(tmp_path):
+    model = PPO(
+        "MlpPolicy",
+        untrained("kuhn_poker").get_env(),
+        policy_kwargs={"activation_fn": lambda: torch.nn.ELU(2)},
+    )
+    with pytest.raises(InputError, match=r"hold a function.*save_policy"):
+        load_sb3(saved(model, tmp_path), "kuhn_poker")
+
+
+@pytest.mark.parametrize("sample", ["sb3_run", "sb3_run-2"])
+def test_sb3_itself_loads_a_stored_run(sample):
+    model, views = MaskablePPO.load(DATA / sample / "model.zip"), first_views("sit_near_you")
+    assert type(model.policy) is Policy
+    assert (
+        load_sb3(DATA / sample, "sit_near_you").policy(views) == Sb3Bot(model.policy, "").policy(views)
+    ).all()
 
 
 def test_a_model_goes_to_the_device_that_is_asked_for(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 
 from tatemae import train as training
 from tatemae.agents.sb3 import load_sb3
@@ -11,6 +12,7 @@ from tatemae.envs.engine.registry import make_game
 from tatemae.eval import match
 from tatemae.train import sb3
 from tatemae.train.sb3 import load_preset
+from tests.agents.pickles import with_marking_pickle
 from tests.envs.decks import SMALLEST
 from tests.envs.helpers import DATA
 
@@ -140,7 +142,7 @@ def test_another_runs_folder_is_refused_and_left_alone(tmp_path, change, cause):
 def test_a_model_that_cannot_be_resumed_is_not_overwritten(tmp_path):
     train(tmp_path)
     (tmp_path / "run" / "model.zip").write_text("mine")
-    with pytest.raises(InputError, match="cannot resume"):
+    with pytest.raises(InputError, match="not a model that can be resumed"):
         train(tmp_path)
     (tmp_path / "run" / "sb3.json").unlink()
     with pytest.raises(InputError, match=r"model\.zip from something else"):
@@ -181,8 +183,22 @@ def test_a_preset_reads_as_people_save_it_and_overrides_the_games_own(tmp_path):
     assert load_preset(game, tmp_path / "mine.toml").model_dump() == expected
 
 
-def test_the_stored_run_plays_and_resumes(tmp_path):
-    shutil.copytree(DATA / "sb3_run", tmp_path / "run")
+def test_resuming_keeps_the_weights_and_the_optimiser_and_runs_no_pickle(tmp_path, monkeypatch):
+    train(tmp_path)
+    path, runs = tmp_path / "run" / "model.zip", []
+    before = MaskablePPO.load(path).get_parameters()
+    with_marking_pickle(path, path, "lr_schedule", tmp_path / "ran")
+    monkeypatch.setattr(sb3, "_train", lambda run, *_: runs.append(run))
+    train(tmp_path, steps=96)
+    assert not (tmp_path / "ran").exists()
+    after = runs[0].model.get_parameters()
+    torch.testing.assert_close(after["policy"], before["policy"])
+    torch.testing.assert_close(after["policy.optimizer"]["state"], before["policy.optimizer"]["state"])
+
+
+@pytest.mark.parametrize("sample", ["sb3_run", "sb3_run-2"])
+def test_the_stored_run_plays_and_resumes(tmp_path, sample):
+    shutil.copytree(DATA / sample, tmp_path / "run")
     assert match("sit_near_you", load_sb3(tmp_path / "run", "sit_near_you"), "random", games=4).games == 4
     stored = json.loads((tmp_path / "run" / "sb3.json").read_text())["preset"]
     preset = "\n".join(f"{key} = {value}" for key, value in stored.items())
