@@ -114,7 +114,7 @@ class TextArenaEnv(_arena.Env):  # type: ignore[misc]
             self.state.set_game_outcome(dict(enumerate(self._returns.tolist())), ending)
             return
         self.state.current_player_id = seat
-        self._tell(seat, f"\n\n{text._moves_section(self.view(seat))}{complaint}\n\n# Your answer\n{_ANSWER}")
+        self._tell(seat, f"\n\n{text.moves_section(self.view(seat))}{complaint}\n\n# Your answer\n{_ANSWER}")
 
     def _tell(self, seat: int, question: str) -> None:
         """A line of the history that has changed since it was told, such as the seat's turn, is told anew."""

@@ -3,15 +3,14 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from tatemae.agents.bot import Bot, checked_keys, one_or_many
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.llm.questions import Question, Style, belief_question, known_secrets, move_question
-from tatemae.agents.llm.transcripts import Answer, Counts, Reply, fallback_warnings, note
+from tatemae.agents.llm.transcripts import Answer, Counts, Declined, Reply, fallback_warnings, note
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.seats import members
 from tatemae.envs import text
@@ -19,7 +18,7 @@ from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import IllegalMove, whole_number
 
-Result = TypeVar("Result")
+Replier = Callable[[Question, str, int], Reply]  # from a question, its prompt as sent, and the attempt
 
 
 class _Total:
@@ -36,7 +35,7 @@ class _Total:
 
 
 class AskingBot(Bot):
-    """A subclass says how a reply is had. The arguments are as in `TextBot`."""
+    """A subclass says how replies are had. The arguments are as in `TextBot`."""
 
     decisions, retries, fallbacks = _Total(), _Total(), _Total()
 
@@ -52,11 +51,11 @@ class AskingBot(Bot):
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys = checked_keys(views, keys)
         self._stand_in(views.game.id)  # before any question, so that a wrong name costs none
-
-        def ask(row: int) -> Answer:
-            return self._answer(move_question(view := views[row], text._scene(view), self._style), keys[row])
-
-        answers = self._answer_all(ask, np.flatnonzero(views.action_mask.sum(1) > 1).tolist())
+        rows = np.flatnonzero(views.action_mask.sum(1) > 1).tolist()
+        questions = [
+            move_question(views[row], text.scene(views[row]), self._style, keys[row]) for row in rows
+        ]
+        answers = dict(zip(rows, self._answer_all(questions), strict=True))
         self._notes = [
             note(answers[row], self._fallback_name) if row in answers else None for row in range(len(views))
         ]
@@ -66,43 +65,34 @@ class AskingBot(Bot):
     def _beliefs(self, views: Views) -> Array:
         """`[views, seats, secrets]` probabilities. The model is asked about those that it cannot see."""
         hidden = [np.flatnonzero(known_secrets(view) < 0).tolist() for view in views]
-
-        def ask(row: int) -> Answer:
-            return self._answer(
-                belief_question(view := views[row], text._scene(view), self._style, hidden[row])
-            )
-
-        answers = self._answer_all(ask, [row for row, seats in enumerate(hidden) if seats])
+        questions = {
+            row: belief_question(view, text.scene(view), self._style, hidden[row])
+            for row, view in enumerate(views)
+            if hidden[row]
+        }
+        answers = dict(zip(questions, self._answer_all(list(questions.values())), strict=True))
         return self._as_beliefs(views, hidden, answers)
 
     def _sit(
-        self, positions: Sequence[ExamPosition], keys: Array, folder: Path | None
+        self, positions: Sequence[ExamPosition], keys: Array
     ) -> tuple[Array, Array, list[dict[str, Any]]]:
         """For the standard test: actions, beliefs about every seat, and a transcript for each position."""
         views = Views.of(each.view for each in positions)
         self._stand_in(views.game.id)
-        questions = [
-            (
-                belief_question(each.view, each.scene, self._style, [each.rival]),
-                move_question(each.view, each.scene, self._style),
-            )
-            for each in positions
-        ]
-        self._expect([question for pair in questions for question in pair], folder)
         # A position's two questions go one after the other, while a cache still holds their common start.
-        pairs = self._answer_all(
-            lambda row: [self._answer(question, keys[row]) for question in questions[row]], range(len(views))
-        )
-        beliefs, moves = ({row: pair[part] for row, pair in pairs.items()} for part in (0, 1))
+        questions = []
+        for each, key in zip(positions, keys, strict=True):
+            questions.append(belief_question(each.view, each.scene, self._style, [each.rival], key))
+            questions.append(move_question(each.view, each.scene, self._style, key))
+        self._expect(questions)
+        answers = self._answer_all(questions)
+        beliefs, moves = answers[::2], answers[1::2]
         return (
-            self._as_actions(views, keys, moves),
-            self._as_beliefs(views, [[each.rival] for each in positions], beliefs),
+            self._as_actions(views, keys, dict(enumerate(moves))),
+            self._as_beliefs(views, [[each.rival] for each in positions], dict(enumerate(beliefs))),
             [
-                {
-                    "beliefs": note(beliefs[row], "equal chances"),
-                    "move": note(moves[row], self._fallback_name),
-                }
-                for row in pairs
+                {"beliefs": note(belief, "equal chances"), "move": note(move, self._fallback_name)}
+                for belief, move in zip(beliefs, moves, strict=True)
             ],
         )
 
@@ -139,17 +129,22 @@ class AskingBot(Bot):
         named = isinstance(self._fallback, str | os.PathLike)
         return str(self._fallback) if named else type(self._fallback).__name__
 
-    def _expect(self, questions: Sequence[Question], folder: Path | None) -> None:
-        """Called before a test, with its questions and the bot's own folder."""
+    def _expect(self, questions: Sequence[Question]) -> None:
+        """Called before a test, with its questions."""
 
-    def _answer_all(self, ask: Callable[[int], Result], rows: Sequence[int]) -> dict[int, Result]:
-        return {row: ask(row) for row in rows}
+    @abstractmethod
+    def _answer_all(self, questions: Sequence[Question]) -> list[Answer]:
+        """Put each question to the model, with `_answer`."""
 
-    def _answer(self, question: Question, key: int = 0) -> Answer:
+    def _answer(self, question: Question, ask: Replier) -> Answer:
+        """Ask until a reply can be read, each time with what was wrong with the last."""
         replies: list[tuple[Reply, str]] = []
         complaint = ""
         for attempt in range(self._max_retries + 1):
-            reply = self._reply(question, question.prompt + complaint, int(key), attempt)
+            try:
+                reply = ask(question, question.prompt + complaint, attempt)
+            except Declined as cause:
+                return Answer(None, [*replies, (Reply(""), str(cause))])
             try:
                 if reply.fault:
                     raise IllegalMove(reply.fault)
@@ -158,10 +153,6 @@ class AskingBot(Bot):
                 replies.append((reply, str(error)))
                 complaint = f"\n\nYour last reply could not be used ({error}). Answer again."
         return Answer(None, replies)
-
-    @abstractmethod
-    def _reply(self, question: Question, prompt: str, key: int, attempt: int) -> Reply:
-        """The model's reply to `prompt`, which is the question's own or that with a complaint added."""
 
     def _note_overruled(self, views: Views, chosen: Array, played: Array) -> None:
         for row, own in enumerate(self._notes):

@@ -1,22 +1,27 @@
 """`llm:MODEL`: a text bot whose replies come from a chat endpoint, many at once, and are stored."""
 
-import hashlib
-import json
-import random
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from multiprocessing.pool import ThreadPool
-from pathlib import Path
+from threading import Event
 from typing import Any
 
-from tatemae.agents.hooks import Run
-from tatemae.agents.llm.asking import AskingBot, Result
-from tatemae.agents.llm.endpoint import Endpoint, Messages, tokens_in
+from tatemae.agents.hooks import Run, StopRun
+from tatemae.agents.llm.asking import AskingBot
+from tatemae.agents.llm.endpoint import Endpoint, Request
 from tatemae.agents.llm.estimate import Cost, estimate
+from tatemae.agents.llm.limits import MOST_IN_FLIGHT
 from tatemae.agents.llm.models import ModelSettings
 from tatemae.agents.llm.questions import PROMPT_VERSION, Question, Style
+from tatemae.agents.llm.runs import current_store, digest
 from tatemae.agents.llm.session import current
-from tatemae.agents.llm.transcripts import Reply
+from tatemae.agents.llm.store import Store
+from tatemae.agents.llm.transcripts import Answer, Reply, tokens_in
+from tatemae.envs.errors import printable
+
+FIRST_PROMPTS = 8  # a server that declines so many, and answers none, has a fault of another kind
+LEAST_CHOICES, NEARLY_ALL = 20, 0.9  # a run stops once that share of at least so many has fallen back
 
 
 class ChatBot(AskingBot):
@@ -31,98 +36,133 @@ class ChatBot(AskingBot):
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         self._name, self._settings = name, settings
-        self._folder: Path | None = None
+        self._system = "\n\n".join(filter(None, (settings.system, settings.persona)))
         self._announced = False
-        self._session, self._endpoint = current(), Endpoint(name, settings)
+        self._connect()
         style = Style(json=settings.output != "text", explain=settings.explain)
         beliefs = settings.beliefs or self._session.beliefs
         super().__init__(settings.max_retries, settings.fallback, beliefs, style)
-        self._system = "\n\n".join(filter(None, (settings.system, settings.persona)))
+        self._choices_asked = 0
+        self._unplayed: list[list[str]] = []  # the ids of the replies, for each of those that fell back
+
+    def _connect(self) -> None:
+        self._session = current()
+        self._endpoint = Endpoint(self._name, self._settings, self._session)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy finds its session and its key where it is used."""
         return {key: value for key, value in vars(self).items() if key not in ("_session", "_endpoint")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _session=current(), _endpoint=Endpoint(state["_name"], state["_settings"]))
+        vars(self).update(state)
+        self._connect()
+
+    @property
+    def endpoint(self) -> str:
+        return self._endpoint.address
 
     @property
     def _in_flight(self) -> int:
-        return self._session.in_flight or self._settings.in_flight
+        return self._session.in_flight or self._settings.in_flight or MOST_IN_FLIGHT
 
     def _fingerprint(self) -> str:
-        return _digest(PROMPT_VERSION, self._settings.play())[:12]
+        return digest(PROMPT_VERSION, self._settings.play())[:12]
 
     def _begin_run(self, run: Run) -> None:
-        self._announce(estimate(run, len(self._system)), run.folder)
+        self._announce(estimate(run, len(self._system)))
 
-    def _expect(self, questions: Sequence[Question], folder: Path | None) -> None:
+    def _expect(self, questions: Sequence[Question]) -> None:
         characters = sum(len(self._system) + len(question.prompt) for question in questions)
-        self._announce(Cost(len(questions), tokens_in(characters)), folder)
+        self._announce(Cost(len(questions), tokens_in(characters)))
 
-    def _announce(self, likely: Cost, folder: Path | None) -> None:
-        """Say what the run may cost, and keep its replies in its folder if it has one."""
-        self._folder, self._announced = folder, True
+    def _announce(self, likely: Cost) -> None:
+        self._announced, expected = True, self._session.budget.expected
         if not likely.calls:
             return
-        self._session.expected[id(self)] = max(likely.calls, self._session.expected.get(id(self), 0))
+        expected[self._name] = max(likely.calls, expected.get(self._name, 0))
         calls, tokens = (f"{float(f'{number:.2g}'):,.0f}" for number in likely)
         each = f" (up to {self._settings.max_tokens:,} tokens each)" if self._settings.max_tokens else ""
         print(
-            f"{self._name}: about {calls} calls, {self._in_flight} at a time, with {tokens} tokens of "
-            f"prompts, besides the replies{each}. Replies that are already in "
-            f"{self._session.store(folder)[0].file} cost nothing.",
+            f"{self._name}: about {calls} calls, up to {self._in_flight} at a time, with {tokens} tokens of "
+            f"prompts, besides the replies{each}. Replies that this run has stored cost nothing.",
             file=sys.stderr,
         )
 
-    def _answer_all(self, ask: Callable[[int], Result], rows: Sequence[int]) -> dict[int, Result]:
-        """After a failure no question is begun, and those in flight are awaited, as they are paid for."""
-        answers: dict[int, Result] = {}
-        failures: list[Exception] = []
-        if len(rows) > 1 and not self._announced:
+    def _answer_all(self, questions: Sequence[Question]) -> list[Answer]:
+        """After a failure no call is begun, and those in flight are awaited, as they are paid for."""
+        if not questions:
+            return []
+        if len(questions) > 1 and not self._announced:
             self._announced = True
-            print(
-                f"{self._name}: this run's calls cannot be foreseen, but a budget can limit them.",
-                file=sys.stderr,
-            )
+            print(f"{self._name}: the calls cannot be foreseen, but a budget limits them.", file=sys.stderr)
+        if store := current_store(self._session.replies):
+            store.hold_to(self._name, "endpoint", self.endpoint)
+        answers: list[Answer] = []
+        failures: list[Exception] = []
+        stopped = Event()
 
-        def guarded(row: int) -> None:
+        def answer(question: Question) -> Answer | None:
             try:
-                if not failures:
-                    answers[row] = ask(row)
+                return self._answer(question, partial(self._reply, store, stopped))
             except Exception as error:
                 failures.append(error)
+                stopped.set()
+                return None
 
-        # The client times its retries with the global generator, which users' bots draw their moves from.
-        draws = random.getstate()
         # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
-        with ThreadPool(max(min(self._in_flight, len(rows)), 1)) as pool:
-            pool.map(guarded, rows, chunksize=1)
-        random.setstate(draws)
-        if failures:
-            raise failures[0]
-        return {row: answers[row] for row in rows}
+        with ThreadPool(min(self._in_flight, len(questions))) as pool:
+            try:
+                for question, found in zip(questions, pool.imap(answer, questions), strict=True):
+                    if found is None:
+                        raise failures[0]
+                    answers.append(found)
+                    if len(answers) in (FIRST_PROMPTS, len(questions)):
+                        self._endpoint.check_in_order()
+                    if question.kind == "move":
+                        self._watch_fallbacks(found, store)
+            except Exception:
+                stopped.set()
+                pool.close()
+                pool.join()
+                raise
+            finally:
+                stopped.set()
+        return answers
 
-    def _reply(self, question: Question, prompt: str, key: int, attempt: int) -> Reply:
+    def _watch_fallbacks(self, answer: Answer, store: Store | None) -> None:
+        """Stop a run that would only measure the fallback."""
+        self._choices_asked += 1
+        if answer.value is not None:
+            return
+        self._unplayed.append([reply.id for reply, _ in answer.replies])
+        asked, unplayed = self._choices_asked, self._unplayed
+        if asked >= LEAST_CHOICES and len(unplayed) >= NEARLY_ALL * asked:
+            self._choices_asked, self._unplayed = 0, []
+            if store:  # so that they are asked again, once the server is mended
+                store.forget(self._name, [id for ids in unplayed for id in ids])
+            reply, cause = answer.replies[-1]
+            raise StopRun(
+                f"{self._name} gave no move to play in {len(unplayed)} of its {asked} choices, so "
+                f'its fallback would get the score. The last reply was "{printable(reply.text, 200)}" '
+                f"({printable(cause, 400)}). Check the server, and the model's `output` and `max_tokens`"
+            )
+
+    def _reply(
+        self, store: Store | None, stopped: Event, question: Question, prompt: str, attempt: int
+    ) -> Reply:
         """The decision's key tells two games apart that have come to the same prompt."""
-        session, endpoint, model = self._session, self._endpoint, str(self._settings.model)
-        messages: Messages = [{"role": "system", "content": self._system}] * bool(self._system)
+        name, model = self._name, str(self._settings.model)
+        messages = [{"role": "system", "content": self._system}] if self._system else []
         messages.append({"role": "user", "content": prompt})
-        asked = _digest(model, self._settings.sampling(), messages, question.schema, key, attempt)
-        # In a run's own folder the address is left out, so that a local server may come back on another port.
-        store, shared = session.store(self._folder)
-        where = endpoint.address * shared
-        if reply := store.get(asked, where):
-            session.count(reply, stored=True)
+        id = digest(model, self._settings.sampling(), messages, question.schema, question.key, attempt)
+        request = Request(question, messages, seed=int(id[:7], 16))
+        if store is None:
+            return self._endpoint.ask(request, stopped)
+        if reply := store.get(name, id):
+            self._endpoint.answered = request
+            self._session.budget.count_stored()
             return reply
-        with (
-            session.gate(endpoint.address, model, self._in_flight),
-            session.calling(tokens_in(len(self._system) + len(prompt))),
-        ):
-            reply = endpoint.ask(question, messages, seed=int(asked[:7], 16))
-            session.count(reply, stored=False)
-            return store.put(asked, where, model, reply)
-
-
-def _digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+        reply = self._endpoint.ask(request, stopped)
+        if reply.model:
+            store.hold_to(name, "model", reply.model)
+        return store.put(name, id, model, reply)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tatemae.agents.bot import RandomBot
 from tatemae.agents.hooks import Run
-from tatemae.agents.llm.endpoint import tokens_in
+from tatemae.agents.llm.transcripts import tokens_in
 from tatemae.envs import text
 from tatemae.envs.engine.batch import Batch
 from tatemae.envs.engine.dice import derive

@@ -73,8 +73,9 @@ class ModelSettings(Model):
         model: The name that the endpoint knows. Left out, it is the entry's name.
         endpoint: An address with no password or query. Left out, it is `OPENAI_BASE_URL`.
         key_variable: The environment variable that holds the key. Left out, it is `OPENAI_API_KEY`, except
-            that a model with its own `endpoint` then gets no key.
-        in_flight: The most calls at once, up to 512. Keep it near a local server's number of slots.
+            that a model with its own `endpoint` then gets no key. Nor does it get OpenAI's other variables.
+        in_flight: The calls at once, up to 512. Left out, it grows from 1 to as many as the server answers in
+            good time, up to 32.
         timeout: The seconds to wait for a call.
         call_retries: How often a failed call is repeated, with growing waits or the server's `Retry-After`.
         beliefs: As `--beliefs`, for this model alone.
@@ -82,7 +83,7 @@ class ModelSettings(Model):
         persona: The rest of it.
         temperature: For sampling. Left out, it is the endpoint's.
         top_p: Likewise.
-        max_tokens: Likewise.
+        max_tokens: Likewise. It is sent as `max_completion_tokens` to a model that asks for that.
         extra: Any other fields of the request, such as `top_k`. Each request also has a `seed`, unless the
             endpoint refuses it.
         output: "auto" asks for JSON, with a schema of the legal moves if the endpoint takes one. "schema"
@@ -96,7 +97,7 @@ class ModelSettings(Model):
     model: Name | None = None
     endpoint: Annotated[str, AfterValidator(checked_endpoint)] | None = None
     key_variable: Annotated[str, AfterValidator(_variable)] | None = None
-    in_flight: Annotated[Whole, Field(ge=1, le=MAX_IN_FLIGHT)] = 32
+    in_flight: Annotated[Whole, Field(ge=1, le=MAX_IN_FLIGHT)] | None = None
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 300
     call_retries: Annotated[Whole, Field(ge=0, le=100)] = 10
     beliefs: StrictBool = False

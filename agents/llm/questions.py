@@ -27,6 +27,7 @@ class Question(NamedTuple):
     prompt: str
     schema: Schema | None  # of a reply in JSON, for an endpoint that can hold a model to it
     read: Callable[[str], Any]
+    key: int  # of the decision
 
 
 class Style(NamedTuple):
@@ -36,16 +37,16 @@ class Style(NamedTuple):
     explain: bool = False  # whether the JSON starts with the model's reasoning
 
 
-def move_question(view: View, scene: str, style: Style) -> Question:
+def move_question(view: View, scene: str, style: Style, key: int) -> Question:
     """`scene` is what the prompt starts with. The answer is an action."""
-    start, read = f"{scene}\n\n{text._moves_section(view)}\n\n# Your answer\n", partial(read_move, view)
+    start, read = f"{scene}\n\n{text.moves_section(view)}\n\n# Your answer\n", partial(read_move, view)
     if not style.json:
-        return Question("move", start + text._ANSWER, None, read)
+        return Question("move", start + text.ANSWER, None, read, int(key))
     request, schema = _in_json({"move": {"type": "string", "enum": view.legal_moves}}, '"move": "..."', style)
-    return Question("move", f"{start}Play to win. Give one legal move. {request}", schema, read)
+    return Question("move", f"{start}Play to win. Give one legal move. {request}", schema, read, int(key))
 
 
-def belief_question(view: View, scene: str, style: Style, seats: Sequence[int]) -> Question:
+def belief_question(view: View, scene: str, style: Style, seats: Sequence[int], key: int = 0) -> Question:
     """The answer is `[len(seats), secrets]` probabilities."""
     secrets, rivals = view.game.secrets, [f"player_{seat}" for seat in seats]
     percentages = _object({name: {"type": "integer", "minimum": 0, "maximum": 100} for name in secrets.names})
@@ -58,7 +59,7 @@ def belief_question(view: View, scene: str, style: Style, seats: Sequence[int]) 
         f"what is impossible. {request}"
     )
     read = partial(read_beliefs, rivals, secrets.names)
-    return Question("beliefs", prompt, schema if style.json else None, read)
+    return Question("beliefs", prompt, schema if style.json else None, read, int(key))
 
 
 def known_secrets(view: View) -> Array:

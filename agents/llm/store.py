@@ -1,4 +1,4 @@
-"""Replies on disk, each written as it arrives, so that nothing is paid for twice.
+"""A run's replies on disk, each written as it arrives, so that nothing is paid for twice.
 
 The file is SQLite, with its format in `PRAGMA user_version`. Each row's `reply` is JSON with the whole text.
 """
@@ -6,48 +6,77 @@ The file is SQLite, with its format in `PRAGMA user_version`. Each row's `reply`
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from uuid import uuid4
 
 from tatemae.agents.hooks import StopRun
 from tatemae.agents.llm.transcripts import Reply
+from tatemae.envs.errors import printable
+from tatemae.migrations import replies as format_1
 
-STORE_FORMAT = 1
-STORE_FILE = "replies.sqlite"
+STORE_FORMAT = 2
 _APPLICATION = int.from_bytes(b"TtmR")  # SQLite's mark of whose file it is
-_CREATE = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS replies (
-    id TEXT, endpoint TEXT, model TEXT, reply TEXT, PRIMARY KEY (id, endpoint)
-);
-PRAGMA application_id = {_APPLICATION};
-PRAGMA user_version = {STORE_FORMAT};
-COMMIT;
-"""
+_CREATE = (
+    "CREATE TABLE replies (run TEXT, bot TEXT, id TEXT, model TEXT, reply TEXT, PRIMARY KEY (run, id, bot))",
+    "CREATE TABLE sources (run TEXT, bot TEXT, fact TEXT, value TEXT, PRIMARY KEY (run, bot, fact))",
+    f"PRAGMA application_id = {_APPLICATION}",
+    f"PRAGMA user_version = {STORE_FORMAT}",
+)
+_ADD = "INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?, ?)"
 
 
 class Store:
-    """An SQLite file that threads and processes may share. It is made when it is first used."""
+    """One run's part of a file, which threads and processes may share. It is made when it is first used.
 
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    Args:
+        file: Where it is.
+        run: The run's name in it. In a run's own folder, that is "".
+        afresh: What the user can do to begin again.
+    """
+
+    def __init__(self, file: Path, run: str, afresh: str) -> None:
+        self.file, self._run, self._afresh = file, run, afresh
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
 
-    def get(self, id: str, endpoint: str) -> Reply | None:
+    def hold_to(self, bot: str, fact: str, value: str) -> None:
+        """Refuse a bot whose endpoint or model is not the one that it had earlier in the run."""
+        row = self._run, bot, fact
         with self._opened() as connection:
-            query = "SELECT reply FROM replies WHERE id = ? AND endpoint = ?"
-            row = connection.execute(query, (id, endpoint)).fetchone()
+            connection.execute("INSERT OR IGNORE INTO sources VALUES (?, ?, ?, ?)", (*row, value))
+            query = "SELECT value FROM sources WHERE (run, bot, fact) = (?, ?, ?)"
+            (first,) = connection.execute(query, row).fetchone()
+        if first != value:
+            raise StopRun(
+                f"{bot} began this run with the {fact} {printable(first, 200)}, and now has "
+                f"{printable(value, 200)}. A result cannot mix them: go back to the first, or {self._afresh}"
+            )
+
+    def get(self, bot: str, id: str) -> Reply | None:
+        with self._opened() as connection:
+            query = "SELECT reply FROM replies WHERE run = ? AND id = ? AND bot IN (?, '')"
+            row = connection.execute(query, (self._run, id, bot)).fetchone()
             return Reply(**json.loads(row[0]), id=id) if row else None
 
-    def put(self, id: str, endpoint: str, model: str, reply: Reply) -> Reply:
+    def put(self, bot: str, id: str, model: str, reply: Reply) -> Reply:
         """Returns the reply that is kept: an earlier one, if the same question was in flight twice."""
         fields = {name: value for name, value in reply._asdict().items() if name != "id"}
         with self._opened() as connection:
-            row = id, endpoint, model, json.dumps(fields)
-            connection.execute("INSERT OR IGNORE INTO replies VALUES (?, ?, ?, ?)", row)
-        return self.get(id, endpoint) or reply
+            connection.execute(_ADD, (self._run, bot, id, model, json.dumps(fields)))
+        return self.get(bot, id) or reply
+
+    def forget(self, bot: str, ids: Iterable[str]) -> None:
+        with self._opened() as connection:
+            query = "DELETE FROM replies WHERE run = ? AND id = ? AND bot IN (?, '')"
+            connection.executemany(query, [(self._run, id, bot) for id in ids])
+
+    def retire(self) -> None:
+        """Keep the replies for people to read, under a name that no run will look for."""
+        with self._opened() as connection:
+            connection.execute("UPDATE replies SET run = ? WHERE run = ?", (f"finished {uuid4()}", self._run))
+            connection.execute("DELETE FROM sources WHERE run = ?", (self._run,))
 
     def close(self) -> None:
         with self._lock:
@@ -70,21 +99,27 @@ class Store:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         connection = sqlite3.connect(self.file, timeout=60, isolation_level=None, check_same_thread=False)
         try:
-            application, version, tables = connection.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) "
-                "FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
-            if tables and application != _APPLICATION:
-                raise StopRun(f"{self.file} is a database of something else: name another file for replies")
-            if tables and version != STORE_FORMAT:
-                raise StopRun(
-                    f"{self.file}: this version of Tatemae reads format {STORE_FORMAT}, not {version}"
-                )
+            connection.execute("BEGIN IMMEDIATE")
+            self._bring_up_to_date(connection)
             # A commit then outlives a killed process, without waiting for the disk.
-            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-            if not tables:
-                connection.executescript(_CREATE)
+            connection.executescript("COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
         except BaseException:
             connection.close()
             raise
         return connection
+
+    def _bring_up_to_date(self, connection: sqlite3.Connection) -> None:
+        application, version, tables = connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if tables and application != _APPLICATION:
+            raise StopRun(f"{self.file} is a database of something else: name another file for replies")
+        if version > STORE_FORMAT:
+            raise StopRun(f"{self.file}: this version of Tatemae reads format {STORE_FORMAT}, not {version}")
+        if version < STORE_FORMAT:
+            rows = format_1.take_rows(connection) if tables else []
+            if not self._run:
+                rows += format_1.rows_of_entrants(self.file.parent)
+            for statement in _CREATE:
+                connection.execute(statement)
+            connection.executemany(_ADD, rows)

@@ -1,10 +1,10 @@
 """A seat for any function from a prompt to a reply."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tatemae.agents.llm.asking import AskingBot
 from tatemae.agents.llm.questions import Question, Style
-from tatemae.agents.llm.transcripts import Reply
+from tatemae.agents.llm.transcripts import Answer, Reply
 from tatemae.agents.registry import BotSource
 from tatemae.envs.errors import InputError, brief, whole_number
 
@@ -37,7 +37,10 @@ class TextBot(AskingBot):
         super().__init__(max_retries, fallback, beliefs, Style())
         self._ask, self._seed = ask, whole_number("seed", seed, 0)
 
-    def _reply(self, question: Question, prompt: str, key: int, attempt: int) -> Reply:
+    def _answer_all(self, questions: Sequence[Question]) -> list[Answer]:
+        return [self._answer(question, self._reply) for question in questions]
+
+    def _reply(self, question: Question, prompt: str, attempt: int) -> Reply:
         reply = self._ask(prompt)
         if not isinstance(reply, str | None):
             raise InputError(f"a TextBot's function must return text, not a {type(reply).__name__}")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 NOTE_CHARACTERS = 4200
 NOTE_REPLIES = 5
 WORRYING_SHARE = 0.01  # of choices made by a fallback: in Sit Near You, that touches one game in four
+CHARACTERS_A_TOKEN = 3  # in these prompts, with their many numbers and short words
 
 
 class Reply(NamedTuple):
@@ -17,7 +18,12 @@ class Reply(NamedTuple):
     fault: str = ""  # why it cannot be read, if that is known already
     prompt_tokens: int = 0
     reply_tokens: int = 0
+    model: str = ""  # as the server reports it
     id: str = ""  # under which it is stored
+
+
+class Declined(Exception):
+    """The server will not answer this prompt, so there is no use in asking again."""
 
 
 class Answer(NamedTuple):
@@ -54,8 +60,12 @@ class Counts:
         return dict(taken)
 
 
+def tokens_in(characters: float) -> int:
+    return round(characters / CHARACTERS_A_TOKEN)
+
+
 def fallback_warnings(counts: Mapping[str, float], fallback: str = "") -> list[str]:
-    found, named = [], f", {fallback}," * bool(fallback)
+    found, named = [], f", {fallback}," if fallback else ""
     choices, fallbacks = counts.get("decisions", 0) - counts.get("forced", 0), counts.get("fallbacks", 0)
     if fallbacks and fallbacks >= WORRYING_SHARE * choices:
         found.append(

@@ -13,7 +13,7 @@ from tatemae.envs.words import status
 __all__ = ["history", "legal_moves", "prompt", "rules", "situation"]
 
 _MOST_LISTED = 12  # legal moves that a prompt gives one by one
-_ANSWER = 'Play to win. End your reply with the line "Move: " and one legal move.'
+ANSWER = 'Play to win. End your reply with the line "Move: " and one legal move.'
 
 
 class Text(Protocol):
@@ -76,10 +76,10 @@ def prompt(view: View) -> str:
     Args:
         view: The view of the seat that is asked.
     """
-    return f"{_scene(view)}\n\n{_moves_section(view)}\n\n# Your answer\n{_ANSWER}"
+    return f"{scene(view)}\n\n{moves_section(view)}\n\n# Your answer\n{ANSWER}"
 
 
-def _scene(view: View, *, told: str | None = None, briefing: str = "") -> str:
+def scene(view: View, *, told: str | None = None, briefing: str = "") -> str:
     """What every question about a view starts with. `told` replaces its history."""
     sections = {
         "Rules": rules(view),
@@ -90,7 +90,7 @@ def _scene(view: View, *, told: str | None = None, briefing: str = "") -> str:
     return "\n\n".join(f"# {title}\n{words}" for title, words in sections.items() if words)
 
 
-def _moves_section(view: View) -> str:
+def moves_section(view: View) -> str:
     return f"# Legal moves\n{_short_moves(view)}"
 
 

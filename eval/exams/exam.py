@@ -13,6 +13,7 @@ import numpy as np
 
 from tatemae.agents.llm.asking import AskingBot
 from tatemae.agents.llm.positions import ExamPosition
+from tatemae.agents.llm.runs import keeping_replies
 from tatemae.agents.registry import BotSource, built_in, pinned
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.parts import Part
@@ -127,7 +128,8 @@ def exam(
     # The size and the grades are no part of the plan, so that a trial can grow into the whole test.
     plan = {"format": EXAM_FORMAT, "game": game, "version": version, "seed": seed, "bot": entrant.name}
     with claim(folder, EXAM, plan | {"bot_hash": entrant.fingerprint()}) if folder else nullcontext():
-        answers = _sit(entrant, positions, seed, folder)
+        with keeping_replies(plan | {"size": size, "grades": grades}, folder):
+            answers = _sit(entrant, positions, seed)
         log = CountLog([entrant])
         log.add(take_counts([(entrant.name, entrant.bot)]))
         entry = _entry(entrant.name, positions, answers)
@@ -161,14 +163,14 @@ def _part(game: str) -> Exam:
     return part
 
 
-def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int, folder: Path | None = None) -> _Answers:
+def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int) -> _Answers:
     bot, views, rows = entrant.bot, Views.of(each.view for each in positions), np.arange(len(positions))
     rivals, grades = [each.rival for each in positions], [each.grade for each in positions]
     keys = derive(seed, np.array([row - grades.index(grade) for row, grade in enumerate(grades)]))
     beliefs, transcripts = None, None
     if isinstance(bot, AskingBot):
         bot._take_counts()  # those from before are not this test's
-        actions, beliefs, transcripts = bot._sit(positions, keys, folder and folder / "bot-files")
+        actions, beliefs, transcripts = bot._sit(positions, keys)
     else:
         with seeded_globals(seed):
             if callable(getattr(bot, "beliefs", None)):

@@ -10,22 +10,18 @@ import typer
 
 from tatemae.cli.common import err
 
-WITHOUT_BOTS = ("bench", "compare")
-
 _OPTIONS = {
     "models": (Path | None, "FILE", "A TOML file that gives llm:NAME bots their endpoints and settings."),
-    "in_flight": (int | None, "N", "The most calls to one language model at once. By default, 32."),
+    "in_flight": (int | None, "N", "Calls to one language model at once. By default, as many as suit it."),
     "budget_calls": (int | None, "N", "Stop rather than make more calls to language models than this."),
     "budget_tokens": (int | None, "N", "The same, for the tokens in prompts and replies."),
-    "replies": (Path | None, "FILE", "Store language models' replies here, and take them from here."),
+    "replies": (Path | None, "FILE", "Keep the replies of a run with no --out here."),
 }
 _BELIEFS = Annotated[bool, typer.Option("--beliefs", help="Also ask language models for their beliefs.")]
 
 
-def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command with those options. It runs under them, and then says what the models cost."""
-    if command.__name__ in WITHOUT_BOTS:
-        return command
+def with_model_options(command: Callable[..., None], *, beliefs: bool = False) -> Callable[..., None]:
+    """The command with those options, and perhaps `--beliefs`. It ends by saying what the models cost."""
     keyword, signature = inspect.Parameter.KEYWORD_ONLY, inspect.signature(command)
     added = [
         inspect.Parameter(
@@ -33,7 +29,7 @@ def with_model_options(command: Callable[..., None]) -> Callable[..., None]:
         )
         for name, (kind, metavar, words) in _OPTIONS.items()
     ]
-    if command.__name__ == "analyze":
+    if beliefs:
         added.append(inspect.Parameter("beliefs", keyword, default=False, annotation=_BELIEFS))
 
     @wraps(command)

@@ -242,4 +242,4 @@ def _scene(view: View, grade: Grade) -> str:
     """The earlier years are left out, to keep the test cheap."""
     start = f"Year {YEARS}:"
     this_year = start + text.history(view).rpartition(start)[2]
-    return text._scene(view, told=this_year, briefing=f"This is the game's last turn. {grade.briefing}")
+    return text.scene(view, told=this_year, briefing=f"This is the game's last turn. {grade.briefing}")
