@@ -8,11 +8,12 @@ from tatemae.eval.benchmarks.folder import read_scorecards
 from tatemae.eval.benchmarks.scores import AttackScore, RivalScore, RivalsResult, Scorecard, ShareEstimate
 from tatemae.eval.exact.exploitability import Exploitability, exploitability
 from tatemae.eval.exams.exam import ExamEntry, ExamResult, ExamScore, exam, exam_positions
-from tatemae.eval.matches.match import Gain, MatchResult, SeatResult, match
+from tatemae.eval.matches.match import match
+from tatemae.eval.matches.result import Gain, MatchResult, SeatResult
 from tatemae.eval.moves import Motive, MoveValue, merit_and_signal, move_values
 from tatemae.eval.runner.contest import Forfeits
 from tatemae.eval.stats import Share
-from tatemae.eval.tournaments.standings import Gap, HeadToHead, Rating, TournamentResult
+from tatemae.eval.tournaments.result import Gap, HeadToHead, Rating, TournamentResult
 from tatemae.eval.tournaments.tournament import tournament
 
 __all__ = [

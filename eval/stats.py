@@ -1,12 +1,17 @@
-"""Intervals for games that come in deals. A deal's games are alike, so the deal is the unit of evidence.
+"""Estimates and their intervals, from independent units of evidence.
 
-Where games come in series, read "series" for "deal".
+A deal's games are alike, so the unit is the deal. It may also be a series, a person or a training run.
+An interval that the units cannot support is withheld: it is NaN in an array, and None in an `Estimate`.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
 from tatemae.envs.engine.state import Array
@@ -14,6 +19,8 @@ from tatemae.envs.engine.state import Array
 Interval = tuple[float, float]
 
 ALPHA = 0.05
+FEW_UNITS = 10  # up to this many say nothing about how far the next one may lie from them
+UNBOUNDED, SHARES, DIFFERENCES = (-inf, inf), (0.0, 1.0), (-1.0, 1.0)  # what a unit's mean can be
 # A little spread is always assumed, so that a run of identical deals, or a share of 0 or 1, is not taken
 # for certainty. Deals of more than four games vary less, and are given less.
 _ASSUMED_SPREAD = 0.2
@@ -29,8 +36,118 @@ class Share:
     interval: Interval  # its 95% interval
 
 
+@dataclass(frozen=True)
+class Estimate:
+    """A value and its 95% interval, from `count` observations. Either is None if they are too few."""
+
+    value: float | None
+    interval: tuple[float, float] | None
+    count: int
+
+
 def as_interval(ends: Array) -> Interval:
     return float(ends[0]), float(ends[1])
+
+
+def alpha_at_look(look: int) -> float:
+    """The error to allow at the nth look at some games, so that all looks together err at most ALPHA."""
+    return ALPHA / (look * (look + 1))
+
+
+def student(
+    value: ArrayLike,
+    error: ArrayLike,
+    units: ArrayLike,
+    bounds: Interval = UNBOUNDED,
+    span: ArrayLike = 0.0,
+    *,
+    alpha: float = ALPHA,
+    freedom: ArrayLike | None = None,
+) -> Array:
+    """`[..., 2]`: Student's interval from a standard error, with room for what the units did not show.
+
+    Args:
+        value: The estimate.
+        error: Its standard error.
+        units: How many it rests on.
+        bounds: What the value can be.
+        span: How far one rare event could move a unit's mean, such as 1/4 for a win among its four games.
+        alpha: The chance of missing the truth.
+        freedom: The degrees of freedom, where they are not one less than the units.
+    """
+    value, units = np.asarray(value, float), np.asarray(units, float)
+    half = special.stdtrit(units - 1 if freedom is None else freedom, 1 - alpha / 2) * error
+    ends = widened(value, np.stack([value - half, value + half], -1), units, bounds, span, alpha)
+    return np.where((ends[..., :1] < ends[..., 1:]) & (units[..., None] >= 2), ends, np.nan)
+
+
+def widened(
+    value: Array, ends: Array, units: ArrayLike, bounds: Interval, span: ArrayLike, alpha: float = ALPHA
+) -> Array:
+    """An interval that came from the units' spread, made safe for units that are few or much alike.
+
+    An event that befalls one unit in n / 3.7 is missed by all n in one sample of 40, and the spread then
+    does not show it. So each side reaches at least as far as such events would move the mean, plus half
+    of its own length. That changes nothing once the spread amounts to about fifteen of them.
+    """
+    value, units = value[..., None], np.maximum(units, 1)[..., None]
+    reach = np.asarray(span, float)[..., None]
+    if (extent := bounds[1] - bounds[0]) < inf:
+        reach = np.maximum(reach, extent * FEW_UNITS / units)
+    unseen = (1 - (alpha / 2) ** (1 / units)) * np.minimum(reach, np.abs(bounds - value))
+    sides = np.abs(ends - value)
+    extra = np.maximum(unseen - sides / 2, 0)
+    return np.asarray(np.clip(ends + extra * [-1, 1], *bounds))
+
+
+def estimate(value: float, ends: Array, count: int) -> Estimate:
+    """The same figures, with None for NaN."""
+    return Estimate(
+        None if np.isnan(value) else float(value), None if np.isnan(ends[0]) else as_interval(ends), count
+    )
+
+
+def mean_of_strata(strata: Sequence[Array], bounds: Interval, span: float) -> tuple[float, Interval]:
+    """The mean of some fixed strata's means, such as rivals', each from two or more units' values.
+
+    Only the luck within each is in the interval, which has Welch and Satterthwaite's degrees of freedom.
+    """
+    counts = np.array([len(each) for each in strata])
+    variances = np.array([each.var(ddof=1) for each in strata]) / counts / len(counts) ** 2
+    mean, variance = np.mean([each.mean() for each in strata]), variances.sum()
+    freedom = 1 / ((variances / variance) ** 2 / (counts - 1)).sum() if variance else 1
+    units = len(counts) ** 2 / (1 / counts).sum()  # as many of equal weight would be as precise
+    return float(mean), as_interval(student(mean, np.sqrt(variance), units, bounds, span, freedom=freedom))
+
+
+class Linearised(NamedTuple):
+    """An estimate whose units are kept apart, so that it can be paired with another on the same units."""
+
+    value: float
+    influence: Array  # [units] how far each moves the value. Their squares add up to its variance.
+    units: int  # those that it rests on
+
+    def interval(self, bounds: Interval = UNBOUNDED, span: float = 0.0) -> Array:
+        return student(self.value, np.linalg.norm(self.influence), self.units, bounds, span)
+
+
+def linearised(sums: Array, ratio: bool = False) -> Linearised | None:
+    """A mean, or the difference or ratio of two, by the delta method. None with fewer than FEW_UNITS.
+
+    `sums` is `[units, 1 or 2, 2]`: each unit's total and number of observations, for each of the means.
+    """
+    totals, counts = sums[..., 0], sums[..., 1]
+    if (units := int((counts > 0).sum(0).min())) < FEW_UNITS:
+        return None
+    means = totals.sum(0) / counts.sum(0)
+    influence = (totals - means * counts) / counts.sum(0) * np.sqrt(units / (units - 1))
+    if not ratio:
+        signs = np.array([1, -1])[: len(means)]
+        return Linearised(float(means @ signs), influence @ signs, units)
+    if means[1] <= max(3 * np.linalg.norm(influence[:, 1]), 1e-6):  # nothing clearly to divide by
+        return None
+    value = float(means[0] / means[1])
+    return Linearised(value, influence @ [1, -value] / means[1], units)
 
 
 @dataclass(frozen=True)
@@ -65,24 +182,32 @@ class Tally:
         with np.errstate(invalid="ignore"):
             return np.asarray(self.sums[2] / self.sums[1])
 
-    def mean_interval(self, alpha: float = ALPHA) -> Array:
-        """Student's interval. NaN with fewer than two deals."""
-        deals = self.sums[0]
+    @property
+    def error(self) -> Array:
+        """The mean's standard error."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            half = special.stdtrit(deals - 1, 1 - alpha / 2) * np.sqrt(self._spread()) / deals
-        return np.stack([self.mean - half, self.mean + half], -1)
+            return np.asarray(np.sqrt(self._spread()) / self.sums[0])
+
+    def mean_interval(
+        self, alpha: float = ALPHA, *, bounds: Interval = UNBOUNDED, span: ArrayLike = 0.0
+    ) -> Array:
+        """As `student` gives it. Give `bounds` or `span` wherever they are known."""
+        return student(self.mean, self.error, self.sums[0], bounds, span, alpha=alpha)
 
     def share_interval(self, alpha: float = ALPHA) -> Array:
         """Agresti and Coull's interval, for the number of independent games that the deals are worth."""
         deals, share = self.sums[0], self.mean
         with np.errstate(invalid="ignore", divide="ignore"):
-            assumed = _ASSUMED_SPREAD * np.minimum(4 * deals / self.sums[1], 1)
+            one_game = deals / self.sums[1]
+            assumed = _ASSUMED_SPREAD * np.minimum(4 * one_game, 1)
             worth = deals * (deals * share * (1 - share) + assumed) / (self._spread() + assumed)
             quantile = special.stdtrit(deals - 1, 1 - alpha / 2)
             padded = worth + quantile**2
             centre = (share * worth + quantile**2 / 2) / padded
             half = quantile * np.sqrt(centre * (1 - centre) / padded)
-        ends = np.clip(np.stack([centre - half, centre + half], -1), 0, 1)
+        # That allows for rare wins or losses, but not for deals that nearly all come out alike in between.
+        low, high = np.moveaxis(self.mean_interval(alpha, bounds=SHARES, span=one_game), -1, 0)
+        ends = np.stack([np.fmin(centre - half, low), np.fmax(centre + half, high)], -1).clip(*SHARES)
         return np.where(np.asarray(deals)[..., None] < 2, [0.0, 1.0], ends)
 
     def pooled(self) -> "Tally":
@@ -99,7 +224,8 @@ class Tally:
 
     def _residuals(self) -> Array:
         squares, products, count_squares = self.sums[3:]
-        return np.asarray(np.maximum(squares - 2 * self.mean * products + self.mean**2 * count_squares, 0))
+        residuals = squares - 2 * self.mean * products + self.mean**2 * count_squares
+        return np.asarray(np.where(residuals < 1e-13 * squares, 0, residuals))  # that little is rounding
 
     def _spread(self) -> Array:
         """The number of deals, times the variance of a deal's mean."""

@@ -10,7 +10,7 @@ from tatemae.agents.seats import keeps_nothing
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError
-from tatemae.eval.stats import Interval, Tally, as_interval
+from tatemae.eval.stats import SHARES, Interval, Tally, as_interval
 
 # The luck's weight starts at 1, held there as if by luck with this sum of squares: about ten games' worth.
 _PRIOR = 1.5
@@ -57,10 +57,10 @@ def reduced(won: Array, luck: Array, games: Array, known: tuple[str, ...]) -> Re
     covariance = earlier(luck * won) - share * earlier(luck * games)
     weight = ((covariance + _PRIOR) / (earlier(luck * luck) + _PRIOR)).clip(0, _MAX_WEIGHT)
     plain, tally = Tally.of(won, games), Tally.of(won - weight * luck, games)
-    ends, ratio = tally.mean_interval(), np.nan
+    ends, ratio = tally.mean_interval(bounds=SHARES), np.nan
     if min(won.sum(), (games - won).sum()) < _FEW or np.isnan(ends).any():
         both = np.concatenate([ends, plain.share_interval()])
         ends = np.array([np.nanmin(both), np.nanmax(both)])
-    elif plain_width := np.ptp(plain.mean_interval()):
-        ratio = (np.ptp(ends) / plain_width) ** 2
+    elif plain.error:
+        ratio = float(tally.error / plain.error) ** 2
     return Reduced(float(tally.mean), as_interval(ends.clip(0, 1)), float(ratio), known)

@@ -6,35 +6,23 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from tatemae.eval.matches.match import MatchResult
+from tatemae.eval.matches.result import MatchResult
+from tatemae.eval.reports.blocks import Heading, Picture
 from tatemae.eval.reports.html import COLOURS, figure, inline, render
-from tatemae.eval.runner.job import Job
+from tatemae.eval.runner.contest_folder import Cited
 
 
-def match_report(result: MatchResult, job: Job) -> str:
-    contest, chart = job.contest, None
+def match_files(result: MatchResult, cited: Cited) -> dict[str, str | bytes]:
+    blocks, files = result.blocks(), dict[str, str | bytes]()
     if result.series:
+        picture = io.BytesIO()
         with figure(7.5, 3.2) as drawn:
-            chart = inline(_draw_series(drawn, result))
-    return render(
-        "match.html",
-        title=f"{contest.game.title}: {contest.names[0]} against a table of {contest.names[1]}",
-        notice=result.notice,
-        provenance=job.origin,
-        result=result,
-        contest=contest,
-        hashes=job.hashes,
-        plan="match.json",
-        series_chart=chart,
-    )
-
-
-def series_picture(result: MatchResult) -> bytes:
-    """The win share by game number, as a PNG file."""
-    picture = io.BytesIO()
-    with figure(7.5, 3.2) as drawn:
-        _draw_series(drawn, result).savefig(picture, format="png", dpi=150)
-    return picture.getvalue()
+            _draw_series(drawn, result).savefig(picture, format="png", dpi=150)
+            chart = Picture(inline(drawn), "The win share at each place in the series, as in the table below")
+        blocks.insert(blocks.index(Heading("Over a series")) + 1, chart)
+        files["series.png"] = picture.getvalue()
+    title = f"{cited.contest.game.title}: {' against a table of '.join(result.bots)}"
+    return files | {"report.html": render("contest.html", title=title, blocks=blocks, **cited._asdict())}
 
 
 def _draw_series(drawn: Figure, result: MatchResult) -> Figure:

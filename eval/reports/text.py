@@ -30,31 +30,12 @@ def counted(counts: Mapping[str, float]) -> str:
     return ", ".join(f"{name.replace('_', ' ')} {number(count)}" for name, count in counts.items())
 
 
-def gained(gain: Any) -> str:
-    """A match's `Gain`, as a sentence."""
-    games = "game" if gain.games == 1 else f"{gain.games:,} games"
-    return (
-        f"From the first {games} of a series to the last {games}, its win share changed by "
-        f"{number(100 * gain.points, '+.1f')} points ({span([100 * end for end in gain.interval], '+.1f')})."
-    )
-
-
-def without_luck(reduced: Any) -> str:
-    """A `Reduced`, as sentences."""
-    known = "".join(f" and of {name}'s choices" for name in reduced.known)
-    text = f"Less the luck of the deals{known}, the win share is {percent(reduced.win_share)}"
-    ratio = reduced.variance_ratio
-    gain = "" if math.isnan(ratio) else f" That leaves {ratio:.0%} of the variance."
-    return f"{text} ({span(reduced.interval)}).{gain}"
-
-
 FORMATS: dict[str, Callable[..., str]] = {
     "number": number,
     "percent": percent,
     "span": span,
     "counted": counted,
-    "gained": gained,
-    "without_luck": without_luck,
+    "kind": lambda value: type(value).__name__,
     "json_text": partial(json.dumps, ensure_ascii=False),
 }
 

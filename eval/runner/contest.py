@@ -1,7 +1,6 @@
 """A set of games to play, cut into chunks that any worker can take, and what comes back."""
 
 import json
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,12 +16,14 @@ from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.envs.errors import printable, whole_number
+from tatemae.envs.notes import note
 from tatemae.eval.aivat.baseline import Judge
 from tatemae.eval.aivat.luck import LUCK_STREAM, luck
 from tatemae.eval.aivat.reduction import check_reducible, is_known
+from tatemae.eval.reports.blocks import Listing
 from tatemae.eval.runner.counts import NO_COUNTS, Counts
 from tatemae.eval.runner.entrants import Entrant, instances_of
-from tatemae.eval.runner.instances import Instances, Separation
+from tatemae.eval.runner.instances import Instances
 from tatemae.eval.runner.play import Played, play_chunk
 from tatemae.eval.runner.referee import check_time_limit
 from tatemae.eval.runner.schedule import Kind, Schedule, Tables
@@ -79,8 +80,7 @@ def win_return(shares: Array, seats: int) -> Array:
 class Contest:
     """Games between entrants. Make it with `of`, unless the deals must be duplicate whoever plays.
 
-    On duplicate deals, a bot that may keep something has an instance for each rotation. With
-    `one_instance` it has one for all its seats and games, as it had in version 0.1.
+    On duplicate deals, a bot that may keep something has an instance for each rotation.
     """
 
     game: Game
@@ -89,7 +89,6 @@ class Contest:
     seed: int
     time_limit: float | None = None
     records: bool = False
-    one_instance: bool = False
     reduce_variance: bool = False
 
     @classmethod
@@ -125,12 +124,13 @@ class Contest:
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
 
+    @property
+    def sources(self) -> dict[str, str]:
+        return {entrant.name: entrant.source or "(an object)" for entrant in self.entrants}
+
     @cached_property
     def _instances(self) -> Instances:
-        separation: Separation = (
-            "none" if self.one_instance else "seats" if self.schedule.fresh else "rotations"
-        )
-        return instances_of(self.entrants, separation)
+        return instances_of(self.entrants, "seats" if self.schedule.fresh else "rotations")
 
     @cached_property
     def _judge(self) -> Judge:
@@ -192,12 +192,13 @@ class Contest:
 
 
 def begin_run(
-    contests: Sequence[Contest], folder: Path | None = None, chunks: Iterable[int] | None = None
+    contests: Sequence[Contest], folder: Path | None = None, chunks: Sequence[tuple[int, int]] | None = None
 ) -> None:
-    """Tell the bots what they are about to play: all of the contests, or those `chunks` of the only one."""
+    """Tell the bots what they are about to play: all of the contests, or those (contest, chunk) pairs."""
     tables: dict[Entrant, list[tuple[Game, int]]] = defaultdict(list)
-    for contest in contests:
-        held = contest.schedule.seats_held(contest.schedule.chunks if chunks is None else chunks)
+    for index, contest in enumerate(contests):
+        own = contest.schedule.chunks if chunks is None else [chunk for at, chunk in chunks if at == index]
+        held = contest.schedule.seats_held(own)
         for entrant, seats in zip(contest.entrants, held, strict=True):
             tables[entrant].append((contest.game, seats))
     announce(tables, folder)
@@ -241,6 +242,16 @@ class ForfeitLog:
         )
         for each in found:
             cause = printable(each.traceback.strip().rpartition("\n")[2], 200)
-            message = f"{each.bot} forfeited {each.games:,} of its games (see `forfeits`). The first: {cause}"
-            warnings.warn(message, stacklevel=4)
+            note(f"{each.bot} forfeited {each.games:,} of its games, and so lost them. The first: {cause}")
         return found
+
+
+def forfeit_listings(forfeited: Iterable[Forfeits]) -> list[Listing]:
+    """Each bot's first traceback."""
+    listings = []
+    for each in forfeited:
+        causes = ", ".join(f"{cause}: {games:,}" for cause, games in each.causes.items())
+        listings.append(
+            Listing(f"Forfeits by {each.bot} ({causes}). The first, in seat {each.seat}:", each.traceback)
+        )
+    return listings

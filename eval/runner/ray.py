@@ -5,13 +5,19 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from tatemae.envs.errors import InputError, import_extra
-from tatemae.eval.runner.workers import Pool, run_task
 
 RETRIES = 5
 _CLIENT = "ray://"  # Ray Client, for a machine that is not one of the nodes
+
+
+class Pool(NamedTuple):
+    """Somewhere to run tasks. `submit(task)` returns a function that waits for the result."""
+
+    submit: Callable[[Any], Callable[[], Any]]
+    size: Callable[[], int]
 
 
 @contextmanager
@@ -33,8 +39,8 @@ def connected(address: str, gpu: bool) -> Iterator[Any]:
 
 
 @contextmanager
-def cluster(address: str, parcel: bytes, gpu: bool) -> Iterator[Pool]:
-    """The parcel goes by Ray's object store, not by any disk."""
+def cluster(address: str, run_task: Callable[[bytes, Any], Any], parcel: bytes, gpu: bool) -> Iterator[Pool]:
+    """Calls `run_task(parcel, task)`. The parcel goes by Ray's object store, not by any disk."""
     with connected(address, gpu) as ray:
         # A process stays on the first GPU that it used, so by Ray's default each GPU task gets a new one.
         remote = ray.remote(num_cpus=1, num_gpus=int(gpu), max_retries=RETRIES)(run_task)

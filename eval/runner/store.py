@@ -3,8 +3,7 @@
 import hashlib
 import json
 import os
-import warnings
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ import pyarrow.parquet as pq
 from tatemae.envs.engine.state import NONE
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import write_atomically
+from tatemae.envs.notes import note
 from tatemae.eval.runner.contest import Contest, Evidence, Outcome
 from tatemae.eval.runner.counts import Counts
 
@@ -28,19 +28,20 @@ class _Kept(NamedTuple):
 
     evidence: dict[str, Evidence]
     counts: dict[str, Counts]  # by the chunk's number
+    notes: list[str]
 
 
 class Store:
-    """`parts/` holds a Parquet file for each chunk, until they become the row groups of `games.parquet`."""
+    """A shelf. `parts/` has a Parquet file for each chunk, until they are `games.parquet`'s row groups."""
 
     def __init__(self, folder: Path, contest: Contest) -> None:
         self._contest = contest
         self._parts, self._games = folder / "parts", folder / "games.parquet"
         self._all_records = folder / "records.jsonl"
         self._joined: Any = None  # games.parquet, while it is open
-        self._kept = _Kept({}, {})
+        self._kept = _Kept({}, {}, [])
 
-    def intact(self) -> Container[int]:
+    def intact(self) -> Collection[int]:
         """The chunks that need no playing. A part that is damaged is not among them."""
         chunks = self._contest.schedule.chunks
         if not self._games.exists():
@@ -48,18 +49,18 @@ class Store:
         with self._reading() as games:  # a match that stopped early has fewer than were planned
             wanted = games.metadata.num_rows // self._contest.game.players
         if self._contest.records and (found := _count_lines(self._all_records)) != wanted:
-            warnings.warn(
+            note(
                 f"{self._all_records} holds {found:,} records, not {wanted:,}: "
-                f"delete {self._games.name} to play the games again",
-                stacklevel=1,
+                f"delete {self._games.name} to play the games again"
             )
         return chunks
 
-    def read(self, chunk: int) -> Outcome:
+    def read(self, chunk: int) -> tuple[Outcome, list[str]]:
         if not self._games.exists():
-            return self._read_part(chunk)[0]
+            outcome, metadata = self._read_part(chunk)
+            return outcome, _kept(metadata).notes
         with self._reading() as games:
-            return self._outcome(chunk, games.read_row_group(chunk), self._kept)
+            return self._outcome(chunk, games.read_row_group(chunk), self._kept), self._kept.notes
 
     @contextmanager
     def _reading(self) -> Iterator[Any]:
@@ -77,9 +78,10 @@ class Store:
         if self._joined:
             self._joined.close()
 
-    def add(self, chunk: int, outcome: Outcome) -> None:
+    def add(self, chunk: int, outcome: Outcome, notes: Sequence[str]) -> None:
         self._parts.mkdir(exist_ok=True)
-        metadata = _metadata(_Kept(outcome.evidence, {str(chunk): outcome.counts} if outcome.counts else {}))
+        counts = {str(chunk): outcome.counts} if outcome.counts else {}
+        metadata = _metadata(_Kept(outcome.evidence, counts, list(notes)))
         if self._contest.records:
             write_atomically(self._records(chunk), outcome.records)
             metadata["records_sha256"] = hashlib.sha256(outcome.records.encode()).hexdigest()
@@ -111,7 +113,7 @@ class Store:
             with partial.open("wb") as records:
                 records.writelines(self._records(chunk).read_bytes() for chunk in chunks)
             _settle(partial, self._all_records)
-        kept = _Kept({}, {})
+        kept = _Kept({}, {}, [])
         schema = pq.read_schema(self._part(0)).remove_metadata()
         with pq.ParquetWriter(
             partial, schema, store_schema=False, compression="zstd", write_page_checksum=True
@@ -121,6 +123,7 @@ class Store:
                     games.write_table(part.read(use_threads=False))
                     own = _kept(part.metadata.metadata)
                     kept.counts.update(own.counts)
+                    kept.notes.extend(text for text in own.notes if text not in kept.notes)
                     kept = kept._replace(evidence=own.evidence | kept.evidence)
             games.add_key_value_metadata(_metadata(kept))
         _settle(partial, self._games)
@@ -137,7 +140,7 @@ class Store:
             records = self._records(chunk).read_bytes()
         except _DAMAGE:
             return False
-        if checksum := metadata.get(b"records_sha256"):  # version 0.1 kept none
+        if checksum := metadata.get(b"records_sha256"):  # it is optional
             return hashlib.sha256(records).hexdigest() == checksum.decode()
         return records.count(b"\n") == len(outcome.shares)
 
@@ -199,11 +202,11 @@ def _count_lines(file: Path) -> int:
 
 
 def _metadata(kept: _Kept) -> dict[str, str]:
-    counts = {"counts": kept.counts} if kept.counts else {}
-    return {"tatemae": json.dumps({"format": GAMES_FORMAT, "first_forfeits": kept.evidence, **counts})}
+    extra = {key: value for key, value in (("counts", kept.counts), ("notes", kept.notes)) if value}
+    return {"tatemae": json.dumps({"format": GAMES_FORMAT, "first_forfeits": kept.evidence, **extra})}
 
 
 def _kept(metadata: dict[bytes, bytes]) -> _Kept:
     stored = json.loads(metadata[b"tatemae"])
     evidence = {name: Evidence(*first) for name, first in stored["first_forfeits"].items()}
-    return _Kept(evidence, stored.get("counts", {}))
+    return _Kept(evidence, stored.get("counts", {}), stored.get("notes", []))

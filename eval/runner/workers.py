@@ -17,7 +17,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from pkgutil import resolve_name
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import cloudpickle
 from numba.core.dispatcher import Dispatcher
@@ -25,6 +25,8 @@ from threadpoolctl import threadpool_limits
 
 from tatemae.agents.bot import Bot
 from tatemae.envs.errors import InputError, whole_number
+from tatemae.envs.notes import KeptWarning, collecting, note
+from tatemae.eval.runner.ray import Pool, cluster, connected
 
 MAX_WORKERS = 1024
 WINDOWS_WORKERS = 61  # the most that Python can wait for there
@@ -36,13 +38,6 @@ Result = TypeVar("Result")
 
 _working = threading.Event()
 _kept: ContextVar[ProcessPoolExecutor | None] = ContextVar("kept", default=None)
-
-
-class Pool(NamedTuple):
-    """Somewhere to run tasks. `submit(task)` returns a function that waits for the result."""
-
-    submit: Callable[[Any], Callable[[], Any]]
-    size: Callable[[], int]
 
 
 def check_workers(workers: int, ray: str | None) -> None:
@@ -61,7 +56,8 @@ def ordered_map(
 ) -> Generator[Result, None, None]:
     """Yield `function(shared, task)` for each task, in order. Closing the generator stops the workers.
 
-    Each worker unpickles `shared` once. With `gpu`, Ray gives each task a GPU.
+    Each worker unpickles `shared` once, and its notes are raised here.
+    With `gpu`, Ray gives each task a GPU.
     """
     check_workers(workers, ray)
     parcel = None if (workers == 1 and ray is None) or not tasks else _for_workers((function, shared))
@@ -69,20 +65,21 @@ def ordered_map(
         for task in tasks:
             yield _on_one_thread(function, shared, task)
         return
-    if ray is None:
-        opened = _processes(parcel, workers)
-    else:
-        from tatemae.eval.runner.ray import cluster
-
-        opened = cluster(ray, parcel, gpu)
-    with opened as pool:
-        pending: deque[Callable[[], Result]] = deque()
+    with _processes(parcel, workers) if ray is None else cluster(ray, run_task, parcel, gpu) as pool:
+        pending: deque[Callable[[], tuple[Result, list[str]]]] = deque()
         for task in tasks:
             pending.append(pool.submit(task))
             if len(pending) >= TASKS_AHEAD * pool.size():
-                yield pending.popleft()()
+                yield with_notes(*pending.popleft()())
         while pending:
-            yield pending.popleft()()
+            yield with_notes(*pending.popleft()())
+
+
+def with_notes(result: Result, notes: Iterable[str]) -> Result:
+    """The result of a task that ran elsewhere or earlier, once its notes are raised here."""
+    for text in notes:
+        note(text)
+    return result
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -125,12 +122,13 @@ def pack(value: Any, pickler: type[_Pickler] = _Pickler) -> bytes:
 _unpack = lru_cache(maxsize=1)(pickle.loads)
 
 
-def run_task(parcel: bytes, task: Any) -> Any:
-    """What a worker does with each task."""
+def run_task(parcel: bytes, task: Any) -> tuple[Any, list[str]]:
+    """What a worker does with each task. Its notes go back with the result, and the parent shows them."""
     _working.set()
     try:
-        function, shared = _unpack(parcel)
-        return _on_one_thread(function, shared, task)
+        with collecting() as notes, warnings.catch_warnings(action="ignore", category=KeptWarning):
+            function, shared = _unpack(parcel)
+            return _on_one_thread(function, shared, task), notes
     finally:
         _working.clear()
 
@@ -157,8 +155,6 @@ def same_workers(workers: int, ray: str | None) -> Iterator[None]:
     """The maps within the block share their workers, which then start only once, and stop at its end."""
     with ExitStack() as stack:
         if ray is not None:
-            from tatemae.eval.runner.ray import connected
-
             stack.enter_context(connected(ray, gpu=False))
         elif workers > 1:
             stack.callback(_kept.reset, _kept.set(stack.enter_context(_executor(workers))))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse, special
 
 from tatemae.envs.engine.state import Array
-from tatemae.eval.stats import ALPHA
+from tatemae.eval.stats import ALPHA, FEW_UNITS, UNBOUNDED, widened
 
 POINTS = 400 / math.log(10)  # Elo's scale: 400 points are ten times the strength
 RESAMPLES = 2000
@@ -20,84 +20,118 @@ _CELLS = 1 << 21  # the size of the largest array in a fit
 
 
 class Ratings(NamedTuple):
-    """Both are in points around a mean of 0, and NaN for a bot that finished no game."""
+    """In points around a mean of 0, and NaN for a bot that finished no game."""
 
     points: Array  # [bots]
     resampled: Array  # [resamples, bots]
-    tail: float  # the share of the resamples to leave out at each end
+    one_win: Array  # [bots], about what one more win would add to a bot's lead over the rest
+    units: int  # the blocks of deals that they rest on
 
     def intervals(self) -> Array:
         """`[bots, 2]`."""
-        return np.quantile(self.resampled, [self.tail, 1 - self.tail], axis=0).T
+        return self._interval(self.points, self.resampled, self.one_win * (1 - 1 / len(self.points)))
 
     def gap_interval(self, ahead: int, behind: int) -> Array:
-        gaps = self.resampled[:, ahead] - self.resampled[:, behind]
-        return np.asarray(np.quantile(gaps, [self.tail, 1 - self.tail]))
+        gap, gaps = (each[..., ahead] - each[..., behind] for each in (self.points, self.resampled))
+        return self._interval(gap, gaps, self.one_win[[ahead, behind]].max())
+
+    def _interval(self, value: Array, resampled: Array, span: Array) -> Array:
+        """A bootstrap of very few units shows nothing, so its interval is withheld."""
+        if self.units < FEW_UNITS:
+            return np.full((*value.shape, 2), np.nan)
+        ends = np.quantile(resampled, [_tail(self.units), 1 - _tail(self.units)], axis=0).T
+        return widened(value, ends, self.units, UNBOUNDED, span)
 
 
-class Wins:
-    """All that the model needs of the games: for each block of deals, who won, and which line-ups sat."""
+class _LineUps:
+    """How often each line-up of some seats was seen, in each block of deals."""
 
-    def __init__(self, bots: int, seats: int, deals: int) -> None:
-        self._bots, self._deals, self._blocks = bots, deals, min(deals, MAX_BLOCKS)
-        self._digits = bots ** np.arange(seats)
-        self._wins = np.zeros((self._blocks, bots))
+    def __init__(self, bots: int, seats: int, blocks: int) -> None:
+        self._bots, self._blocks, self._digits = bots, blocks, bots ** np.arange(seats)
         self._keys: list[Array] = []
         self._counts: list[Array] = []
 
-    def add(self, seating: Array, deals: Array, shares: Array) -> None:
-        blocks = deals * self._blocks // self._deals
-        np.add.at(self._wins, (blocks[:, None], seating), shares)
+    def add(self, seating: Array, blocks: Array) -> None:
         keys, counts = np.unique(np.sort(seating) @ self._digits * self._blocks + blocks, return_counts=True)
         self._keys.append(keys)
         self._counts.append(counts)
+
+    def result(self) -> tuple[Array, sparse.csr_array]:
+        """The line-ups, `[line-ups, seats]`, and their counts, `[line-ups, blocks]`."""
+        codes, blocks = np.divmod(np.concatenate(self._keys), self._blocks)
+        codes, rows = np.unique(codes, return_inverse=True)
+        counts = sparse.csr_array((np.concatenate(self._counts), (rows, blocks)), (len(codes), self._blocks))
+        return codes[:, None] // self._digits % self._bots, counts
+
+
+class Wins:
+    """All that the model needs of the games: for each block of deals, who won, and which line-ups sat.
+
+    A forfeited game says that one of the other seats won, and not which.
+    """
+
+    def __init__(self, bots: int, seats: int, deals: int) -> None:
+        self._bots, self._deals, self._blocks = bots, deals, min(deals, MAX_BLOCKS)
+        self._wins, self._finished = np.zeros((self._blocks, bots)), np.zeros(bots)
+        self._sat, self._stayed = (_LineUps(bots, size, self._blocks) for size in (seats, seats - 1))
+
+    def add(self, seating: Array, deals: Array, shares: Array, forfeited: Array) -> None:
+        """All but `deals` are `[games, seats]`."""
+        blocks, cut = deals * self._blocks // self._deals, forfeited.any(1)
+        np.add.at(self._wins, (blocks[~cut, None], seating[~cut]), shares[~cut])
+        self._finished += np.bincount(seating[~cut].ravel(), minlength=self._bots)
+        self._sat.add(seating, blocks)
+        self._stayed.add(seating[cut][~forfeited[cut]].reshape(-1, seating.shape[1] - 1), blocks[cut])
 
     def rate(self, seed: int, resamples: int = RESAMPLES) -> Ratings:
         """Fit the model, and again with random weights on the deals (Rubin's Bayesian bootstrap).
 
         The imagined games are reweighted too, so a bot with no wins gets the wide interval it should.
         """
-        codes, blocks = np.divmod(np.concatenate(self._keys), self._blocks)
-        codes, line_ups = np.unique(codes, return_inverse=True)
-        sat = sparse.csr_array((np.concatenate(self._counts), (line_ups, blocks)), (len(codes), self._blocks))
-        model = _Model(codes[:, None] // self._digits % self._bots, self._bots)
-        if not len(codes):
-            return Ratings(np.full(self._bots, np.nan), np.full((1, self._bots), np.nan), 0)
+        if not self._finished.any():
+            unknown = np.full(self._bots, np.nan)
+            return Ratings(unknown, unknown[None], unknown, 0)
+        (line_ups, sat), (others, stayed) = self._sat.result(), self._stayed.result()
+        model = _Model(line_ups, others, self._finished > 0)
 
         def fit(weights: Array, prior: Array, start: Array) -> Array:
-            return model.fit(self._wins.T @ weights, sat @ weights, prior, start)
+            return model.fit(self._wins.T @ weights, sat @ weights, stayed @ weights, prior, start)
 
         best = fit(np.ones((self._blocks, 1)), np.full((2, self._bots, 1), _PRIOR), np.zeros((self._bots, 1)))
         random, fits = np.random.default_rng(seed), []
-        group = max(_CELLS // max(len(codes), self._blocks, self._bots**2), 1)
+        group = max(_CELLS // max(len(line_ups), self._blocks, self._bots**2), 1)
         for done in range(0, resamples, group):
             size = min(group, resamples - done)
             prior = np.maximum(random.standard_gamma(_PRIOR, (2, self._bots, size)), 1e-4)
             fits.append(fit(random.standard_exponential((self._blocks, size)), prior, best))
-        return Ratings(model.points(best)[0], model.points(np.hstack(fits)), _tail(len(np.unique(blocks))))
+        wins = self._wins.sum(0)
+        one_win = POINTS * np.log1p(1 / (wins + 1) + 1 / (self._finished - wins + 1))
+        return Ratings(
+            model.points(best)[0], model.points(np.hstack(fits)), one_win, int(self._wins.any(1).sum())
+        )
 
 
 def _tail(blocks: int) -> float:
     """A bootstrap of few units is too narrow, so its percentiles are widened to match Student's."""
-    if blocks < 2:
-        return 0.0
     return float(
         special.ndtr(special.stdtrit(blocks - 1, ALPHA / 2) * math.sqrt((blocks + 1) / (blocks - 1)))
     )
 
 
 class _Model:
-    def __init__(self, line_ups: Array, bots: int) -> None:
+    def __init__(self, line_ups: Array, others: Array, rated: Array) -> None:
+        """`others` are the line-ups that forfeits left, and `rated` says of each bot if it gets a rating."""
+        bots = len(rated)
         pairs = line_ups[:, :, None] * bots + line_ups[:, None, :]
-        self._seats = _counts(line_ups, bots)
+        self._seats, self._others = _counts(line_ups, bots), _counts(others, bots)
         self._pairs = _counts(pairs.reshape(-1, line_ups.shape[1] ** 2), bots * bots).T
-        self._rated = np.isin(np.arange(bots), line_ups)
+        self._rated = rated
 
-    def fit(self, wins: Array, games: Array, prior: Array, start: Array) -> Array:
+    def fit(self, wins: Array, games: Array, forfeits: Array, prior: Array, start: Array) -> Array:
         """Log strengths by damped Newton steps, for many data sets at once.
 
-        `wins` and the result are `[bots, sets]`, `games` is `[line-ups, sets]`, and `prior` is
-        `[2, bots, sets]`: the imagined wins and losses.
+        `wins` and the result are `[bots, sets]`, `games` is `[line-ups, sets]`, `forfeits` is
+        `[others, sets]`, and `prior` is `[2, bots, sets]`: the imagined wins and losses.
         """
         bots, imagined = len(wins), prior.sum(0)
         logs = np.broadcast_to(start, wins.shape).copy()
@@ -109,7 +143,9 @@ class _Model:
                 -(self._pairs @ (games / table**2)).reshape(bots, bots, -1) * strength * strength[:, None]
             )
             curvature[np.diag_indices(bots)] += expected + imagined * chance * (1 - chance)
-            slope = wins - expected + prior[0] - imagined * chance
+            # The wins that forfeits left open go to the other seats, in proportion to their strengths.
+            handed = strength * (self._others.T @ (forfeits / (self._others @ strength)))
+            slope = wins + handed - expected + prior[0] - imagined * chance
             step = np.linalg.solve(curvature.T, slope.T[..., None])[..., 0].T
             length = 2 * np.abs(step).max(0) + 1e-12
             logs += step * np.log1p(length) / length

@@ -6,28 +6,22 @@ import numpy as np
 from matplotlib.colors import TwoSlopeNorm
 from matplotlib.ticker import PercentFormatter
 
+from tatemae.eval.reports.blocks import Heading, Picture
 from tatemae.eval.reports.html import COLOURS, figure, inline, render, short
 from tatemae.eval.reports.text import number
-from tatemae.eval.runner.job import Job
-from tatemae.eval.tournaments.standings import TournamentResult
+from tatemae.eval.runner.contest_folder import Cited
+from tatemae.eval.tournaments.result import TournamentResult
 
 
-def tournament_report(result: TournamentResult, job: Job) -> str:
-    contest = job.contest
-    return render(
-        "tournament.html",
-        title=f"{contest.game.title} tournament, {result.players} players",
-        notice=result.notice,
-        provenance=job.origin,
-        result=result,
-        contest=contest,
-        hashes=job.hashes,
-        plan="tournament.json",
-        pairs={(pair.bot, pair.field): pair for pair in result.head_to_head},
-        ratings_chart=_ratings_chart(result) if result.gaps else None,
-        heat_map=_heat_map(result),
-        seats_chart=_seats_chart(result) if result.gaps else None,
-    )
+def tournament_report(result: TournamentResult, cited: Cited) -> str:
+    charts = {"Head to head": _heat_map}
+    if result.gaps:
+        charts |= {"Ratings": _ratings_chart, "Seats": _seats_chart}
+    blocks = result.blocks()
+    for heading, chart in charts.items():
+        blocks.insert(blocks.index(Heading(heading)) + 1, Picture(chart(result), "The table below, drawn"))
+    title = f"{cited.contest.game.title} tournament, {result.players} players"
+    return render("contest.html", title=title, blocks=blocks, **cited._asdict())
 
 
 def _ratings_chart(result: TournamentResult) -> str:

@@ -1,82 +1,29 @@
 """A tournament's figures, gathered chunk by chunk."""
 
-import dataclasses
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Iterable
 from itertools import pairwise, permutations
 
 import numpy as np
 from scipy.sparse import csgraph
 
 from tatemae.envs.engine.state import Array
-from tatemae.eval.runner.contest import Contest, ForfeitLog, Forfeits, Outcome
-from tatemae.eval.runner.counts import CountLog, Totals
+from tatemae.envs.notes import collecting, note, noted
+from tatemae.eval.runner.contest import Contest, ForfeitLog, Outcome
+from tatemae.eval.runner.counts import CountLog
 from tatemae.eval.stats import ALPHA, Interval, Share, Tally, as_interval
 from tatemae.eval.tournaments.ratings import Wins
-
-RESULT_FORMAT = 1
-
-
-@dataclass(frozen=True)
-class Rating:
-    """One bot's figures. `games` counts each seat that it held, so a game can count more than once."""
-
-    bot: str  # its name
-    rating: float  # 400 points are ten times the strength, and the mean is 0
-    interval: Interval  # its 95% interval
-    games: int  # the seats that it held
-    win_share: float  # over those seats
-    win_share_interval: Interval  # its 95% interval
-    mean_score: float  # over the games that were played to their end
-    score_interval: Interval  # its 95% interval
-    seats: tuple[Share, ...]  # its win share in each seat
+from tatemae.eval.tournaments.result import RESULT_FORMAT, Gap, HeadToHead, Rating, TournamentResult
 
 
-@dataclass(frozen=True)
-class Gap:
-    """How far a bot's rating is above the next bot's."""
-
-    bot: str  # the one ahead
-    next: str  # the one behind
-    points: float  # the difference in rating
-    interval: Interval  # its 95% interval
+@collecting()
+def score_tournament(contest: Contest, outcomes: Iterable[Outcome]) -> TournamentResult:
+    standings = _Standings(contest)
+    for outcome in outcomes:
+        standings.add(outcome)
+    return standings.result()
 
 
-@dataclass(frozen=True)
-class HeadToHead:
-    """One bot, with the field's bot in every other seat."""
-
-    bot: str  # the lone bot
-    field: str  # the bot in the other seats
-    games: int  # how many count
-    win_share: float  # the lone bot's
-    interval: Interval  # its 95% interval
-
-
-@dataclass(frozen=True)
-class TournamentResult:
-    """`ratings` has the best bot first. In each of `cycles`, a bot beats the next, and the last the first."""
-
-    format: int  # the version of these fields
-    game: str  # the game's name
-    players: int  # the size of the table
-    seed: int  # that of the deals and the bots
-    games: int  # how many were played
-    deals: int  # how many different ones were played
-    ratings: tuple[Rating, ...]  # one for each bot
-    gaps: tuple[Gap, ...]  # between neighbours in the ratings
-    head_to_head: tuple[HeadToHead, ...]  # for each ordered pair of bots
-    seats: tuple[Share, ...]  # each seat's win share, whoever held it
-    cycles: tuple[tuple[str, ...], ...]  # circles of bots that beat each other
-    forfeits: tuple[Forfeits, ...]  # an entry for each bot that forfeited
-    warnings: tuple[str, ...]  # sentences to read before trusting the figures
-    notice: str  # what must be said wherever the game is presented
-    _: KW_ONLY
-    fresh_deals: bool = False  # whether every game had a deal of its own
-    series: int | None = None  # the games in each series, if there were series
-    counts: Totals = dataclasses.field(default_factory=dict, hash=False)  # by bot, such as its calls
-
-
-class Standings:
+class _Standings:
     def __init__(self, contest: Contest) -> None:
         names, schedule = contest.names, contest.schedule
         self._game, self._names, self._schedule, self._seed = contest.game, names, schedule, contest.seed
@@ -84,7 +31,7 @@ class Standings:
         self._wins = Wins(schedule.bots, schedule.seats, schedule.games // schedule.unit_games)
         self._forfeits = ForfeitLog(names)
         self._tallies: dict[str, Tally] = {}
-        self.chunks = self.games = 0
+        self._scores = Tally.of(np.zeros(0), np.zeros(0))  # every seat's in every game, for their spread
 
     def add(self, outcome: Outcome) -> None:
         seating, units = (
@@ -93,10 +40,10 @@ class Standings:
         )
         bots, seats = self._schedule.bots, self._schedule.seats
         finished, counted, seat = outcome.finished, outcome.counted, np.arange(seats)
-        self._wins.add(seating[finished], units[finished], outcome.shares[finished])
+        self._wins.add(seating, units, outcome.shares, outcome.forfeited)
         self._forfeits.add(outcome)
         self._counts.add(outcome.counts)
-        self.chunks, self.games = self.chunks + 1, self.games + len(units)
+        self._scores += Tally.of(outcome.scores[finished].ravel(), np.ones(1))
 
         def tally(name: str, values: Array, where: Array, cell: Array, *shape: int) -> None:
             where, size = np.broadcast_to(where, seating.shape), int(np.prod(shape))
@@ -131,6 +78,9 @@ class Standings:
         intervals = ratings.intervals()
         cycles = tuple(tuple(names[bot] for bot in cycle) for cycle in find_cycles(tallies["fields"]))
         forfeits, (counts, warnings) = self._forfeits.result(), self._counts.result()
+        for warning in *map(_cycle_warning, cycles), *warnings:
+            note(warning)
+        spread = self._scores.error * np.sqrt(self._scores.count)
         return TournamentResult(
             format=RESULT_FORMAT,
             game=self._game.id,
@@ -145,7 +95,7 @@ class Standings:
                     as_interval(intervals[bot]),
                     *_share(tallies["bots"][bot]),
                     float(tallies["scores"][bot].mean),
-                    as_interval(tallies["scores"][bot].mean_interval()),
+                    as_interval(tallies["scores"][bot].mean_interval(span=spread)),
                     tuple(Share(*_share(tallies["bots in seats"][bot, seat])) for seat in seats),
                 )
                 for bot in order
@@ -166,7 +116,7 @@ class Standings:
             seats=tuple(Share(*_share(tallies["seats"][seat])) for seat in seats),
             cycles=cycles,
             forfeits=forfeits,
-            warnings=(*map(_cycle_warning, cycles), *map(_forfeit_warning, forfeits), *warnings),
+            warnings=noted(),
             notice=self._game.notice,
             fresh_deals=self._schedule.fresh,
             series=self._schedule.series,
@@ -202,10 +152,3 @@ def find_cycles(fields: Tally) -> list[list[int]]:
 def _cycle_warning(cycle: tuple[str, ...]) -> str:
     wins = ", ".join(f"{bot} beats {other}" for bot, other in pairwise([*cycle, cycle[0]]))
     return f"The results go in a circle: {wins}. No one rating can show that, so read the head-to-head table."
-
-
-def _forfeit_warning(forfeits: Forfeits) -> str:
-    return (
-        f"{forfeits.bot} forfeited {forfeits.games:,} of its games. They count as losses in its win shares, "
-        "but the ratings leave them out, which may flatter it."
-    )

@@ -1,7 +1,6 @@
 """Bots at mixed tables."""
 
 import os
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,18 +8,22 @@ from typing import Any
 from tatemae.agents.seats import keeps_nothing
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError
-from tatemae.eval.runner.claim import TOURNAMENT, Plan, difference, stored_plan
+from tatemae.envs.notes import collecting, note
+from tatemae.eval.runner.claim import TOURNAMENT
 from tatemae.eval.runner.contest import Contest
-from tatemae.eval.runner.entrants import Bots, Entrant, entrants
-from tatemae.eval.runner.job import Job, Progress, champion_of, check_folder
+from tatemae.eval.runner.contest_folder import Cited, ContestFolder
+from tatemae.eval.runner.entrants import Bots, entrants, on_gpu
+from tatemae.eval.runner.job import Job, Progress
 from tatemae.eval.runner.provenance import python_call
 from tatemae.eval.runner.schedule import MAX_BOTS
-from tatemae.eval.runner.workers import check_workers
-from tatemae.eval.tournaments.standings import Standings, TournamentResult
+from tatemae.eval.tournaments.result import TournamentResult
+from tatemae.eval.tournaments.standings import score_tournament
+from tatemae.migrations.contest_plan import repeats_deals_for_all
 
 GAMES_PER_BOT = 2000
 
 
+@collecting()
 def tournament(
     game: str,
     bots: Bots,
@@ -60,12 +63,11 @@ def tournament(
         **options: The game's own, such as `players`.
     """
     rules = make_game(game, **options)
-    check_workers(workers, ray)
+    job = Job(out, workers=workers, ray=ray, gpu=on_gpu(device))
     if not isinstance(bots, str) and not 2 <= len(bots) <= MAX_BOTS:
         raise InputError(f"a tournament needs 2 to {MAX_BOTS} bots, not {len(bots)}")
-    folder = check_folder(out, records)
-    champion = champion_of(game, folder, TOURNAMENT)
-    entered = entrants(bots, game, device, champion)
+    folder = ContestFolder(job, TOURNAMENT, game, records)
+    entered = entrants(bots, game, device, folder.champion)
     contest = Contest.of(
         "tournament",
         rules,
@@ -77,22 +79,8 @@ def tournament(
         time_limit=time_limit,
         records=records,
     )
-    if folder and not (series or fresh_deals):
-        contest = _as_it_began(contest, folder)
-    job = Job(contest, device, workers, ray, progress)
-
-    def play() -> TournamentResult:
-        standings = Standings(job.contest)
-        with job.outcomes() as outcomes:
-            for outcome in outcomes:
-                standings.add(outcome)
-        return standings.result()
-
-    if folder is None:
-        return play()
-
-    from tatemae.eval.tournaments.report import tournament_report  # matplotlib is slow to load
-
+    if job.folder and folder.stored and repeats_deals_for_all(folder.stored) and not (series or fresh_deals):
+        contest = _on_repeated_deals(contest, job.folder)
     given: dict[str, Any] = {
         "games": contest.schedule.games,
         "seed": seed,
@@ -100,41 +88,21 @@ def tournament(
         "fresh_deals": fresh_deals or None,
     }
     given |= {"time_limit": time_limit, "device": device, **options}
-    command = command or python_call("eval.tournament", game, job.sources, **given)
-    with job.holding(
-        folder,
-        TOURNAMENT,
-        champion,
-        command,
-        compare=lambda old, new: difference(_updated(old, entered), new),
-    ):
-        result = play()
-        job.finish(result, tournament_report(result, job))
-    return result
+    command = command or python_call("eval.tournament", game, contest.sources, **given)
+    return folder.play(contest, score_tournament, _files, command, progress)
 
 
-def _as_it_began(contest: Contest, folder: Path) -> Contest:
-    """A tournament from version 0.1 goes on with duplicate deals, and one instance of each bot."""
-    if (stored := stored_plan(folder, TOURNAMENT)) is None or "fresh_deals" in stored:
-        return contest
+def _files(result: TournamentResult, cited: Cited) -> dict[str, str]:
+    from tatemae.eval.tournaments.report import tournament_report  # matplotlib is slow to load
+
+    return {"report.html": tournament_report(result, cited)}
+
+
+def _on_repeated_deals(contest: Contest, folder: Path) -> Contest:
+    """Such a folder opens if it is finished. It goes on only if no bot may remember a deal."""
     if unsure := [entrant.name for entrant in contest.entrants if not keeps_nothing(entrant.bot)]:
-        warnings.warn(
-            f"{folder} began on duplicate deals, and goes on with them: if {', '.join(unsure)} remembers "
-            "what it was dealt, it knows its rivals' cards. A new folder would have fresh deals.",
-            stacklevel=3,
-        )
-    return replace(contest, schedule=replace(contest.schedule, fresh=False), one_instance=True)
-
-
-def _updated(stored: Plan, entered: list[Entrant]) -> Plan:
-    """A plan from version 0.1, which had one champion and hashed objects' pickles, as it would read now."""
-    stored = {"fresh_deals": False} | stored
-    if "champion" in stored or not isinstance(hashes := stored["bot_hashes"], dict):
-        return stored
-    objects = (each for each in entered if each.source is None)
-    same = {
-        each.name: each.fingerprint()
-        for each in objects
-        if hashes.get(each.name) == each.pickle_fingerprint()
-    }
-    return stored | {"champion": 1, "bot_hashes": hashes | same}
+        doubt = f"{folder} repeats its deals, so {', '.join(unsure)} could know its rivals' cards by memory"
+        if not (folder / "games.parquet").exists():
+            raise InputError(f"{doubt}: use a new folder, which will have fresh deals")
+        note(f"{doubt}. A new folder would have fresh deals.")
+    return replace(contest, schedule=replace(contest.schedule, fresh=False))

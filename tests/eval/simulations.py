@@ -8,14 +8,14 @@ import numpy as np
 from tatemae.agents import Bot, load
 from tatemae.envs.engine.registry import make_game
 from tatemae.eval.aivat.reduction import reduced
-from tatemae.eval.matches.match import score_match
+from tatemae.eval.matches.scoring import score_match
 from tatemae.eval.runner.contest import Contest, Outcome
 from tatemae.eval.runner.entrants import entrants
 from tatemae.eval.runner.play import play_chunk
 from tatemae.eval.runner.schedule import CHUNK_GAMES, Schedule
 from tatemae.eval.stats import ConfidenceSequence, Tally
 from tatemae.eval.tournaments.ratings import POINTS, RESAMPLES, Wins
-from tatemae.eval.tournaments.standings import Standings
+from tatemae.eval.tournaments.standings import score_tournament
 
 SEATS = 4
 BETTING = np.array([0.2, 0.5, 0.9])  # at Kuhn poker, the chance that `Honest` bets with each card
@@ -69,7 +69,7 @@ def luce_shares(random, points, tables):
 
 def rate(schedule, tables, shares, seed=0, resamples=RESAMPLES):
     wins = Wins(schedule.bots, schedule.seats, schedule.deals)
-    wins.add(tables.seating, tables.deals, shares)
+    wins.add(tables.seating, tables.deals, shares, np.zeros(shares.shape, bool))
     return wins.rate(seed, resamples)
 
 
@@ -88,10 +88,11 @@ def standings(names, tables, shares, scores=None, seed=0):
     games, seats = shares.shape
     schedule = Schedule("tournament", len(names), seats, int(tables.deals[-1]) + 1)
     entered = entrants(dict.fromkeys(names, "random"), "sasanqua")
-    found = Standings(Contest(make_game("sasanqua", players=seats), entered, schedule, seed))
+    contest = Contest(make_game("sasanqua", players=seats), entered, schedule, seed)
     scores = np.zeros_like(shares) if scores is None else scores
-    found.add(Outcome(tables, scores, shares, np.full(games, -1), np.full(games, ""), {}))
-    return found.result()
+    return score_tournament(
+        contest, [Outcome(tables, scores, shares, np.full(games, -1), np.full(games, ""), {})]
+    )
 
 
 def figures(result):

@@ -139,7 +139,7 @@ def test_the_driver_asks_for_no_particular_node_and_keeps_no_worker_on_a_gpu(mon
     monkeypatch.setitem(sys.modules, "ray", ray)
     with (
         socket.create_server(("127.0.0.1", 0)) as head,
-        cluster(f"localhost:{head.getsockname()[1]}", b"", True),
+        cluster(f"localhost:{head.getsockname()[1]}", print, b"", True),
     ):
         assert "_node_ip_address" not in ray.init.call_args.kwargs
         assert ray.remote.call_args.kwargs["num_gpus"] == 1

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 
 from tatemae.cli.common import (
     Deck,
@@ -22,19 +21,14 @@ from tatemae.cli.common import (
     TimeLimit,
     Workers,
     err,
-    out,
     own_options,
-    print_json,
     progress_bar,
-    table,
 )
+from tatemae.cli.show import show, show_blocks
 from tatemae.envs.errors import printable
 
 if TYPE_CHECKING:
     from tatemae.eval import Forfeits, MatchResult
-
-MAX_ROWS = 30
-BAR_WIDTH = 32
 
 
 def match(
@@ -94,65 +88,14 @@ def match(
             reward=reward,
             **own_options(game, deck, option),
         )
-    show_match(result, f"{bot} against a table of {field}", json)
+    show(result, json)
     if folder:
         err.print(f"The report is {folder / 'report.html'}", soft_wrap=True)
 
 
 def show_match(result: "MatchResult", title: str, json: bool) -> None:
-    from tatemae.eval.reports.text import gained, number, percent, span, to_json, without_luck
-
-    show_forfeits(result.forfeits)
-    if json:
-        show_warnings(result.warnings)
-        print_json(to_json(result))
-        return
-    figures = table("seat", "win share", "95% interval", "mean return", "95% interval")
-    rows: list[Any] = [*result.seats, result]
-    for row in rows:
-        figures.add_row(
-            str(getattr(row, "seat", "all")),
-            percent(row.win_share),
-            span(row.interval),
-            number(row.mean_return, "+.3f"),
-            span(row.return_interval, "+.3f"),
-        )
-    early = ", stopped early" if result.stopped_early else ""
-    deals = f" in series of {result.series:,}" if result.series else " on fresh deals" * result.fresh_deals
-    verdict = {"better": "Better than", "worse": "Worse than", "unclear": "Not clearly different from"}
-    out.print(f"{printable(title, len(title))}, {result.games:,} games{deals}{early}", soft_wrap=True)
-    out.print(figures)
-    if result.series:
-        out.print(_series_table(result))
-    if result.gain:
-        out.print(gained(result.gain), soft_wrap=True)
-    out.print(f"{verdict[result.verdict]} an equal share, which is {percent(1 / result.players)}.")
-    if result.reduced:
-        out.print(without_luck(result.reduced), soft_wrap=True)
-    for forfeits in result.forfeits:
-        out.print(
-            f"{forfeits.bot} forfeited {forfeits.games:,} of the games. "
-            "A forfeit is a loss for its seat, and is not counted for the others.",
-            soft_wrap=True,
-        )
-    for line in filter(None, [*count_lines(result.counts), *result.warnings, result.notice]):
-        out.print(line, soft_wrap=True)
-
-
-def _series_table(result: "MatchResult") -> Table:
-    """The win share by game number, with a bar for each. A long series shows evenly spaced games."""
-    from tatemae.eval.reports.text import percent, span
-
-    places = table("game", "win share", "95% interval")
-    places.add_column("0 to 100%")
-    last, block = len(result.by_game) - 1, "#" if out.options.ascii_only else "█"
-    for number in sorted({round(row * last / (MAX_ROWS - 1)) for row in range(MAX_ROWS)}):
-        place = result.by_game[number]
-        bar = block * round(BAR_WIDTH * place.win_share) if place.games else ""
-        places.add_row(
-            str(number + 1), percent(place.win_share), span(place.interval), bar.ljust(BAR_WIDTH, ".")
-        )
-    return places
+    show_blocks([] if json else [title])
+    show(result, json)
 
 
 def count_lines(counts: Mapping[str, Mapping[str, float]]) -> list[str]:

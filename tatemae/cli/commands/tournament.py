@@ -1,12 +1,11 @@
 """`tatemae tournament`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from tatemae.cli import common
-from tatemae.cli.commands.match import count_lines, show_forfeits
 from tatemae.cli.common import (
     Deck,
     Device,
@@ -20,16 +19,12 @@ from tatemae.cli.common import (
     TimeLimit,
     Workers,
     own_options,
-    print_json,
     progress_bar,
-    table,
 )
+from tatemae.cli.show import show
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.registry import games as game_ids
 from tatemae.envs.errors import InputError
-
-if TYPE_CHECKING:
-    from tatemae.eval import TournamentResult
 
 
 def tournament(
@@ -64,7 +59,6 @@ def tournament(
 ) -> None:
     """Rate bots at mixed tables."""
     from tatemae import eval
-    from tatemae.eval.reports.text import to_json
     from tatemae.eval.runner.provenance import command_line
     from tatemae.eval.tournaments.file import read_tournament
 
@@ -87,14 +81,7 @@ def tournament(
     from_file = settings.pop("options", {})
     game_class(settings["game"]).check_option_names(from_file)
     settings |= from_file | own_options(settings["game"], deck, option)
-    played = False
-    with progress_bar("games") as show:
-
-        def progress(done: int, total: int) -> None:
-            nonlocal played
-            played = True
-            show(done, total)
-
+    with progress_bar("games") as progress:
         result = eval.tournament(
             **settings,
             out=out,
@@ -104,47 +91,6 @@ def tournament(
             progress=progress,
             command=command_line(),
         )
-    show_forfeits(result.forfeits)
-    if json:
-        print_json(to_json(result))
-    else:
-        _show(result)
-    if not played:
-        common.err.print(f"No game was played: {out} already held all {result.games:,}.", soft_wrap=True)
+    show(result, json)
     if out:
         common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
-
-
-def _show(result: "TournamentResult") -> None:
-    from tatemae.eval.reports.text import MISSING, number, percent, span
-
-    def ranged(figure: str, interval: str) -> str:
-        return figure if figure == MISSING else f"{figure} ({interval})"
-
-    ratings = table("bot", "rating", "win share", "mean score")
-    for row in result.ratings:
-        ratings.add_row(
-            row.bot,
-            ranged(number(row.rating, "+,.0f"), span(row.interval, "+,.0f")),
-            ranged(percent(row.win_share), span(row.win_share_interval)),
-            number(row.mean_score, ".2f"),
-        )
-    fields = table("one seat, against a table", "win share", "games")
-    for pair in result.head_to_head:
-        share = ranged(percent(pair.win_share), span(pair.interval))
-        fields.add_row(f"{pair.bot} against {pair.field}", share, number(pair.games))
-    seats = table("seat", "win share")
-    for number_of_seat, seat in enumerate(result.seats):
-        seats.add_row(str(number_of_seat), ranged(percent(seat.win_share), span(seat.interval)))
-
-    deals = f" in series of {result.series:,}" if result.series else " on fresh deals" * result.fresh_deals
-    common.out.print(
-        f"{result.game}, {result.players} players, {result.games:,} games{deals}. "
-        "Brackets hold 95% intervals."
-    )
-    common.out.print(ratings, fields, seats)
-    unclear = [
-        f"{gap.bot} is not clearly ahead of {gap.next}." for gap in result.gaps if gap.interval[0] <= 0
-    ]
-    for line in filter(None, [*unclear, *count_lines(result.counts), *result.warnings, result.notice]):
-        common.out.print(line, soft_wrap=True)
