@@ -63,7 +63,8 @@ class ContestFolder:
             return result
 
         if job.folder is None:
-            return scored(Playing(job, [contest], progress=progress))
+            with job.holding(self._kind, self._plan(contest, settings)):
+                return scored(Playing(job, [contest], progress=progress))
 
         from tatemae.eval.runner.store import Store  # pyarrow is slow to load
 
@@ -78,7 +79,7 @@ class ContestFolder:
 
         hashes = {entrant.name: entrant.fingerprint() for entrant in contest.entrants}
         cited = Cited(contest, hashes, provenance(command, [contest.seed]), self._kind.file)
-        plan = self._plan(cited, settings)
+        plan = self._plan(contest, settings) | {"bot_hashes": hashes, "provenance": to_json(cited.provenance)}
         with job.holding(self._kind, plan, compare), closing(Store(job.folder, contest)) as store:
             playing = Playing(job, [contest], store, progress, job.folder, doubt=bool(objects))
             result = scored(playing)
@@ -92,13 +93,11 @@ class ContestFolder:
         result = replace(result, warnings=noted())
         return result
 
-    def _plan(self, cited: Cited, settings: dict[str, Any]) -> Plan:
-        contest = cited.contest
+    def _plan(self, contest: Contest, settings: dict[str, Any]) -> Plan:
         return {
             "format": PLAN_FORMAT,
             "game": contest.game.spec() | {"version": contest.game.version},
             "bots": list(contest.sources.items()),
-            "bot_hashes": cited.hashes,
             "champion": self.champion,
             "series": contest.schedule.series,
             "games": contest.schedule.games,
@@ -108,5 +107,4 @@ class ContestFolder:
             "device": "cuda" if self._job.gpu else "cpu",
             "records": contest.records,
             **settings,
-            "provenance": to_json(cited.provenance),
         }

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from tatemae.agents.llm.runs import keeping_replies
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import write_atomically
 from tatemae.envs.notes import collecting
@@ -39,8 +40,15 @@ class Job:
     def holding(
         self, kind: Kind, plan: Plan | None = None, compare: Callable[[Plan, Plan], str] = difference
     ) -> Iterator[Plan | None]:
-        """`claim` the folder, and yield the plan that it already held."""
-        with claim(self.folder, kind, plan, compare=compare) if self.folder else nullcontext() as stored:
+        """`claim` the folder, and yield the plan that it already held.
+
+        Language models' replies are kept for this job alone: in its folder, or else under its plan.
+        """
+        settings = {key: value for key, value in (plan or {}).items() if key != "provenance"}
+        with (
+            claim(self.folder, kind, plan, compare=compare) if self.folder else nullcontext() as stored,
+            keeping_replies([kind.noun, settings], self.folder),
+        ):
             yield stored
 
     def parts(self, name: str, *classes: type) -> Parts | None:
