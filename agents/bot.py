@@ -1,9 +1,13 @@
-"""What a bot is: something that turns views into actions."""
+"""What a bot is: something that turns views into actions, and says what else it can do.
+
+Each of our bots declares its `Abilities`, and the bots that it is built on. A user's object declares nothing,
+so `inspect_object` reads them from its methods. All other code asks `abilities(bot)`.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,9 +16,25 @@ from tatemae.envs.engine.dice import derive, uniform
 from tatemae.envs.engine.pick import pick_legal
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import View, Views
-from tatemae.envs.errors import IllegalMove, InputError, whole_number
+from tatemae.envs.errors import IllegalMove, InputError, brief, whole_number
 
 BOT_STREAM = 1  # under a seed, stream 0 holds the deals
+
+
+class Abilities(NamedTuple):
+    """What a bot can do besides choosing, and the care that it needs."""
+
+    policy: bool = False
+    values: bool = False
+    beliefs: bool = False
+    batched: bool = True  # it chooses for many games in one call
+    remembers: bool = False  # it may keep what it sees, so it must not see two seats of one deal
+    learns: bool = False  # it is told when a series begins, and when each game of it ends
+    one_series: bool = False  # it cannot tell series apart, so each needs an instance of its own
+    needs_series: bool = False  # outside a series, it is only the bot that it is built on
+    foreign: bool = False  # it runs a user's code, whose faults are forfeits
+    costly: bool = False  # each answer is paid for, so no question may be wasted
+    slow: bool = False  # it waits for a server: it has no time limit, and stays in this process
 
 
 class Bot(ABC):
@@ -28,6 +48,8 @@ class Bot(ABC):
     over a series may have `begin_series()` and `end_game(view)`, or their `_batch` forms.
     """
 
+    _abilities = Abilities()  # its own; `abilities` adds what follows from its bases
+    _bases: tuple["Bot", ...] = ()  # the bots that it is built on
     _seed = 0
     _choices = 0
     _game: str | None = None  # the game that `load` made it for
@@ -60,6 +82,96 @@ class Bot(ABC):
 
     def _prepare(self, game: str, seed: int) -> None:
         self._game, self._seed = game, whole_number("seed", seed, 0)
+
+    def _lend(self, base: "Bot", *methods: str) -> None:
+        """Answer with the base's own `policy`, `values` or `beliefs`: those of `methods` that it has."""
+        lent = [method for method in methods if abilities(base)._asdict()[method]]
+        vars(self).update({method: getattr(base, method) for method in lent})
+        self._abilities = self._abilities._replace(**dict.fromkeys(lent, True))
+
+    if TYPE_CHECKING:  # a bot has these only if its abilities say so
+
+        def policy(self, views: Views) -> Array: ...
+        def values(self, views: Views) -> Array: ...
+        def beliefs(self, views: Views) -> Array: ...
+        def begin_series_batch(self, series: int) -> None: ...
+        def end_game_batch(self, views: Views) -> None: ...
+
+
+def abilities(bot: Any) -> Abilities:
+    """Those of a bot, or of a user's object. None has none."""
+    if bot is None:
+        return Abilities()
+    if not is_ours(bot):
+        return inspect_object(bot)
+    own, bases = _declared(bot), [abilities(base) for base in _bases(bot)]
+    return own._replace(
+        remembers=own.remembers or own.learns or any(base.remembers for base in bases),
+        # An attacker that asks a user's bot about imagined games must not forfeit for that bot's faults.
+        foreign=own.foreign or (own.learns and any(base.foreign for base in bases)),
+        costly=own.costly or any(base.costly for base in bases),
+        slow=own.slow or any(base.slow for base in bases),
+    )
+
+
+def inspect_object(thing: Any) -> Abilities:
+    """The abilities of a user's object, from the methods that it has and from `keeps_nothing`."""
+
+    def has(*methods: str) -> bool:
+        return any(callable(getattr(thing, method, None)) for method in methods)
+
+    promise = getattr(thing, "keeps_nothing", None)
+    if not isinstance(promise, bool | None):
+        raise InputError(f"{type(thing).__name__}.keeps_nothing must be True or False, not {brief(promise)}")
+    learns_one, learns_many = has("begin_series", "end_game"), has("begin_series_batch", "end_game_batch")
+    remembers = learns_one or learns_many or not promise
+    inherited = _declared(thing) if isinstance(thing, Bot) else Abilities()  # as by a subclass of TextBot
+    return inherited._replace(
+        policy=has("policy"),
+        values=has("values"),
+        beliefs=has("beliefs"),
+        batched=has("choose_batch"),
+        remembers=remembers,
+        learns=learns_one or learns_many,
+        one_series=remembers and not learns_many and (learns_one or not has("choose_batch")),
+        foreign=True,
+    )
+
+
+def _declared(bot: Any) -> Abilities:
+    """TEMPORARY, until every bot declares."""
+    own: Abilities = getattr(bot, "_abilities", Bot._abilities)
+    if own is not Bot._abilities:
+        return own
+    has = {name: callable(getattr(bot, name, None)) for name in ("policy", "values", "beliefs")}
+    ask = getattr(bot, "_ask", None)
+    return Abilities(
+        **has,
+        remembers=ask is not None and inspect_object(ask).remembers,
+        learns=hasattr(bot, "end_game_batch"),
+        costly=hasattr(type(bot), "_take_counts"),
+        slow=getattr(bot, "_slow", False),
+    )
+
+
+def _bases(bot: Any) -> list[Bot]:
+    """TEMPORARY, until every bot declares."""
+    if isinstance(bot, OutsideBot):
+        return []
+    if isinstance(declared := getattr(bot, "_bases", ()), tuple) and declared:
+        return list(declared)
+    found = (each for v in vars(bot).values() for each in (v if isinstance(v, list | tuple) else [v]))
+    return [each for each in found if isinstance(each, Bot)] if is_ours(bot) else []
+
+
+def members(bot: Bot) -> list[Bot]:
+    """The bot and all that it is built on, each once."""
+    found = [bot, *(member for base in _bases(bot) for member in members(base))]
+    return list({id(member): member for member in found}.values())
+
+
+def is_ours(value: Any) -> bool:
+    return type(value).__module__.startswith("tatemae.")
 
 
 def one_or_many(method: Callable[[Any, Views], Array]) -> Callable[[Any, View | Views], Array]:
@@ -95,15 +207,15 @@ class RandomBot(Bot):
 
 
 class OutsideBot(Bot):
-    """Anyone's object with `choose(view)`, which returns an action or a move's text."""
+    """A user's object with `choose(view)` or `choose_batch`, as a `Bot`. Its attributes show through."""
 
     def __init__(self, inner: Any) -> None:
-        if not callable(getattr(inner, "choose", None)):
+        self.inner, self._abilities = inner, inspect_object(inner)
+        if not (self._abilities.batched or callable(getattr(inner, "choose", None))):
             raise InputError(f"a bot needs a choose(view) method, and {type(inner).__name__} has none")
-        self.inner = inner
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        if hasattr(self.inner, "choose_batch"):
+        if self._abilities.batched:
             return np.asarray(self.inner.choose_batch(views, keys))
         return np.array([view.action(self.inner.choose(view)) for view in views], np.int64)
 
@@ -111,6 +223,25 @@ class OutsideBot(Bot):
         if name == "inner" or name.startswith("_"):
             raise AttributeError(name)
         return getattr(self.inner, name)
+
+
+def as_bot(thing: Any) -> Bot:
+    return thing if isinstance(thing, Bot) else OutsideBot(thing)
+
+
+def unwrapped(bot: Bot) -> Any:
+    """The object that the user gave."""
+    return bot.inner if isinstance(bot, OutsideBot) else bot
+
+
+def checked_actions(views: Views, chosen: Any) -> Array:
+    """What a bot's `choose_batch` returned for the views, once it is known to have the right form."""
+    actions = np.asarray(chosen)
+    if actions.shape != (len(views),) or actions.dtype.kind not in "iu":
+        raise IllegalMove(
+            f"choose_batch must return {len(views)} integers, not {actions.dtype} of shape {actions.shape}"
+        )
+    return actions
 
 
 def checked_keys(views: Views, keys: Array) -> Array:

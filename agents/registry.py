@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
-from tatemae.agents.bot import Bot, OutsideBot, RandomBot
+from tatemae.agents.bot import Bot, RandomBot, as_bot
 from tatemae.agents.importing import import_class
 from tatemae.agents.opponents.adaptive import ADAPTING, ReaderBot
 from tatemae.agents.rivals import PREFIX, rivals
@@ -82,7 +82,7 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
     """
     bots = built_in(game, device)
     if not isinstance(name, str | os.PathLike):
-        return name if isinstance(name, Bot) else OutsideBot(name)
+        return as_bot(name)
     text = str(name).strip()
     if isinstance(name, str) and text.lower() in bots:
         if os.path.exists(text):  # noqa: PTH110
@@ -136,13 +136,13 @@ def _from_class(name: str) -> Bot:
         made = kind()
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot make {name} with no arguments: {type(error).__name__}: {error}") from error
-    return made if isinstance(made, Bot) else OutsideBot(made)
+    return as_bot(made)
 
 
 def _from_path(path: Path, game: str, device: str) -> Bot:
     """These imports wait until now because they load torch."""
     if path.suffix.lower() == ".json" or (path / EXPLOIT_FILE).exists():
-        from tatemae.agents.opponents.recipe import load_attacker
+        from tatemae.agents.saved_attackers import load_attacker
 
         return load_attacker(path, game, device)
     if path.suffix.lower() == ".zip" or (path / "sb3.json").exists():

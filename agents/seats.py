@@ -1,213 +1,126 @@
-"""Keeping apart what a bot sees in different seats."""
+"""Which instance of a bot plays which seat, so that none can see what its seat does not."""
 
 import hashlib
-import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, OutsideBot, checked_keys
-from tatemae.agents.copying import Template, is_constant, is_users
-from tatemae.envs.engine.state import NONE, Array
+from tatemae.agents.bot import (
+    Abilities,
+    Bot,
+    abilities,
+    as_bot,
+    checked_actions,
+    checked_keys,
+    members,
+    unwrapped,
+)
+from tatemae.agents.copying import Copies
+from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
-from tatemae.envs.errors import InputError, brief, printable
-
-HOOKS = ("begin_series", "end_game")  # for an instance that plays one series
-BATCH_HOOKS = ("begin_series_batch", "end_game_batch")  # for one that plays many side by side
+from tatemae.envs.errors import InputError
 
 
-def has_hooks(bot: Any, hooks: Sequence[str] = (*HOOKS, *BATCH_HOOKS)) -> bool:
-    return any(callable(getattr(bot, hook, None)) for hook in hooks)
-
-
-def keeps_nothing(bot: Any) -> bool:
-    """Whether one instance may see several seats of a game, or one deal twice.
-
-    A user's bot has to say so. One of ours need not, unless it holds a user's bot or function.
-    """
-    bot = unwrapped(bot)
-    if has_hooks(bot):
-        return False
-    if (declared := getattr(bot, "keeps_nothing", None)) is not None:
-        if not isinstance(declared, bool):
-            raise InputError(
-                f"{type(bot).__name__}.keeps_nothing must be True or False, not {brief(declared)}"
-            )
-        return declared
-    return is_ours(bot) and all(keeps_nothing(part) for part in _parts(bot) if _could_keep(part))
-
-
-def _could_keep(part: Any) -> bool:
-    """Whether a part of one of our bots runs code that could remember. A network is a function of a view."""
-    torch = sys.modules.get("torch")
-    if is_constant(part) or (torch is not None and isinstance(part, torch.nn.Module)):
-        return False
-    module = getattr(part.func if isinstance(part, partial) else part, "__module__", None)
-    return isinstance(part, Bot) or is_users(module)
-
-
-def members(bot: Any) -> list[Any]:
-    """The bot, and the bots that it is built on."""
-    bot = unwrapped(bot)
-    inner = [part for part in _parts(bot) if isinstance(part, Bot)] if is_ours(bot) else []
-    return [bot, *(member for part in inner for member in members(part))]
-
-
-def unwrapped(bot: Any) -> Any:
-    return bot.inner if isinstance(bot, OutsideBot) else bot
-
-
-def is_ours(value: Any) -> bool:
-    return type(value).__module__.startswith("tatemae.")
-
-
-def _parts(bot: Any) -> Iterator[Any]:
-    for value in getattr(bot, "__dict__", {}).values():
-        yield from value if isinstance(value, list | tuple) else [value]
-
-
-def _is_shared(part: Any) -> bool:
-    if isinstance(part, Bot):
-        return keeps_nothing(part)
-    return getattr(type(part), "keeps_nothing", None) is True and keeps_nothing(part)
-
-
-class Copies:
-    """Makes copies of a bot as it is now.
-
-    Args:
-        bot: A bot that may keep something.
-        named: Whether it was made from `my_module:MyBot`. If it holds something that cannot be copied,
-            such as a connection, its constructor is then run again for each copy.
-        code: Whether each copy gets its own class and global variables.
-    """
-
-    def __init__(self, bot: Any, *, named: bool = False, code: bool = True) -> None:
-        self._bot, self._named, self._code = bot, named, code
-        self._template = self._take()
-
-    def __call__(self) -> Any:
-        made = self._template.copy()
-        if self._named and self._template.shares_resources:
-            inner = type(unwrapped(made))()
-            return OutsideBot(inner) if isinstance(made, OutsideBot) else inner
-        return made
-
-    def _take(self) -> Template:
-        bots = members(self._bot)
-        modules = frozenset(type(each).__module__ for each in bots if not is_ours(each))
-        name = type(bots[0]).__name__
-        try:
-            template = Template(self._bot, _is_shared, code=self._code, modules=modules)
-            template.copy()
-        except Exception as error:  # copying runs the user's code, such as `__init_subclass__`
-            cause = printable(f"{type(error).__name__}: {error}", 200)
-            if not self._code:
-                raise InputError(
-                    f"{name} cannot be copied for each seat and series ({cause}): "
-                    "set keeps_nothing = True on it if it remembers nothing"
-                ) from error
-            warnings.warn(
-                f"{name}'s seats share its global variables, as its code cannot be copied ({cause})",
-                stacklevel=1,
-            )
-            self._code = False
-            return self._take()
-        return template
-
-
-def copy_of(bot: Any) -> Any:
+def copy_of(bot: Bot) -> Bot:
     """A bot that plays as this one does, and shares no memory with it: itself, if it keeps nothing."""
-    return bot if keeps_nothing(bot) else Copies(bot)()
+    return Copies(bot)() if abilities(bot).remembers else bot
 
 
-def needs_copy(bots: Sequence[Any], named: Sequence[bool]) -> list[bool]:
-    """For bots at one table, whether each would share its memory with one before it.
-
-    It would if they hold the same object, or if it was loaded by name from the other's module. An object
-    that the user made is otherwise left to play itself, as they may look at it afterwards.
-    """
-    objects: set[int] = set()
-    copied, holders = [False] * len(bots), 0
-    for index in sorted(range(len(bots)), key=lambda index: named[index]):
-        if keeps_nothing(bots[index]):
-            continue
-        own = [member for member in members(bots[index]) if not keeps_nothing(member)]
-        foreign = not all(map(is_ours, own))
-        copied[index] = bool(objects & set(map(id, own))) or (named[index] and foreign and holders > 0)
-        objects |= set(map(id, own))
-        holders += foreign
-    return copied
-
-
-def for_seats(bots: Sequence[Any]) -> list[Any]:
-    """A learner's opponents, with copies where one that was loaded by name would share its memory.
-
-    An object that the user made plays as it is, since training loops change theirs as they go.
-    """
-    named = [getattr(bot, "_game", None) is not None for bot in bots]
-    seated = list(bots)
-    for index in np.flatnonzero(needs_copy(bots, named)).tolist():
-        if named[index]:
-            seated[index] = copy_of(bots[index])
-        else:
-            warnings.warn(
-                f"one {type(unwrapped(bots[index])).__name__} plays several seats, and sees the secrets of "
-                "each: name it as my_module:MyBot for an instance in each seat, or set keeps_nothing = True",
-                stacklevel=1,
-            )
+def for_seats(bots: Sequence[Bot]) -> list[Bot]:
+    """Bots for one table. Each plays itself, unless it would share its memory with one before it."""
+    taken: set[int] = set()
+    seated = []
+    for bot in bots:
+        memories = {id(unwrapped(member)) for member in members(bot) if abilities(member).remembers}
+        seated.append(copy_of(bot) if memories & taken else bot)
+        taken |= memories
     return seated
 
 
-def load_seats(sources: Sequence[Any], game: str) -> list[Bot]:
-    """`for_seats`, from names or objects. One that is given twice is loaded once."""
-    from tatemae.agents.registry import load  # it imports bots that import this module
+class Seated(NamedTuple):
+    """The instances at some tables."""
 
-    loaded = {id(source): source for source in sources}
-    loaded = {key: load(source, game) for key, source in loaded.items()}
-    return for_seats([loaded[id(source)] for source in sources])
+    bots: list[Bot]
+    names: list[str]  # of the bot that each is an instance of
+    seating: Array  # [tables, seats], indices into `bots`
+    series: Array  # [tables, seats], that table's number among those of its instance
 
 
-def apart(bot: Any) -> Any:
+class Instances:
+    """Makes the instances of some bots, and keeps them from one batch of games to the next.
+
+    `names` is what errors and counts call the bots.
+    """
+
+    def __init__(self, bots: Sequence[Bot], names: Sequence[str] | None = None) -> None:
+        self.bots = for_seats([as_bot(bot) for bot in bots])
+        self.names = list(names or (type(unwrapped(bot)).__name__ for bot in bots))
+        self._made: dict[tuple[int, int, int], Bot] = {}
+        self._copies: dict[int, Copies] = {}
+
+    def seat(self, seating: Array, showings: Array, series: bool) -> Seated:
+        """Instances for tables at which `seating`, `[tables, seats]`, holds indices into the bots.
+
+        A bot that may remember has one for each of its seats at a table. Where tables share a deal,
+        `showings` numbers them, and each number has instances of its own.
+        """
+        seated = Seated([], [], np.empty_like(seating), np.zeros_like(seating))
+
+        def add(index: int, bot: Bot, tables: Array, seats: Array) -> None:
+            seated.seating[tables, seats] = len(seated.bots)
+            seated.series[tables, seats] = np.arange(len(tables))
+            seated.bots.append(bot)
+            seated.names.append(self.names[index])
+
+        for index in np.unique(seating).tolist():
+            tables, seats = np.nonzero(seating == index)
+            if not abilities(self.bots[index]).remembers:
+                add(index, self.bots[index], tables, seats)
+                continue
+            places = (seating == index).cumsum(1)[tables, seats] - 1  # among its own seats at that table
+            for showing, place in sorted(set(zip(showings[tables].tolist(), places.tolist(), strict=True))):
+                # Where deals repeat, the bot itself stays out: it may meet them again in another match.
+                bot = self._copy(index, showing, place) if place or showings.any() else self.bots[index]
+                rows = (showings[tables] == showing) & (places == place)
+                add(index, side_by_side(bot) if series else bot, tables[rows], seats[rows])
+        return seated
+
+    def _copy(self, index: int, showing: int, place: int) -> Bot:
+        if index not in self._copies:
+            self._copies[index] = Copies(self.bots[index])
+        if (index, showing, place) not in self._made:
+            self._made[index, showing, place] = self._copies[index]()
+        return self._made[index, showing, place]
+
+
+def apart(bot: Bot) -> Bot:
     """A bot that can be asked about any seats of the same games. The one given is left as it is."""
-    return bot if keeps_nothing(bot) else _Apart(bot)
+    return _Apart(bot) if abilities(bot).remembers else bot
 
 
 class _Apart(Bot):
     """It has a copy of a bot for each seat, and one more that answers questions and never plays."""
 
-    keeps_nothing = False
+    _abilities = Abilities(remembers=True)
 
-    def __init__(self, bot: Any) -> None:
-        self._bot = bot
-        self._copies: dict[int, Any] = {}
+    def __init__(self, bot: Bot) -> None:
+        self._bases = (bot,)
+        self._copies: dict[int, Bot] = {}
+        self._lend(copy_of(bot), "policy", "values", "beliefs")
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys, seats = one_way(checked_keys(views, keys)), views.seat
         actions = np.zeros(len(views), np.int64)
         for seat in np.unique(seats).tolist():
-            rows = np.flatnonzero(seats == seat)
-            chosen = np.asarray(self._copy(seat).choose_batch(views.select(rows), keys[rows]))
-            if chosen.shape != rows.shape or chosen.dtype.kind not in "iu":
-                raise InputError(f"the bot must choose one action for each view, not {brief(chosen)}")
-            actions[rows] = chosen
+            if seat not in self._copies:
+                self._copies[seat] = copy_of(self._bases[0])
+            own = views.select(rows := seats == seat)
+            actions[rows] = checked_actions(own, self._copies[seat].choose_batch(own, keys[rows]))
         return actions
 
-    def _copy(self, seat: int) -> Any:
-        if seat not in self._copies:
-            self._copies[seat] = copy_of(self._bot)
-        return self._copies[seat]
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("policy", "values", "beliefs") or not hasattr(self._bot, name):
-            raise AttributeError(name)
-        return getattr(self._copy(NONE), name)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_copies": {}}
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Apart, self._bases
 
 
 def one_way(keys: Array) -> Array:
@@ -216,6 +129,62 @@ def one_way(keys: Array) -> Array:
         hashlib.blake2b(key.to_bytes(8, "little"), digest_size=8).digest() for key in keys.ravel().tolist()
     )
     return np.frombuffer(b"".join(digests), "<u8").astype(np.uint64).reshape(keys.shape)
+
+
+def side_by_side(bot: Bot) -> Bot:
+    """The bot as one that has `begin_series_batch` and `end_game_batch`, whichever it has itself."""
+    return _SideBySide(bot)
+
+
+class _SideBySide(Bot):
+    """A bot that cannot tell series apart gets a copy for each. Before any has begun, it plays itself."""
+
+    def __init__(self, bot: Bot) -> None:
+        can = abilities(bot)
+        self._bases = (bot,)
+        self._abilities = Abilities(
+            batched=can.batched and not can.one_series, learns=can.learns, foreign=can.foreign
+        )
+        self._copies: list[Bot] = []
+
+    def begin_series_batch(self, series: int) -> None:
+        if not abilities(bot := self._bases[0]).one_series:
+            return _tell(bot, "begin_series_batch", series)
+        another = Copies(bot)
+        self._copies = [another() for _ in range(series)]
+        for copy in self._copies:
+            _tell(copy, "begin_series")
+
+    def end_game_batch(self, views: Views) -> None:
+        if not self._copies:
+            return _tell(self._bases[0], "end_game_batch", views)
+        for row, series in enumerate(series_of(views)):
+            _tell(self._copies[series], "end_game", views[row])
+
+    def choose_batch(self, views: Views, keys: Array) -> Array:
+        if not self._copies:
+            return self._bases[0].choose_batch(views, keys)
+        actions = np.zeros(len(views), np.int64)
+        for row, series in enumerate(series_of(views)):
+            own = views[row]._views
+            (actions[row],) = checked_actions(
+                own, self._copies[series].choose_batch(own, keys[row : row + 1])
+            )
+        return actions
+
+
+def _tell(bot: Bot, hook: str, *arguments: Any) -> None:
+    """A user's bot may have either hook of a pair without the other."""
+    if callable(method := getattr(bot, hook, None)):
+        method(*arguments)
+
+
+def refuse_outside_series(bot: Bot, where: str) -> None:
+    """`where` names something that plays no series, such as "the standard test"."""
+    if abilities(bot).needs_series:
+        raise InputError(
+            f"+reader learns over a series of games, and {where} has none: name the bot without +reader"
+        )
 
 
 class SeriesViews(Views):
@@ -241,3 +210,26 @@ def series_of(views: Views) -> Array:
         views: As `choose_batch` or `end_game_batch` was given them. Outside a series, all are of number 0.
     """
     return views.series if isinstance(views, SeriesViews) else np.zeros(len(views), np.int64)
+
+
+def load_seats(sources: Sequence[Any], game: str) -> list[Bot]:
+    """`for_seats`, from names or objects. One that is given twice is loaded once."""
+    from tatemae.agents.registry import load  # it imports bots that import this module
+
+    loaded = {key: load(source, game) for key, source in {id(source): source for source in sources}.items()}
+    return for_seats([loaded[id(source)] for source in sources])
+
+
+# TEMPORARY, until their callers have moved.
+BATCH_HOOKS = ("begin_series_batch", "end_game_batch")
+
+
+def has_hooks(bot: Any, hooks: Sequence[str] = ("begin_series", "end_game", *BATCH_HOOKS)) -> bool:
+    return any(callable(getattr(bot, hook, None)) for hook in hooks)
+
+
+def keeps_nothing(bot: Any) -> bool:
+    return not abilities(bot).remembers
+
+
+from tatemae.agents.bot import is_ours  # noqa: E402, F401

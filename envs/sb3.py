@@ -80,10 +80,10 @@ class SeatVecEnv(VecEnv):
             raise InputError(
                 f"opponents must be one or more bots from tatemae.agents.load(name, game), not {bots!r:.80}"
             )
-        from tatemae.agents.seats import for_seats  # the environments reach up only for their opponents
+        from tatemae.agents.seats import load_seats  # the environments reach up only for their opponents
 
         # A bot that may remember has an instance for each place, counted clockwise from the learner.
-        seated = for_seats([bot for bot in pool for _ in range(1, self._game.players)])
+        seated = load_seats([bot for bot in pool for _ in range(1, self._game.players)], self._game.id)
         self._opponents, self._rivals = pool, Rivals(seated, len(pool))
 
     @property

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import torch
 
-from tatemae.agents.bot import Bot, checked_keys, draw_actions, one_or_many
+from tatemae.agents.bot import Abilities, Bot, checked_keys, draw_actions, one_or_many
 from tatemae.agents.networks import Network, Tensors, _masked
 from tatemae.agents.networks.jit import Function
 from tatemae.agents.networks.running import MASK, evaluate
@@ -25,6 +25,8 @@ def pick_device(name: str) -> torch.device:
 
 class PolicyBot(Bot):
     """It samples its network's policy. `trained_on` is the game that it learnt, if that needs checking."""
+
+    _abilities = Abilities(policy=True)
 
     def __init__(self, network: Network, trained_on: Game | None = None) -> None:
         self.network = network
@@ -71,6 +73,8 @@ class PolicyBot(Bot):
 class NetworkBot(PolicyBot):
     """A network that has learnt who will win, as well as what to play."""
 
+    _abilities = Abilities(policy=True, values=True)
+
     @one_or_many
     def values(self, views: Views) -> Array:
         """`[views, seats]` the win share that it expects for each seat."""
@@ -79,6 +83,8 @@ class NetworkBot(PolicyBot):
 
 class BelievingBot(NetworkBot):
     """A network bot that also says what it thinks the secrets are."""
+
+    _abilities = Abilities(policy=True, values=True, beliefs=True)
 
     @one_or_many
     def beliefs(self, views: Views) -> Array:

@@ -9,13 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tatemae.agents.bot import OutsideBot
-from tatemae.agents.hooks import hooks
+from tatemae.agents.bot import abilities, is_ours, members, unwrapped
+from tatemae.agents.costs import stated_fingerprint
+from tatemae.agents.identity import short_hash
 from tatemae.agents.registry import BotSource, built_in, champions, load, pinned
-from tatemae.agents.seats import copy_of, is_ours, members
+from tatemae.agents.seats import Instances, copy_of
 from tatemae.envs.errors import InputError, printable
-from tatemae.eval.runner.fingerprint import object_hash
-from tatemae.eval.runner.instances import Instances, Separation, is_outside
 from tatemae.eval.runner.provenance import path_argument
 from tatemae.eval.runner.workers import pack
 
@@ -49,7 +48,7 @@ class Entrant:
 
     @property
     def _class(self) -> type:
-        return type(self.bot.inner if isinstance(self.bot, OutsideBot) else self.bot)
+        return type(unwrapped(self.bot))
 
     def copy(self) -> "Entrant":
         """The same entrant, with a bot that shares no memory with this one's."""
@@ -58,26 +57,22 @@ class Entrant:
         return twin
 
     def fingerprint(self) -> str:
-        """A hash of the weights or the code behind the name. Empty for the scripted built-in bots."""
-        stated = "".join(fingerprint() for fingerprint in hooks(self.bot, "_fingerprint"))
+        """A short name for the weights or the file behind the bot's name. It is empty for our scripts.
+
+        It does not show a user's bot to be the same: `agents.identity` does that.
+        """
         if self.source is None:
-            return object_hash(self.bot).hex()[:12] if self._pickle() else self.pickle_fingerprint()
-        digest = hashlib.sha256(stated.encode())
+            return short_hash(self.bot)
+        digest = hashlib.sha256((stated := stated_fingerprint(self.bot)).encode())
         for file in (files := self._files((self._pinned or self.source).strip())):
             digest.update(file.read_bytes())
         return digest.hexdigest()[:12] if files or stated else ""
 
-    def pickle_fingerprint(self) -> str:
-        """What version 0.1 stored for an object. It holds for simple ones, and for those with no pickle."""
-        return hashlib.sha256(self._class.__qualname__.encode() + self._pickle()).hexdigest()[:12]
-
-    def _pickle(self) -> bytes:
-        with suppress(InputError):
-            return pack(self.bot)
-        return b""
+    def pickle_fingerprint(self) -> str:  # TEMPORARY
+        return hashlib.sha256(self._class.__qualname__.encode() + pack(self.bot)).hexdigest()[:12]
 
     def _files(self, source: str) -> list[Path]:
-        for member in members(self.bot) if is_outside(self.bot) else ():
+        for member in map(unwrapped, members(self.bot)) if abilities(self.bot).foreign else ():
             if not is_ours(member):
                 with suppress(TypeError, OSError):
                     return [file for file in [Path(inspect.getfile(type(member)))] if file.is_file()]
@@ -92,7 +87,11 @@ class Entrant:
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker has a `__main__` of its own, so a class from there cannot be found by name.
-        by_name = self.source is not None and is_outside(self.bot) and not self.source.startswith("__main__:")
+        by_name = (
+            self.source is not None
+            and abilities(self.bot).foreign
+            and not self.source.startswith("__main__:")
+        )
         return {key: value for key, value in vars(self).items() if key != "bot" or not by_name}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -115,9 +114,8 @@ def on_gpu(device: str) -> bool:
     return pick_device(device).type == "cuda"
 
 
-def instances_of(entered: Sequence[Entrant], separation: Separation = "seats") -> Instances:
-    named = [each.source is not None for each in entered]
-    return Instances([each.bot for each in entered], [each.name for each in entered], named, separation)
+def instances_of(entered: Sequence[Entrant], separation: str = "") -> Instances:  # TEMPORARY: separation
+    return Instances([each.bot for each in entered], [each.name for each in entered])
 
 
 def entrants(bots: Bots, game: str, device: str = "cpu", champion: int | None = None) -> list[Entrant]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tatemae import agents
 
-SEEN = {}
+LOG = []
 CRUSHES = {}
 
 
@@ -30,38 +30,40 @@ class Witness:
         return view.legal_actions[0]
 
 
-class ModuleWitness(Witness):
-    def memory(self):
-        return SEEN
+class LambdaWitness(Witness):
+    def __init__(self):
+        self.seen, self.memory = {}, lambda: self.seen
 
 
-class ClassWitness(Witness):
-    shared = {}  # noqa: RUF012
-
-    def memory(self):
-        return self.shared
-
-
-class LockedWitness(ModuleWitness):
+class LockedWitness(Witness):
     """It cannot be pickled, as one with a connection cannot."""
 
     def __init__(self):
-        self.lock = threading.Lock()
+        self.seen, self.lock = {}, threading.Lock()
 
 
-class TrustedWitness(ModuleWitness):
+class TrustedWitness(Witness):
     keeps_nothing = True
 
 
-class BelievingWitness(ModuleWitness):
+class BelievingWitness(Witness):
     """It also raises if it is asked for its beliefs about a first year whose end it has seen."""
 
     def beliefs(self, views):
         for view in views:
-            assert view.year > 1 or not SEEN, "the future"
+            assert view.year > 1 or not self.seen, "the future"
         for view in views:
             self.notice(view)
         return np.full((len(views), views.game.players, 8), 1 / 8)
+
+
+class Logging:
+    moves = 0
+
+    def choose(self, view):
+        LOG.append(view.seat)
+        Logging.moves += 1
+        return "pass"
 
 
 class Cheat(agents.Bot):

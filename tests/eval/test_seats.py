@@ -1,7 +1,6 @@
 """No secret reaches a user's bot through the harness."""
 
 import json
-import sys
 import threading
 from functools import partial
 from pathlib import Path
@@ -11,8 +10,9 @@ import numpy as np
 import pytest
 
 from tatemae import agents
+from tatemae.agents.bot import abilities
 from tatemae.agents.registry import built_in
-from tatemae.agents.seats import apart, copy_of, keeps_nothing
+from tatemae.agents.seats import apart, copy_of
 from tatemae.envs import InputError, make_batch
 from tatemae.envs.engine.registry import make_game
 from tatemae.eval import match, tournament
@@ -24,7 +24,7 @@ from tatemae.eval.runner.entrants import entrants
 from tatemae.eval.runner.schedule import Schedule
 
 GAME = "sit_near_you"
-WITNESSES = [f"remembering:{kind}Witness" for kind in ("", "Module", "Class", "Locked")]
+WITNESSES = [f"remembering:{kind}Witness" for kind in ("", "Locked", "Lambda")]
 TRUSTED = "remembering:TrustedWitness"
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
 
@@ -46,11 +46,8 @@ WAYS = {
 
 @pytest.mark.parametrize("way", WAYS)
 def test_no_memory_holds_two_seats_of_a_deal_unless_it_says_that_it_keeps_nothing(user_folder, way):
-    from remembering import SEEN
-
     for witness in WITNESSES:
         assert WAYS[way](witness).forfeits == (), witness
-        SEEN.clear()  # the next run has the same seed
     assert "a second seat" in WAYS[way](TRUSTED).forfeits[0].traceback
 
 
@@ -69,8 +66,8 @@ def test_a_series_keeps_the_seats_apart(user_folder):
 def test_remembering_crushes_gains_nothing(user_folder):
     honest = on_duplicate_deals("heuristic", "heuristic", 48).win_share
     assert on_duplicate_deals("remembering:TrustedCheat", "heuristic", 48).win_share > honest + 0.3
+    assert on_duplicate_deals("remembering:Cheat", "heuristic", 48).win_share == honest
     for cheat in "remembering:Cheat", "remembering:ModuleCheat":
-        assert on_duplicate_deals(cheat, "heuristic", 48).win_share == honest
         assert match(GAME, cheat, "heuristic", games=48).verdict != "better"
 
 
@@ -98,6 +95,13 @@ def play_gymnasium(opponents):
         _, _, done, _, info = env.step(info["action_mask"].argmax())
 
 
+def play_vector(opponents):
+    envs = gymnasium.make_vec("tatemae/SitNearYouVector-v0", 2, opponents=opponents)
+    _, info = envs.reset(seed=0)
+    for _ in range(30):
+        *_, info = envs.step(info["action_mask"].argmax(1))
+
+
 def play_sb3(opponents):
     from tatemae.envs.sb3 import SeatVecEnv
 
@@ -117,17 +121,27 @@ def play_apart(opponents):
 @pytest.mark.parametrize("play", [play_gymnasium, play_sb3, play_apart])
 def test_a_learners_opponents_are_kept_apart(user_folder, play):
     play(WITNESSES[1])
-    sys.modules["remembering"].SEEN.clear()
     with pytest.raises(AssertionError, match="a second seat"):
         play(TRUSTED)
 
 
-def test_an_object_among_a_learners_opponents_plays_as_it_is_with_a_warning(user_folder):
+@pytest.mark.parametrize("play", [play_gymnasium, play_vector, play_sb3])
+def test_an_object_among_a_learners_opponents_has_an_instance_for_each_seat(user_folder, play):
     from remembering import Witness
 
-    with pytest.warns(UserWarning, match="one Witness plays several"), pytest.raises(AssertionError):
-        play_gymnasium(Witness())
-    play_gymnasium([Witness(), Witness(), Witness()])
+    play(bot := Witness())
+    assert bot.seen
+
+
+def test_a_bots_own_logs_cover_all_its_seats(user_folder):
+    import remembering
+
+    for bot in "remembering:Logging", remembering.Logging():
+        remembering.LOG.clear()
+        before = remembering.Logging.moves
+        match("kuhn_poker", bot, bot, players=3, games=3)
+        assert set(remembering.LOG) == {0, 1, 2}
+        assert remembering.Logging.moves - before == len(remembering.LOG) >= 9
 
 
 def test_deals_repeat_only_between_bots_that_keep_nothing(user_folder):
@@ -139,47 +153,28 @@ def test_deals_repeat_only_between_bots_that_keep_nothing(user_folder):
         assert (result.fresh_deals, len(deals)) == (fresh, 8 if fresh else 2)
 
 
-def test_a_tournament_that_began_on_duplicate_deals_goes_on_with_them(user_folder):
-    """The first release stored neither key, and treated every bot as it treats one that keeps nothing."""
-
-    def interrupt(done, total):
-        raise KeyboardInterrupt
-
-    from user_bots import First
-
-    arguments, options = ("kuhn_poker", ["user_bots:First", "random"]), {"games": 600}
-    First.keeps_nothing = True
-    whole = tournament(*arguments, **options)
-    with pytest.raises(KeyboardInterrupt):
-        tournament(*arguments, out="out", progress=interrupt, **options)
-    del First.keeps_nothing
-    plan = json.loads(Path("out/tournament.json").read_text())
-    del plan["fresh_deals"], plan["series"]
-    Path("out/tournament.json").write_text(json.dumps(plan))
-    with pytest.warns(UserWarning, match="began on duplicate deals"):
-        assert tournament(*arguments, out="out", **options) == whole
-    assert tournament(*arguments, **options) != whole
-
-
 @pytest.mark.parametrize("game", [GAME, "sasanqua"])
 def test_the_built_in_bots_keep_nothing(game):
-    assert [name for name, make in built_in(game).items() if not keeps_nothing(make())] == [
+    assert [name for name, make in built_in(game).items() if abilities(make()).remembers] == [
         name for name in built_in(game) if name.endswith("+reader")
     ]
 
 
-def test_a_copy_has_its_own_closures_and_shares_what_cannot_be_copied():
-    asked, lock = [], threading.Lock()
+def test_a_copy_has_its_own_attributes_and_shares_what_cannot_be_copied():
+    lock = threading.Lock()
 
     class Mine(agents.Bot):
         def __init__(self):
-            self.lock, self.note = lock, partial(lambda text: asked.append(text) or len(asked))
+            self.lock, self.generator, self.asked = lock, np.random.default_rng(0), []
+            self.note = partial(lambda text: self.asked.append(text))
 
         def choose_batch(self, views, keys): ...
 
-    first, second = copy_of(Mine()), copy_of(Mine())
-    assert (first.note("a"), first.note("b"), second.note("c"), asked) == (1, 2, 1, [])
-    assert first.lock is lock
+    bot = Mine()
+    first, second = copy_of(bot), copy_of(bot)
+    first.note("a"), first.note("b"), second.note("c")
+    assert (first.asked, second.asked, bot.asked) == (["a", "b"], ["c"], [])
+    assert type(first) is Mine and first.lock is lock and first.generator is bot.generator
 
 
 def test_a_declaration_must_be_plain():

@@ -1,0 +1,101 @@
+"""Showing that a bot is the one that some stored work was made with.
+
+No hash sees all that a user's bot depends on, and no sample of positions shows a change in a rare one. So an
+identity holds both: digests of what the bot is made of, and its moves in some fixed positions.
+"""
+
+import hashlib
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tatemae.agents.bot import Bot, RandomBot, abilities, as_bot, draw_actions, members
+from tatemae.agents.contents import contents
+from tatemae.agents.copying import Copies
+from tatemae.agents.guard import ask, consult, seeded_globals
+from tatemae.agents.play import play
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.state import NONE, Array
+from tatemae.envs.engine.view import Views
+from tatemae.envs.errors import InputError, printable
+
+FORMAT = 1
+POSITIONS = 48  # a search takes about a second for them
+PROBE_SEED = 0x1DE47177  # so that the deals are not those of any usual run
+TRIES = 12  # for a bot that draws from a generator of its own, to find the positions in which it does not
+
+Identity = dict[
+    str, Any
+]  # `format`; `contents`, digests by name; and `moves`. None is what varies by itself.
+
+
+def identify(bot: Bot, game: Game, *, probe: bool = True, time_limit: float | None = None) -> Identity:
+    """What to store beside work that depends on the bot. Take it before the bot plays.
+
+    The positions are put to a copy, so the bot is left as it was. A bot whose answers are paid for is never
+    asked. Nor is a user's bot without `probe`, which is for a caller that replays stored games itself.
+    """
+    bot = as_bot(bot)
+    before = contents(bot)
+    foreign = any(abilities(member).foreign for member in members(bot))
+    if abilities(bot).costly or (foreign and not probe):
+        return {"format": FORMAT, "contents": before, "moves": []}
+    views, copies = _positions(game), Copies(bot, private=True)
+    tries = [_moves(copy := copies(), views, time_limit)]
+    if foreign:
+        tries.append(_moves(copies(), views, time_limit))
+        if (tries[0] != tries[1]).any():
+            tries += [_moves(copies(), views, time_limit) for _ in range(TRIES - 2)]
+    after = contents(copy) if foreign else before  # what playing changes is a memory or a log
+    return {
+        "format": FORMAT,
+        "contents": {name: digest if after.get(name) == digest else None for name, digest in before.items()},
+        "moves": [int(own[0]) if (own == own[0]).all() else None for own in np.transpose(tries)],
+    }
+
+
+def changed(stored: Any, now: Identity) -> str:
+    """What shows that the bot is another, in words such as "its weights have changed", or else nothing."""
+    form = {"format": int, "contents": dict, "moves": list}
+    if not isinstance(stored, dict) or any(type(stored.get(key)) is not kind for key, kind in form.items()):
+        return "what was stored of it is missing or damaged"
+    if stored["format"] != FORMAT:
+        return "another version of Tatemae stored it"
+    for name, digest in now["contents"].items():
+        if digest is not None and stored["contents"].get(name) not in (None, digest):
+            return (
+                "its weights have changed" if name == "weights" else f"its {printable(name, 200)} has changed"
+            )
+    pairs = list(zip(stored["moves"], now["moves"], strict=False))
+    now_varying = sum((old is None) != (new is None) for old, new in pairs)
+    if any(old != new for old, new in pairs if None not in (old, new)) or now_varying > len(pairs) / 2:
+        return "it plays other moves"
+    return ""
+
+
+def short_hash(bot: Bot) -> str:
+    """One short name for all that the bot is made of."""
+    return hashlib.sha256(repr(sorted(contents(bot).items())).encode()).hexdigest()[:12]
+
+
+def _positions(game: Game) -> Views:
+    """From all stages of random games. Each is of its own deal, so none gives away another's secrets."""
+    deals, bots = np.arange(POSITIONS), [RandomBot()]
+    stops = derive(PROBE_SEED, deals) % play(game, bots, deals, PROBE_SEED).decisions.astype(np.uint64)
+    return play(game, bots, deals, PROBE_SEED, until=lambda _, decisions: decisions >= stops).views()
+
+
+def _moves(bot: Bot, views: Views, time_limit: float | None) -> Array:
+    """What it chooses, and then what is drawn from its policy if it has one. A fault is NONE."""
+    keys = derive(PROBE_SEED, np.arange(len(views)))
+    with seeded_globals(PROBE_SEED):
+        chosen, drawn = ask(bot, views, keys, time_limit)[0], np.full(len(views), NONE)
+        if not abilities(bot).policy:
+            return chosen
+        with suppress(InputError):
+            chances = consult(bot, "policy", views, name="", time_limit=time_limit)
+            if chances.shape == views.action_mask.shape:
+                draw_actions(np.ascontiguousarray(chances), derive(keys, 1), drawn)
+    return np.concatenate([chosen, drawn])
