@@ -4,13 +4,13 @@ from itertools import islice
 
 import pytest
 
+from scripts.certain import certain_positions, takes_it_all
 from tatemae import agents
 from tatemae.agents.networks.checkpoint import read_tensors
 from tatemae.agents.registry import CHAMPIONS
 from tatemae.envs import make_batch
 from tatemae.eval import match
 from tatemae.train.config import load_config
-from tests.agents.certain import certain_positions, takes_it_all
 
 TABLES = [("sit_near_you", players) for players in (3, 4, 5, 6)] + [("sasanqua", n) for n in (2, 3, 4)]
 

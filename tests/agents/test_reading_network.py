@@ -4,12 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from tatemae import agents
-from tatemae.agents.networks.bot import BelievingBot
-from tatemae.agents.networks.checkpoint import Architecture, make_network
-from tatemae.envs import make_batch
-from tatemae.envs.engine.registry import make_game
-from tests.agents.blunders import (
+from scripts.blunders import (
     CLUBS,
     count_blunders,
     everyone_knows_is_wrong,
@@ -17,6 +12,11 @@ from tests.agents.blunders import (
     is_last_guess,
     last_moves,
 )
+from tatemae import agents
+from tatemae.agents.networks.bot import BelievingBot
+from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.envs import make_batch
+from tatemae.envs.engine.registry import make_game
 
 
 def untrained():

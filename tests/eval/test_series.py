@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scripts import intervals
 from tatemae.envs import InputError, read_records
 from tatemae.eval import match, score, tournament
 from tatemae.eval.analysis import analyze_records
 from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.contest import Contest
 from tatemae.eval.runner.schedule import Schedule
-from tests.eval import simulations
 
 KUHN, BETS = "kuhn_poker", "remembering:Bets"
 
@@ -143,7 +143,7 @@ def test_the_stored_match_opens_without_playing(tmp_path, monkeypatch):
 
 
 def test_a_series_intervals_cover_a_planted_learner():
-    assert simulations.series_coverage(length=12, series=40, runs=300) == pytest.approx([0.95] * 3, abs=0.035)
+    assert intervals.series_coverage(length=12, series=40, runs=300) == pytest.approx([0.95] * 3, abs=0.035)
 
 
 class Moody:

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from scripts import intervals
+from scripts.intervals import luce_shares, rate, standings
 from tatemae.eval.runner.schedule import Schedule
 from tatemae.eval.stats import ConfidenceSequence, Tally
 from tatemae.eval.tournaments.ratings import POINTS
-from tests.eval import simulations
-from tests.eval.simulations import luce_shares, rate, standings
 
 
 def tournament_tables(bots, seats, deals):
@@ -19,23 +19,23 @@ def tournament_tables(bots, seats, deals):
 
 @pytest.mark.parametrize(("share", "deals"), [(0.25, 500), (0.02, 500), (0.7, 25)])
 def test_share_intervals_cover_the_truth(share, deals):
-    assert 0.93 <= simulations.share_coverage(share, deals, runs=2000) <= 0.97
+    assert 0.93 <= intervals.share_coverage(share, deals, runs=2000) <= 0.97
 
 
 @pytest.mark.parametrize(("share", "deals"), [(0.25, 2), (0.25, 5), (0.02, 25), (0.999, 100)])
 def test_share_intervals_stay_honest_on_little_evidence(share, deals):
-    assert simulations.share_coverage(share, deals, runs=2000) >= 0.94
+    assert intervals.share_coverage(share, deals, runs=2000) >= 0.94
 
 
 def test_rating_intervals_cover_the_truth():
-    assert 0.93 <= simulations.rating_coverage((200, 100, -300), 100, runs=400, resamples=500).mean() <= 0.97
+    assert 0.93 <= intervals.rating_coverage((200, 100, -300), 100, runs=400, resamples=500).mean() <= 0.97
 
 
 def test_early_stop_keeps_its_error_rate_where_peeking_does_not():
-    assert simulations.early_stop_errors(runs=150, looks=20) <= 0.05
-    won = simulations.planted_deals(np.random.default_rng(0), 0.25, 20, 128, 150)
+    assert intervals.early_stop_errors(runs=150, looks=20) <= 0.05
+    won = intervals.planted_deals(np.random.default_rng(0), 0.25, 20, 128, 150)
     looks = np.cumsum([Tally.of(look, 4) for look in won])
-    missed = [~simulations.covered(look.share_interval(), 0.25) for look in looks]
+    missed = [~intervals.covered(look.share_interval(), 0.25) for look in looks]
     assert np.any(missed, 0).mean() > 0.15
 
 

@@ -1,6 +1,6 @@
 """Blunders in Sit Near You that a person would see, judged from a view's public fields and the rulebook.
 
-    python tests/agents/blunders.py [BOT [GAMES [PLAYERS [SEED]]]]
+    python scripts/blunders.py [BOT [GAMES [PLAYERS [SEED]]]]
 
 counts them in self-play.
 """
