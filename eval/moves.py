@@ -9,8 +9,8 @@ from tatemae.agents.bot import Bot
 from tatemae.agents.opponents.attacker import SURPRISE, Attacker, ExactReader
 from tatemae.agents.opponents.exact import Inference, seated
 from tatemae.agents.opponents.likelihood import checked_policy, require_policy
-from tatemae.agents.opponents.playouts import play_out
 from tatemae.agents.registry import BotSource, load
+from tatemae.agents.search.values import value_moves
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.state import Array, copy_records
@@ -66,7 +66,7 @@ def move_values(
     else:
         readable = [each if hasattr(each, "policy") else None for each in bots]
         worlds = Inference(game, readable, seed=seed, floor=SURPRISE).sample(view, keys)
-    results = play_out(game, worlds, keys, view.seat, actions, bots)
+    results = value_moves(game, worlds, keys, view.seat, actions, bots)
     ranked = np.argsort(-results.mean(0), kind="stable")
     values = Tally.of(results, np.ones(1))
     ends = values.share_interval() if game.reward == "win" else values.mean_interval()
@@ -136,7 +136,7 @@ def merit_and_signal(
     def gain(muted: int | None) -> Array:
         audience = _Audience(Attacker(player, ExactReader(player, SURPRISE, muted), player), view)
         bots = [player if seat == view.seat else audience for seat in range(game.players)]
-        return np.asarray(play_out(game, worlds, keys, view.seat, actions, bots) @ [1, -1])
+        return np.asarray(value_moves(game, worlds, keys, view.seat, actions, bots) @ [1, -1])
 
     heard, unheard = gain(None), gain(len(unwind(game, stand_ins(view._views)).slot))
     merit, signal = _mean(unheard), _mean(heard - unheard)

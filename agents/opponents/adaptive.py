@@ -8,7 +8,6 @@ import numpy as np
 from tatemae.agents.bot import Bot, checked_keys, one_or_many
 from tatemae.agents.hooks import hooks
 from tatemae.agents.seats import BATCH_HOOKS, Copies, has_hooks, keeps_nothing, members, series_of
-from tatemae.agents.winning import warn_if_scored
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.engine.state import MAX_SEATS, NONE, OVER, Array
@@ -110,7 +109,6 @@ class ReaderBot(Bot):
             actions = self.base.choose_batch(views, keys)
         if self._learner is None:
             return actions
-        warn_if_scored(views.game, "+reader")
         played = self._learner.improve(views, keys, np.array(actions), _pages(views))
         for note in hooks(self.base, "_note_overruled"):
             note(views, actions, played)

@@ -6,13 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from tatemae.agents.bot import Bot, checked_keys
-from tatemae.agents.opponents.distinct import draw_distinct
 from tatemae.agents.opponents.exact import Inference, Posterior
-from tatemae.agents.opponents.playouts import play_out
-from tatemae.agents.winning import warn_if_scored
+from tatemae.agents.search.values import sample_worlds, value_moves
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.parts import Part
-from tatemae.envs.engine.position import sample_states
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import View, Views
 
@@ -72,7 +69,6 @@ class Attacker(Bot):
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys = checked_keys(views, keys)
         if own := ATTACK.of(views.game.id):
-            warn_if_scored(views.game, "the read attack")
             return np.asarray(own.attack(self, views, keys))
         raw = views._data.view(f"V{views._data.itemsize}")
         _, first, same = np.unique(raw, return_index=True, return_inverse=True)
@@ -83,12 +79,9 @@ class Attacker(Bot):
         """For each action, itself, or the best one if play-outs show that to be clearly better."""
         if view not in self._responses:
             game, keys, moves = view.game, derive(0, np.arange(WORLDS)), np.array(view.legal_actions)
-            worlds = sample_states(view._views.select(np.zeros(WORLDS, np.int64)), keys)
-            beliefs = self.reader.beliefs(view._views).repeat(WORLDS, 0)
-            for seat, secrets in enumerate(draw_distinct(beliefs, np.random.default_rng(0)).T):
-                game.secrets.assume(worlds, np.full(WORLDS, seat), secrets, None)
+            worlds = sample_worlds(view._views, keys[None], self.reader.beliefs(view._views))
             bots = [self if seat == view.seat else self.rival for seat in range(game.players)]
-            results = play_out(game, worlds, keys, view.seat, moves, bots)
+            results = value_moves(game, worlds, keys, view.seat, moves, bots)
             best = results.mean(0).argmax()
             gaps = results[:, best, None] - results
             self._responses[view] = np.arange(game.actions)

@@ -10,21 +10,18 @@ import numpy as np
 
 from tatemae.agents.bot import Bot, checked_keys
 from tatemae.agents.search.playouts import ORDER, WORLDS, guide_beliefs, guide_of, loops_of
-from tatemae.agents.winning import warn_if_scored
-from tatemae.envs.engine.batch import Batch, Snapshot
+from tatemae.agents.search.values import as_win_shares, critic_for, value_moves
 from tatemae.envs.engine.dice import derive
-from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.state import Array, blank, copy_records
+from tatemae.envs.engine.state import NONE, Array, blank
 from tatemae.envs.engine.view import Views
 
 CANDIDATES = 4
 USUAL_GAP = 0.02  # between two candidates' win shares; an estimate is trusted if its error is less
 BLOCK = 512  # sampled states simulated together, which bounds the memory
-BEFORE, AFTER = 5, 6  # streams under a sample's key, for the moves around the candidate
 
 
 class LookaheadBot(Bot):
-    """In sampled states the bot plays every seat up to the searcher's next turn, and values that view."""
+    """In sampled states the bot plays every seat up to the searcher's next turn, and values that turn."""
 
     def __init__(self, bot: Any, simulations: int | None) -> None:
         self._bot, self._simulations = bot, simulations
@@ -36,7 +33,6 @@ class LookaheadBot(Bot):
         return getattr(self._bot, name)
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        warn_if_scored(views.game, "search on top of a trained bot")
         keys, guide = checked_keys(views, keys), guide_of(views.game.id)
         budget = self._simulations or guide.LOOKAHEADS
         uniform = (derive(keys[:, None], ORDER, np.arange(views.game.actions)) >> np.uint64(12)) + 0.5
@@ -48,23 +44,25 @@ class LookaheadBot(Bot):
         return np.asarray(moves[np.arange(len(views)), ranks.argmax(1)])
 
     def _advantages(self, views: Views, keys: Array, moves: Array, legal: Array, budget: int) -> Array:
-        """`[views, candidates]`: each one's win share over the others', shrunk by how noisy that is."""
+        """`[views, candidates]`: each one's value over the others', shrunk by how noisy that is."""
         game, choices = views.game, np.maximum(legal.sum(1), 1)
         samples = np.where(choices > 1, budget // choices, 0)
         ends = samples.cumsum()
-        beliefs = self._beliefs(views)
+        beliefs, critic = self._beliefs(views), critic_for(self._bot, game)
+        players, candidates = [self._bot] * game.players, np.where(legal, moves, NONE)
         sums, squares = np.zeros(moves.shape), np.zeros(moves.shape)
         for first in range(0, samples.sum(), BLOCK):
             numbers = np.arange(first, min(first + BLOCK, ends[-1]))
             rows = np.searchsorted(ends, numbers, side="right")
-            worlds, states = (
-                derive(keys[rows], WORLDS, ends[rows] - numbers),
-                blank(game.state_type, len(rows)),
-            )
+            world_keys = derive(keys[rows], WORLDS, ends[rows] - numbers)
+            states = blank(game.state_type, len(rows))
             loops_of(game).make_worlds(
-                views._data, rows, beliefs, game.tables, game.scratch(), worlds, states
+                views._data, rows, beliefs, game.tables, game.scratch(), world_keys, states
             )
-            shares = self._simulate(game, states, views.seat[rows], worlds, moves[rows], legal[rows])
+            values = value_moves(
+                game, states, world_keys, views.seat[rows], candidates[rows], players, critic
+            )
+            shares = as_win_shares(game, values)
             gaps = legal[rows] * (shares - (shares.sum(1) / choices[rows])[:, None])
             np.add.at(sums, rows, gaps)
             np.add.at(squares, rows, gaps**2)
@@ -79,43 +77,3 @@ class LookaheadBot(Bot):
         if beliefs.size and hasattr(self._bot, "beliefs"):
             beliefs[:] = self._bot.beliefs(views)
         return beliefs
-
-    def _simulate(
-        self, game: Game, states: Array, seats: Array, keys: Array, moves: Array, legal: Array
-    ) -> Array:
-        """`[states, candidates]`: the searcher's expected win share after each legal candidate."""
-        states = self._reach_turn(game, states, seats, derive(keys, BEFORE))
-        world, candidate = np.nonzero(legal)
-        seats, keys = seats[world], derive(keys, AFTER)[world]
-        batch = Batch(game, len(world), restart=False, observe=False)
-        batch.restore(Snapshot(game, copy_records(states, world)))
-        actions = moves[world, candidate]
-        step = batch.step(actions)
-        # Where moves are simultaneous, rivals cannot tell the candidates apart: ask once for all of them.
-        asker = np.searchsorted(world, world) if game.simultaneous else np.arange(len(world))
-        answered = np.zeros(len(world), np.bool_)
-        while (going := ~step.done & ~(answered & (step.player == seats))).any():
-            answered |= step.player != seats
-            # And the next round's picks do not show in the view that is valued, so any will do.
-            unseen = going & (step.player < seats) & game.simultaneous
-            keys = derive(keys, 0)
-            if len(asked := np.unique(asker[going & ~unseen])):
-                actions[asked] = self._bot.choose_batch(batch.views(asked), keys[asked])
-            actions = np.where(unseen, step.action_mask.argmax(1), actions[asker])
-            step = batch.step(actions, active=going)
-        outcomes = batch.win_shares[np.arange(len(world)), seats]
-        if len(open_ := np.flatnonzero(~step.done)):
-            outcomes[open_] = self._bot.values(batch.views(open_))[np.arange(len(open_)), seats[open_]]
-        shares = np.zeros(moves.shape)
-        shares[world, candidate] = outcomes
-        return shares
-
-    def _reach_turn(self, game: Game, states: Array, seats: Array, keys: Array) -> Array:
-        """Let the bot make the unseen moves that the guide took back."""
-        batch = Batch(game, len(states), restart=False, observe=False)
-        step, actions = batch.restore(Snapshot(game, states)), np.zeros(len(states), np.int64)
-        while (early := step.player != seats).any():
-            keys = derive(keys, 0)
-            actions[early] = self._bot.choose_batch(batch.views(np.flatnonzero(early)), keys[early])
-            step = batch.step(actions, active=early)
-        return batch.snapshot().states

@@ -9,17 +9,16 @@ from tatemae.agents.bot import Bot, RandomBot
 from tatemae.agents.registry import champions, load
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import OVER, Array, copy_records
-from tatemae.envs.engine.view import views_of
 
 if TYPE_CHECKING:
-    from tatemae.agents.networks import Network, Tensors
+    from tatemae.agents.networks import Network
 
 CHAMPION = "champion-1"  # it never changes, so neither do the estimates
 LOOK_AHEAD = 2  # stretches, where there is no critic
 LOOK_AHEAD_PICKS = 8  # rounded up to whole rounds
 
 
-class Judge:
+class Baseline:
     """A position is played on for `depth` stretches, and then valued by the champion's critic.
 
     A game with no champion has `random` to stand in, and an equal share for every unfinished position.
@@ -53,18 +52,12 @@ class Judge:
         values = (winners >> seats & 1) / np.maximum(np.bitwise_count(winners), 1)
         values[live] = 1 / self.game.players
         if self._has_critic and len(live):
-            values[live] = self._by_critic(copy_records(states, live), seats[live])
+            from tatemae.agents.networks.critic import foresee
+
+            values[live] = foresee(self._network, self.game, copy_records(states, live), seats[live])[
+                "shares"
+            ]
         return np.asarray(values)
 
-    def _by_critic(self, states: Array, seats: Array) -> Array:
-        from tatemae.agents.networks.running import MASK, evaluate
 
-        states["player"] = seats  # the critic takes the mover's side
-        rows, network = np.arange(len(states)), self._network
-        views = views_of(self.game, states, rows, seats)
-        features = network.read(views) | network.read_secrets(self.game, states, rows)
-        return evaluate(network, _critic, features | {MASK: views.action_mask})["shares"][:, 0]
-
-
-def _critic(network: "Network", features: "Tensors") -> "Tensors":
-    return {"shares": network(features).critic[..., 0].softmax(1)}
+Judge = Baseline

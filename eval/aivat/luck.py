@@ -15,14 +15,14 @@ import numpy as np
 from tatemae.agents.bot import Bot
 from tatemae.agents.opponents.exact import Inference
 from tatemae.agents.opponents.likelihood import checked_policy
-from tatemae.envs.engine.batch import Batch, Snapshot
+from tatemae.agents.search.values import Playouts
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import sample_states
 from tatemae.envs.engine.state import NONE, Array, copy_records, join_records, put_records
 from tatemae.envs.engine.timeline import unwind
 from tatemae.envs.engine.view import Views, views_of
-from tatemae.eval.aivat.baseline import Judge
+from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.reduction import has_policy
 
 REPLAYS = 16
@@ -41,14 +41,14 @@ class _Stretches(NamedTuple):
 
 
 def luck(
-    judge: Judge, finals: Array, seats: Array, seating: Array, bots: Sequence[Bot], keys: Array
+    baseline: Baseline, finals: Array, seats: Array, seating: Array, bots: Sequence[Bot], keys: Array
 ) -> Array:
     """`[games]`: the part of `seats[i]`'s win share in the finished `finals[i]` that was luck.
 
     `seating` is `[games, seats]`: indices into `bots`, or NONE where the policy is unknown. `keys` holds
     a uint64 for each game, which must not be one that it was played with.
     """
-    game, unknown = judge.game, seating == NONE
+    game, unknown = baseline.game, seating == NONE
     # A stretch ends where an unknown seat must move. If there is none, it ends at the seat's own turn.
     stops = np.where(unknown.any(1, keepdims=True), unknown, np.arange(game.players) == seats[:, None])
     stretches = _stretches(game, _before_forfeits(game, finals), stops, unknown)
@@ -63,17 +63,17 @@ def luck(
         own_keys = derive(keys[owner[rows], None], (order[rows] + ~played)[:, None], np.arange(REPLAYS))
         again = np.arange(len(rows)).repeat(REPLAYS)
         games, picks = owner[rows][again], stretches.picks[rows][again]
-        replays = _Replays(judge, bots, seating[games], stops[games], played[again], picks)
+        replays = _Replays(baseline, bots, seating[games], stops[games], played[again], picks)
         ends = replays.play(copy_records(states, again), own_keys.ravel())
-        return np.asarray(judge.value(ends, seats[games]).reshape(-1, REPLAYS).mean(1))
+        return np.asarray(baseline.value(ends, seats[games]).reshape(-1, REPLAYS).mean(1))
 
     lucks, size = np.zeros(len(owner)), STATES_AT_ONCE // REPLAYS
     for first in range(0, len(owner), size):
         rows = np.arange(first, min(first + size, len(owner)))
-        if judge.depth:
+        if baseline.depth:
             real, usual = mean_values(np.tile(rows, 2), np.arange(2).repeat(len(rows)) == 1).reshape(2, -1)
         else:
-            real = judge.value(copy_records(stretches.ends, rows), seats[owner[rows]])
+            real = baseline.value(copy_records(stretches.ends, rows), seats[owner[rows]])
             usual = mean_values(rows, np.ones(len(rows), np.bool_))
         lucks[rows] = real - usual
     return np.bincount(owner, lucks, len(finals))
@@ -134,7 +134,7 @@ def _by_game(games: list[Array], rows: list[Array]) -> tuple[Array, Array]:
 class _Replays:
     """Tables at which positions are played on, `REPLAYS` together from each. Arrays have a row a table."""
 
-    judge: Judge
+    baseline: Baseline
     bots: Sequence[Bot]
     seating: Array
     stops: Array
@@ -142,27 +142,27 @@ class _Replays:
     picks: Array
 
     def play(self, states: Array, keys: Array) -> Array:
-        """The states at the end of the judge's look ahead, in which its stand-in has the unknown seats."""
-        game, depth, slots = self.judge.game, self.judge.depth, np.arange(len(states))
-        batch, to_go = Batch(game, len(states), restart=False, observe=False), depth + self.played
-        under_way = ~self._at_stop(states["player"])
+        """The states at the end of the baseline's look ahead, in which its stand-in has the unknown seats."""
+        game, depth = self.baseline.game, self.baseline.depth
+        to_go, under_way = depth + self.played, ~self._at_stop(states["player"])
         if game.simultaneous and game.secrets.cards:
             _redraw_pile(game, states, derive(keys, _PILE))
             self._redraw_hands(states, derive(keys, _HANDS))
         states["key"] = derive(keys, _CHANCE)
-        step, keys = batch.restore(Snapshot(game, states)), derive(keys, _MOVES)
+        games = Playouts(game, states, derive(keys, _MOVES))
         while True:
-            to_go -= self._at_stop(step.player) & under_way
-            under_way = ~self._at_stop(step.player)
-            if not (moving := ~step.done & (to_go > 0)).any():
-                return batch._states
-            mover, actions = self.seating[slots, step.player], self.picks[slots, step.player]
-            asked, draws = moving & ((mover != NONE) | (to_go <= depth)), _stratified(keys)
+            player = games.step.player
+            to_go -= self._at_stop(player) & under_way
+            under_way = ~self._at_stop(player)
+            if not len(rows := games.rows(to_go > 0)):
+                return games.batch._states
+            mover, actions = self.seating[rows, player[rows]], self.picks[rows, player[rows]]
+            asked, draws = (mover != NONE) | (to_go[rows] <= depth), _stratified(games.keys)
             for index in np.unique(mover[asked]).tolist():
-                bot = self.judge.stand_in if index == NONE else self.bots[index]
-                turn = np.flatnonzero(asked & (mover == index))
-                actions[turn] = _choose(bot, batch.views(turn), keys[turn], draws[turn])
-            step, keys = batch.step(actions, active=moving), derive(keys, 0)
+                bot = self.baseline.stand_in if index == NONE else self.bots[index]
+                turn = rows[theirs := asked & (mover == index)]
+                actions[theirs] = _choose(bot, games.batch.views(turn), games.keys[turn], draws[turn])
+            games.play(rows, actions)
 
     def _redraw_hands(self, states: Array, keys: Array) -> None:
         """Give the known rivals other hands, each as likely as it is to someone who has read them exactly.
@@ -170,7 +170,7 @@ class _Replays:
         Whether the seat's pick suited the hands that it could not see then counts as luck too. These
         are the paper's imaginary observations.
         """
-        game, firsts = self.judge.game, np.arange(0, len(states), REPLAYS)
+        game, firsts = self.baseline.game, np.arange(0, len(states), REPLAYS)
         if game.secrets.shared_pile or game.secrets.names:  # the seats' posteriors would not be independent
             return
         firsts = firsts[states["player"][firsts] == 0]
@@ -192,7 +192,7 @@ class _Replays:
                     )
 
     def _at_stop(self, player: Array) -> Array:
-        if self.judge.game.simultaneous:
+        if self.baseline.game.simultaneous:
             return np.asarray(player == 0)
         return np.asarray((player >= 0) & self.stops[np.arange(len(player)), player.clip(0)])
 

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from tatemae import agents
 from tatemae.agents.bot import draw_actions
-from tatemae.agents.opponents.attacker import Attacker, ExactReader
 from tatemae.agents.search import lookahead, search_bot, with_search
 from tatemae.agents.search.playouts import GUIDE, guide_beliefs, guide_of, loops_of
 from tatemae.envs import InputError, Position, make_batch, replay
@@ -22,7 +21,6 @@ from tests.envs.helpers import (
     every_table,
     random_actions,
     random_positions,
-    random_record,
     spread,
 )
 
@@ -279,16 +277,3 @@ def test_a_named_budget_plays_whole_games(game, name):
             [bot.choose(batch.views()[0]) if step.player[0] == 1 else step.action_mask.argmax()]
         )
     assert bot._simulations == 8 and batch.win_shares.sum() == pytest.approx(1)
-
-
-@pytest.mark.parametrize("name", ["champion-1+search:4", "heuristic+reader", "read"])
-def test_a_bot_that_thinks_only_of_winning_says_so_under_the_score_reward(name, recwarn):
-    for reward, count in ("win", 0), ("score", 1):
-        views = Table("sasanqua", 2).started(reward=reward).view("player_0")._views
-        bot = agents.load("champion-1" if name == "read" else name, "sasanqua")
-        if name == "read":
-            bot = Attacker(bot, ExactReader(bot), bot)
-        elif name.endswith("reader"):
-            bot.study([(random_record(Table("sasanqua", 2)), 1)], rival=1)
-        bot.choose_batch(views, KEYS[:1])
-        assert sum("plays for the win" in str(each.message) for each in recwarn) == count

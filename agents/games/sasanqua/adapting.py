@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.bot import draw_actions
-from tatemae.agents.games.sasanqua.attack import VIEWS_AT_ONCE, critic_for, worth_of_cards
+from tatemae.agents.games.sasanqua.attack import VIEWS_AT_ONCE, worth_of_cards
 from tatemae.agents.games.sasanqua.descriptors import describe, scenes_of
 from tatemae.agents.opponents.pick_model import FEATURES, Hands, PickModel
+from tatemae.agents.search.values import sample_worlds
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.position import sample_states
 from tatemae.envs.engine.state import NONE, Array, copy_records
 from tatemae.envs.engine.timeline import stand_ins, unwind
 from tatemae.envs.engine.view import Views, views_of
@@ -71,11 +71,7 @@ class Learner:
     def _search(self, views: Views, keys: Array, pages: Array) -> Array:
         """`[views, cards]`: each card's worth, in sampled rounds where rivals pick as they are used to."""
         game, sample = views.game, np.arange(WORLDS)
-        worlds = sample_states(
-            views.select(np.arange(len(views)).repeat(WORLDS)),
-            derive(keys[:, None], SAMPLING, sample).ravel(),
-        )
-        game.secrets.reopen(worlds)
+        worlds = sample_worlds(views, derive(keys[:, None], SAMPLING, sample))
         view, seat = np.nonzero(pages != NONE)
         features = _features(game, copy_records(views._data, view), seat)
         rival, world = np.arange(len(view)).repeat(WORLDS), (view[:, None] * WORLDS + sample).ravel()
@@ -94,7 +90,7 @@ class Learner:
         spaced = (draws.argsort(1) + (draws[:, :1] >> np.uint64(11)) / 2.0**53).ravel() / WORLDS
         picks = np.zeros((len(worlds), game.players), np.int64)
         picks[world, seat[rival]] = (totals > spaced[:, None] * totals[:, -1:]).argmax(1)
-        return worth_of_cards(critic_for(self._advisor), views, worlds, picks)
+        return worth_of_cards(self._advisor, views, worlds, picks)
 
     def _hands(self, game: Game, states: Array, seats: Array, pages: Array, features: Array) -> Hands:
         """The seats' hands in full states, which this changes so that it is their turn."""

@@ -36,9 +36,9 @@ def is_last_turn(views: Views) -> Array:
 
 
 def worth_of_moves(views: Views, beliefs: Array) -> Array:
-    """`[views, actions]`: a rough chance of winning after each pass, guess or bet; -1 if it is illegal."""
+    """`[views, actions]`: a rough value of each pass, guess or bet; -inf if it is illegal."""
     data, rows = views._data, np.arange(len(views))
-    passing, guessing = _chances_of_winning(views, beliefs)
+    passing, guessing = _values(views, beliefs)
     worth = np.zeros(views.action_mask.shape)
     worth[:, PASS] = passing
     guesses = guessing.max(3).reshape(len(views), -1)
@@ -46,12 +46,13 @@ def worth_of_moves(views: Views, beliefs: Array) -> Array:
     offset, club = (data[field][rows, data["year"], data["turn"]] for field in ("turn_offset", "turn_club"))
     bets = guessing[rows, np.where(data["phase"] == BET, offset - 1, 0), club]
     worth[:, FIRST_BET : FIRST_BET + bets.shape[1]] = bets
-    return np.where(views.action_mask, worth, -1)
+    return np.where(views.action_mask, worth, -np.inf)
 
 
-def _chances_of_winning(views: Views, beliefs: Array) -> tuple[Array, Array]:
-    """A rough chance of winning, from the chips expected at the year's end if the room stays as it is.
+def _values(views: Views, beliefs: Array) -> tuple[Array, Array]:
+    """From the chips expected at the year's end if the room stays as it is, a rough chance of winning.
 
+    Under the score reward it is the lead in those chips over the mean, less that after a pass.
     It is `[views]` after a pass, and `[views, rivals clockwise, clubs, bets]` after a guess.
     """
     data, players = views._data, views.game.players
@@ -64,6 +65,9 @@ def _chances_of_winning(views: Views, beliefs: Array) -> tuple[Array, Array]:
     # From here on, arrays broadcast to [views, rivals, clubs, bets].
     own, theirs, spread = chips[:, :1, None, None], chips[:, 1:, None, None], spread[..., None, None]
     bet, right = np.minimum(np.arange(1, chips[:, 0].max() + 1), own), beliefs[:, 1:, :, None]
+    if views.game.reward == "score":  # a right guess also takes away the rival's bonus, or their penalty
+        winnings = np.minimum(bet, theirs) + bonuses[:, 1:, :, None] / players
+        return np.zeros(len(views)), right * winnings - (1 - right) * bet
     odds = np.exp(standing[:, 1:])
     bystanders = (odds.sum(1, keepdims=True) - odds)[..., None, None]
 
