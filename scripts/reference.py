@@ -28,10 +28,10 @@ LIBRARY_BASES = ("gymnasium", "pettingzoo", "stable_baselines3", "torch")
 # For each file that users write: the model of each of its tables, and what stands before that table's keys.
 SETTINGS = {
     "Training presets": {
-        "train._config.Config": "",
+        "train.config.Config": "",
         "agents._checkpoint.Architecture": "network.",
-        "train._config.Ppo": "ppo.",
-        "train._config.League": "league.",
+        "train.config.Ppo": "ppo.",
+        "train.config.League": "league.",
     },
     "The file of models": {"agents.llm.models.ModelSettings": ""},
     "The study file": {"web.study_file.StudyFile": "", "web.study_file.Condition": "conditions."},

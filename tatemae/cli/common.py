@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,24 +23,30 @@ from tatemae.envs.files import unique_keys
 
 STATUS_SECONDS = 30  # between a slow bot's lines of progress, where there is no terminal to draw on
 
+# Options that stand together in --help.
+game_option = partial(typer.Option, rich_help_panel="The game")
+hardware_option = partial(typer.Option, rich_help_panel="Where it runs")
+
 GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}.")]
 Players = Annotated[
-    int | None, typer.Option(help="How many sit at the table. By default, four where the game allows.")
+    int | None, game_option(help="How many sit at the table. By default, four where the game allows.")
 ]
-Deck = Annotated[Path | None, typer.Option(help="A Sasanqua deck file, in place of the reconstructed deck.")]
+Deck = Annotated[Path | None, game_option(help="A Sasanqua deck file, in place of the reconstructed deck.")]
 Option = Annotated[
     list[str] | None,
-    typer.Option(metavar="KEY=VALUE", help="One of the game's own options, as in TOML. It can be repeated."),
+    game_option(metavar="KEY=VALUE", help="One of the game's own options, as in TOML. It can be repeated."),
 ]
-Reward = Annotated[str | None, typer.Option(help='"win" or "score". By default "win", but "score" in Leduc.')]
+Reward = Annotated[str | None, game_option(help='"win" or "score". By default "win", but "score" in Leduc.')]
 Seed = Annotated[int, typer.Option(help="Fixes the deals and the bots' randomness.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else on standard output.")]
-Workers = Annotated[int, typer.Option(help="Processes on this machine. The results do not depend on it.")]
+Workers = Annotated[int, hardware_option(help="Processes on this machine. The results do not depend on it.")]
 Ray = Annotated[
     str | None,
-    typer.Option(metavar="ADDRESS", help='Run on the Ray cluster at HOST:PORT, ray://HOST:PORT or "auto".'),
+    hardware_option(
+        metavar="ADDRESS", help='Run on the Ray cluster at HOST:PORT, ray://HOST:PORT or "auto".'
+    ),
 ]
-Device = Annotated[str, typer.Option(help='Where networks run: "auto", "cpu" or "cuda".')]
+Device = Annotated[str, hardware_option(help='Where networks run: "auto", "cpu" or "cuda".')]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Your own bots forfeit if a decision takes longer.")
 ]

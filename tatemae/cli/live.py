@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from tatemae.cli.common import STATUS_SECONDS, err
+from tatemae.cli.common import STATUS_SECONDS, err, hardware_option
 
 Steps = Annotated[int | None, typer.Option(help="The budget in decisions learnt from. Reproducible.")]
 Minutes = Annotated[float | None, typer.Option(help="The budget in minutes, in place of --steps.")]
@@ -16,7 +16,8 @@ Preset = Annotated[
     str | None, typer.Option(help='A TOML preset, or the name of a built-in one, such as "champion".')
 ]
 Threads = Annotated[
-    int, typer.Option(help="Threads for torch in each process. The networks are small, so more help little.")
+    int,
+    hardware_option(help="Threads for torch in each process. The networks are small, so more help little."),
 ]
 
 

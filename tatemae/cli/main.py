@@ -4,26 +4,51 @@ import io
 import os
 import sys
 import warnings
-from importlib import import_module
-from pkgutil import iter_modules
 
 import typer
 
-from tatemae.cli import commands
+from tatemae.cli.commands.analyze import analyze
+from tatemae.cli.commands.bench import bench
+from tatemae.cli.commands.benchmark import benchmark
+from tatemae.cli.commands.compare import compare
+from tatemae.cli.commands.exam import exam
+from tatemae.cli.commands.exploit import exploit
+from tatemae.cli.commands.match import match
+from tatemae.cli.commands.play import play
+from tatemae.cli.commands.replay import replay
+from tatemae.cli.commands.score import score
+from tatemae.cli.commands.study import study
+from tatemae.cli.commands.sweep import sweep
+from tatemae.cli.commands.tournament import tournament
+from tatemae.cli.commands.train import train
 from tatemae.cli.common import err
 from tatemae.cli.models import with_model_options
 from tatemae.envs.errors import InputError, printable
+from tatemae.envs.notes import KeptWarning
 
 app = typer.Typer(
     help="Train, measure and study bots for Sit Near You and Sasanqua (whose deck is a reconstruction).",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+    rich_markup_mode="rich",
 )
-for _module in iter_modules(commands.__path__):
-    _command = getattr(import_module(f"{commands.__name__}.{_module.name}"), _module.name)
-    app.command()(with_model_options(_command))
+_GROUPS = {
+    "Make a bot": (train, sweep),
+    "Measure bots": (match, tournament, benchmark, exploit, exam),
+    "Study bluffing and records": (analyze, compare, score, replay),
+    "Play in the browser": (play, study),
+    "Time this machine": (bench,),
+}
+_SEATING_BOTS = (train, sweep, match, tournament, benchmark, exploit, exam, analyze, play, study)
+for _group, _commands in _GROUPS.items():
+    for _command in _commands:
+        _whole = (
+            with_model_options(_command, beliefs=_command is analyze)
+            if _command in _SEATING_BOTS
+            else _command
+        )
+        app.command(rich_help_panel=_group)(_whole)
 
 
 def main() -> None:
@@ -32,7 +57,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Japanese name must not crash an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"tatemae: warning: {message}\n"
-    warnings.filterwarnings("ignore", r".* forfeited [\d,]+ of its games")  # the commands show more of these
+    warnings.filterwarnings("ignore", category=KeptWarning)  # the result shows these itself
     try:
         app()
     except (InputError, OSError) as error:
@@ -41,9 +66,8 @@ def main() -> None:
         if not _is_out_of_memory(error):
             raise
         detail = printable(str(error).partition("\n")[0], 200)
-        _fail(
-            "memory ran out: use fewer games or workers, or a smaller network" + f" ({detail})" * bool(detail)
-        )
+        advice = "memory ran out: use fewer games or workers, or a smaller network"
+        _fail(f"{advice} ({detail})" if detail else advice)
 
 
 def _fail(message: str) -> None:

@@ -27,7 +27,9 @@ def train(
     device: Device = "cpu",
     workers: Annotated[
         int | None,
-        typer.Option(help="Processes that share the run. By default one, or with --ray one for each core."),
+        common.hardware_option(
+            help="Processes that share the run. By default one, or with --ray one for each core."
+        ),
     ] = None,
     ray: Ray = None,
 ) -> None:
