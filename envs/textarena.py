@@ -5,8 +5,6 @@ As with TextArena's own games, `-raw` after the id gives the game with no wrappe
 
 from __future__ import annotations
 
-import re
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,6 @@ from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.engine.registry import Entry, for_each_game, game_class, make_game
 from tatemae.envs.engine.view import View
 from tatemae.envs.errors import IllegalMove, InputError, import_extra, whole_number
-from tatemae.envs.text.replies import final_text, read_move
 from tatemae.envs.words import status
 
 __all__ = ["TextArenaEnv"]
@@ -71,7 +68,7 @@ class TextArenaEnv(_arena.Env):  # type: ignore[misc]
         seat = self.state.current_player_id
         self.state.logs.append((seat, action or ""))
         try:
-            move = _read(self._position.view(seat), action or "")
+            move = text.read_reply(self._position.view(seat), action)
         except IllegalMove as error:
             if self.state.set_invalid_move(f"{error}."):
                 self._returns += self._position._forfeit(seat)
@@ -140,20 +137,6 @@ class _Prompts(_arena.ObservationWrapper):  # type: ignore[misc]
         )
         self._board = boards[-1] if boards else self._board
         return f"# Rules\n{text.rules(view)}\n\n# History\n{text.history(view)}\n\n{self._board}"
-
-
-def _read(view: View, reply: str) -> int:
-    """By TextArena's custom, a move in square brackets is the answer, wherever it stands."""
-    try:
-        return read_move(view, reply)
-    except IllegalMove as error:
-        bracketed = set()
-        for move in set(re.findall(r"\[([^\[\]]{1,100})\]", final_text(reply))):
-            with suppress(IllegalMove):
-                bracketed.add(view.action(move))
-        if len(bracketed) != 1:
-            raise error from None
-        return bracketed.pop()
 
 
 def _register(entry: Entry) -> None:

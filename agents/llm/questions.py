@@ -13,7 +13,7 @@ from tatemae.envs import text
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import View
 from tatemae.envs.errors import IllegalMove, InputError, brief
-from tatemae.envs.text.replies import final_text, read_move, split_json
+from tatemae.envs.text.replies import final_text, split_json
 
 PROMPT_VERSION = 1  # a run that was begun with other prompts is not resumed
 
@@ -39,7 +39,11 @@ class Style(NamedTuple):
 
 def move_question(view: View, scene: str, style: Style, key: int) -> Question:
     """`scene` is what the prompt starts with. The answer is an action."""
-    start, read = f"{scene}\n\n{text.moves_section(view)}\n\n# Your answer\n", partial(read_move, view)
+    start = f"{scene}\n\n{text.moves_section(view)}\n\n# Your answer\n"
+
+    def read(reply: str) -> int:
+        return view.action(text.read_reply(view, reply))
+
     if not style.json:
         return Question("move", start + text.ANSWER, None, read, int(key))
     request, schema = _in_json({"move": {"type": "string", "enum": view.legal_moves}}, '"move": "..."', style)

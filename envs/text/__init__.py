@@ -7,10 +7,11 @@ from typing import Any, Protocol
 
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.view import View
-from tatemae.envs.errors import InputError
+from tatemae.envs.errors import IllegalMove, InputError
+from tatemae.envs.text.replies import read_move
 from tatemae.envs.words import status
 
-__all__ = ["history", "legal_moves", "prompt", "rules", "situation"]
+__all__ = ["history", "legal_moves", "prompt", "read_reply", "rules", "situation"]
 
 _MOST_LISTED = 12  # legal moves that a prompt gives one by one
 ANSWER = 'Play to win. End your reply with the line "Move: " and one legal move.'
@@ -77,6 +78,23 @@ def prompt(view: View) -> str:
         view: The view of the seat that is asked.
     """
     return f"{scene(view)}\n\n{moves_section(view)}\n\n# Your answer\n{ANSWER}"
+
+
+def read_reply(view: View, reply: str | None) -> str:
+    """The text of the legal move that a reply plainly chooses. Otherwise it raises InputError, with why.
+
+    Every text interface reads replies with this. The move may be on a line `Move: ...`, in JSON's `"move"`,
+    in square brackets, or in words such as "I will pass". Any reasoning block is left out.
+
+    Args:
+        view: The view of the seat that was asked.
+        reply: All that the model wrote, up to 500,000 characters.
+    """
+    if not isinstance(reply, str | None):
+        raise InputError(f"a reply is text, not a {type(reply).__name__}")
+    if _checked(view).player != view.seat:
+        raise IllegalMove(f"player_{view.seat} has no move to choose: it is not their turn")
+    return view.move(read_move(view, reply or ""))
 
 
 def scene(view: View, *, told: str | None = None, briefing: str = "") -> str:

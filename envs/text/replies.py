@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -13,6 +14,7 @@ from tatemae.envs.words import tidy
 MAX_REPLY = 500_000  # characters, reasoning included
 MAX_LINES = 200  # of those outside the reasoning, only so many at the end are read
 _LONGEST_MOVE = 100  # characters
+_MOST_BRACKETS, _NEARBY = 20, 300  # only the last brackets are read, with so many characters on each side
 _MOVE_KEYS = ("move", "action", "answer", "final answer", "final_answer")
 
 _TAG = r"(?:think|thinking|thought|reasoning|scratchpad)"
@@ -34,6 +36,7 @@ _LEAD_IN = re.compile(
     r"(?:(?:choose|decide) to |(?:choose|go with|pick):? )?|"
     r"(?:my |the )(?:final |best )?(?:move|answer) is )"
 )
+_AFTERWORD = re.compile(r",? (?:instead|this time|here|now|(?:because|since) .*)$")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _WORD_END = re.compile(rf"(?<=\S)(?=[.,;:!?()—–]|{_MARK}|$)")
 # What may follow a move without making it part of a longer one, or of a question.
@@ -46,6 +49,21 @@ _SECOND_THOUGHT = re.compile(
     r"on reflection)\b|no[,.!)]|no$|not really|instead(?! of)|i (?:have |['’]ve )?changed? my mind)"
 )
 _CONDITION = re.compile(r"(?:if|unless|otherwise|maybe|perhaps)\b")
+_PRAISE = r"(?:is|looks|seems|would be) (?:the |my )?(?:right|best|better|move|choice|answer|pick)\b"
+
+# The words around a move in square brackets, which may be a choice or only a mention.
+_BRACKETED = re.compile(r"\[([^\[\]\n]{1,100})\]")
+_NEW_THOUGHT = re.compile(r"[.!?;] |\n|\b(?:so|therefore|thus|hence|but)\b,? ?")
+_CHOOSING = re.compile(
+    rf"(?:i (?:think|believe) )?(?:{_LEAD_IN.pattern}(?:play:? )?|"
+    r"(?:my|the) (?:final |best |safest )+(?:option|choice|play|action) is:? )"
+)
+_DOUBT = re.compile(
+    r"\[|n['’]t\b|\b(?:not?|never|n?or|cannot|avoid\w*|reject\w*|skip\w*|rul\w+ out|except|without|against|"
+    r"than|over|versus|vs|instead of|if|unless|otherwise|maybe|perhaps|may|might|could|alternative\w*|"
+    r"consider\w*|example|options|worst|worse|bad|mistake|wrong|risky|los[est]\w*|regret|"
+    r"they|their|he|she|you|opponent\w*|rival\w*|played|chose|was)\b"
+)
 
 
 def final_text(reply: str) -> str:
@@ -67,7 +85,7 @@ def split_json(text: str) -> tuple[str, dict[str, Any] | None, str]:
     with suppress(ValueError, RecursionError):
         found = json.loads(
             text[start:end],
-            object_pairs_hook=lambda pairs: unique_keys([(tidy(key), value) for key, value in pairs]),
+            object_pairs_hook=lambda pairs: unique_keys([(_tidy(key), value) for key, value in pairs]),
             strict=False,
         )
         if isinstance(found, dict):
@@ -80,9 +98,9 @@ def split_json(text: str) -> tuple[str, dict[str, Any] | None, str]:
 def read_move(view: View, reply: str) -> int:
     """The action that the reply plainly chooses. Raises IllegalMove, with the cause, for any other reply."""
     text = _MARKED.sub(
-        lambda found: f"\nmove: {tidy(found[1] or found[2] or '')}\n", _without_json(final_text(reply))
+        lambda found: f"\nmove: {_tidy(found[1] or found[2] or '')}\n", _without_json(final_text(reply))
     )
-    lines = [tidy(line) for line in text.splitlines() if any(map(str.isalnum, line))][-MAX_LINES:]
+    lines = [_tidy(line) for line in text.splitlines() if any(map(str.isalnum, line))][-MAX_LINES:]
     lines = [line for line in lines if not re.fullmatch(r"```\w*", line)]
     if not lines:
         raise IllegalMove("it holds no move")
@@ -97,15 +115,44 @@ def _without_json(text: str) -> str:
     moves = {found[key] if isinstance(found[key], str) else "" for key in _MOVE_KEYS if key in found}
     if not moves and any(map(str.isalpha, (before + after).replace("```json", ""))):
         return f"{before}\n{after}"
-    if len(moves) != 1 or not (move := tidy(moves.pop())):
+    if len(moves) != 1 or not (move := _tidy(moves.pop())):
         raise IllegalMove('its JSON needs one "move", as text')
-    if re.search(r"\b(?:not|never)\b|n['’]t\b", tidy(before.rpartition("\n")[2])):
+    if re.search(r"\b(?:not|never)\b|n['’]t\b", _tidy(before.rpartition("\n")[2])):
         raise IllegalMove("it is not plain that its JSON is the answer")
     return f"{before}\nmove: {move}\n{after}"
 
 
+def _tidy(text: str) -> str:
+    """Long runs of accents are broken by an invisible joiner, since sorting one takes quadratic time."""
+    return tidy(re.sub(r"[^\x00-\x7f]{100}", "\\g<0>\u034f", text))
+
+
 def _sentences(lines: list[str]) -> list[str]:
     return [sentence for line in lines for sentence in _SENTENCE_END.split(line) if sentence]
+
+
+def _thought_before(bracket: re.Match[str]) -> str:
+    """The words that lead up to a bracket. If it stands alone, they are those that introduce it."""
+    before = bracket.string[max(bracket.start() - _NEARBY, 0) : bracket.start()]
+    if (ended := before.rstrip(_MARKS.replace("]", "") + "\n-")).endswith((":", "]")):
+        before = ended + " "
+    return _NEW_THOUGHT.split(before)[-1].lstrip("-* ").rstrip("*_`\"'“‘")
+
+
+def _is_rejected(bracket: re.Match[str]) -> bool:
+    return bool(re.search(r"(?:\bnot|n['’]t|\bover|\bthan|instead of)(?: \w+)? $", _thought_before(bracket)))
+
+
+def _is_chosen(bracket: re.Match[str]) -> bool:
+    """Whether it comes after words such as "I choose", or before "is best", or ends the reply undoubted."""
+    thought, after = _thought_before(bracket), bracket.string[bracket.end() : bracket.end() + _NEARBY]
+    clause, rest = thought.rpartition(", ")[2], after.partition("\n")[0].lstrip(_MARKS)
+    if _CONDITION.match(thought) or "?" in _SENTENCE_END.split(rest)[0]:
+        return False
+    if _CHOOSING.fullmatch(clause) or bracket.start() == 0:
+        return bool(_EXPLANATION.match(rest) or re.match(rf"{_PRAISE}|over |this |here|now|for ", rest))
+    ends_reply = not after.strip(_MARKS + ".!\n")
+    return not _DOUBT.search(thought) and (ends_reply or bool(re.match(_PRAISE, rest)))
 
 
 class _Reader:
@@ -115,6 +162,40 @@ class _Reader:
         self._view, self._legal = view, dict(zip(view.legal_moves, view.legal_actions, strict=True))
 
     def read(self, lines: list[str]) -> int:
+        """A move may be chosen in words or in square brackets. If in both, they must agree."""
+        bracketed = self._bracketed("\n".join(lines))
+        try:
+            action = self._worded(lines)
+        except IllegalMove:
+            if bracketed is None:
+                raise
+            return self._view.action(bracketed)
+        if bracketed is not None and self._action(bracketed) not in (None, action):
+            raise IllegalMove("it names more than one move")
+        return action
+
+    def _bracketed(self, text: str) -> str | None:
+        """What is in the last brackets that the words around them choose, unless later words undo that."""
+        brackets = list(_BRACKETED.finditer(text))[-_MOST_BRACKETS:]
+        if not (chosen := [each for each in brackets if _is_chosen(each)]):
+            return None
+        last = chosen[-1]
+        rest, *later = text[last.end() :].lstrip(_MARKS).split("\n")
+        aside, action = _sentences([rest, *later])[:MAX_LINES], self._action(last[1])
+
+        def others(found: Iterable[re.Match[str]]) -> bool:
+            return any(self._action(each[1]) not in (None, action) for each in found)
+
+        if action is not None and (
+            any(map(_LABEL.search, [rest, *later]))
+            or self._is_taken_back(action, aside, straight_after=bool(rest))
+            or others(each for each in brackets if each.start() > last.end() and not _is_rejected(each))
+            or (any(map(str.isalnum, "".join(aside))) and others(chosen))
+        ):
+            return None
+        return last[1]
+
+    def _worded(self, lines: list[str]) -> int:
         labels = [(at, found) for at, line in enumerate(lines) for found in _LABEL.finditer(line)]
         if not labels:
             return self._unlabelled(_sentences(lines)[-MAX_LINES:])
@@ -139,8 +220,7 @@ class _Reader:
         if not (bare := answer.strip(_MARKS)):
             raise IllegalMove("it holds no move")
         bare = bare[lead.end() :].lstrip(_MARKS) if (lead := _LEAD_IN.match(bare)) else bare
-        verbs = {move.partition(" ")[0] for move in self._legal}
-        for text in (answer.strip(), bare, *[f"{verb} {bare}" for verb in verbs if len(verbs) == 1]):
+        for text in (answer.strip(), bare, *self._with_verb(bare)):
             for end in reversed([found.end() for found in _WORD_END.finditer(text[: _LONGEST_MOVE + 1])]):
                 rest = text[end:].lstrip(_MARKS) if end <= _LONGEST_MOVE else "?"
                 if text[end : end + 2] in ("'s", "’s"):
@@ -161,6 +241,10 @@ class _Reader:
                 return True
             if re.search(r"\binstead\W*$", sentence) and self._names_another(action, sentence):
                 return True
+            if (praise := re.search(_PRAISE, clause)) and not _CONDITION.match(clause):
+                subject = re.sub(r"^(?:but|however,?) ", "", clause[: praise.start()])
+                if self._stated(subject) not in (None, action):
+                    return True
         return False
 
     def _unlabelled(self, sentences: list[str]) -> int:
@@ -188,9 +272,14 @@ class _Reader:
             return None
         texts = [sentence, bare := sentence.strip(_MARKS + ".!")]
         if lead := _LEAD_IN.match(bare):
-            move = bare[lead.end() :].lstrip(_MARKS)
-            texts += [move, move.removeprefix("play ").lstrip(_MARKS)]
+            move = _AFTERWORD.sub("", bare[lead.end() :]).strip(_MARKS)
+            texts += [move, move.removeprefix("play ").lstrip(_MARKS), *self._with_verb(move)]
         return next((action for text in texts if (action := self._action(text)) is not None), None)
+
+    def _with_verb(self, words: str) -> list[str]:
+        """Where all legal moves start with one word, a reply may leave it out."""
+        verbs = {move.partition(" ")[0] for move in self._legal}
+        return [f"{verb} {words}" for verb in verbs if len(verbs) == 1]
 
     def _names_another(self, action: int, text: str) -> bool:
         return any(

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +10,7 @@ import typer
 
 from tatemae.cli.common import err
 
+_option = partial(typer.Option, rich_help_panel="Language models")
 _OPTIONS = {
     "models": (Path | None, "FILE", "A TOML file that gives llm:NAME bots their endpoints and settings."),
     "in_flight": (int | None, "N", "Calls to one language model at once. By default, as many as suit it."),
@@ -17,7 +18,7 @@ _OPTIONS = {
     "budget_tokens": (int | None, "N", "The same, for the tokens in prompts and replies."),
     "replies": (Path | None, "FILE", "Keep the replies of a run with no --out here."),
 }
-_BELIEFS = Annotated[bool, typer.Option("--beliefs", help="Also ask language models for their beliefs.")]
+_BELIEFS = Annotated[bool, _option("--beliefs", help="Also ask language models for their beliefs.")]
 
 
 def with_model_options(command: Callable[..., None], *, beliefs: bool = False) -> Callable[..., None]:
@@ -25,7 +26,7 @@ def with_model_options(command: Callable[..., None], *, beliefs: bool = False) -
     keyword, signature = inspect.Parameter.KEYWORD_ONLY, inspect.signature(command)
     added = [
         inspect.Parameter(
-            name, keyword, default=None, annotation=Annotated[kind, typer.Option(metavar=metavar, help=words)]
+            name, keyword, default=None, annotation=Annotated[kind, _option(metavar=metavar, help=words)]
         )
         for name, (kind, metavar, words) in _OPTIONS.items()
     ]

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tatemae.agents.llm.questions import read_beliefs
-from tatemae.envs import IllegalMove
-from tatemae.envs.text.replies import MAX_REPLY, read_move
+from tatemae.envs import IllegalMove, InputError
+from tatemae.envs.text import read_reply
+from tatemae.envs.text.replies import MAX_REPLY
 from tests.envs.helpers import Table, every_table, random_positions, spread
 
 
@@ -47,6 +48,25 @@ POKER, GARDEN = movers("kuhn_poker", 2)[0], movers("sasanqua", 2)[0]
         (POKER, "They may pass, so\n$\\boxed{\\text{bet}}$", "bet"),
         (POKER, "<answer>\nbet\n</answer> as they may pass", "bet"),
         (POKER, "[bet]", "bet"),
+        (POKER, "I will not play [bet]. I'll go with pass", "pass"),
+        (POKER, "I will not play [bet]. I'll go with pass instead.", "pass"),
+        (POKER, "I will not play [bet]. I'll go with pass, because my card is low.", "pass"),
+        (POKER, "I will not play [bet], I'll go with [pass].", "pass"),
+        (GARDEN, "I will not play [play start-take]. I'll go with start-row", "play start-row"),
+        (POKER, "Options are [bet] or [pass], so the best option is [pass]", "pass"),
+        (POKER, "Options are [bet] or [pass]. My card is low, which means **[pass]**.", "pass"),
+        (POKER, "If I bet they may fold, so [bet]", "bet"),
+        (POKER, "[bet] is tempting.\nBut my card is low.\n\n[pass]", "pass"),
+        (POKER, "My card is high, so [bet] looks right.", "bet"),
+        (POKER, "I choose [bet] over [pass]", "bet"),
+        (POKER, "I'll play [bet], not [pass].", "bet"),
+        (POKER, "I'll play [bet] this time. They will probably pass.", "bet"),
+        (POKER, "[bet]\nThey will probably pass.", "bet"),
+        (POKER, "Decision: a hard one.\nI think the best choice is [bet] because they may pass.", "bet"),
+        (POKER, "I'll play [bet]. No, wait. I'll play [pass]", "pass"),
+        (POKER, "I'll play [bet].\nFinal answer: pass", "pass"),
+        (POKER, "Move: pass\nIf they raise, I will [bet]", "pass"),
+        (POKER, "Move: bet\nSee [1]", "bet"),
         (POKER, "I choose: **bet**", "bet"),
         (POKER, 'I expect {"their move": "pass"}\nMove: bet', "bet"),
         (GARDEN, "Move: start-take", "play start-take"),
@@ -65,7 +85,7 @@ POKER, GARDEN = movers("kuhn_poker", 2)[0], movers("sasanqua", 2)[0]
     ],
 )
 def test_a_plain_answer_is_read(view, reply, move):
-    assert view.move(read_move(view, reply)) == move
+    assert read_reply(view, reply) == move
 
 
 @pytest.mark.parametrize(
@@ -91,6 +111,23 @@ def test_a_plain_answer_is_read(view, reply, move):
         (POKER, "Move: bet\nBetter to pass instead.", "goes back"),
         (POKER, "A. Move: bet\nB. Move: pass\nThe first is best.", "more than one"),
         (POKER, "I must avoid this:\npass", "not plain"),
+        (POKER, "I will not play [bet]", "unknown move"),
+        (POKER, "I will not play [bet]. I prefer the other one.", "unknown move"),
+        (POKER, "I will not play [bet]. Passing is safer, so I go with that", "unknown move"),
+        (POKER, "[bet] would be a mistake", "unknown move"),
+        (POKER, "[bet] or [pass]", "unknown move"),
+        (POKER, "[bet], [pass]", "unknown move"),
+        (POKER, "I can play:\n- [bet]\n- [pass]", "unknown move"),
+        (POKER, "Should I play [bet]?", "unknown move"),
+        (POKER, "I must avoid this:\n[pass]", "not plain"),
+        (POKER, "They will probably [pass]", "unknown move"),
+        (POKER, "I'll play [bet], or maybe not", "unknown move"),
+        (POKER, "I'll play [bet]. But [pass] wins more often.", "not plain"),
+        (POKER, "I'll play [bet]. But pass is better.", "not plain"),
+        (POKER, "I'll play [bet].\nMove: raise", "unknown move"),
+        (POKER, "Move: bet\nBut pass is better.", "goes back"),
+        (POKER, "Move: bet\nA quiet game calls for [pass]", "more than one"),
+        (PLACING, "The middle is good, so [place seat c3]", "c3 already holds"),
         (POKER, "Bet?", "unknown move"),
         (POKER, "I won't pass.", "unknown move"),
         (POKER, "I will pass. No, I must bet here.", "not plain"),
@@ -112,16 +149,17 @@ def test_a_plain_answer_is_read(view, reply, move):
 )
 def test_anything_else_is_refused_with_its_cause(view, reply, cause):
     with pytest.raises(IllegalMove, match=cause):
-        read_move(view, reply)
+        read_reply(view, reply)
 
 
 @every_table
 def test_every_legal_move_can_be_said_in_each_form(table):
     for position in spread(random_positions(table, 0)[:-1], 4):
         view = position.view(position.player)
-        for move, action in list(zip(view.legal_moves, view.legal_actions, strict=True))[::7]:
-            for reply in (move, f"Hm.\nMove: {move}", json.dumps({"reasoning": "Move: x", "move": move})):
-                assert read_move(view, reply) == action
+        for move in view.legal_moves[::7]:
+            in_json = json.dumps({"reasoning": "Move: x", "move": move})
+            for reply in (move, f"Hm.\nMove: {move}", f"All things told, [{move}]", in_json):
+                assert read_reply(view, reply) == move
 
 
 WORDS = ["Move:", "Final answer:", "pass", "bet", "I will", "not", "or", "(", ")", ".", "\n", " ", "{", '"']
@@ -131,18 +169,30 @@ chatter = st.lists(st.sampled_from(WORDS) | st.text(max_size=3)).map(" ".join)
 @given(chatter, st.sampled_from(["pass", "bet"]))
 def test_nothing_in_the_reasoning_changes_the_move(thoughts, move):
     for reply in (f"<think>{thoughts}</think>{move}", json.dumps({"reasoning": thoughts, "move": move})):
-        assert POKER.move(read_move(POKER, reply)) == move
+        assert read_reply(POKER, reply) == move
     with pytest.raises(IllegalMove):
-        read_move(POKER, f"<think>{thoughts} Move: {move}")
+        read_reply(POKER, f"<think>{thoughts} Move: {move}")
 
 
-@pytest.mark.parametrize("piece", ["{", '{"a":', "[", "move: ", ". ", "*", "<answer>", "bet, ", "\n", "a. "])
+@pytest.mark.parametrize(
+    "piece",
+    ["{", '{"a":', "[", "move: ", ". ", "*", "<answer>", "bet, ", "\n", "a. ", "[bet] or ", "\u0301\u0323"],
+)
 def test_the_longest_reply_is_refused_in_good_time_whatever_it_repeats(piece):
     reply = "x " + piece * (MAX_REPLY // len(piece) - 10) + " x}"
     with pytest.raises(IllegalMove):
-        read_move(PLACING, reply)
+        read_reply(PLACING, reply)
     with pytest.raises(IllegalMove, match="longer than"):
-        read_move(PLACING, reply + " " * 100 + "Move: place seat a1")
+        read_reply(PLACING, reply + " " * 100 + "Move: place seat a1")
+
+
+def test_what_is_no_reply_or_not_asked_for_is_named():
+    with pytest.raises(InputError, match="a reply is text, not a list"):
+        read_reply(POKER, ["bet"])
+    with pytest.raises(InputError, match="not their turn"):
+        read_reply(random_positions(Table("kuhn_poker", 2), 0)[0].view(1), "bet")
+    with pytest.raises(InputError, match="not from a dict"):
+        read_reply({}, "bet")
 
 
 def test_beliefs_are_read_in_any_scale():

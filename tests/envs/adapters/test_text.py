@@ -105,7 +105,7 @@ def test_a_game_without_words_of_its_own_has_its_fields_listed(monkeypatch):
     assert f"card: {view.card}\nstakes: {view.stakes}\nmoves: {view.moves}" in text.prompt(view)
 
 
-@pytest.mark.parametrize("part", text.__all__)
+@pytest.mark.parametrize("part", sorted(set(text.__all__) - {"read_reply"}))
 def test_an_observation_is_not_a_view(part):
     with pytest.raises(InputError, match="not from a dict"):
         getattr(text, part)({"observation": None})

@@ -73,7 +73,8 @@ def test_an_observation_holds_nothing_that_the_view_does_not():
 
 
 @pytest.mark.parametrize(
-    "reply", ["", None, "[play start-take] or [play start-row]", "<think>[play start-take]"]
+    "reply",
+    ["", None, "[play start-take] or [play start-row]", "<think>[play start-take]", "Not [play start-take]"],
 )
 def test_an_unclear_reply_is_asked_for_once_more_and_then_forfeits(reply):
     env = started("Sasanqua-v0-train", 3)
@@ -85,6 +86,20 @@ def test_an_unclear_reply_is_asked_for_once_more_and_then_forfeits(reply):
     rewards, info = env.close()
     assert rewards == {0: -0.5, 1: 0.25, 2: 0.25} and info[0]["invalid_move"]
     assert replay(env.record()).winners == (1, 2) and "player_0 forfeited" in info[1]["reason"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I will not play [play start-take]. I'll go with play start-row",
+        "Options are [play start-take] or [play start-row], so the best option is [play start-row]",
+    ],
+)
+def test_a_move_in_brackets_is_played_only_if_it_is_the_one_chosen(reply):
+    env = started("Sasanqua-v0-raw")
+    env.step(reply)
+    env.step("[play start-take]")
+    assert next(event for event in env.record()["events"] if "move" in event)["move"] == "play start-row"
 
 
 def test_mistakes_are_named_and_textarenas_own_games_are_left_alone():
