@@ -1,5 +1,6 @@
 """Whatever chooses a move, and whatever reads a player. Both are given a seat's view and nothing else."""
 
+from tatemae.agents import names
 from tatemae.agents.bot import Bot
 from tatemae.agents.llm.session import Spending, language_models
 from tatemae.agents.llm.text_bot import TextBot
@@ -8,6 +9,8 @@ from tatemae.agents.opponents.exact import Posterior, posterior
 from tatemae.agents.opponents.reader import Reader
 from tatemae.agents.registry import load
 from tatemae.agents.seats import series_of
+
+names.register()
 
 __all__ = [
     "Bot",

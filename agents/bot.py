@@ -149,6 +149,7 @@ def _declared(bot: Any) -> Abilities:
         **has,
         remembers=ask is not None and inspect_object(ask).remembers,
         learns=hasattr(bot, "end_game_batch"),
+        needs_series=getattr(bot, "_learner", 0) is None,
         costly=hasattr(type(bot), "_take_counts"),
         slow=getattr(bot, "_slow", False),
     )

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,17 +9,20 @@ from typing import Any, Protocol
 
 from tatemae.agents.bot import Bot, RandomBot, as_bot
 from tatemae.agents.importing import import_class
-from tatemae.agents.opponents.adaptive import ADAPTING, ReaderBot
-from tatemae.agents.rivals import PREFIX, rivals
 from tatemae.agents.search import search_bot, with_search
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class
-from tatemae.envs.errors import InputError, one_of
+from tatemae.envs.errors import InputError
+from tatemae.envs.notes import note
 
 BotSource = Any  # a name, a path, or an object with choose(view)
 CHAMPIONS = Path(__file__).parent / "weights"
 EXPLOIT_FILE = "exploit.json"  # it marks a folder of saved attackers
 READER = "+reader"
+
+# `names.py` fills these in, for the bots that load other bots.
+FORMS: list[Callable[[str, str, str], Bot | None]] = []  # a bot from a name, a game and a device, or None
+SUFFIXES: dict[str, Callable[[str], bool]] = {}  # whether a game offers its champions with that ending
 
 
 class Bots(Protocol):
@@ -41,8 +43,8 @@ def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> 
     for name, file in champions(game).items():
         bots[name] = partial(_from_path, file, game, device)
         bots[f"{name}+search"] = partial(lambda plain: with_search(plain(), simulations), bots[name])
-        if ADAPTING.module_name(game):
-            bots[name + READER] = partial(lambda plain: ReaderBot(plain(), game), bots[name])
+        for suffix in (suffix for suffix, applies in SUFFIXES.items() if applies(game)):
+            bots[name + suffix] = partial(_from_forms, name + suffix, game, device)  # type: ignore[assignment]
     return bots
 
 
@@ -84,28 +86,20 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
     if not isinstance(name, str | os.PathLike):
         return as_bot(name)
     text = str(name).strip()
+    exists = os.path.exists(text)  # noqa: PTH110 (unlike Path.exists, it accepts any text)
     if isinstance(name, str) and text.lower() in bots:
-        if os.path.exists(text):  # noqa: PTH110
-            warnings.warn(
-                f'"{text}" means the built-in bot: for the file or folder of that name, write ./{text}',
-                stacklevel=2,
-            )
+        if exists:
+            note(f'"{text}" means the built-in bot: for the file or folder of that name, write ./{text}')
         bot = bots[text.lower()]()
-    elif text.lower().endswith(READER) and not os.path.exists(text):  # noqa: PTH110
-        bot = _with_reader(text[: -len(READER)], game, seed, device)
-    elif text.lower().startswith(PREFIX) and not os.path.exists(text):  # noqa: PTH110
-        bot = _rival(text.lower().removeprefix(PREFIX), game)
-    elif isinstance(name, str) and text.lower().startswith("llm:"):
-        from tatemae.agents.llm.names import chat_bot  # which imports this module
-
-        bot = chat_bot(text.partition(":")[2], game)
     elif (budgeted := re.fullmatch(r"(.*search):(-?[0-9]{1,12})", text.lower())) and budgeted[1] in bots:
         bot = built_in(game, device, int(budgeted[2]))[budgeted[1]]()
-    elif text and os.path.exists(text):  # noqa: PTH110 (unlike Path.exists, it accepts any text)
+    elif (built := _from_forms(text, game, device)) is not None:
+        bot = built
+    elif exists:
         bot = _from_path(Path(text), game, device)
     elif (own_network := re.fullmatch(r"(.+)@([\w.]+)", text)) and Path(own_network[1]).exists():
         import_class(f"{own_network[2]}:__name__")
-        bot = _from_path(Path(own_network[1]), game, device)
+        bot = load(Path(own_network[1]), game, device=device)
     elif re.fullmatch(r"[\w.]+:\w+", text):
         bot = _from_class(text)
     else:
@@ -117,17 +111,8 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
     return bot
 
 
-def _with_reader(name: str, game: str, seed: int, device: str) -> Bot:
-    if name.strip().lower().endswith(READER):
-        raise InputError(f"a bot takes {READER} only once")
-    return ReaderBot(load(name, game, seed, device=device), game)
-
-
-def _rival(name: str, game: str) -> Bot:
-    if not (known := rivals(game)):
-        raise InputError(f"{game_class(game).title} is not in the benchmark")
-    one_of("rival", name, known)
-    return known[name].make()
+def _from_forms(text: str, game: str, device: str) -> Bot | None:
+    return next((bot for form in FORMS if (bot := form(text, game, device)) is not None), None)
 
 
 def _from_class(name: str) -> Bot:
@@ -141,10 +126,6 @@ def _from_class(name: str) -> Bot:
 
 def _from_path(path: Path, game: str, device: str) -> Bot:
     """These imports wait until now because they load torch."""
-    if path.suffix.lower() == ".json" or (path / EXPLOIT_FILE).exists():
-        from tatemae.agents.saved_attackers import load_attacker
-
-        return load_attacker(path, game, device)
     if path.suffix.lower() == ".zip" or (path / "sb3.json").exists():
         from tatemae.agents.sb3 import load_sb3
 

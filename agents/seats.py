@@ -212,14 +212,6 @@ def series_of(views: Views) -> Array:
     return views.series if isinstance(views, SeriesViews) else np.zeros(len(views), np.int64)
 
 
-def load_seats(sources: Sequence[Any], game: str) -> list[Bot]:
-    """`for_seats`, from names or objects. One that is given twice is loaded once."""
-    from tatemae.agents.registry import load  # it imports bots that import this module
-
-    loaded = {key: load(source, game) for key, source in {id(source): source for source in sources}.items()}
-    return for_seats([loaded[id(source)] for source in sources])
-
-
 # TEMPORARY, until their callers have moved.
 BATCH_HOOKS = ("begin_series_batch", "end_game_batch")
 

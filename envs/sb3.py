@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from math import isfinite
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -11,19 +11,15 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from tatemae.envs.adapters.labelled import labelled_space
-from tatemae.envs.adapters.seated import Rivals, SeatedBatch
+from tatemae.envs.adapters.seated import SeatedBatch, load_opponents
 from tatemae.envs.engine.batch import Step
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import Array
-from tatemae.envs.engine.view import Views, encode
+from tatemae.envs.engine.view import encode
 from tatemae.envs.errors import IllegalMove, InputError, one_of, whole_number
 from tatemae.envs.records.reading import positions
 
 __all__ = ["SeatVecEnv"]
-
-
-class _Opponent(Protocol):
-    def choose_batch(self, views: Views, keys: Array) -> Array: ...
 
 
 class SeatVecEnv(VecEnv):
@@ -35,7 +31,7 @@ class SeatVecEnv(VecEnv):
     Args:
         game: The game's id.
         size: How many games.
-        opponents: One bot or a list of them, from `agents.load`. Each rival of each game is drawn from these.
+        opponents: A bot or its name, or a list of them. Each rival of each game is drawn from these.
         seed: Fixes the deals, the seats and the rivals' moves.
         shaping: This multiple of the score reward is added to the reward.
         illegal: What an illegal move does: "raise" an error, or "forfeit" the game.
@@ -47,7 +43,7 @@ class SeatVecEnv(VecEnv):
         game: str,
         size: int = 256,
         *,
-        opponents: _Opponent | Sequence[_Opponent],
+        opponents: Any,
         seed: int | None = None,
         shaping: float = 0.0,
         illegal: str = "raise",
@@ -69,22 +65,15 @@ class SeatVecEnv(VecEnv):
         self.seed(seed)
 
     @property
-    def opponents(self) -> Sequence[_Opponent]:
+    def opponents(self) -> Sequence[Any]:
         """The bots that rivals are drawn from. A new list takes over at once, in the games under way too."""
         return self._opponents
 
     @opponents.setter
-    def opponents(self, bots: _Opponent | Sequence[_Opponent]) -> None:
-        pool = tuple(bots) if isinstance(bots, Sequence) else (bots,)
-        if not pool or not all(hasattr(bot, "choose_batch") for bot in pool):
-            raise InputError(
-                f"opponents must be one or more bots from tatemae.agents.load(name, game), not {bots!r:.80}"
-            )
-        from tatemae.agents.seats import load_seats  # the environments reach up only for their opponents
-
-        # A bot that may remember has an instance for each place, counted clockwise from the learner.
-        seated = load_seats([bot for bot in pool for _ in range(1, self._game.players)], self._game.id)
-        self._opponents, self._rivals = pool, Rivals(seated, len(pool))
+    def opponents(self, bots: Any) -> None:
+        if not (pool := tuple(bots) if isinstance(bots, Sequence) and not isinstance(bots, str) else (bots,)):
+            raise InputError("opponents must be one or more bots")
+        self._opponents, self._games.opponents = pool, load_opponents(self._game, *pool)
 
     @property
     def seats(self) -> Array:
@@ -165,7 +154,7 @@ class SeatVecEnv(VecEnv):
                 self._paid[finished] = self._lengths[finished] = 0
                 step = self._games.deal(finished)
             else:
-                step = self._games.play_rivals_once(step, self._rivals)
+                step = self._games.play_rivals_once(step)
         self._step = step
 
     def _owed(self) -> Array:

@@ -8,25 +8,13 @@ import numpy as np
 from tatemae.envs.adapters.aec import TurnEnv
 from tatemae.envs.adapters.labelled import labelled_space
 from tatemae.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat
+from tatemae.envs.adapters.seated import load_opponents
 from tatemae.envs.engine.dice import derive
-from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import Array
-from tatemae.envs.engine.view import View, encode
-from tatemae.envs.errors import IllegalMove, InputError, whole_number
-
-
-def load_rivals(opponents: Any, game: Game) -> list[Any]:
-    """A bot for each of the learner's rivals, clockwise, from one bot or a list of them."""
-    from tatemae.agents.seats import load_seats  # the environments reach up only for their opponents
-
-    rivals = game.players - 1
-    if not isinstance(opponents, list | tuple):
-        opponents = [opponents] * rivals
-    if len(opponents) != rivals:
-        raise InputError(f"opponents must be one bot or a list of {rivals}, not of {len(opponents)}")
-    return load_seats(opponents, game.id)
+from tatemae.envs.engine.view import View, Views, encode
+from tatemae.envs.errors import IllegalMove, whole_number
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):
@@ -58,7 +46,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         self.game = make_game(game, **options)
         self._turns = TurnEnv(self.game, illegal, render_mode, render_seat)
         self._fixed_seat = None if seat is None else whole_number("seat", seat, 0, self.game.players - 1)
-        self._bots = load_rivals(opponents, self.game)
+        self._opponents = load_opponents(self.game, opponents)
         self.render_mode = render_mode
         self.observation_space = labelled_space(self.game)
         self.action_space = gymnasium.spaces.Discrete(self.game.actions)
@@ -78,6 +66,8 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         seed = None if seed is None else whole_number("seed", seed, 0)
         self._turns._start(seed, options)
         super().reset(seed=seed)
+        if seed is not None:
+            self._opponents.forget()
         drawn = int(self.np_random.integers(self.game.players))
         self.seat = drawn if self._fixed_seat is None else self._fixed_seat
         self._bot_key = int(self.np_random.integers(1 << 63))
@@ -100,14 +90,22 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         if position.winners is not None:
             info["win_share"] = (self.seat in position.winners) / len(position.winners)
             info["scores"] = np.array(position.scores)
+            if self._opponents.learning:
+                learner = np.array([self.seat])
+                self._opponents.end_games(
+                    self._opponents.seating(learner),
+                    learner,
+                    lambda _, seats: Views.of(map(position.view, seats)),
+                )
         return observation, reward, self._ended, False, info
 
     def _play_rivals(self) -> tuple[Array, dict[str, Any]]:
-        position = self._turns._playing()
+        position, learner = self._turns._playing(), np.array([self.seat])
         while (rival := position.player) is not None and rival != self.seat:
-            bot = self._bots[(rival - self.seat) % self.game.players - 1]
+            index = self._opponents.instance_at[0, (rival - self.seat) % self.game.players - 1]
             self._decisions += 1
-            actions = bot.choose_batch(position.view(rival)._views, derive(self._bot_key, self._decisions))
+            keys = derive(self._bot_key, self._decisions)
+            actions = self._opponents.choose(index, position.view(rival)._views, keys, learner)
             self._owed += position.play(actions[0])[self.seat]
         if self.render_mode == "human":
             self.render()

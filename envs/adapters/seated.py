@@ -1,7 +1,6 @@
 """A batch in which a learner holds one seat of each game. Gymnasium's and SB3's vector envs share it."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,21 +9,30 @@ from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import deal_keys
 from tatemae.envs.engine.state import Array
+from tatemae.envs.errors import InputError
+
+if TYPE_CHECKING:
+    from tatemae.agents.sparring import Opponents
 
 _MOVES, _SEATS, _RIVALS = 1, 2, 3  # streams under a seed, beside stream 0, which holds the deals
 
 
-class Rivals:
-    """Bots for the learner's rivals. Each of the line-ups has one for every place, clockwise from it."""
+def load_opponents(game: Game, *line_ups: Any) -> "Opponents":
+    """Each line-up is one bot for every rival, or a list with one for each, clockwise from the learner."""
+    from tatemae.agents.sparring import Opponents  # the environments reach up only for their opponents
 
-    def __init__(self, bots: Sequence[Any], line_ups: int = 1) -> None:
-        distinct = {id(bot): bot for bot in bots}
-        self.instances = list(distinct.values())
-        self.instance_at = np.array([list(distinct).index(id(bot)) for bot in bots]).reshape(line_ups, -1)
+    rivals, sources = game.players - 1, list[Any]()
+    for line_up in line_ups:
+        if isinstance(line_up, list | tuple) and len(line_up) != rivals:
+            raise InputError(f"opponents must be one bot or a list of {rivals}, not of {len(line_up)}")
+        sources += line_up if isinstance(line_up, list | tuple) else [line_up] * rivals
+    return Opponents(sources, game)
 
 
 class SeatedBatch:
-    """`seat` is the learner's, or None to draw it at each deal. Call `start` before anything else."""
+    """`seat` is the learner's, or None to draw it at each deal. Set `opponents`, and then call `start`."""
+
+    opponents: "Opponents"
 
     def __init__(self, game: Game, size: int, illegal: str, seat: int | None = None) -> None:
         self.batch = Batch(game, size, illegal=illegal, restart=False, observe=False)
@@ -39,6 +47,7 @@ class SeatedBatch:
         """Deal every game: from the start of a seed, or with None, from where the last one left off."""
         if seed is not None:
             self._seed, self._dealt, self._moves = seed, 0, 0
+            self.opponents.forget()
         self.batch.reset()
         return self.deal(self.slots)
 
@@ -61,20 +70,31 @@ class SeatedBatch:
     def play(self, actions: Array, active: Array | None = None) -> Step:
         step = self.batch.step(actions, active=active)
         self.earned += step.rewards[self.slots, self.seats]
+        if self.opponents.learning:
+            ended = np.flatnonzero(step.done if active is None else step.done & active)
+            self.opponents.end_games(
+                self._seating(ended),
+                self.seats[ended],
+                lambda rows, seats: self.batch.views(ended[rows], seats),
+            )
         return step
+
+    def _seating(self, slots: Array) -> Array:
+        line_ups = self._draws[slots] % np.uint64(len(self.opponents.instance_at))
+        return self.opponents.seating(self.seats[slots], line_ups)
 
     def waiting(self, step: Step) -> Array:
         """bool `[size]`: where a rival is to move."""
         return np.asarray(~step.done & (step.player != self.seats))
 
-    def play_rivals_once(self, step: Step, rivals: Rivals) -> Step:
+    def play_rivals_once(self, step: Step) -> Step:
         """Make one move wherever a rival is to move."""
         self._moves += 1
         waiting, actions = self.waiting(step), np.zeros(len(self.slots), np.int64)
-        line_ups = self._draws[self.slots, step.player.clip(0)] % np.uint64(len(rivals.instance_at))
-        movers = rivals.instance_at[line_ups, (step.player - self.seats) % self._game.players - 1]
+        line_ups = self._draws[self.slots, step.player.clip(0)] % np.uint64(len(self.opponents.instance_at))
+        movers = self.opponents.instance_at[line_ups, (step.player - self.seats) % self._game.players - 1]
         for index in np.unique(movers[waiting]).tolist():
             slots = np.flatnonzero(waiting & (movers == index))
             keys = derive(self._seed, _MOVES, self._moves, slots)
-            actions[slots] = rivals.instances[index].choose_batch(self.batch.views(slots), keys)
+            actions[slots] = self.opponents.choose(index, self.batch.views(slots), keys, self.seats[slots])
         return self.play(actions, waiting)

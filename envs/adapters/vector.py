@@ -7,9 +7,8 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from tatemae.envs.adapters.gym import load_rivals
 from tatemae.envs.adapters.labelled import labelled_space
-from tatemae.envs.adapters.seated import Rivals, SeatedBatch
+from tatemae.envs.adapters.seated import SeatedBatch, load_opponents
 from tatemae.envs.engine.batch import Step
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import Array
@@ -47,7 +46,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
         self.game = make_game(game, **options)
         seat = None if seat is None else whole_number("seat", seat, 0, self.game.players - 1)
         self._games = SeatedBatch(self.game, num_envs, illegal, seat)
-        self._batch, self._rivals = self._games.batch, Rivals(load_rivals(opponents, self.game))
+        self._batch, self._games.opponents = self._games.batch, load_opponents(self.game, opponents)
         self.num_envs = self._batch.size
         self.single_observation_space = labelled_space(self.game)
         self.single_action_space = spaces.Discrete(self.game.actions)
@@ -96,7 +95,7 @@ class SeatVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _play_rivals(self, step: Step) -> tuple[Array, dict[str, Any]]:
         while self._games.waiting(step).any():
-            step = self._games.play_rivals_once(step, self._rivals)
+            step = self._games.play_rivals_once(step)
         self._over = step.done.copy()
         views, everyone = self._batch.views(seats=self._games.seats), np.ones(self.num_envs, np.bool_)
         views.action_mask[self._over] = 1

@@ -18,6 +18,8 @@ from tests.envs.helpers import Table, cut, every_reward, every_table, random_act
 class Spy(agents.Bot):
     """Plays at random, and keeps the views that it was given."""
 
+    keeps_nothing = True  # so that this one object plays all its seats
+
     def __init__(self, game):
         self.bot, self.seen = agents.load("random", game), []
 
@@ -197,7 +199,7 @@ def test_masks_pass_through_sb3s_wrappers():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"opponents": "heuristic"}, "agents.load"),
+        ({"opponents": "heuristics"}, "unknown bot"),
         ({"opponents": []}, "one or more bots"),
         ({"shaping": float("nan")}, "finite number"),
         ({"size": 0}, "size must be"),

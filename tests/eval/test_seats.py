@@ -133,6 +133,54 @@ def test_an_object_among_a_learners_opponents_has_an_instance_for_each_seat(user
     assert bot.seen
 
 
+def test_what_a_training_loop_assigns_to_its_opponent_reaches_every_seat():
+    class Told:
+        move, seat = "pass", None
+
+        def choose(self, view):
+            assert self.seat in (None, view.seat)
+            self.seat = view.seat
+            return self.move
+
+    env = gymnasium.make("tatemae/KuhnPoker-v0", players=3, seat=2, opponents=(bot := Told())).unwrapped
+    for move in "pass", "bet", "pass":
+        bot.move = move
+        env.reset(seed=0)
+        assert [event["move"] for event in env.record()["events"] if "move" in event] == [move] * 2
+
+
+def single_episodes(opponents, seed=0):
+    env, learner = (
+        gymnasium.make("tatemae/SitNearYou-v0", players=3, opponents=opponents),
+        agents.load("heuristic", GAME),
+    )
+    for game in range(12):
+        env.reset(seed=None if game else seed)
+        done = False
+        while not done:
+            _, _, done, _, info = env.step(learner.choose(env.unwrapped.view()))
+        yield info["scores"].tolist()
+
+
+def vector_episodes(opponents):
+    envs = gymnasium.make_vec("tatemae/SitNearYouVector-v0", 4, players=3, opponents=opponents)
+    _, info = envs.reset(seed=0)
+    learner, batch = agents.load("heuristic", GAME), envs.unwrapped._batch
+    for _ in range(150):
+        actions = np.zeros(4, np.int64)
+        if len(rows := np.flatnonzero(~envs.unwrapped._over)):
+            actions[rows] = learner.choose_batch(batch.views(rows), np.zeros(len(rows), np.uint64))
+        *_, info = envs.step(actions)
+        if "scores" in info:
+            yield info["scores"].tolist()
+
+
+@pytest.mark.parametrize("episodes", [single_episodes, vector_episodes])
+def test_a_reader_learns_from_one_episode_to_the_next(episodes):
+    plain, reading = list(episodes("timid")), list(episodes("timid+reader"))
+    assert plain[0] == reading[0] and plain != reading
+
+
 def test_a_bots_own_logs_cover_all_its_seats(user_folder):
     import remembering
 

@@ -16,6 +16,8 @@ from tests.envs.helpers import Table, every_table, random_positions, spread
 class Script:
     """Plays the given actions in order, whichever seat asks."""
 
+    keeps_nothing = True  # so that this one object plays every seat
+
     def __init__(self):
         self.actions, self.seats = [], set()
 
