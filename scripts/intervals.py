@@ -6,12 +6,13 @@ from itertools import permutations, product
 import numpy as np
 
 from tatemae.agents import Bot, load
+from tatemae.agents.play import play
 from tatemae.envs.engine.registry import make_game
 from tatemae.eval.aivat.reduction import reduced
+from tatemae.eval.matches.luck import MatchLuck
 from tatemae.eval.matches.scoring import score_match
 from tatemae.eval.runner.contest import Contest, Outcome
 from tatemae.eval.runner.entrants import entrants
-from tatemae.eval.runner.play import play_chunk
 from tatemae.eval.runner.schedule import CHUNK_GAMES, Schedule
 from tatemae.eval.stats import ConfidenceSequence, Tally
 from tatemae.eval.tournaments.ratings import POINTS, RESAMPLES, Wins
@@ -116,7 +117,10 @@ def real_coverage(game, names, passes, runs, pool=300):
     period = 2 * (len(names) ** (SEATS - 1) - 1)
     whole = Schedule("tournament", len(names), SEATS, period * pool)
     rules, bots = make_game(game, players=SEATS), [load(name, game) for name in names]
-    batches = (play_chunk(rules, bots, *whole.chunk(chunk), 0) for chunk in whole.chunks)
+    batches = (
+        play(rules, bots, each.deals, 0, seating=each.seating, rotations=each.rotations)
+        for each in map(whole.chunk, whole.chunks)
+    )
     ends = np.concatenate([[batch.win_shares, batch.final_scores] for batch in batches], 1)
     truth = figures(standings(names, whole.tables(np.arange(whole.deals)), *ends))
     random, deals = np.random.default_rng(0), np.arange(period * passes)
@@ -180,7 +184,7 @@ def series_coverage(length, series, runs):
 def played_luck(game, bot, field, games, seed=0, **options):
     """The bot's win share and its luck in each game of a match on fresh deals."""
     entered, rules = entrants([bot, field], game), make_game(game, **options)
-    contest = Contest.of("match", rules, entered, games=games, seed=seed, fresh=True, reduce_variance=True)
+    contest = Contest.of("match", rules, entered, games=games, seed=seed, fresh=True, luck=MatchLuck(rules))
     outcomes = [contest.play(chunk) for chunk in contest.schedule.chunks]
     return np.concatenate([[each.shares[each.tables.seating == 0], each.luck] for each in outcomes], 1)
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.bot import RandomBot, ScriptedBot
-from tatemae.agents.seats import keeps_nothing
+from tatemae.agents.bot import RandomBot, ScriptedBot, abilities
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError
@@ -30,12 +29,12 @@ class Reduced:
 
 
 def has_policy(bot: Any) -> bool:
-    return callable(getattr(bot, "policy", None))
+    return abilities(bot).policy
 
 
 def is_known(bot: Any) -> bool:
     """Whether its choices can be drawn again, cheaply, from the distribution that they came from."""
-    return keeps_nothing(bot) and (isinstance(bot, ScriptedBot | RandomBot) or has_policy(bot))
+    return not abilities(bot).remembers and (isinstance(bot, ScriptedBot | RandomBot) or has_policy(bot))
 
 
 def check_reducible(game: Game) -> None:

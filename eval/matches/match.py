@@ -8,6 +8,7 @@ from tatemae.agents.registry import BotSource
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError
 from tatemae.envs.notes import collecting
+from tatemae.eval.matches.luck import MatchLuck
 from tatemae.eval.matches.result import MatchResult
 from tatemae.eval.matches.scoring import score_match
 from tatemae.eval.runner.claim import MATCH
@@ -48,7 +49,8 @@ def match(
         field: The bot in every other seat.
         games: How many in all, rounded up to whole rotations of whole series.
         seed: Fixes the deals and the bots' randomness.
-        series: Each table plays this many games in order, so that its bots can learn from them.
+        series: Each table plays this many games in order, so that its bots can learn from them. By
+            default there are series only if a bot has `+reader`.
         fresh_deals: Give every game a deal of its own. Otherwise that happens only in a series, or if a
             bot has not declared `keeps_nothing`.
         stop_early: End once the verdict is clear. Every interval is wider, to allow for that.
@@ -77,10 +79,11 @@ def match(
         fresh=fresh_deals,
         time_limit=time_limit,
         records=records,
-        reduce_variance=reduce_variance,
+        luck=MatchLuck(rules) if reduce_variance else None,
     )
-    given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": series}
-    modes: dict[str, Any] = {"stop_early": bool(stop_early), "reduce_variance": contest.reduce_variance}
+    contest = folder.in_series(contest)
+    given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": contest.schedule.series}
+    modes: dict[str, Any] = {"stop_early": bool(stop_early), "reduce_variance": bool(reduce_variance)}
     given |= {name: True for name, asked in (modes | {"fresh_deals": fresh_deals}).items() if asked}
     given |= {"time_limit": time_limit, "device": device, **options}
     command = command or python_call("eval.match", game, *contest.sources.values(), **given)

@@ -5,11 +5,11 @@ import math
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
+from tatemae.agents.costs import Totals
 from tatemae.eval.aivat.reduction import Reduced
 from tatemae.eval.reports.blocks import Block, Heading, Table, closing_blocks, ranged
 from tatemae.eval.reports.text import number, percent, span
 from tatemae.eval.runner.contest import Forfeits, forfeit_listings
-from tatemae.eval.runner.counts import Totals
 from tatemae.eval.stats import Interval, Share
 
 RESULT_FORMAT = 1

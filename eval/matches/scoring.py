@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from tatemae.envs.engine.state import Array
-from tatemae.envs.notes import collecting, note, noted
+from tatemae.envs.notes import collecting, noted
 from tatemae.eval.aivat.reduction import Reduced, is_known, reduced
 from tatemae.eval.matches.result import Gain, MatchResult, SeatResult
 from tatemae.eval.runner.contest import Contest, ForfeitLog, Outcome, win_return
@@ -64,9 +64,7 @@ def score_match(contest: Contest, outcomes: Iterable[Outcome], stop_early: bool 
             shares.columns.mean, ends, returns.columns.mean, return_ends, strict=True
         )
     )
-    forfeited, (totals, warnings) = forfeits.result(), counts.result()
-    for warning in warnings:
-        note(warning)
+    forfeited, (totals, _) = forfeits.result(), counts.result()
     return MatchResult(
         played,
         *overall,

@@ -5,28 +5,27 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tatemae.agents.hooks import Run, hooks
-from tatemae.agents.seats import keeps_nothing
-from tatemae.envs.engine.dice import derive
+from tatemae.agents import costs
+from tatemae.agents.bot import abilities
+from tatemae.agents.costs import NO_COUNTS, Counts, Workload
+from tatemae.agents.guard import check_time_limit
+from tatemae.agents.play import Played, play
+from tatemae.agents.seats import Instances
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.envs.errors import printable, whole_number
 from tatemae.envs.notes import note
-from tatemae.eval.aivat.baseline import Judge
-from tatemae.eval.aivat.luck import LUCK_STREAM, luck
-from tatemae.eval.aivat.reduction import check_reducible, is_known
 from tatemae.eval.reports.blocks import Listing
-from tatemae.eval.runner.counts import NO_COUNTS, Counts
 from tatemae.eval.runner.entrants import Entrant, instances_of
-from tatemae.eval.runner.instances import Instances
-from tatemae.eval.runner.play import Played, play_chunk
-from tatemae.eval.runner.referee import check_time_limit
 from tatemae.eval.runner.schedule import Kind, Schedule, Tables
+
+OBJECT = "(an object)"  # stands for the source of a bot that was not given by name
+
+Luck = Callable[["Contest", Tables, Array], Array]  # from the games' final states, as `Outcome.luck`
 
 
 class Evidence(NamedTuple):
@@ -49,6 +48,7 @@ class Outcome(NamedTuple):
     records: str = ""  # JSON lines
     counts: Counts = NO_COUNTS
     luck: Array | None = None  # [games], that of a match's bot, if the variance is to be reduced
+    moves: str = ""  # a hash of them all, if it is known
 
     @property
     def finished(self) -> Array:
@@ -89,7 +89,7 @@ class Contest:
     seed: int
     time_limit: float | None = None
     records: bool = False
-    reduce_variance: bool = False
+    luck: Luck | None = None
 
     @classmethod
     def of(
@@ -104,21 +104,16 @@ class Contest:
         fresh: bool = False,
         time_limit: float | None = None,
         records: bool = False,
-        reduce_variance: bool = False,
+        luck: Luck | None = None,
     ) -> "Contest":
         """A contest on fresh deals if that is asked for, or if any bot may keep something."""
-        may_keep = [entrant for entrant in entrants if not keeps_nothing(entrant.bot)]
-        fresh = fresh or bool(may_keep)
+        fresh = fresh or any(abilities(entrant.bot).remembers for entrant in entrants)
         schedule = Schedule.of(kind, len(entrants), game.players, games, fresh=fresh, series=series)
-        return cls(
-            game, entrants, schedule, seed, time_limit, bool(records), reduce_variance=bool(reduce_variance)
-        )
+        return cls(game, entrants, schedule, seed, time_limit, bool(records), luck)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
         check_time_limit(self.time_limit)
-        if self.reduce_variance:
-            check_reducible(self.game)
 
     @property
     def names(self) -> list[str]:
@@ -126,31 +121,27 @@ class Contest:
 
     @property
     def sources(self) -> dict[str, str]:
-        return {entrant.name: entrant.source or "(an object)" for entrant in self.entrants}
+        return {entrant.name: entrant.source or OBJECT for entrant in self.entrants}
 
     @cached_property
     def _instances(self) -> Instances:
-        return instances_of(self.entrants, "seats" if self.schedule.fresh else "rotations")
-
-    @cached_property
-    def _judge(self) -> Judge:
-        return Judge(self.game)
+        return instances_of(self.entrants)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("_instances", "_judge")}
+        return {key: value for key, value in vars(self).items() if key != "_instances"}
 
     def play(self, chunk: int, progress: Callable[[int], None] | None = None) -> Outcome:
         """`progress` is told how many of the chunk's games are done, between those of a series."""
         schedule, names = self.schedule, np.array(self.names, object)
         tables = schedule.chunk(chunk)
-        batch = play_chunk(
+        batch = play(
             self.game,
             self._instances,
-            tables.seating,
             schedule.dealt(tables),
-            tables.rotations,
             self.seed,
-            self.time_limit,
+            seating=tables.seating,
+            rotations=tables.rotations,
+            time_limit=self.time_limit,
             series=schedule.series,
             hide_seed=schedule.fresh,
             progress=progress,
@@ -175,7 +166,8 @@ class Contest:
             evidence,
             "".join(self._record_lines(tables, batch)) if self.records else "",
             batch.counts,
-            self._luck(tables, batch._states) if self.reduce_variance else None,
+            self.luck(self, tables, batch._states) if self.luck else None,
+            batch.digest(),
         )
 
     def _record_lines(self, tables: Tables, batch: Played) -> Iterator[str]:
@@ -184,31 +176,20 @@ class Contest:
             series = {"series": number // length} if length else {}
             yield json.dumps(batch.record(slot, names[tables.seating[slot]]) | series) + "\n"
 
-    def _luck(self, tables: Tables, finals: Array) -> Array:
-        bots = [entrant.bot for entrant in self.entrants]
-        seating = np.where(np.array([is_known(bot) for bot in bots])[tables.seating], tables.seating, NONE)
-        keys = derive(self.seed, LUCK_STREAM, self.schedule.numbers(tables))
-        return luck(self._judge, finals, tables.seating.argmin(1), seating, bots, keys)
 
-
-def begin_run(
-    contests: Sequence[Contest], folder: Path | None = None, chunks: Sequence[tuple[int, int]] | None = None
-) -> None:
+def begin_run(contests: Sequence[Contest], chunks: Sequence[tuple[int, int]] | None = None) -> None:
     """Tell the bots what they are about to play: all of the contests, or those (contest, chunk) pairs."""
     tables: dict[Entrant, list[tuple[Game, int]]] = defaultdict(list)
     for index, contest in enumerate(contests):
         own = contest.schedule.chunks if chunks is None else [chunk for at, chunk in chunks if at == index]
-        held = contest.schedule.seats_held(own)
-        for entrant, seats in zip(contest.entrants, held, strict=True):
+        for entrant, seats in zip(contest.entrants, contest.schedule.seats_held(own), strict=True):
             tables[entrant].append((contest.game, seats))
-    announce(tables, folder)
+    announce(tables)
 
 
-def announce(tables: Mapping[Entrant, list[tuple[Game, int]]], folder: Path | None = None) -> None:
-    """Tell each entrant how many seats of which games it is about to play."""
-    for number, (entrant, own) in enumerate(tables.items()):
-        for begin in hooks(entrant.bot, "_begin_run"):
-            begin(Run(own, folder and folder / "bot-files" / str(number)))
+def announce(tables: Mapping[Entrant, list[tuple[Game, int]]], folder: None = None) -> None:
+    for entrant, own in tables.items():
+        costs.begin_run(entrant.bot, Workload(own, None))
 
 
 @dataclass(frozen=True)

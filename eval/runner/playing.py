@@ -2,14 +2,12 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 
-from tatemae.agents.seats import members
+from tatemae.agents.bot import Bot, abilities, members
 from tatemae.envs.notes import note
 from tatemae.eval.runner.contest import Contest, Evidence, Outcome, begin_run
-from tatemae.eval.runner.instances import is_outside
 from tatemae.eval.runner.job import Job, Progress
 from tatemae.eval.runner.parts import Shelf
 from tatemae.eval.runner.schedule import Tables
@@ -22,9 +20,10 @@ Chunk = tuple[int, int]  # a contest's index, and the number of one of its chunk
 class Playing:
     """Some contests' chunks, in order, through one set of workers.
 
-    Stored chunks are used only if a user's bot still plays them so: one for each game is played again.
-    With `doubt`, our own bots are put to that test too.
-    `progress` hears only of games that are played now. `bots_folder` is for what the bots themselves store.
+    The caller shows by `agents.identity` that the bots are those that the shelf was filled by. No hash sees
+    all that a user's bot depends on, so in each game the first of its stored chunks is also played again.
+    With `doubt`, the identities differ or are unknown, and then every stored chunk is played again.
+    `progress` hears only of new games.
     """
 
     def __init__(
@@ -33,13 +32,26 @@ class Playing:
         contests: Sequence[Contest],
         shelf: Shelf | None = None,
         progress: Progress | None = None,
-        bots_folder: Path | None = None,
         doubt: bool = False,
     ) -> None:
         self._job, self._contests, self._shelf = job, contests, shelf
-        self._progress, self._bots_folder, self._doubt = progress, bots_folder, doubt
+        self._progress, self._doubt = progress, doubt
+        self._tasks = [(at, chunk) for at, each in enumerate(contests) for chunk in each.schedule.chunks]
         self._total = sum(contest.schedule.games for contest in contests)
+        self._stored: dict[int, Chunk] | None = None  # by the task's number, once they are checked
         self.chunks = self.games = self._stored_games = 0  # so far
+
+    def begin(self) -> dict[int, Chunk]:
+        """Tell the bots what is ahead, and refuse a shelf whose games they do not repeat. It acts once."""
+        if self._stored is None:
+            held, tasks = self._shelf.intact() if self._shelf else (), dict(enumerate(self._tasks))
+            self._stored = {number: task for number, task in tasks.items() if number in held}
+            again = self._stored if self._doubt else self._sample(self._stored)
+            if left := [task for number, task in tasks.items() if number in again or number not in held]:
+                begin_run(self._contests, left)
+            if self._shelf and again:
+                self._job.confirm(_play, self._contests, again, self._shelf, _went_alike)
+        return self._stored
 
     def outcomes(self) -> closing[Generator[Outcome, None, None]]:
         """Each chunk's outcome. Leaving the block stops the workers."""
@@ -53,16 +65,9 @@ class Playing:
             note(f"{self._stored_games:,} of the games were stored in {self._job.folder} by an earlier run.")
 
     def _outcomes(self) -> Generator[Outcome, None, None]:
-        job, contests, shelf = self._job, self._contests, self._shelf
-        tasks = [(index, chunk) for index, each in enumerate(contests) for chunk in each.schedule.chunks]
-        stored = shelf.intact() if shelf else ()
-        again = self._to_play_again({number: task for number, task in enumerate(tasks) if number in stored})
-        if left := [task for number, task in enumerate(tasks) if number in again or number not in stored]:
-            begin_run(contests, self._bots_folder, left)
-        if shelf and again:
-            job.confirm(_play, contests, again, shelf, _ended_alike)
-        here = job.workers == 1 and job.ray is None
-        with job.run(self._play_with_progress if here else _play, contests, tasks, shelf) as outcomes:
+        job, stored = self._job, self.begin()
+        play = self._play_with_progress if job.workers == 1 and job.ray is None else _play
+        with job.run(play, self._contests, self._tasks, self._shelf) as outcomes:
             for number, outcome in enumerate(outcomes):
                 self.chunks, self.games = self.chunks + 1, self.games + len(outcome.shares)
                 if number in stored:
@@ -71,15 +76,15 @@ class Playing:
                     self._report(0)
                 yield outcome
 
-    def _to_play_again(self, stored: dict[int, Chunk]) -> dict[int, Chunk]:
-        """Each game's first stored chunk in which a user's bot plays."""
-        doubtful = [
-            any(is_outside(member) for entrant in contest.entrants for member in members(entrant.bot))
+    def _sample(self, stored: dict[int, Chunk]) -> dict[int, Chunk]:
+        """Each game's first stored chunk in which a user's bot plays, and no answer is paid for."""
+        checked = [
+            any(is_foreign(each.bot) for each in contest.entrants) and not is_costly(contest)
             for contest in self._contests
         ]
         first: dict[str, int] = {}
         for number, (index, _) in stored.items():
-            if doubtful[index] or self._doubt:
+            if checked[index]:
                 first.setdefault(self._contests[index].game.id, number)
         return {number: stored[number] for number in first.values()}
 
@@ -91,13 +96,23 @@ class Playing:
             self._progress(self.games + more, self._total)
 
 
+def is_foreign(bot: Bot) -> bool:
+    return any(abilities(member).foreign for member in members(bot))
+
+
+def is_costly(contest: Contest) -> bool:
+    return any(abilities(entrant.bot).costly for entrant in contest.entrants)
+
+
 def _play(contests: Sequence[Contest], task: Chunk) -> Outcome:
     return contests[task[0]].play(task[1])
 
 
-def _ended_alike(stored: Outcome, again: Outcome) -> bool:
+def _went_alike(stored: Outcome, again: Outcome) -> bool:
     """Running out of time is the machine's doing as much as the bot's, so such games are not compared."""
     compared = (stored.causes != "time") & (again.causes != "time")
+    if compared.all() and stored.moves not in ("", again.moves):
+        return False
     if compared.mean() < 0.5:  # unless there are so many that the rest show little
         compared[:] = True
     return all(

@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tatemae.agents.costs import Counts
 from tatemae.envs.engine.state import NONE
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import write_atomically
 from tatemae.envs.notes import note
 from tatemae.eval.runner.contest import Contest, Evidence, Outcome
-from tatemae.eval.runner.counts import Counts
 
 GAMES_FORMAT = 1
 _DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
@@ -28,6 +28,7 @@ class _Kept(NamedTuple):
 
     evidence: dict[str, Evidence]
     counts: dict[str, Counts]  # by the chunk's number
+    moves: dict[str, str]  # likewise
     notes: list[str]
 
 
@@ -39,7 +40,7 @@ class Store:
         self._parts, self._games = folder / "parts", folder / "games.parquet"
         self._all_records = folder / "records.jsonl"
         self._joined: Any = None  # games.parquet, while it is open
-        self._kept = _Kept({}, {}, [])
+        self._kept = _Kept({}, {}, {}, [])
 
     def intact(self) -> Collection[int]:
         """The chunks that need no playing. A part that is damaged is not among them."""
@@ -81,7 +82,7 @@ class Store:
     def add(self, chunk: int, outcome: Outcome, notes: Sequence[str]) -> None:
         self._parts.mkdir(exist_ok=True)
         counts = {str(chunk): outcome.counts} if outcome.counts else {}
-        metadata = _metadata(_Kept(outcome.evidence, counts, list(notes)))
+        metadata = _metadata(_Kept(outcome.evidence, counts, {str(chunk): outcome.moves}, list(notes)))
         if self._contest.records:
             write_atomically(self._records(chunk), outcome.records)
             metadata["records_sha256"] = hashlib.sha256(outcome.records.encode()).hexdigest()
@@ -113,7 +114,7 @@ class Store:
             with partial.open("wb") as records:
                 records.writelines(self._records(chunk).read_bytes() for chunk in chunks)
             _settle(partial, self._all_records)
-        kept = _Kept({}, {}, [])
+        kept = _Kept({}, {}, {}, [])
         schema = pq.read_schema(self._part(0)).remove_metadata()
         with pq.ParquetWriter(
             partial, schema, store_schema=False, compression="zstd", write_page_checksum=True
@@ -123,6 +124,7 @@ class Store:
                     games.write_table(part.read(use_threads=False))
                     own = _kept(part.metadata.metadata)
                     kept.counts.update(own.counts)
+                    kept.moves.update(own.moves)
                     kept.notes.extend(text for text in own.notes if text not in kept.notes)
                     kept = kept._replace(evidence=own.evidence | kept.evidence)
             games.add_key_value_metadata(_metadata(kept))
@@ -183,8 +185,9 @@ class Store:
         seat = (faults != "").argmax(1)
         causes = faults[np.arange(len(seat)), seat]
         forfeiter, counts = np.where(causes != "", seat, NONE), kept.counts.get(str(chunk), {})
-        luck = table["luck"].drop_null().to_numpy() if self._contest.reduce_variance else None
-        return Outcome(tables, scores, shares, forfeiter, causes, kept.evidence, counts=counts, luck=luck)
+        luck = table["luck"].drop_null().to_numpy() if self._contest.luck else None
+        moves = kept.moves.get(str(chunk), "")
+        return Outcome(tables, scores, shares, forfeiter, causes, kept.evidence, "", counts, luck, moves)
 
 
 def _settle(partial: Path, file: Path) -> None:
@@ -202,11 +205,11 @@ def _count_lines(file: Path) -> int:
 
 
 def _metadata(kept: _Kept) -> dict[str, str]:
-    extra = {key: value for key, value in (("counts", kept.counts), ("notes", kept.notes)) if value}
+    extra = {key: value for key, value in kept._asdict().items() if value and key != "evidence"}
     return {"tatemae": json.dumps({"format": GAMES_FORMAT, "first_forfeits": kept.evidence, **extra})}
 
 
 def _kept(metadata: dict[bytes, bytes]) -> _Kept:
     stored = json.loads(metadata[b"tatemae"])
     evidence = {name: Evidence(*first) for name, first in stored["first_forfeits"].items()}
-    return _Kept(evidence, stored.get("counts", {}), stored.get("notes", []))
+    return _Kept(evidence, stored.get("counts", {}), stored.get("moves", {}), stored.get("notes", []))

@@ -23,7 +23,7 @@ import cloudpickle
 from numba.core.dispatcher import Dispatcher
 from threadpoolctl import threadpool_limits
 
-from tatemae.agents.bot import Bot
+from tatemae.agents.bot import Bot, abilities
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.notes import KeptWarning, collecting, note
 from tatemae.eval.runner.ray import Pool, cluster, connected
@@ -96,7 +96,7 @@ class _StaysHere(Exception):
 
 class _WorkersPickler(_Pickler):
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Bot) and getattr(value, "_one_process", False):
+        if isinstance(value, Bot) and (getattr(value, "_one_process", False) or abilities(value).slow):
             raise _StaysHere
         return super().reducer_override(value)
 

@@ -36,10 +36,16 @@ class Ratings(NamedTuple):
         return self._interval(gap, gaps, self.one_win[[ahead, behind]].max())
 
     def _interval(self, value: Array, resampled: Array, span: Array) -> Array:
-        """A bootstrap of very few units shows nothing, so its interval is withheld."""
+        """A bootstrap of few units is too narrow, so it is stretched, and one of very few is withheld.
+
+        A rating leans on some kinds of deal more than others, so three count as one degree of freedom.
+        """
         if self.units < FEW_UNITS:
             return np.full((*value.shape, 2), np.nan)
-        ends = np.quantile(resampled, [_tail(self.units), 1 - _tail(self.units)], axis=0).T
+        stretch = special.stdtrit((self.units - 1) / 3, ALPHA / 2) / special.ndtri(ALPHA / 2)
+        stretch *= math.sqrt((self.units + 1) / (self.units - 1))
+        sides = np.quantile(resampled, [ALPHA / 2, 1 - ALPHA / 2], axis=0) - value
+        ends = (value + stretch * sides).T
         return widened(value, ends, self.units, UNBOUNDED, span)
 
 
@@ -109,13 +115,6 @@ class Wins:
         return Ratings(
             model.points(best)[0], model.points(np.hstack(fits)), one_win, int(self._wins.any(1).sum())
         )
-
-
-def _tail(blocks: int) -> float:
-    """A bootstrap of few units is too narrow, so its percentiles are widened to match Student's."""
-    return float(
-        special.ndtr(special.stdtrit(blocks - 1, ALPHA / 2) * math.sqrt((blocks + 1) / (blocks - 1)))
-    )
 
 
 class _Model:

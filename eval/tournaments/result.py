@@ -3,10 +3,10 @@
 import dataclasses
 from dataclasses import KW_ONLY, dataclass
 
+from tatemae.agents.costs import Totals
 from tatemae.eval.reports.blocks import Block, Heading, Table, closing_blocks, ranged
 from tatemae.eval.reports.text import number, percent
 from tatemae.eval.runner.contest import Forfeits, forfeit_listings
-from tatemae.eval.runner.counts import Totals
 from tatemae.eval.stats import Interval, Share
 
 RESULT_FORMAT = 1

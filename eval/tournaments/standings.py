@@ -77,9 +77,9 @@ class _Standings:
         rated = [bot for bot in order if not np.isnan(ratings.points[bot])]
         intervals = ratings.intervals()
         cycles = tuple(tuple(names[bot] for bot in cycle) for cycle in find_cycles(tallies["fields"]))
-        forfeits, (counts, warnings) = self._forfeits.result(), self._counts.result()
-        for warning in *map(_cycle_warning, cycles), *warnings:
-            note(warning)
+        forfeits, (counts, _) = self._forfeits.result(), self._counts.result()
+        for cycle in cycles:
+            note(_cycle_warning(cycle))
         spread = self._scores.error * np.sqrt(self._scores.count)
         return TournamentResult(
             format=RESULT_FORMAT,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tatemae.agents.seats import keeps_nothing
+from tatemae.agents.bot import abilities
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError
 from tatemae.envs.notes import collecting, note
@@ -49,7 +49,8 @@ def tournament(
         bots: A list of 2 to 64 bots, or a mapping from names to bots.
         games: How many in all, rounded up to whole rotations. By default, 2,000 for each bot.
         seed: Fixes the deals and the bots' randomness.
-        series: Each table plays this many games in order, so that its bots can learn from them.
+        series: Each table plays this many games in order, so that its bots can learn from them. By
+            default there are series only if a bot has `+reader`.
         fresh_deals: Give every game a deal of its own. Otherwise that happens only in a series, or if a
             bot has not declared `keeps_nothing`.
         out: A folder for the report and the games. The same call resumes it.
@@ -81,10 +82,11 @@ def tournament(
     )
     if job.folder and folder.stored and repeats_deals_for_all(folder.stored) and not (series or fresh_deals):
         contest = _on_repeated_deals(contest, job.folder)
+    contest = folder.in_series(contest)
     given: dict[str, Any] = {
         "games": contest.schedule.games,
         "seed": seed,
-        "series": series,
+        "series": contest.schedule.series,
         "fresh_deals": fresh_deals or None,
     }
     given |= {"time_limit": time_limit, "device": device, **options}
@@ -100,7 +102,7 @@ def _files(result: TournamentResult, cited: Cited) -> dict[str, str]:
 
 def _on_repeated_deals(contest: Contest, folder: Path) -> Contest:
     """Such a folder opens if it is finished. It goes on only if no bot may remember a deal."""
-    if unsure := [entrant.name for entrant in contest.entrants if not keeps_nothing(entrant.bot)]:
+    if unsure := [entrant.name for entrant in contest.entrants if abilities(entrant.bot).remembers]:
         doubt = f"{folder} repeats its deals, so {', '.join(unsure)} could know its rivals' cards by memory"
         if not (folder / "games.parquet").exists():
             raise InputError(f"{doubt}: use a new folder, which will have fresh deals")
