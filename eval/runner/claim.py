@@ -46,6 +46,7 @@ ANALYSIS = Kind(
     "analysis.json",
     ("game", "players", "definitions", "bots"),
     ("report.html", "decisions.parquet", "moments"),
+    format=2,
     planned=False,
 )
 RUN = Kind(

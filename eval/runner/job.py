@@ -21,6 +21,10 @@ from tatemae.eval.runner.workers import Result, Shared, Task, check_workers, ord
 Progress = Callable[[int, int], None]
 
 
+class PlayedOtherwise(InputError):
+    """A stored task gave another result when it was run again."""
+
+
 class Job:
     """Where some work runs, and the folder, if any, that keeps it. Without one, nothing is stored."""
 
@@ -108,7 +112,7 @@ class Job:
         """
         with self.run(function, shared, list(tasks.values())) as results:
             if not all(same(shelf.read(number)[0], new) for number, new in zip(tasks, results, strict=True)):
-                raise InputError(
+                raise PlayedOtherwise(
                     f"{self.folder} holds games that now go otherwise: a bot has changed, or its play does "
                     "not follow from the seed (use another folder)"
                 )
