@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,3 +46,16 @@ def grid(rows: list[list[str]]) -> str:
 def tidy(text: str) -> str:
     """Text as it is compared: without letter case, stray spaces or full-width forms."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def without_path(name: str) -> str:
+    """A bot's name for a record that others will read, in which an absolute path is cut to its last part.
+
+    Four digits from the whole path tell apart two bots whose files have the same name.
+    """
+    path = PureWindowsPath(name.strip())  # it knows both kinds of slash
+    return (
+        f"{path.name} #{zlib.crc32(name.strip().encode(errors='replace')) & 0xFFFF:04x}"
+        if path.root
+        else name
+    )

@@ -11,7 +11,9 @@ from tatemae.cli.common import err, out
 Port = Annotated[int | None, typer.Option(help="By default 8642, or any free port if that is taken.")]
 Host = Annotated[
     str | None,
-    typer.Option(help="The address to listen on. By default 127.0.0.1, or every one with --share."),
+    typer.Option(
+        help="The address to listen on: 127.0.0.1, or every one with --share. Off loopback, keys are needed."
+    ),
 ]
 Url = Annotated[
     str | None,

@@ -25,8 +25,7 @@ def new_key() -> str:
 def kept_key(file: Path) -> str:
     """The key in a file, which is made on first use."""
     if not (file.exists() and file.read_text().strip()):
-        write_atomically(file, new_key() + "\n")
-        file.chmod(0o600)
+        write_atomically(file, new_key() + "\n", private=True)
     return file.read_text().strip()
 
 

@@ -44,9 +44,9 @@ def make_app(
     return _with_page(api, host, sharing)
 
 
-def make_study_app(study: Study, roster: Roster, *, host: str, sharing: Sharing) -> FastAPI:
+def make_study_app(study: Study, *, host: str, sharing: Sharing) -> FastAPI:
     """It has no lobby, and no way into a game but its participant's seat."""
-    live, api = LiveGames(study.store, roster), APIRouter()
+    live, api = LiveGames(study.store, study.roster), APIRouter()
     api.include_router(study_routes(study, live, sharing), prefix="/study")
     api.include_router(seat_routes(live, sharing), prefix=_SEAT)
     return _with_page(api, host, sharing)

@@ -24,6 +24,7 @@ from tatemae.web.table_game import TableGame
 
 KEY_SECONDS = 10  # that a new connection has to give its key in
 MAX_PAGES = 8  # open on one guest's seat at once
+QUIET_SECONDS = 10  # after which a page is sent the game again, so that it can tell a dead connection
 BOT_THREADS = 16
 
 
@@ -65,12 +66,12 @@ class LiveGames:
     async def move_bots(self, table_id: str, table: TableGame) -> None:
         move = partial(self.opponents.move, table_id, table)
         await asyncio.get_running_loop().run_in_executor(self._bot_threads, move)
-        self._tell(table_id)
+        self.tell(table_id)
 
     def carry_on(self, table_id: str) -> None:
         """Tell the pages, and start the bots. A program that plays alone asks for their moves itself."""
         self._stalled.discard(table_id)
-        self._tell(table_id)
+        self.tell(table_id)
         table = self.store.get(table_id)
         if table.bots_due and (table.guests or table_id in self._pages) and table_id not in self._bot_tasks:
             self._bot_tasks[table_id] = asyncio.create_task(self._run_bots(table_id))
@@ -86,11 +87,11 @@ class LiveGames:
         except (Refusal, OSError) as error:
             logging.getLogger(__name__).error("The bots in %s have stopped: %s", table_id, error)
             self._stalled.add(table_id)
-            self._tell(table_id)
+            self.tell(table_id)
         finally:
             del self._bot_tasks[table_id]
 
-    def _tell(self, table_id: str) -> None:
+    def tell(self, table_id: str) -> None:
         for page in self._pages.get(table_id, ()):
             page.outdated.set()
 
@@ -118,15 +119,17 @@ class LiveGames:
         leaving.add_done_callback(lambda _: page.outdated.set())
         try:
             self.carry_on(table_id)
-            while await page.outdated.wait() and not leaving.done():
+            while not leaving.done():
                 page.outdated.clear()
                 await socket.send_text(json.dumps(self._update(table_id, page.seat), separators=(",", ":")))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(page.outdated.wait(), QUIET_SECONDS)
         finally:
             leaving.cancel()
             self._pages[table_id].discard(page)
             if not self._pages[table_id]:
                 del self._pages[table_id]
-            self._tell(table_id)
+            self.tell(table_id)
 
     def _update(self, table_id: str, seat: int | None) -> Json:
         """The latest frame comes with the summary, which saves the page from asking for it."""

@@ -17,6 +17,8 @@ _STATUS = {
     "locked": 403,
     "full": 403,
     "time": 403,
+    "no id": 403,
+    "joined": 403,
     "missing": 404,
     "stale": 409,
     "large": 413,

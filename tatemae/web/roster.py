@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
 
@@ -12,6 +12,7 @@ from tatemae.agents.llm.names import listed
 from tatemae.agents.registry import built_in, load, newest_champion, pinned
 from tatemae.agents.seats import copy_of
 from tatemae.envs.errors import InputError, printable
+from tatemae.envs.words import without_path
 from tatemae.web.games import OFFERED
 from tatemae.web.refusal import Refusal
 
@@ -24,41 +25,50 @@ def is_advised(game: str) -> bool:
 
 
 class Roster:
-    """The built-in bots; and `extra` and the listed language models, for those of `games` that they play."""
+    """The built-in bots; and `extra` and the listed language models, for those of `games` that they play.
 
-    def __init__(self, extra: Sequence[str] = (), games: Sequence[str] = OFFERED) -> None:
+    `extra` has what to load for each name. Guests and records get only the name.
+    """
+
+    def __init__(self, extra: Mapping[str, str], games: Sequence[str] = OFFERED) -> None:
         self._loaded: dict[str, dict[str, Bot]] = {game: {} for game in OFFERED}
         self._lock = threading.Lock()
-        for name in dict.fromkeys([*extra, *listed()]):
+        self._sources = dict(extra) | {name: name for name in listed()}
+        for name, source in self._sources.items():
             faults = []
             for game in games:
                 try:
-                    self._loaded[game][name] = load(name, game)
+                    self._loaded[game][name] = load(source, game)
                 except InputError as error:
                     faults.append(error)
             if len(faults) == len(games):
                 raise faults[0]
         self._offered = {game: list(built_in(game) | self._loaded[game]) for game in OFFERED}
 
+    def source(self, name: str) -> str:
+        return self._sources.get(name, name)
+
     def names(self, game: str) -> list[str]:
         return self._offered[game]
 
-    def check(self, game: str, name: str) -> None:
-        if name not in self.names(game):
+    def checked(self, game: str, source: str) -> str:
+        """The name of an offered bot, which the host may also give as the command did."""
+        if (name := without_path(source)) not in self.names(game):
             raise Refusal(
                 "invalid",
                 f'the bot "{printable(name, 200)}" is not offered (use {", ".join(self.names(game))}, '
                 "or name it with --bot when the table starts)",
             )
+        return name
 
     def instance(self, game: str, name: str) -> Bot:
         """The bot as it was loaded, sharing no memory with any other instance."""
         if name not in self._loaded[game] and name not in self._with_older_champions(game):
-            self.check(game, name)
+            name = self.checked(game, name)
         with self.asking(name):
             loaded = self._loaded[game][name] = self._loaded[game].get(name) or load(name, game)
             # A slow bot answers outside the lock, so it must not be shared even if it keeps nothing.
-            made: Bot = load(name, game) if is_slow(loaded) else copy_of(loaded)
+            made: Bot = load(self.source(name), game) if is_slow(loaded) else copy_of(loaded)
             return made
 
     def _with_older_champions(self, game: str) -> set[str]:

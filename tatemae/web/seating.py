@@ -6,8 +6,6 @@ from pydantic import Field
 
 from tatemae.envs.files import Model, Whole
 
-_FIRST_FORMAT = {"format", "seed", "person", "reward", "champion"}
-
 
 class Pick(Model):
     """A move, and what the record is to note about it."""
@@ -24,14 +22,22 @@ class StudyTerms(Model):
     review: bool
 
 
+class Begun(Model):
+    """A decision whose choices a participant has been shown."""
+
+    at: Whole  # the number of events before it
+    since: float  # in seconds since 1970
+    beliefs: dict[str, dict[str, float]] | None  # their answer, if the study asked a question first
+
+
 class Seating(Model):
     """The seed foretells every deal, and the picks and keys are secret, so this is never sent."""
 
-    format: Literal[1, 2] = 2  # a file of format 1 is one of format 2 without the keys for guests
+    format: Literal[3] = 3
     seed: Whole = Field(ge=0, lt=2**64)
     person: Whole | None  # the host's seat
     reward: str
-    champion: Whole = Field(1, ge=1, le=9)  # the number of the champion that `champion` meant at the start
+    champion: Whole = Field(ge=1, le=9)  # the number of the champion that `champion` meant at the start
 
     guests: dict[int, str] = Field(default_factory=dict)  # by seat, the key to it
     stand_ins: dict[int, str] = Field(default_factory=dict)  # by seat, the bot that has replaced a person
@@ -39,12 +45,7 @@ class Seating(Model):
     picks: dict[int, Pick] = Field(default_factory=dict)  # by seat, in a round that is not yet revealed
     picks_at: Whole = 0  # the number of events when that round began
     study: StudyTerms | None = None
+    begun: Begun | None = None
 
     def with_changes(self, **changes: Any) -> "Seating":
         return self.model_copy(update=changes)
-
-    def file_text(self) -> str:
-        """A game without guests is written in format 1, which every release reads."""
-        if self.guests:
-            return self.with_changes(format=2).model_dump_json() + "\n"
-        return self.with_changes(format=1).model_dump_json(include=_FIRST_FORMAT) + "\n"

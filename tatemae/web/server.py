@@ -43,8 +43,15 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def guests_address(listener: socket.socket, url: str | None) -> str:
-    """The address in the guests' links: `url`, or else this machine's own on its network."""
+def is_loopback(listener: socket.socket) -> bool:
+    return ip_address(listener.getsockname()[0]).is_loopback
+
+
+def guests_address(listener: socket.socket, url: str | None, needed: bool = True) -> str:
+    """The address in the guests' links: `url`, or else this machine's own on its network.
+
+    Unless guests are `needed`, a machine on no network will do.
+    """
     if url is not None:
         if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url := url.strip(), re.IGNORECASE):
             raise InputError(f'--url must be an address such as https://example.org, not "{printable(url)}"')
@@ -56,6 +63,8 @@ def guests_address(listener: socket.socket, url: str | None) -> str:
         ip_address(str(each.ip)) for adapter in ifaddr.get_adapters() for each in adapter.ips if each.is_IPv4
     ]
     reachable = [each for each in own if not (each.is_loopback or each.is_link_local)]
+    if not (reachable or needed):
+        return address(listener)
     if not reachable:
         raise InputError("this machine is on no network: connect it, or name its address with --url")
     # Homes use 192.168 and offices 10, while 172 is most often a container's bridge.

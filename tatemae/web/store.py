@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import secrets
 import threading
 import time
@@ -21,8 +22,10 @@ from tatemae.agents.registry import newest_champion
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError, whole_number
-from tatemae.envs.files import validate, write_atomically
+from tatemae.envs.files import PRIVATE, validate, write_atomically
 from tatemae.envs.records.reading import numbered_records
+from tatemae.envs.words import without_path
+from tatemae.migrations.saved_games import is_old, upgraded_record, upgraded_seating
 from tatemae.web.games import OFFERED, Json
 from tatemae.web.refusal import Refusal
 from tatemae.web.seating import Seating
@@ -32,6 +35,7 @@ OPENED = "opened"  # copies of records from elsewhere, kept apart from the games
 SEATING = ".table"
 GAMES_IN_MEMORY = 256
 LOCKS = 16  # games share these, so that many can be written at once without a lock file for each
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError)  # what reading a damaged file can raise
 
 Kind = Literal["played", "watched", "opened"]
 Version = tuple[tuple[int, int, int], ...]  # of a game's files: it changes whenever one is written
@@ -51,11 +55,16 @@ class Listing(NamedTuple):
 class GameStore:
     """Each game is `<game>/<id>.json`, a plain record, beside `<id>.table`, its seating.
 
-    With a seed, the n-th game started is always dealt the same way.
+    With a seed, the n-th game started is always dealt the same way. `rename` gives today's name for a bot
+    that an earlier release stored.
     """
 
     def __init__(
-        self, folder: Path, seed: int | None = None, kinds: Sequence[str] = (*OFFERED, OPENED)
+        self,
+        folder: Path,
+        seed: int | None = None,
+        kinds: Sequence[str] = (*OFFERED, OPENED),
+        rename: Callable[[str], str] = without_path,
     ) -> None:
         self.folder, self._kinds = folder, kinds
         self._seed = None if seed is None else whole_number("seed", seed, 0)
@@ -67,6 +76,8 @@ class GameStore:
         self._locks = [(threading.Lock(), FileLock(folder / ".locks" / str(n))) for n in range(LOCKS)]
         for name in (*kinds, ".locks"):
             (folder / name).mkdir(parents=True, exist_ok=True)
+        self._rename = rename
+        self._scan()
 
     def new_seating(self, game: Game, **terms: Any) -> Seating:
         self._started += 1
@@ -88,8 +99,8 @@ class GameStore:
     def get(self, table_id: str) -> TableGame:
         return self._load(self._path(table_id))
 
-    def seconds_idle(self, table_id: str) -> float:
-        return max(time.time() - self._path(table_id).stat().st_mtime, 0)
+    def last_moved(self, table_id: str) -> float:
+        return self._path(table_id).stat().st_mtime
 
     def change(self, table_id: str, make: Callable[[TableGame], TableGame]) -> TableGame:
         """Save what `make` turns the game into. If the game changes meanwhile, `make` is asked again."""
@@ -105,7 +116,7 @@ class GameStore:
         path = self._path(table_id)
         with self._holding(table_id):
             path.unlink()
-            path.with_suffix(SEATING).unlink()
+            path.with_suffix(SEATING).unlink(missing_ok=True)
 
     def listings(self) -> list[Listing]:
         """Every game, with those that changed last first."""
@@ -138,10 +149,24 @@ class GameStore:
         return summary | {"id": listing.id, "saved": listing.saved, "kind": listing.kind}
 
     def _scan(self) -> dict[str, Path]:
-        self._paths = {
-            path.stem: path for name in self._kinds for path in (self.folder / name).glob("*.json")
-        }
-        return self._paths
+        paths = {path.stem: path for name in self._kinds for path in (self.folder / name).glob("*.json")}
+        for table_id in paths.keys() - self._paths.keys():
+            with suppress(OSError, *_DAMAGE):  # damage shows when the game is opened
+                self._upgrade(paths[table_id])
+        self._paths = paths
+        return paths
+
+    def _upgrade(self, path: Path) -> None:
+        """Write a game that an earlier release saved as this one would. It keeps its place in the list."""
+        side = path.with_suffix(SEATING)
+        side.chmod(PRIVATE)
+        if is_old(_first_value(side)):
+            with self._holding(path.stem):
+                saved, old = path.stat(), _first_value(side)
+                record = upgraded_record(_first_value(path), old, self._rename)
+                write_atomically(path, json.dumps(record) + "\n")
+                os.utime(path, ns=(saved.st_atime_ns, saved.st_mtime_ns))
+                write_atomically(side, json.dumps(upgraded_seating(old, self._rename)) + "\n", private=True)
 
     def _path(self, table_id: str) -> Path:
         """An id is only ever compared with the names in the folder, and never made into a path."""
@@ -163,11 +188,11 @@ class GameStore:
         if before is None or table.events != before.events:
             files.append((path, json.dumps(table.record()) + "\n"))
         if table.seating and (before is None or table.seating is not before.seating):
-            files.append((path.with_suffix(SEATING), table.seating.file_text()))
+            files.append((path.with_suffix(SEATING), table.seating.model_dump_json() + "\n"))
         self._writing.add(path)
         try:
             for file, text in files if before else reversed(files):
-                write_atomically(file, text)
+                write_atomically(file, text, private=file != path)
             version = _version(path)
             with self._memory_lock:
                 self._loaded[path] = version, table
@@ -181,7 +206,7 @@ class GameStore:
                 return table
         try:
             table = read_game(path, seating=_seating(path)).table
-        except InputError as error:
+        except _DAMAGE as error:
             # The cause may quote a hidden card, so only the log has it.
             logging.getLogger(__name__).error("%s cannot be opened: %s", path, error)
             raise Refusal("record", f"{path.name} is damaged: the terminal has the cause") from None
@@ -192,22 +217,27 @@ class GameStore:
 
 class GameInFile(NamedTuple):
     table: TableGame
+    number: int  # among the file's records, from 1
     line: int  # that it starts on
     next_line: int | None  # that the next record starts on, if there is one
 
 
-def read_game(path: Path, line: int | None = None, seating: Seating | None = None) -> GameInFile:
-    """The first record in a file, or the one that starts on a line. Errors name the file."""
-    records = numbered_records(path)
-    for start, record in records:
-        if line in (None, start):
+def read_game(
+    path: Path, *, line: int | None = None, number: int | None = None, seating: Seating | None = None
+) -> GameInFile:
+    """A file's first record, or the one with that number, or the first on that line. Errors name the file."""
+    records, count = numbered_records(path), 0
+    for count, (start, record) in enumerate(records, 1):
+        if line in (None, start) and number in (None, count):
             try:
                 table = TableGame(record, seating)
             except InputError as error:
                 raise InputError(f"{path}: line {start}: {error}") from None
             with suppress(InputError, StopIteration):
-                return GameInFile(table, start, next(records)[0])
-            return GameInFile(table, start, None)
+                return GameInFile(table, count, start, next(records)[0])
+            return GameInFile(table, count, start, None)
+    if line is None:
+        raise InputError(f"{path}: the records are numbered from 1 to {count}, so none is number {number}")
     raise InputError(f"{path}: no record starts on line {line}")
 
 
@@ -216,8 +246,10 @@ def _first_value(path: Path) -> Any:
 
 
 def _seating(path: Path) -> Seating | None:
-    side = path.with_suffix(SEATING)
-    return validate(Seating, _first_value(side)) if side.exists() else None
+    if not (side := path.with_suffix(SEATING)).exists():
+        return None
+    data = _first_value(side)
+    return validate(Seating, upgraded_seating(data, without_path) if is_old(data) else data)
 
 
 def _version(path: Path) -> Version:
@@ -232,7 +264,7 @@ def _listing(path: Path, version: Version) -> Listing:
     """A damaged game is listed as one that is over, and shows its fault when it is opened."""
     kind: Kind = "opened"
     finished, people = True, {}
-    with suppress(InputError, LookupError, TypeError):
+    with suppress(*_DAMAGE):
         if seating := _seating(path):
             record, seats = _first_value(path), {seating.person, *seating.guests} - {None}
             people = {record["names"][seat]: seat for seat in seats if seat is not None}

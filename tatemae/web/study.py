@@ -1,8 +1,7 @@
 """A study in progress: who has consented, the condition that each was given, and how far they have got.
 
-The folder is a `GameStore`. It also has `study.plan` (the settings and the champion's number, as JSON in
-format 1), a `Participant` in each `participants/PSEUDONYM.json`, and the two links' keys in `.host-key` and
-`.invitation-key`.
+The folder is a `GameStore`. Its other files are private: `study.plan` (the settings, the champion's number
+and each opponent's identity), `participants/PSEUDONYM.json`, `.host-key` and `.invitation-key`.
 """
 
 import json
@@ -12,88 +11,95 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from urllib.parse import quote
 
-from tatemae.agents.hooks import is_slow
 from tatemae.agents.registry import newest_champion
-from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.errors import InputError
-from tatemae.envs.files import Model, Whole, validate, write_atomically
-from tatemae.envs.records.reading import read_records
-from tatemae.eval.runner.claim import Kind, claim, difference
-from tatemae.web.access import kept_key, new_key
+from tatemae.envs.files import PRIVATE, write_atomically
+from tatemae.envs.words import tidy, without_path
+from tatemae.eval.analysis.study_folder import PEOPLE, STUDY, Enrolment, Status, delete_reports, enrolments
+from tatemae.eval.runner.claim import claim, difference
+from tatemae.migrations.studies import upgraded_plan
+from tatemae.web.access import kept_key
 from tatemae.web.games import Json, shown_options
 from tatemae.web.refusal import Refusal
 from tatemae.web.roster import Roster
 from tatemae.web.seating import StudyTerms
 from tatemae.web.store import GameStore
-from tatemae.web.study_file import StudyFile
-from tatemae.web.table_game import TableGame
-
-STUDY = Kind("study", "study.plan", ("game", "conditions"), ("participants",), alone=True)
-Status = Literal["playing", "finished", "out of time", "withdrew"]
-
-
-class Participant(Model):
-    format: Literal[1] = 1
-    pseudonym: str
-    key: str
-    condition: str
-    number: Whole  # how many had been given the condition before
-    consented: float  # in seconds since 1970
-    withdrew: bool = False
-
-
-def study_roster(settings: StudyFile) -> Roster:
-    """The study's bots. Each is tried on a first move of its condition, so that none fails a participant."""
-    roster = Roster([bot for each in settings.conditions for bot in each.opponents], [settings.game])
-    for condition in settings.conditions:
-        position = Position(settings.game_of(condition))
-        position._deal(deal_keys(0, 0))
-        for name in set(condition.opponents):
-            if not is_slow(bot := roster.instance(settings.game, name)):
-                bot.choose(position.view(position.player or 0))
-    return roster
+from tatemae.web.study_file import StudyFile, opponents_of, read_study
+from tatemae.web.table_game import TableGame, seconds_until
 
 
 @contextmanager
-def open_study(settings: StudyFile, folder: Path, seed: int | None = None) -> Iterator["Study"]:
-    """Hold a study's folder. Only the same settings resume it, but for the number of participants."""
-    plan = settings.model_dump(mode="json", exclude={"participants"})
-    begun = plan | {"champion": newest_champion(settings.game)}
-    with claim(folder, STUDY, begun, compare=lambda stored, _: difference(stored, plan)) as stored:
-        yield Study(settings, folder, (stored or begun)["champion"], seed)
+def open_study(file: Path, folder: Path, seed: int | None = None) -> Iterator["Study"]:
+    """Hold a study's folder. Only the same settings and opponents resume it, but for its number of places."""
+    settings = read_study(file)
+    sources = opponents_of(settings, file.parent)
+    try:
+        roster = Roster(sources, [settings.game])
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    names = {source: name for name, source in sources.items()}
+
+    def rename(source: str) -> str:
+        return names.get(source) or without_path(source)
+
+    def compare(stored: Json, _: Json) -> str:
+        return difference(upgraded_plan(stored, rename), wanted)
+
+    wanted = settings.model_dump(mode="json", exclude={"participants"}) | {"format": STUDY.format}
+    for condition in wanted["conditions"]:
+        condition["opponents"] = list(map(without_path, condition["opponents"]))
+    fresh = wanted | {"champion": newest_champion(settings.game), "identities": {}}
+    with claim(folder, STUDY, fresh, compare=compare) as stored:
+        plan = upgraded_plan(stored or fresh, rename)
+        store = GameStore(folder, seed, kinds=[settings.game], rename=rename)
+        write_atomically(folder / STUDY.file, json.dumps(plan, indent=2) + "\n", private=True)
+        yield Study(settings, store, roster, plan["champion"], seed)
 
 
 class Study:
     """A participant's n-th game has the id `PSEUDONYM-n`, so the saved games are the record of progress."""
 
-    def __init__(self, settings: StudyFile, folder: Path, champion: int, seed: int | None) -> None:
-        self.settings, self._champion = settings, champion
-        self.store = GameStore(folder, seed, kinds=[settings.game])
-        self.invitation_key = kept_key(folder / ".invitation-key")
+    def __init__(
+        self, settings: StudyFile, store: GameStore, roster: Roster, champion: int, seed: int | None
+    ) -> None:
+        self.settings, self.store, self.roster, self._champion = settings, store, roster, champion
+        self.invitation_key = kept_key(store.folder / ".invitation-key")
         self._conditions = {each.name: each for each in settings.conditions}
         self._chance = random.SystemRandom() if seed is None else random.Random(seed)
         self._lock = threading.Lock()
-        self._folder = folder / "participants"
-        self._folder.mkdir(exist_ok=True)
-        stored = sorted(map(_read_participant, self._folder.glob("*.json")), key=lambda each: each.consented)
-        self._by_key = {each.key: each for each in stored}
+        (store.folder / PEOPLE).mkdir(exist_ok=True)
+        for file in (store.folder / PEOPLE).iterdir():
+            file.chmod(PRIVATE)
+        self._by_key = {each.key: each for each in enrolments(store.folder)}
+        self._delete([each for each in self._by_key.values() if each.withdrew])  # in case it was cut short
 
-    def participant(self, key: str) -> Participant | None:
+    def participant(self, key: str) -> Enrolment | None:
         return self._by_key.get(key)
 
     def introduction(self) -> Json:
-        shown = {"name", "game", "consent", "consent_ja", "games", "minutes"}
+        shown = {"name", "game", "consent", "consent_ja", "games", "minutes", "id_parameter"}
         notice = self.settings.game_of(self.settings.conditions[0]).notice
         return self.settings.model_dump(include=shown) | {"notice": notice}
 
-    def join(self) -> Participant:
-        """A newcomer goes to the condition with the fewest who are playing or have finished."""
+    def join(self, key: str, platform_id: str | None) -> Enrolment:
+        """A newcomer goes to the condition with the fewest who are playing or have finished.
+
+        The browser makes the key and keeps it first, so a second tab or a second try is the same person.
+        """
         with self._lock:
+            if key in self._by_key:
+                return self._by_key[key]
             everyone, finished = list(self._by_key.values()), self._games_finished()
+            if self.settings.id_parameter is None:
+                platform_id = None
+            elif not platform_id:
+                raise Refusal("no id", f"the link has no {self.settings.id_parameter}")
+            elif tidy(platform_id) in {tidy(each.platform_id or "") for each in everyone}:
+                raise Refusal("joined", "that id has already taken part")
             staying = Counter(
                 each.condition
                 for each in everyone
@@ -106,36 +112,39 @@ class Study:
                 raise Refusal("full", "the study has all the participants that it needs")
             fewest = min(staying[name] for name in self._conditions)
             condition = self._chance.choice([name for name in self._conditions if staying[name] == fewest])
-            newcomer = Participant(
+            newcomer = Enrolment(
                 pseudonym=f"p-{secrets.token_hex(5)}",
-                key=new_key(),
+                key=key,
                 condition=condition,
                 number=sum(each.condition == condition for each in everyone),
                 consented=time.time(),
+                platform_id=platform_id,
             )
             return self._save(newcomer)
 
-    def standing(self, participant: Participant) -> Json:
+    def standing(self, participant: Enrolment) -> Json:
         """What a participant is told. It does not name their condition."""
         done, settings = self._games_finished()[participant.pseudonym], self.settings
         status = self._status(participant, done)
         codes = {"finished": settings.completion_code, "out of time": settings.timeout_code}
+        address = settings.completion_url if status == "finished" else None
         return self.introduction() | {
             "pseudonym": participant.pseudonym,
             "options": shown_options(settings.game_of(self._conditions[participant.condition])),
             "status": status,
             "done": done,
-            "deadline": self._deadline(participant),
+            "seconds_left": seconds_until(participant.deadline(settings.minutes)),
             "code": codes.get(status),
+            "completion_url": address and address.replace("{id}", quote(participant.platform_id or "", "")),
         }
 
-    def next_game(self, participant: Participant) -> tuple[str, int]:
+    def next_game(self, participant: Enrolment) -> tuple[str, int]:
         """The id of the game that they are to play, and their seat, which moves on by one each game."""
         with self._lock:
             done = self._games_finished()[participant.pseudonym]
             if (status := self._status(self._by_key[participant.key], done)) != "playing":
                 raise Refusal("time" if status == "out of time" else "stale", "there is no game left to play")
-            table_id = f"{participant.pseudonym}-{done + 1}"
+            table_id = self.games_of(participant)[done]
             try:
                 table = self.store.get(table_id)
             except Refusal as refusal:
@@ -144,30 +153,40 @@ class Study:
                 self.store.add(table := self._new_game(participant, done + 1), table_id)
             return table_id, table.people[0]
 
-    def withdraw(self, participant: Participant) -> Participant:
-        """Delete their games. What stays is that somebody in that condition withdrew."""
+    def games_of(self, participant: Enrolment) -> list[str]:
+        return [f"{participant.pseudonym}-{number + 1}" for number in range(self.settings.games)]
+
+    def withdraw(self, participant: Enrolment) -> Enrolment:
+        """Delete their games, and the reports that hold them. What stays is that they withdrew."""
         with self._lock:
-            for number in range(1, self.settings.games + 1):
-                with suppress(Refusal):
-                    self.store.remove(f"{participant.pseudonym}-{number}")
-            return self._save(participant.model_copy(update={"withdrew": True}))
+            gone = self._save(participant.model_copy(update={"withdrew": True}))
+            self._delete([gone])
+            return gone
 
     def progress(self) -> Json:
         finished = self._games_finished()
         rows = [
-            each.model_dump(include={"pseudonym", "condition", "consented"})
+            each.model_dump(include={"pseudonym", "condition", "consented", "platform_id"})
             | {"done": finished[each.pseudonym], "status": self._status(each, finished[each.pseudonym])}
             for each in list(self._by_key.values())
         ]
         return self.introduction() | {"conditions": list(self._conditions), "participants": rows}
 
-    def _new_game(self, participant: Participant, number: int) -> TableGame:
+    def _delete(self, people: list[Enrolment]) -> None:
+        theirs = {table_id for each in people for table_id in self.games_of(each)}
+        for table_id in theirs & {each.id for each in self.store.listings()}:
+            self.store.remove(table_id)
+        delete_reports(self.store.folder, [each.pseudonym for each in people])
+
+    def _new_game(self, participant: Enrolment, number: int) -> TableGame:
         settings, condition = self.settings, self._conditions[participant.condition]
         game = settings.game_of(condition)
         seat = (participant.number + number - 1) % game.players
-        clockwise = [participant.pseudonym, *condition.opponents]
+        clockwise = [participant.pseudonym, *map(without_path, condition.opponents)]
         terms = StudyTerms(
-            deadline=self._deadline(participant), belief_turns=settings.belief_turns, review=settings.review
+            deadline=participant.deadline(settings.minutes),
+            belief_turns=settings.belief_turns,
+            review=settings.review,
         )
         seating = self.store.new_seating(
             game,
@@ -184,27 +203,10 @@ class Study:
     def _games_finished(self) -> Counter[str]:
         return Counter(name for each in self.store.listings() if each.finished for name in each.people)
 
-    def _deadline(self, participant: Participant) -> float | None:
-        return None if self.settings.minutes is None else participant.consented + 60 * self.settings.minutes
+    def _status(self, participant: Enrolment, done: int) -> Status:
+        return participant.status(self.settings.games - done, self.settings.minutes)
 
-    def _status(self, participant: Participant, done: int) -> Status:
-        if participant.withdrew:
-            return "withdrew"
-        if done >= self.settings.games:
-            return "finished"
-        deadline = self._deadline(participant)
-        return "out of time" if deadline is not None and time.time() > deadline else "playing"
-
-    def _save(self, participant: Participant) -> Participant:
-        file = self._folder / f"{participant.pseudonym}.json"
-        write_atomically(file, json.dumps(participant.model_dump()) + "\n")
+    def _save(self, participant: Enrolment) -> Enrolment:
+        participant.save(self.store.folder)
         self._by_key[participant.key] = participant
         return participant
-
-
-def _read_participant(file: Path) -> Participant:
-    data = next(read_records(file))
-    try:
-        return validate(Participant, data)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None

@@ -1,17 +1,18 @@
 """A study, as its TOML file sets it out."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, StringConstraints, model_validator
 
-from tatemae.agents.registry import built_in
+from tatemae.agents.registry import READER, built_in
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.errors import InputError, printable
 from tatemae.envs.files import Model, Whole, Word, as_whole, read_toml, tidy_keys, validate
-from tatemae.envs.words import tidy
+from tatemae.envs.words import tidy, without_path
 from tatemae.eval.runner.entrants import bot_path
 from tatemae.web.games import presenter
 from tatemae.web.roster import ADVISER, is_advised
@@ -20,6 +21,7 @@ MAX_PARTICIPANTS = 2000
 
 _Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50_000)]
+_Address = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000)]
 _OneOrMany = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 
 
@@ -57,7 +59,11 @@ class StudyFile(Model):
             who simply leaves keeps their place in a condition.
         review: Whether to offer the review after each game. It teaches, so it can change later games.
         completion_code: It is sent only once the last game is over.
-        timeout_code: It is sent instead to someone whose time ran out.
+        completion_url: An address that is offered beside the code. `{id}` in it becomes the participant's id.
+        id_parameter: The name under which a recruiting platform adds its id to the link, such as
+            `PROLIFIC_PID`. Each id can then join once, and is kept apart from the records. Left out, nothing
+            that a platform adds is kept.
+        timeout_code: It is sent in place of the code to someone whose time ran out.
         participants: Nobody can join while this many are playing or have finished, or once five times as many
             have joined. The default is the most. It is the one key that may change when a study resumes.
         conditions: Up to 16 tables, with the keys below. Left out, there is one with their defaults.
@@ -74,6 +80,8 @@ class StudyFile(Model):
     minutes: Annotated[float, Field(gt=0, le=525_600, strict=True), BeforeValidator(as_whole)] | None = None
     review: StrictBool = False
     completion_code: _Label
+    completion_url: _Address | None = None
+    id_parameter: _Label | None = None
     timeout_code: _Label | None = None
     participants: Annotated[Whole, Field(ge=1, le=MAX_PARTICIPANTS)] = MAX_PARTICIPANTS
     conditions: Annotated[tuple[Condition, ...], Field(min_length=1, max_length=16)] = (
@@ -85,6 +93,10 @@ class StudyFile(Model):
         [(name, count)] = Counter(tidy(each.name) for each in self.conditions).most_common(1)
         if count > 1:
             raise ValueError(f'two conditions are called "{printable(name)}"')
+        if self.completion_url is not None and not re.fullmatch(r"(?i)https?://\S+", self.completion_url):
+            raise ValueError("completion_url must be an address such as https://example.org/done")
+        if "{id}" in (self.completion_url or "") and not self.id_parameter:
+            raise ValueError("completion_url has {id}, which needs id_parameter")
         return self
 
     def game_of(self, condition: Condition) -> Game:
@@ -110,12 +122,6 @@ def read_study(path: Path) -> StudyFile:
 
 
 def _resolved(study: StudyFile, condition: Condition, folder: Path) -> Condition:
-    def located(bot: str) -> str:
-        if tidy(bot) in built_in(study.game):
-            return tidy(bot)
-        beside = str((folder / bot.strip()).resolve())
-        return beside if bot.strip() and bot_path(beside) else bot.strip()
-
     try:
         options = dict(condition.options)
         game_class(study.game).check_option_names(options)
@@ -129,5 +135,17 @@ def _resolved(study: StudyFile, condition: Condition, folder: Path) -> Condition
             raise InputError(f"{game.title} has no {ADVISER} to give hints")
     except InputError as error:
         raise InputError(f'condition "{printable(condition.name)}": {error}') from None
-    opponents = tuple(map(located, condition.opponents)) * (rivals // len(condition.opponents))
+    named = [tidy(bot) if tidy(bot) in built_in(game.id) else bot.strip() for bot in condition.opponents]
+    opponents = tuple(named) * (rivals // len(named))
     return condition.model_copy(update={"options": game.stored_options(), "opponents": opponents})
+
+
+def opponents_of(study: StudyFile, folder: Path) -> dict[str, str]:
+    """For each opponent's name in the records, what to load. Paths start from the folder."""
+
+    def located(bot: str) -> str:
+        beside = str((folder / bot).resolve())
+        is_file = bot and bot not in built_in(study.game) and bot_path(beside.removesuffix(READER))
+        return beside if is_file else bot
+
+    return {without_path(bot): located(bot) for each in study.conditions for bot in each.opponents}

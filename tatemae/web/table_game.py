@@ -16,7 +16,12 @@ from tatemae.envs.words import tidy
 from tatemae.web.games import Json, presenter
 from tatemae.web.refusal import Refusal
 from tatemae.web.roster import is_advised
-from tatemae.web.seating import Pick, Seating, StudyTerms
+from tatemae.web.seating import Begun, Pick, Seating, StudyTerms
+
+
+def seconds_until(deadline: float | None) -> float | None:
+    """Pages count down from this, as a device's own clock may be wrong."""
+    return None if deadline is None else max(deadline - time.time(), 0)
 
 
 class TableGame:
@@ -73,6 +78,12 @@ class TableGame:
     @property
     def terms(self) -> StudyTerms | None:
         return self.seating.study if self.seating else None
+
+    @property
+    def begun(self) -> Begun | None:
+        """The participant's present decision, once they have been shown its choices."""
+        begun = self.seating and self.seating.begun
+        return begun if begun and begun.at == self.events else None
 
     @property
     def people(self) -> list[int]:
@@ -145,7 +156,8 @@ class TableGame:
             "advised": is_advised(self.game.id),
             "hints": self.hints,
             "since": moved[-1] if moved and seat is not None else min(1, self.events),
-            "study": self.terms and self.terms.model_dump(include={"deadline", "review"}),
+            "study": self.terms
+            and {"seconds_left": seconds_until(self.terms.deadline), "review": self.terms.review},
         }
 
     def bot_in(self, seat: int) -> str:
@@ -182,7 +194,7 @@ class TableGame:
         """A person's move, meant for the game after `at` events."""
         if seat is None or at != self.events or not self.awaits(seat):
             raise self.why_not(seat, at, pick.move)
-        if self.terms and self.terms.deadline is not None and time.time() > self.terms.deadline:
+        if self.terms and seconds_until(self.terms.deadline) == 0:
             raise Refusal("time", "the study's time limit has passed")
         return self._after(seat, pick)
 
@@ -200,6 +212,12 @@ class TableGame:
         position = self.now.copy()
         position._forfeit(self.person)
         return self._with(timeline=[*self.timeline, position], movers=[*self.movers, None])
+
+    def with_begun(self, begun: Begun) -> "TableGame":
+        """Only the first time counts, so a reload or a look at the past does not start the clock again."""
+        assert self.seating
+        is_new = begun.at == self.events and not self.begun
+        return self._with(seating=self.seating.with_changes(begun=begun)) if is_new else self
 
     def with_stand_in(self, seat: int, bot: str | None) -> "TableGame":
         """A bot takes over a person's seat or, with None, gives it back."""

@@ -13,6 +13,7 @@ from tatemae.cli.serving import Browser, DealSeed, Host, Port, Url, announce, li
 from tatemae.envs.engine.options import assignments
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.errors import InputError, whole_number
+from tatemae.envs.words import without_path
 
 
 def play(
@@ -26,6 +27,7 @@ def play(
     line: Annotated[
         int | None, typer.Option(help="With --record: the line that the record starts on.")
     ] = None,
+    number: Annotated[int | None, typer.Option(help="With --record: which record, counting from 1.")] = None,
     at: Annotated[int | None, typer.Option(help="With --record: show it after this many events.")] = None,
     seat: Annotated[int | None, typer.Option(help="With --record: show this seat's view.")] = None,
     games_dir: Annotated[
@@ -57,8 +59,8 @@ def play(
     for key in given:  # without a game, each option goes to whichever has it
         owners = [name for name in OFFERED if key in game_class(name).options]
         game_class(game or (*owners, OFFERED[0])[0]).check_option_names([key])
-    if record is None and (line, at, seat) != (None, None, None):
-        raise InputError("--line, --at and --seat need --record")
+    if record is None and {line, number, at, seat} != {None}:
+        raise InputError("--line, --number, --at and --seat need --record")
     # The deck is read now, so that its faults show at once and later edits to the file change nothing.
     games = [
         offered_game(name, game_class(name).player_counts[0], given | {"reward": reward}) for name in OFFERED
@@ -66,23 +68,23 @@ def play(
     options = {"reward": reward} | {
         key: value for each in games for key, value in each.stored_options().items()
     }
-    opened = read_game(record, line) if record else None
+    opened = read_game(record, line=line, number=number) if record else None
     place: dict[str, Any] = {"game": game} if game and not opened else {}
     if opened and seat is not None:
         place["view"] = whole_number("--seat", seat, 0, opened.table.game.players - 1)
     if opened and at is not None:
         place["at"] = whole_number("--at", at, 0, opened.table.events)
-    roster = Roster(bot or (), [game] if game else OFFERED)
+    roster = Roster({without_path(each): each for each in bot or ()}, [game] if game else OFFERED)
     store = GameStore(games_dir or platformdirs.user_data_path("tatemae") / "games", seed)
     host = listening_address(host, share, url)
     with server.listen(host, port) as listener, suppress(KeyboardInterrupt):
-        sharing = Sharing.of(store.folder, server.guests_address(listener, url)) if share or url else None
+        sharing = None
+        if share or url or not server.is_loopback(listener):
+            sharing = Sharing.of(store.folder, server.guests_address(listener, url, share))
         if opened:
             place = {"table": store.add(opened.table)} | place
-        if opened and opened.next_line and line is None:
-            err.print(
-                f"This opens the first of several games in the file. The next is --line {opened.next_line}."
-            )
+        if opened and opened.next_line and line is number is None:
+            err.print("This opens the first of several games in the file. The next is --number 2.")
         err.print("Waking the bots. The first start also compiles the rules.")
         for each in games:
             server.warm_up(roster, each)
@@ -92,7 +94,7 @@ def play(
             out.print(
                 f"Guests' links will lead to {sharing.url}. Keep the next one to yourself.", soft_wrap=True
             )
-        announce("The table", server.address(listener) + f"#{urlencode(place)}" * bool(place), browser)
+        announce("The table", server.address(listener) + (f"#{urlencode(place)}" if place else ""), browser)
         server.make_server(make_app(store, roster, host=host, options=options, sharing=sharing)).run(
             [listener]
         )

@@ -8,7 +8,6 @@ import typer
 
 from tatemae.cli import common
 from tatemae.cli.serving import Browser, DealSeed, Host, Port, Url, announce, listening_address
-from tatemae.envs.errors import InputError
 
 
 def study(
@@ -26,19 +25,14 @@ def study(
     from tatemae.web import server
     from tatemae.web.access import Sharing
     from tatemae.web.app import make_study_app
-    from tatemae.web.study import open_study, study_roster
-    from tatemae.web.study_file import read_study
+    from tatemae.web.study import open_study
 
-    settings, host = read_study(file), listening_address(host, share, url)
+    host = listening_address(host, share, url)
     common.err.print("Waking the bots. The first start also compiles the rules.")
-    try:
-        roster = study_roster(settings)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
     with server.listen(host, port) as listener, suppress(KeyboardInterrupt):
         public = server.guests_address(listener, url)
-        with open_study(settings, out, seed) as running:
-            server.warm_up(roster, settings.game_of(settings.conditions[0]))
+        with open_study(file, out, seed) as running:
+            server.warm_up(running.roster, running.settings.game_of(running.settings.conditions[0]))
             sharing = Sharing.of(out, public)
             analyse = shell_words("tatemae", "analyze", "--records", out, "--out", out / "report")
             common.out.print(f"To analyse the games so far: {analyse}", soft_wrap=True)
@@ -48,4 +42,4 @@ def study(
                 f"{server.address(listener)}#host={sharing.host_key}&progress",
                 browser,
             )
-            server.make_server(make_study_app(running, roster, host=host, sharing=sharing)).run([listener])
+            server.make_server(make_study_app(running, host=host, sharing=sharing)).run([listener])

@@ -51,7 +51,7 @@ def lobby_routes(
                     "players": list(kind.player_counts),
                     "default_players": kind.default_players,
                     "notice": kind.notice,
-                    "bots": roster.names(kind.id),
+                    "bots": list(map(roster.source, roster.names(kind.id))),
                     "options": shown_options(offered_game(kind.id, kind.player_counts[0], options)),
                 }
                 for kind in map(game_class, OFFERED)
@@ -68,10 +68,9 @@ def lobby_routes(
 
     @routes.post("/tables")
     def start(wish: _NewGame) -> Json:
-        game, names = offered_game(wish.game, len(wish.seats), options), _names(wish)
-        for seat in wish.seats:
-            if isinstance(seat, str):
-                roster.check(game.id, seat)
+        game = offered_game(wish.game, len(wish.seats), options)
+        wish.seats = [roster.checked(game.id, who) if isinstance(who, str) else who for who in wish.seats]
+        names = _names(wish)
         guests = {seat: new_key() for seat, who in enumerate(wish.seats) if isinstance(who, _Guest)}
         if guests and not sharing:
             raise Refusal("invalid", "guests cannot reach this table: start it with tatemae play --share")
@@ -80,15 +79,18 @@ def lobby_routes(
         return {"id": store.add(TableGame.new(game, names, seating))}
 
     @routes.post("/records")
-    def open_record(content: Annotated[bytes, Body()] = b"", line: int | None = None) -> Json:
+    def open_record(
+        content: Annotated[bytes, Body()] = b"", line: int | None = None, number: int | None = None
+    ) -> Json:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "upload"
             path.write_bytes(content)
             try:
-                found = read_game(path, line)
+                found = read_game(path, line=line, number=number)
             except InputError as error:
                 raise Refusal("record", str(error).removeprefix(f"{path}: ")) from None
-        return {"id": store.add(found.table), "line": found.line, "next_line": found.next_line}
+        place = {"number": found.number, "line": found.line, "next_line": found.next_line}
+        return {"id": store.add(found.table), "more": found.next_line is not None} | place
 
     return routes
 

@@ -1,5 +1,6 @@
 """One seat, for the guest who has its key. Nothing here reads more of a game than that seat's view."""
 
+import time
 from contextlib import suppress
 from typing import Annotated
 
@@ -13,16 +14,19 @@ from tatemae.web.games import Json
 from tatemae.web.live import LiveGames
 from tatemae.web.refusal import Refusal, answer
 from tatemae.web.review import review
-from tatemae.web.routes.bodies import Move
-from tatemae.web.seating import Pick
+from tatemae.web.routes.bodies import Move, Turn
+from tatemae.web.seating import Begun, Pick
 from tatemae.web.table_game import TableGame
 
 _Chance = Annotated[float, Field(ge=0, le=1)]
 
 
-class _GuestMove(Move):
-    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None  # as the page timed it
+class _Ready(Turn):
     beliefs: dict[str, dict[str, _Chance]] | None = None  # the answer to the frame's `question`
+
+
+class _GuestMove(Move, _Ready):
+    pass
 
 
 def seat_routes(live: LiveGames, sharing: Sharing) -> APIRouter:
@@ -57,9 +61,23 @@ def seat_routes(live: LiveGames, sharing: Sharing) -> APIRouter:
             raise Refusal("locked", "this study has no reviews")
         return review(table, roster, seat)
 
+    @routes.post("/ready")
+    async def ready(table_id: str, seat: int, turn: _Ready, table: OwnGame) -> Response:
+        """The page has shown a participant their choices, after its animations and questions."""
+        if table.terms and turn.at == table.events and table.awaits(seat):
+            begun = _begun(table, seat, turn, time.time())
+            await live.change(table_id, lambda table: table.with_begun(begun))
+        return answer(live.summary(table_id, seat))
+
     @routes.post("/move")
     async def move(table_id: str, seat: int, turn: _GuestMove, table: OwnGame) -> Response:
-        note = _study_note(table, seat, turn, store.seconds_idle(table_id)) if table.terms else {}
+        note: Json = {}
+        if table.terms:
+            if turn.at != table.events or not table.awaits(seat):
+                raise table.why_not(seat, turn.at, turn.move)
+            begun = _begun(table, seat, turn, store.last_moved(table_id))
+            note = {"seconds": round(max(time.time() - begun.since, 0), 3)}
+            note |= {"beliefs": begun.beliefs} if begun.beliefs else {}
         return answer(await live.play(table_id, seat, turn.at, Pick(move=turn.move, note=note)))
 
     @routes.post("/return")
@@ -74,13 +92,12 @@ def seat_routes(live: LiveGames, sharing: Sharing) -> APIRouter:
     return routes
 
 
-def _study_note(table: TableGame, seat: int, turn: _GuestMove, waited: float) -> Json:
-    """The page leaves out animations and questions, but no decision takes longer than the game waited."""
-    note: Json = {"seconds": round(waited if turn.seconds is None else min(turn.seconds, waited), 3)}
-    if turn.at != table.events or not table.awaits(seat):
-        raise table.why_not(seat, turn.at, turn.move)
+def _begun(table: TableGame, seat: int, turn: _Ready, since: float) -> Begun:
+    """The decision that is under way, or else one that begins at that time with the turn's beliefs."""
+    if table.begun:
+        return table.begun
     if not (asked := question(table, table.view(table.events, seat))):
-        return note
+        return Begun(at=turn.at, since=since, beliefs=None)
     stated = turn.beliefs or {}
     if set(stated) != set(asked):
         raise Refusal("invalid", f"this move needs beliefs about the seats {', '.join(asked)}")
@@ -88,4 +105,4 @@ def _study_note(table: TableGame, seat: int, turn: _GuestMove, waited: float) ->
         if set(chances) - set(asked[rival]) or abs(sum(chances.values()) - 1) > 0.01:
             options = ", ".join(asked[rival])
             raise Refusal("invalid", f"the beliefs about seat {rival} must add up to 1 over {options}")
-    return note | {"beliefs": stated}
+    return Begun(at=turn.at, since=since, beliefs=stated)

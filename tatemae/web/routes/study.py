@@ -3,17 +3,22 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, StringConstraints
 from starlette.concurrency import run_in_threadpool
 
-from tatemae.web.access import Sharing, key_in, same_key
+from tatemae.eval.analysis.study_folder import Enrolment
+from tatemae.web.access import Sharing, key_in, new_key, same_key
 from tatemae.web.games import Json
 from tatemae.web.live import LiveGames
-from tatemae.web.study import Participant, Study
+from tatemae.web.study import Study
+
+MAX_ID = 200
 
 
 class _Consent(BaseModel):
     agree: Literal[True]
+    key: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{24,64}$", default_factory=new_key)]
+    platform_id: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_ID)] | None = None
 
 
 def study_routes(study: Study, live: LiveGames, sharing: Sharing) -> APIRouter:
@@ -25,13 +30,13 @@ def study_routes(study: Study, live: LiveGames, sharing: Sharing) -> APIRouter:
             raise sharing.turned_away(request)
         sharing.count_stranger(request)
 
-    async def taking_part(request: Request) -> Participant:
+    async def taking_part(request: Request) -> Enrolment:
         if (participant := study.participant(key_in(request))) is None:
             raise sharing.turned_away(request)
         sharing.admit(request, key_in(request), participant.key)
         return participant
 
-    Caller = Annotated[Participant, Depends(taking_part)]
+    Caller = Annotated[Enrolment, Depends(taking_part)]
 
     @routes.get("", dependencies=[Depends(invited)])
     def consent_text() -> Json:
@@ -39,7 +44,7 @@ def study_routes(study: Study, live: LiveGames, sharing: Sharing) -> APIRouter:
 
     @routes.post("/join", dependencies=[Depends(invited)])
     def join(consent: _Consent) -> Json:
-        return {"key": study.join().key}
+        return {"key": study.join(consent.key, consent.platform_id).key}
 
     @routes.get("/me")
     def standing(participant: Caller) -> Json:
@@ -52,8 +57,11 @@ def study_routes(study: Study, live: LiveGames, sharing: Sharing) -> APIRouter:
         return {"id": table_id, "seat": seat}
 
     @routes.post("/withdraw")
-    def withdraw(participant: Caller) -> Json:
-        return study.standing(study.withdraw(participant))
+    async def withdraw(participant: Caller) -> Json:
+        gone = await run_in_threadpool(study.withdraw, participant)
+        for table_id in study.games_of(gone):
+            live.tell(table_id)
+        return study.standing(gone)
 
     @routes.get("/progress")
     def progress(request: Request) -> Json:

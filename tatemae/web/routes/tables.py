@@ -77,9 +77,8 @@ def table_routes(live: LiveGames, sharing: Sharing | None) -> APIRouter:
 
     @routes.post("/stand-in")
     async def stand_in(table_id: str, wish: _StandIn) -> Response:
-        if wish.bot is not None:
-            roster.check(store.get(table_id).game.id, wish.bot)
-        await live.change(table_id, lambda table: table.with_stand_in(wish.seat, wish.bot))
+        bot = None if wish.bot is None else roster.checked(store.get(table_id).game.id, wish.bot)
+        await live.change(table_id, lambda table: table.with_stand_in(wish.seat, bot))
         return await summary(table_id)
 
     return routes

@@ -47,22 +47,24 @@ export class Progress {
   }
 
   view() {
-    const { name, conditions, participants, games } = this.study;
+    const { name, conditions, participants, games, id_parameter } = this.study;
     const counts = (condition) => [
       condition,
       ...Object.keys(statuses()).map(
         (status) => participants.filter((each) => each.condition === condition && each.status === status).length,
       ),
     ];
-    const person = ({ pseudonym, condition, done, status, consented }) => [
+    const person = ({ pseudonym, condition, done, status, consented, platform_id }) => [
       pseudonym,
       condition,
       `${done} / ${games}`,
       statuses()[status],
       dateText(consented),
+      ...(id_parameter ? [platform_id] : []),
     ];
     const condition = say("condition", "条件");
     const headings = [say("pseudonym", "仮名"), condition, say("games", "対局"), say("status", "状況")];
+    headings.push(say("consented", "同意した日時"), ...(id_parameter ? [id_parameter] : []));
     return h(
       "main.sheet",
       { id: "progress" },
@@ -76,7 +78,7 @@ export class Progress {
       h(
         "section.panel",
         h("h2", say("Participants, latest first", "参加者（新しい順）")),
-        table("participants", [...headings, say("consented", "同意した日時")], participants.map(person).reverse()),
+        table("participants", headings, participants.map(person).reverse()),
       ),
       notice(this.game),
     );

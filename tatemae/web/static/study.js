@@ -1,30 +1,70 @@
 // A participant's way through a study: the consent text, the pause between games, and the code.
 
 import { call, useKey } from "./api.js";
+import { setTimeLeft, timeLeft } from "./clock.js";
 import { closeDialog, notice, showDialog, showRules } from "./dialog.js";
 import { button, h } from "./dom.js";
 import { loadGame } from "./games.js";
+import { keep, recall } from "./storage.js";
 import { report } from "./toast.js";
 import { say } from "./words.js";
 
-export function timeLeft(deadline) {
-  if (!deadline) return null;
-  const minutes = Math.max(Math.ceil((deadline - Date.now() / 1000) / 60), 0);
-  return h("span.clock", say(`${minutes} min left`, `残り${minutes}分`));
+export { timeLeft };
+
+/** A part of the link. A recruiting platform adds its own with ? or &, before the # or after it. */
+function inLink(name) {
+  const parts = new URLSearchParams(`${location.search}&${location.hash}`.replace(/[?#]/g, "&"));
+  return [...parts].find(([key]) => key.toLowerCase() === name?.toLowerCase())?.[1].trim();
+}
+
+const newKey = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+
+export function confirmWithdrawal(key) {
+  const onclick = async () => {
+    closeDialog();
+    if (!(await call("study/withdraw", {}).catch(report))) return;
+    location.hash = `participant=${key}&withdrew`; // a new address, so that the page is drawn afresh
+  };
+  showDialog(() => [
+    say("Withdraw from the study?", "参加を取りやめますか？"),
+    h("p", say("Your games are deleted, for good.", "あなたの対局は削除され、元に戻せません。")),
+    button(".primary", { id: "confirm", onclick }, say("Withdraw", "取りやめる")),
+  ]);
 }
 
 export class Participation {
   agrees = false;
   #busy = false;
 
-  /** Someone who opens the study's link again goes on as the participant that they already are. */
   static async open(address, redraw) {
-    const invitation = address.get("study");
-    const key = address.get("participant") ?? localStorage.getItem(`study ${invitation}`);
-    useKey(key ?? invitation);
-    const study = await call(key ? "study/me" : "study");
-    const game = await loadGame(study.game, { notice: study.notice });
-    return Object.assign(new Participation(), { invitation, key, study, game, options: study.options, redraw });
+    const page = Object.assign(new Participation(), { redraw });
+    await (address.has("participant") ? page.#becomes(address.get("participant")) : page.#invited());
+    return Object.assign(page, { game: await loadGame(page.study.game, { notice: page.study.notice }) });
+  }
+
+  /** Someone who opens the study's link again goes on as the participant that they already are. */
+  async #invited() {
+    const invitation = inLink("study");
+    useKey(invitation);
+    this.study = await call("study");
+    this.platformId = inLink(this.study.id_parameter);
+    this.slot = ["study", invitation, this.platformId].filter(Boolean).join(" ");
+    if (!recall(this.slot)) return;
+    await this.#becomes(recall(this.slot)).catch((error) => {
+      if (error.reason !== "key") throw error;
+      useKey(invitation); // their consent never arrived
+    });
+  }
+
+  async #becomes(key) {
+    useKey(key);
+    const study = await call("study/me");
+    Object.assign(this, { key, study, options: study.options });
+    setTimeLeft(study.seconds_left);
+  }
+
+  timeUp() {
+    this.#becomes(this.key).then(this.redraw, report);
   }
 
   async #act(route, body, then) {
@@ -34,38 +74,27 @@ export class Participation {
       then(await call(`study/${route}`, body));
     } catch (error) {
       report(error);
-      if (this.key) this.study = await call("study/me").catch(() => this.study);
+      if (this.key) await this.#becomes(this.key).catch(() => {});
       this.#busy = false;
     }
     this.redraw();
   }
 
+  /** The key is kept before it is sent, so that every tab of this browser joins as the same person. */
   join() {
-    this.#act("join", { agree: this.agrees }, ({ key }) => {
-      localStorage.setItem(`study ${this.invitation}`, key);
-      location.hash = `participant=${key}`;
-    });
+    const key = recall(this.slot) ?? newKey();
+    keep(this.slot, key);
+    const consent = { agree: this.agrees, key, platform_id: this.platformId };
+    this.#act("join", consent, () => (location.hash = `participant=${key}`));
   }
 
   start() {
     this.#act("next", {}, ({ id, seat }) => (location.hash = `join=${id}&seat=${seat}&key=${this.key}`));
   }
 
-  confirmWithdrawal() {
-    const onclick = () => {
-      closeDialog();
-      this.#act("withdraw", {}, (study) => (this.study = study));
-    };
-    showDialog(() => [
-      say("Withdraw from the study?", "参加を取りやめますか？"),
-      h("p", say("Your games are deleted, for good.", "あなたの対局は削除され、元に戻せません。")),
-      button(".primary", { id: "confirm", onclick }, say("Withdraw", "取りやめる")),
-    ]);
-  }
-
   view() {
     const { study, key } = this;
-    const withdraw = { id: "withdraw", onclick: () => this.confirmWithdrawal() };
+    const withdraw = { id: "withdraw", onclick: () => confirmWithdrawal(key) };
     return h(
       "main.sheet",
       { id: "study" },
@@ -78,7 +107,7 @@ export class Participation {
   }
 
   consent() {
-    const { consent, consent_ja, games, minutes } = this.study;
+    const { consent, consent_ja, games, minutes, id_parameter } = this.study;
     const onchange = ({ target }) => {
       this.agrees = target.checked;
       this.redraw();
@@ -95,6 +124,14 @@ export class Participation {
           `ボットを相手に「${title}」を${games}回プレイします${limit}。`,
         ),
       ),
+      id_parameter &&
+        h(
+          "p.muted",
+          say(
+            "Your ID from the recruiting site is kept, apart from your games.",
+            "募集サイトのIDは、対局とは別に保存されます。",
+          ),
+        ),
       h(
         "label.agree",
         h("input", { id: "agree", type: "checkbox", onchange }),
@@ -105,13 +142,13 @@ export class Participation {
   }
 
   standing() {
-    const { status, done, games, code, deadline } = this.study;
+    const { status, done, games, code, completion_url } = this.study;
     if (status === "playing") {
       const onclick = () => showRules(this.game, this.options);
       return [
         h("h2", say(`Game ${done + 1} of ${games}`, `${games}回中 ${done + 1}回目の対局`)),
         h("p", this.game.blurb()),
-        timeLeft(deadline),
+        timeLeft(),
         button("", { id: "read-rules", onclick }, say("Read the rules", "ルールを読む")),
         button(".primary.start", { id: "start", onclick: () => this.start() }, say("Play", "対局する")),
       ];
@@ -124,6 +161,12 @@ export class Participation {
     return [
       h("h2", { id: "ending" }, ending[status]),
       code && [h("p", say("Your completion code:", "完了コード：")), h("p.code", { id: "code" }, code)],
+      completion_url &&
+        h(
+          "a.button.primary.start",
+          { id: "complete", href: completion_url, rel: "noreferrer" },
+          say("Return to the recruiting site", "募集サイトに戻る"),
+        ),
     ];
   }
 }

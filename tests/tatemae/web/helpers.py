@@ -9,14 +9,14 @@ from urllib.parse import parse_qsl
 from fastapi.testclient import TestClient
 
 from tatemae.envs.engine.registry import game_class
+from tatemae.envs.words import without_path
 from tatemae.web import server
 from tatemae.web.access import Sharing
 from tatemae.web.app import make_app, make_study_app
 from tatemae.web.games import OFFERED
 from tatemae.web.roster import Roster
 from tatemae.web.store import GameStore
-from tatemae.web.study import open_study, study_roster
-from tatemae.web.study_file import read_study
+from tatemae.web.study import open_study
 
 SIZES = [(game, players) for game in OFFERED for players in game_class(game).player_counts]
 
@@ -28,7 +28,13 @@ HOST_KEY = "the-hosts-key"
 
 def app_for(folder, bots=(), seed=0, shared_at=None, **options):
     sharing = shared_at and Sharing(shared_at, HOST_KEY)
-    return make_app(GameStore(folder, seed), Roster(bots), host="127.0.0.1", options=options, sharing=sharing)
+    return make_app(
+        GameStore(folder, seed),
+        Roster({without_path(bot): bot for bot in bots}),
+        host="127.0.0.1",
+        options=options,
+        sharing=sharing,
+    )
 
 
 def client_for(folder, bots=(), seed=0, **options):
@@ -47,9 +53,8 @@ def host_for(folder, bots=(), **options):
 @contextmanager
 def study_app(file, folder, url=LOCAL):
     """A study's server, and the key in its link."""
-    settings = read_study(file)
-    with open_study(settings, folder, seed=0) as study:
-        app = make_study_app(study, study_roster(settings), host="127.0.0.1", sharing=Sharing(url, HOST_KEY))
+    with open_study(file, folder, seed=0) as study:
+        app = make_study_app(study, host="127.0.0.1", sharing=Sharing(url, HOST_KEY))
         yield app, study.invitation_key
 
 
@@ -158,3 +163,12 @@ class Cheat:
 
     def choose(self, view):
         raise RuntimeError(f"my hand is {view.hand}")
+
+
+def holding(folder, text):
+    """The files in a folder that have this text."""
+    return [path for path, content in files(folder).items() if text.encode() in content]
+
+
+def is_private(path):
+    return path.stat().st_mode & 0o077 == 0

@@ -70,6 +70,7 @@ def test_a_taken_port_is_an_error_only_if_it_was_named(cli, tmp_path, monkeypatc
 
 def test_a_missing_browser_is_said_plainly_and_fails_in_ci(monkeypatch, capsys):
     monkeypatch.setenv("TATEMAE_CHROMIUM", "no-such-browser")
+    monkeypatch.setenv("TATEMAE_FIREFOX", "no-such-browser")
     monkeypatch.setattr(browser, "sync_playwright", nullcontext)
     monkeypatch.setattr(browser, "IN_CI", False)
     browser.main()
@@ -88,7 +89,7 @@ def test_a_shared_table_needs_the_hosts_key_which_outlasts_a_restart(cli, tmp_pa
     second = cli("play", "--url", "https://Table.test", "--record", RECORDS, "--seat", 1, *common)
     key = first.stdout.split("#host=")[1].strip()
     assert f"#host={key}&table=" in second.stdout and "&view=1" in second.stdout
-    assert "The next is --line 2" in second.stderr
+    assert "The next is --number 2" in second.stderr
     client = TestClient(served[1], base_url="https://table.test", headers={"Origin": "https://table.test"})
     assert client.get("/api/games").status_code == 401
     client.headers.update(bearing(key))
@@ -105,3 +106,17 @@ def test_guests_are_sent_to_this_machines_address_on_its_network(monkeypatch):
     assert address_among("127.0.0.1", "172.17.0.1", "192.168.1.9") == "http://192.168.1.9:8642/"
     with pytest.raises(ValueError, match="on no network"):
         address_among("127.0.0.1")
+
+
+@pytest.mark.parametrize(("host", "status"), [("127.0.0.1", 200), ("0.0.0.0", 401), ("192.168.1.9", 401)])
+def test_off_loopback_the_table_needs_a_key(cli, tmp_path, monkeypatch, host, status):
+    """Nothing listens, and the requests go straight to the app."""
+    served, listener = [], SimpleNamespace(getsockname=lambda: (host, 8642))
+    monkeypatch.setattr(server, "listen", lambda host, port: nullcontext(listener))
+    monkeypatch.setattr(server.ifaddr, "get_adapters", list)
+    monkeypatch.setattr(server, "warm_up", lambda roster, game: None)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda self, sockets: served.append(self.config.app))
+    printed = cli("play", "--host", host, "--games-dir", tmp_path, "--no-browser").stdout
+    client = TestClient(served[0], base_url="http://localhost")
+    assert client.get("/api/tables").status_code == status
+    ok(client.get("/api/tables", headers=bearing(printed.partition("#host=")[2].strip())))

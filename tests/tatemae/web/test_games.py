@@ -1,6 +1,7 @@
 """Playing, saving and looking back, through the routes."""
 
 import json
+import os
 import shutil
 
 import numpy as np
@@ -11,7 +12,20 @@ from tatemae.agents.registry import pinned
 from tatemae.envs import read_records, replay
 from tests.envs.decks import SMALLEST
 from tests.envs.helpers import DATA, cut, stored
-from tests.tatemae.web.helpers import client_for, let_bots_move, ok, own_frame, play, refused, start, upload
+from tests.tatemae.web.helpers import (
+    client_for,
+    holding,
+    host_for,
+    invited,
+    is_private,
+    let_bots_move,
+    ok,
+    own_frame,
+    play,
+    refused,
+    start,
+    upload,
+)
 
 both_games = pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
 
@@ -49,7 +63,9 @@ def test_a_saved_game_goes_on_with_the_champion_that_it_began_with(tmp_path):
         if stored_by_the_first_release:
             [path] = folder.glob("*/*.table")
             seating = json.loads(path.read_text())
-            path.write_text(json.dumps({key: seating[key] for key in ("format", "seed", "person", "reward")}))
+            path.write_text(
+                json.dumps({key: seating[key] for key in ("seed", "person", "reward")} | {"format": 1})
+            )
         let_bots_move(client, table)
         return ok(client.get(f"{table}/record"))["events"]
 
@@ -149,3 +165,40 @@ def test_a_move_whose_answer_was_lost_is_said_to_have_been_played(tmp_path):
     again = client.post(f"{table}/move", json=move)
     assert "already been played" in refused(again, "stale") and again.json()["played"]
     assert "played" not in client.post(f"{table}/move", json=move | {"move": "play start-row"}).json()
+
+
+def test_each_game_of_a_one_line_list_can_be_opened(tmp_path):
+    client, games = client_for(tmp_path), stored("games.jsonl")[:3]
+    for number, game in enumerate(games, 1):
+        found = ok(upload(client, games, number=number))
+        assert (found["number"], found["more"]) == (number, number < 3)
+        assert ok(client.get(f"/api/tables/{found['id']}/record"))["events"] == game["events"]
+    assert "numbered from 1 to 3" in refused(upload(client, games, number=4), "record")
+
+
+def test_a_bots_path_reaches_neither_the_record_nor_a_guest(tmp_path):
+    paths = [str(shutil.copytree(DATA / "runs-1/sasanqua", tmp_path / each / "run")) for each in "ab"]
+    with host_for(tmp_path / "games", paths) as host:
+        assert set(paths) <= set(ok(host.get("/api/games"))["games"]["sasanqua"]["bots"])
+        table = start(host, "sasanqua", [*paths, {"guest": "Aki"}])
+        names = ok(invited(host, table)[2].get())["names"]
+        ok(host.post(f"{table}/stand-in", json={"seat": 2, "bot": paths[0]}))
+        assert invited(host, table)[2].wait()["winners"]
+    assert names[0] != names[1] and names[0].startswith("run #")
+    assert not holding(tmp_path / "games", str(tmp_path))
+
+
+@pytest.mark.parametrize("sample", ["saved_games", "saved_games-2", "saved_games-3"])
+def test_stored_games_lose_their_paths_and_loose_modes_and_keep_their_dates(tmp_path, sample):
+    shutil.copytree(DATA / sample, games := tmp_path / "games")
+    [path] = games.glob("*/*.json")
+    record, seating = json.loads(path.read_text()), json.loads(path.with_suffix(".table").read_text())
+    bot = str(shutil.copytree(DATA / "runs-1" / record["game"], tmp_path / "run"))
+    if seating["format"] < 3:
+        record["names"][3 if "guests" in seating else 0] = bot
+        path.write_text(json.dumps(record))
+    os.utime(path, (1e9, 1e9))
+    [row] = ok(client_for(games, [bot]).get("/api/tables"))["tables"]
+    assert (row["saved"], row["locked"]) == (1e9, True)
+    assert json.loads(path.read_text())["events"] == record["events"]
+    assert not holding(games, str(tmp_path)) and is_private(path.with_suffix(".table"))

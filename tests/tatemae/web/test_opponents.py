@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tatemae import agents
+from tatemae.agents.registry import pinned
 from tests.agents.llm.server import serving
 from tests.eval.analysis.helper import records_of
 from tests.tatemae.web.helpers import (
@@ -73,7 +74,7 @@ def test_the_minds_in_an_opened_record_are_those_of_the_champion_that_played(tmp
         game, ["champion-1", "champion-2", "random"], 1, names=["champion"] * 2 + ["random"]
     )
     minds = ok(client.get(f"/api/tables/{ok(upload(client, record))['id']}/frames/4?minds=1"))["minds"]
-    assert [agents._names.pinned(mind["by"], game) for mind in minds[:2]] == ["champion-1", "champion-2"]
+    assert [pinned(mind["by"], game) for mind in minds[:2]] == ["champion-1", "champion-2"]
 
 
 def test_a_saved_game_goes_on_with_the_older_champion_behind_an_added_bot(tmp_path):

@@ -171,7 +171,7 @@ def test_of_moves_sent_together_exactly_one_is_played(tmp_path):
 
 
 def test_a_move_that_cannot_be_saved_is_not_played(tmp_path, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise OSError(28, "No space left on device")
 
     client = client_for(tmp_path)

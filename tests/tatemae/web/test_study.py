@@ -15,7 +15,18 @@ from tatemae.envs import InputError
 from tatemae.eval.analysis import analyze_study
 from tatemae.web.study_file import read_study
 from tests.envs.helpers import DATA
-from tests.tatemae.web.helpers import HOST_KEY, LOCAL, Guest, bearing, files, ok, refused, study_app
+from tests.tatemae.web.helpers import (
+    HOST_KEY,
+    LOCAL,
+    Guest,
+    bearing,
+    files,
+    holding,
+    is_private,
+    ok,
+    refused,
+    study_app,
+)
 
 FILE = DATA / "study-1.toml"
 LEAST = 'name = "n"\ngame = "sasanqua"\nconsent = "c"\ncompletion_code = "x"\n'
@@ -27,10 +38,13 @@ def running(folder, file=FILE):
         yield client
 
 
+def join(client, **consent):
+    return client.post("/api/study/join", json={"agree": True} | consent)
+
+
 class Person:
-    def __init__(self, client, key=None):
-        self.client = client
-        self.key = key or ok(client.post("/api/study/join", json={"agree": True}))["key"]
+    def __init__(self, client, key=None, **consent):
+        self.client, self.key = client, key or ok(join(client, **consent))["key"]
 
     def ask(self, route):
         return self.client.request(
@@ -47,7 +61,7 @@ class Person:
         while not (frame := seat.wait())["winners"]:
             beliefs = {rival: {names[0]: 1} for rival, names in (frame["question"] or {}).items()}
             move = random.Random(frame["at"]).choice(frame["legal"])
-            ok(seat.post("/move", at=frame["at"], move=move, beliefs=beliefs, seconds=0))
+            ok(seat.post("/move", at=frame["at"], move=move, beliefs=beliefs))
         return seat
 
 
@@ -85,7 +99,7 @@ def test_a_participant_plays_their_games_through_a_restart_and_gets_the_code(tmp
         assert record["names"][seat] == row["pseudonym"] and person.key not in path.read_text()
         moves = [event for event in record["events"] if "move" in event]
         own = [decision for decision, event in enumerate(moves) if event["player"] == seat]
-        assert [(note["decision"], note["seconds"]) for note in record["notes"]] == [(n, 0) for n in own]
+        assert [note["decision"] for note in record["notes"] if "seconds" in note] == own
         placements = [decision for decision in own if moves[decision]["move"].startswith("place")]
         assert [note["decision"] for note in record["notes"] if "beliefs" in note] == placements[2:3]
 
@@ -130,7 +144,7 @@ def test_a_move_needs_the_beliefs_that_were_asked_for(tmp_path):
         move = {"at": 1, "move": "play start-take"}
         for beliefs in (None, {"0": {"start-row": 1}}, {"1": {"bloom": 1}}, {"1": {"start-row": 0.5}}):
             assert "beliefs" in refused(seat.post("/move", **move, beliefs=beliefs), "invalid")
-        ok(seat.post("/move", **move, beliefs={"1": {"start-row": 1}}, seconds=1e9))
+        ok(seat.post("/move", **move, beliefs={"1": {"start-row": 1}}))
         assert seat.wait()["question"] is None
         refused(seat.post("/return"), "invalid")
     [note] = json.loads(next(tmp_path.glob("out/sasanqua/*.json")).read_text())["notes"]
@@ -201,6 +215,8 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path):
         (LEAST.replace("sasanqua", "sit_near_you") + "belief_turns = [7]", "the turns are 1 to 6"),
         (LEAST + "games = 0", "games: should be greater"),
         (LEAST + 'minutes = "long"', "minutes: should be a valid number"),
+        (LEAST + 'completion_url = "javascript:go()"', "completion_url must be an address"),
+        (LEAST + 'completion_url = "https://a.test/{id}"', "needs id_parameter"),
         (LEAST + "players = 5", "from 2 to 4"),
         (LEAST + 'conditions = [{name = "a"}, {name = "A"}]', 'two conditions are called "a"'),
         (
@@ -232,3 +248,92 @@ def test_the_command_prints_both_links_and_keeps_them(cli, tmp_path, monkeypatch
     for part in ("https://lab.test/x/#study=", "/#host="):
         assert first.split(part)[1].split()[0] == second.split(part)[1].split()[0]
     assert "is at http://127.0.0.1:" in first
+
+
+def test_a_decision_is_timed_from_when_its_choices_were_first_shown(tmp_path, monkeypatch):
+    file, now = written(tmp_path, f"{LEAST}players = 2\nbelief_turns = 1\n"), [time.time()]
+    monkeypatch.setattr(time, "time", lambda: now[0])
+    with running(tmp_path / "out", file) as client:
+        seat = (person := Person(client)).sit()
+        now[0] += 100  # on the question
+        refused(seat.post("/ready", at=1), "invalid")
+        ok(seat.post("/ready", at=1, beliefs={"1": {"start-row": 1}}))
+    now[0] += 10
+    with running(tmp_path / "out", file) as client:
+        seat = Person(client, person.key).sit()
+        for at in (0, 1):  # a look at the past, or a reload
+            ok(seat.post("/ready", at=at))
+        now[0] += 0.5
+        ok(seat.post("/move", at=1, move="play start-take", seconds=0.5))
+        seat.wait()
+    [note] = json.loads(next(tmp_path.glob("out/sasanqua/*.json")).read_text())["notes"]
+    assert (note["seconds"], note["beliefs"]) == (10.5, {"1": {"start-row": 1}})
+
+
+def test_the_server_says_how_long_is_left_and_says_it_again_when_all_is_quiet(tmp_path, monkeypatch):
+    monkeypatch.setattr("tatemae.web.live.QUIET_SECONDS", 0.01)
+    with running(tmp_path) as client:
+        (seat := (person := Person(client)).sit()).wait()
+        with seat.following() as socket:
+            left = [socket.receive_json()["table"]["study"]["seconds_left"] for _ in range(3)]
+        assert 45 * 60 > left[0] > left[1] > left[2] > ok(person.ask("me"))["seconds_left"] > 0
+
+
+def test_one_browser_joins_once(tmp_path):
+    with running(tmp_path) as client:
+        assert [ok(join(client, key="k" * 32))["key"] for _ in range(2)] == ["k" * 32] * 2
+        refused(join(client, key="short"), "invalid")
+        assert len(progress(client)) == 1
+
+
+def test_a_platforms_id_is_kept_only_if_the_study_asks_and_never_in_a_record(tmp_path):
+    with running(tmp_path / "plain", written(tmp_path, LEAST)) as client:
+        Person(client, platform_id="5f&1")
+    assert not holding(tmp_path / "plain", "5f&1")
+    asking = 'id_parameter = "PID"\ncompletion_url = "https://a.test/?who={id}"\n'
+    asking += 'conditions = [{name = "a", opponents = "random"}]'
+    with running(out := tmp_path / "out", written(tmp_path, LEAST + asking)) as client:
+        refused(join(client), "no id")
+        person = Person(client, platform_id="5f&1")
+        refused(join(client, platform_id=" 5F&1 "), "joined")
+        assert "a.test" not in client.get("/api/study").text + person.ask("me").text
+        person.play()
+        assert ok(person.ask("me"))["completion_url"] == "https://a.test/?who=5f%261"
+        assert [row["platform_id"] for row in progress(client)] == ["5f&1"]
+    assert [path.parent.name for path in holding(out, "5f&1")] == ["participants"]
+
+
+def with_own_bot(folder):
+    """The file of `study-1-own-bot`, with the bot beside it."""
+    shutil.copytree(DATA / "runs-1" / "sasanqua", folder / "bots" / "mine")
+    return written(folder, LEAST + 'players = 2\nconditions = [{name = "a", opponents = "bots/mine"}]')
+
+
+def stored_with_own_bot(folder):
+    """What the first release wrote for that file, as if it had been in this folder."""
+    out = shutil.copytree(DATA / "study-1-own-bot", folder / "out")
+    for path in holding(out, "/home/aoi"):
+        path.write_text(path.read_text().replace("/home/aoi", str(folder)))
+    return out
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_study_holds_no_path_and_only_its_records_are_open_to_other_users(tmp_path, is_stored):
+    out = stored_with_own_bot(tmp_path) if is_stored else tmp_path / "out"
+    with running(out, with_own_bot(tmp_path)) as client:
+        Person(client).play()
+    assert not holding(out, str(tmp_path))
+    records = set(out.glob("sasanqua/*.json"))
+    assert len(records) == 1 + is_stored
+    assert all("bots/mine" in json.loads(path.read_text())["names"] for path in records)
+    assert {path for path, content in files(out).items() if content and not is_private(path)} == records
+
+
+def test_a_withdrawal_during_a_game_closes_it_in_every_page(tmp_path):
+    with running(tmp_path) as client:
+        (seat := (person := Person(client)).sit()).wait()
+        with seat.following() as socket:
+            socket.receive_json()
+            ok(person.ask("withdraw"))
+            assert socket.receive_json()["refusal"]["reason"] == "missing"
+    assert not list(tmp_path.glob("sit_near_you/*"))
