@@ -1,7 +1,6 @@
 """Stable-Baselines3 models as bots."""
 
 import json
-import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import nn
 
-from tatemae.agents.bot import Bot, checked_keys, draw_actions
+from tatemae.agents.bot import Abilities, Bot, checked_keys, draw_actions
 from tatemae.agents.networks.bot import pick_device
 from tatemae.agents.sb3_files import Inert, ModelZip, array, plain_data, reading
 from tatemae.envs.adapters.labelled import LABEL
@@ -27,6 +26,7 @@ from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views, encode
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import file_error
+from tatemae.envs.notes import note
 
 RUN_FORMAT = 1
 RUN_FILE = "sb3.json"
@@ -45,6 +45,8 @@ OWN_POLICY = Part("sb3", OwnPolicy, "tatemae.agents.games.{}.sb3")
 
 class Sb3Bot(Bot):
     """It draws from the model's distribution over the legal actions. A DQN takes its best legal one."""
+
+    _abilities = Abilities(policy=True)
 
     def __init__(self, network: Any, origin: str, normalise: Callable[[Array], Any] | None = None) -> None:
         self._network, self._origin, self._normalise = network, origin, normalise
@@ -87,7 +89,7 @@ class Sb3Bot(Bot):
                 f"{' or '.join(('game', *game.reshaping_options))}"
             )
         if (label := getattr(space, LABEL, None)) and (differing := game.differing_options(label)):
-            warnings.warn(f"{self._origin} was trained on {game.other_options(differing)}", stacklevel=1)
+            note(f"{self._origin} was trained on {game.other_options(differing)}.")
 
 
 def load_sb3(path: Path, game: str, device: str = "cpu") -> Bot:

@@ -5,11 +5,12 @@ import time
 
 from cachetools import LRUCache
 
-from tatemae.agents.bot import BOT_STREAM, Bot
-from tatemae.agents.hooks import hooks, is_slow
+from tatemae.agents.bot import BOT_STREAM, Bot, abilities
+from tatemae.agents.costs import take_notes
 from tatemae.agents.opponents.adaptive import ReaderBot
-from tatemae.agents.seats import keeps_nothing, one_way
+from tatemae.agents.seats import one_way
 from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.view import View
 from tatemae.web.roster import Roster
 from tatemae.web.seating import Pick
 from tatemae.web.store import GameStore
@@ -48,11 +49,9 @@ class Opponents:
     def _choose(self, table_id: str, table: TableGame, seat: int) -> Pick:
         assert table.seating
         bot, view = self._bot(table_id, table, seat), table.view(table.events, seat)
-        keys = derive(table.seating.seed, BOT_STREAM, seat, table.events + seat * table.picks_together)
-        with self._roster.asking(table.bot_in(seat), slow=is_slow(bot)):
-            action = bot.choose_batch(view._views, keys if keeps_nothing(bot) else one_way(keys))[0]
-            notes = [take()[0] or {} for take in hooks(bot, "_take_notes")]
-            return Pick(move=view.move(action), note={key: note[key] for note in notes for key in note})
+        with self._roster.asking(table.bot_in(seat), slow=abilities(bot).slow):
+            move = _move(bot, view, table.seating.seed, table.events + seat * table.picks_together)
+            return Pick(move=move, note=next(iter(take_notes(bot)), None) or {})
 
     def _bot(self, table_id: str, table: TableGame, seat: int) -> Bot:
         name = table.bot_in(seat)
@@ -74,3 +73,24 @@ class Opponents:
             past = self._store.games_of(table.names[rival], table.game.id, GAMES_STUDIED)
             with self._roster.asking(table.bot_in(seat)):
                 bot.study(past, rival=rival, **table.game.stored_options())
+
+
+def plays_otherwise(roster: Roster, table: TableGame, seat: int) -> bool:
+    """Whether a seat's bot would now make other moves than the record's, and the same ones every time."""
+    assert table.seating
+    seed, name, events = table.seating.seed, table.bot_in(seat), table.record()["events"]
+    can = abilities(roster.instance(table.game.id, name))
+    if can.costly or can.learns:
+        return False
+    turns = [at for at, event in enumerate(events) if event.get("player") == seat]
+
+    def moves() -> list[str]:
+        with roster.consult(table.game.id, name) as bot:
+            return [_move(bot, table.timeline[at].view(seat), seed, at) for at in turns]
+
+    return [events[at]["move"] for at in turns] != moves() == moves()
+
+
+def _move(bot: Bot, view: View, seed: int, event: int) -> str:
+    keys = derive(seed, BOT_STREAM, view.seat, event)
+    return view.move(bot.choose_batch(view._views, one_way(keys) if abilities(bot).remembers else keys)[0])

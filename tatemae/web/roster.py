@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
 
-from tatemae.agents.bot import Bot
-from tatemae.agents.hooks import is_slow
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.llm.names import listed
 from tatemae.agents.registry import built_in, load, newest_champion, pinned
 from tatemae.agents.seats import copy_of
@@ -22,6 +21,12 @@ ADVISER = "champion"  # gives the hints, and stands in for players who cannot sa
 @cache
 def is_advised(game: str) -> bool:
     return ADVISER in built_in(game)
+
+
+def as_it_was(name: str, game: str, champion: int | None) -> str:
+    """A name for the bot that `name` meant when that was the newest champion."""
+    then = pinned(name, game, champion)
+    return name if then == pinned(name, game) else then
 
 
 class Roster:
@@ -68,7 +73,7 @@ class Roster:
         with self.asking(name):
             loaded = self._loaded[game][name] = self._loaded[game].get(name) or load(name, game)
             # A slow bot answers outside the lock, so it must not be shared even if it keeps nothing.
-            made: Bot = load(self.source(name), game) if is_slow(loaded) else copy_of(loaded)
+            made: Bot = load(self.source(name), game) if abilities(loaded).slow else copy_of(loaded)
             return made
 
     def _with_older_champions(self, game: str) -> set[str]:

@@ -28,6 +28,7 @@ from tatemae.web.refusal import Refusal
 from tatemae.web.roster import Roster
 from tatemae.web.seating import StudyTerms
 from tatemae.web.store import GameStore
+from tatemae.web.study_bots import same_opponents, try_opponents
 from tatemae.web.study_file import StudyFile, opponents_of, read_study
 from tatemae.web.table_game import TableGame, seconds_until
 
@@ -39,6 +40,7 @@ def open_study(file: Path, folder: Path, seed: int | None = None) -> Iterator["S
     sources = opponents_of(settings, file.parent)
     try:
         roster = Roster(sources, [settings.game])
+        try_opponents(settings, roster)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     names = {source: name for name, source in sources.items()}
@@ -56,6 +58,7 @@ def open_study(file: Path, folder: Path, seed: int | None = None) -> Iterator["S
     with claim(folder, STUDY, fresh, compare=compare) as stored:
         plan = upgraded_plan(stored or fresh, rename)
         store = GameStore(folder, seed, kinds=[settings.game], rename=rename)
+        plan["identities"] = same_opponents(settings, store, roster, plan["champion"], plan["identities"])
         write_atomically(folder / STUDY.file, json.dumps(plan, indent=2) + "\n", private=True)
         yield Study(settings, store, roster, plan["champion"], seed)
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from tatemae.agents.registry import pinned
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.engine.registry import make_game
@@ -15,7 +14,7 @@ from tatemae.envs.records.reading import parse_record, positions
 from tatemae.envs.words import tidy
 from tatemae.web.games import Json, presenter
 from tatemae.web.refusal import Refusal
-from tatemae.web.roster import is_advised
+from tatemae.web.roster import ADVISER, as_it_was, is_advised
 from tatemae.web.seating import Begun, Pick, Seating, StudyTerms
 
 
@@ -163,9 +162,16 @@ class TableGame:
     def bot_in(self, seat: int) -> str:
         """The name of the bot that plays a seat. A game goes on with the champion that it began with."""
         assert self.names
-        name, game = self.stand_ins.get(seat, self.names[seat]), self.game.id
-        then = pinned(name, game, self.seating.champion if self.seating else None)
-        return name if then == pinned(name, game) else then
+        return as_it_was(self.stand_ins.get(seat, self.names[seat]), self.game.id, self._champion)
+
+    @property
+    def adviser(self) -> str:
+        """The bot behind hints and reviews. In a study it is part of the treatment, so it never changes."""
+        return as_it_was(ADVISER, self.game.id, self._champion) if self.terms else ADVISER
+
+    @property
+    def _champion(self) -> int | None:
+        return self.seating.champion if self.seating else None
 
     def check_unlocked(self, what: str) -> None:
         if self.locked:

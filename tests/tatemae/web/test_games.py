@@ -194,8 +194,10 @@ def test_stored_games_lose_their_paths_and_loose_modes_and_keep_their_dates(tmp_
     [path] = games.glob("*/*.json")
     record, seating = json.loads(path.read_text()), json.loads(path.with_suffix(".table").read_text())
     bot = str(shutil.copytree(DATA / "runs-1" / record["game"], tmp_path / "run"))
-    if seating["format"] < 3:
-        record["names"][3 if "guests" in seating else 0] = bot
+    if seating["format"] == 2:
+        path.with_suffix(".table").write_text(json.dumps(seating | {"stand_ins": {"2": bot}}))
+    if seating["format"] == 1:
+        record["names"][0] = bot
         path.write_text(json.dumps(record))
     os.utime(path, (1e9, 1e9))
     [row] = ok(client_for(games, [bot]).get("/api/tables"))["tables"]

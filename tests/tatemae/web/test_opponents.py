@@ -21,19 +21,16 @@ from tests.tatemae.web.helpers import (
     upload,
 )
 
-SEATS_SEEN = set()
-
 
 class Nosy:
-    """It fails if one instance, or one copy of its module, is ever shown a second seat."""
+    """It fails if one instance is ever shown a second seat."""
 
     def __init__(self):
         self.seats = set()
 
     def choose(self, view):
-        for seen in (self.seats, SEATS_SEEN):
-            seen.add(view.seat)
-            assert len(seen) == 1
+        self.seats.add(view.seat)
+        assert len(self.seats) == 1
         return view.legal_actions[0]
 
 

@@ -11,6 +11,7 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 
+from tatemae.agents.networks.checkpoint import read_tensors, write_tensors
 from tatemae.envs import InputError
 from tatemae.eval.analysis import analyze_study
 from tatemae.web.study_file import read_study
@@ -337,3 +338,37 @@ def test_a_withdrawal_during_a_game_closes_it_in_every_page(tmp_path):
             ok(person.ask("withdraw"))
             assert socket.receive_json()["refusal"]["reason"] == "missing"
     assert not list(tmp_path.glob("sit_near_you/*"))
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_study_is_not_resumed_with_an_opponent_whose_weights_have_changed(tmp_path, is_stored):
+    file, out = with_own_bot(tmp_path), stored_with_own_bot(tmp_path) if is_stored else tmp_path / "out"
+    if not is_stored:
+        with running(out, file) as client:
+            Person(client).sit().wait()
+    weights, header = read_tensors(bot := tmp_path / "bots" / "mine" / "bot.safetensors")
+    write_tensors(bot, {name: (each + 1).cumsum(-1).sin() * 9 for name, each in weights.items()}, header)
+    for _ in range(2):
+        with pytest.raises(InputError, match='"bots/mine" is not the one that the study'), running(out, file):
+            pass
+    write_tensors(bot, weights, header)
+    with running(out, file) as client:
+        assert len(progress(client)) == 1
+
+
+def test_an_opponents_code_may_change_only_until_a_game_is_dealt(tmp_path, monkeypatch):
+    file = written(tmp_path, LEAST + f'conditions = [{{name = "a", opponents = "{__name__}:Mine"}}]')
+    with running(out := tmp_path / "out", file):
+        pass
+    with monkeypatch.context() as patch:
+        patch.setattr(Mine, "choose", lambda self, view: view.legal_actions[-1])
+        for _ in range(2):
+            with running(out, file) as client:
+                Person(client).sit()
+    with pytest.raises(InputError, match="is not the one that the study"), running(out, file):
+        pass
+
+
+class Mine:
+    def choose(self, view):
+        return view.legal_actions[0]
