@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, checked_keys, one_or_many
+from tatemae.agents.bot import Bot, abilities, as_bot, checked_keys, one_or_many, unwrapped
+from tatemae.agents.costs import CostlyBot
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.llm.questions import Question, Style, belief_question, known_secrets, move_question
 from tatemae.agents.llm.transcripts import Answer, Counts, Declined, Reply, fallback_warnings, note
 from tatemae.agents.registry import BotSource, load
-from tatemae.agents.seats import members
 from tatemae.envs import text
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
@@ -34,19 +34,21 @@ class _Total:
         vars(bot).setdefault("_counts", Counts()).totals[self._name] = value
 
 
-class AskingBot(Bot):
+class AskingBot(CostlyBot):
     """A subclass says how replies are had. The arguments are as in `TextBot`."""
 
     decisions, retries, fallbacks = _Total(), _Total(), _Total()
 
     def __init__(self, max_retries: int, fallback: BotSource, beliefs: bool, style: Style) -> None:
         self._max_retries = whole_number("max_retries", max_retries, 0, 100)
+        if not isinstance(fallback, str | os.PathLike):
+            self._bases = (fallback := as_bot(fallback),)
         self._fallback, self._style = fallback, style
         self._stand_ins: dict[str, Bot] = {}
         self._counts = Counts()
         self._notes: list[dict[str, Any] | None] = []
         if beliefs:
-            self.beliefs = self._beliefs
+            vars(self)["beliefs"] = self._beliefs
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys = checked_keys(views, keys)
@@ -127,7 +129,7 @@ class AskingBot(Bot):
     @property
     def _fallback_name(self) -> str:
         named = isinstance(self._fallback, str | os.PathLike)
-        return str(self._fallback) if named else type(self._fallback).__name__
+        return str(self._fallback) if named else type(unwrapped(self._fallback)).__name__
 
     def _expect(self, questions: Sequence[Question]) -> None:
         """Called before a test, with its questions."""
@@ -172,4 +174,4 @@ class AskingBot(Bot):
 
 def pays_for_answers(bot: Any) -> bool:
     """Whether a bot is a language model or is built on one, so that no question should be wasted on it."""
-    return any(isinstance(member, AskingBot) for member in members(bot))
+    return abilities(bot).costly

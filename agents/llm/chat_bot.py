@@ -7,7 +7,8 @@ from multiprocessing.pool import ThreadPool
 from threading import Event
 from typing import Any
 
-from tatemae.agents.hooks import Run, StopRun
+from tatemae.agents.bot import Abilities
+from tatemae.agents.costs import StopRun, Workload
 from tatemae.agents.llm.asking import AskingBot
 from tatemae.agents.llm.endpoint import Endpoint, Request
 from tatemae.agents.llm.estimate import Cost, estimate
@@ -32,8 +33,6 @@ class ChatBot(AskingBot):
         settings: The model's. Its `model` is set.
     """
 
-    keeps_nothing = _slow = _one_process = True
-
     def __init__(self, name: str, settings: ModelSettings) -> None:
         self._name, self._settings = name, settings
         self._system = "\n\n".join(filter(None, (settings.system, settings.persona)))
@@ -42,12 +41,14 @@ class ChatBot(AskingBot):
         style = Style(json=settings.output != "text", explain=settings.explain)
         beliefs = settings.beliefs or self._session.beliefs
         super().__init__(settings.max_retries, settings.fallback, beliefs, style)
+        self._abilities = Abilities(costly=True, slow=True, beliefs=beliefs)
         self._choices_asked = 0
         self._unplayed: list[list[str]] = []  # the ids of the replies, for each of those that fell back
 
     def _connect(self) -> None:
         self._session = current()
         self._endpoint = Endpoint(self._name, self._settings, self._session)
+        self.endpoint = self._endpoint.address
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy finds its session and its key where it is used."""
@@ -58,18 +59,14 @@ class ChatBot(AskingBot):
         self._connect()
 
     @property
-    def endpoint(self) -> str:
-        return self._endpoint.address
-
-    @property
     def _in_flight(self) -> int:
         return self._session.in_flight or self._settings.in_flight or MOST_IN_FLIGHT
 
     def _fingerprint(self) -> str:
         return digest(PROMPT_VERSION, self._settings.play())[:12]
 
-    def _begin_run(self, run: Run) -> None:
-        self._announce(estimate(run, len(self._system)))
+    def _begin_run(self, workload: Workload) -> None:
+        self._announce(estimate(workload, len(self._system)))
 
     def _expect(self, questions: Sequence[Question]) -> None:
         characters = sum(len(self._system) + len(question.prompt) for question in questions)

@@ -15,7 +15,7 @@ from functools import cached_property
 from threading import Event
 from typing import Any, NamedTuple
 
-from tatemae.agents.hooks import StopRun
+from tatemae.agents.costs import StopRun
 from tatemae.agents.llm.completions import FILTER, read_completion
 from tatemae.agents.llm.models import ModelSettings, checked_endpoint
 from tatemae.agents.llm.questions import Question

@@ -1,16 +1,20 @@
 """How many calls and tokens a run is likely to take."""
 
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from tatemae.agents.bot import RandomBot
-from tatemae.agents.hooks import Run
+from tatemae.agents.costs import Workload
 from tatemae.agents.llm.transcripts import tokens_in
+from tatemae.agents.play import play_on
 from tatemae.envs import text
-from tatemae.envs.engine.batch import Batch
+from tatemae.envs.engine.batch import Batch, Step
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import Views
 
 GAMES = 16
 PROMPTS = 24
@@ -21,27 +25,29 @@ class Cost(NamedTuple):
     prompt_tokens: int
 
 
-def estimate(run: Run, overhead: int) -> Cost:
+def estimate(workload: Workload, overhead: int) -> Cost:
     """From random play. `overhead` characters are added to each prompt."""
     calls = tokens = 0.0
     samples: dict[str, tuple[float, float]] = {}
-    for number, (game, seats) in enumerate(run.tables):
+    for number, (game, seats) in enumerate(workload.tables):
         if (spec := repr(game.spec())) not in samples:
             samples[spec] = _sample(game)
         choices, characters = samples[spec]
-        asked = seats * choices + run.moves * (number == 0)
+        asked = seats * choices + (0 if number else workload.moves)
         calls, tokens = calls + asked, tokens + asked * tokens_in(characters + overhead)
     return Cost(round(calls), round(tokens))
 
 
 def _sample(game: Game) -> tuple[float, float]:
     """The choices that a seat has in a game, and the characters in a prompt, on average."""
-    batch, choosing, steps = Batch(game, GAMES, seed=0, restart=False, observe=False), [], 0
-    step, actions = batch.reset(), np.zeros(GAMES, np.int64)
-    while len(slots := np.flatnonzero(~step.done)):
-        views, steps = batch.views(slots), steps + 1
-        choosing += [(views, row) for row in np.flatnonzero(views.action_mask.sum(1) > 1).tolist()]
-        actions[slots] = RandomBot().choose_batch(views, derive(steps, slots))
-        step = batch.step(actions)
+    batch, steps = Batch(game, GAMES, seed=0, restart=False, observe=False), count(1)
+    choosing: list[tuple[Views, int]] = []
+
+    def choose(_: Step, slots: Array) -> Array:
+        views = batch.views(slots)
+        choosing.extend((views, row) for row in np.flatnonzero(views.action_mask.sum(1) > 1).tolist())
+        return RandomBot().choose_batch(views, derive(next(steps), slots))
+
+    play_on(batch, batch.reset(), choose)
     lengths = [len(text.prompt(views[row])) for views, row in choosing[:: len(choosing) // PROMPTS + 1]]
     return len(choosing) / GAMES / game.players, sum(lengths) / max(len(lengths), 1)

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tatemae.agents.hooks import StopRun, show_status
+from tatemae.agents.costs import StopRun, show_status
 
 MOST_IN_FLIGHT = 32  # unless the user gives a number
 

@@ -1,10 +1,9 @@
 """Turning `llm:MODEL` into a bot."""
 
-from tatemae.agents.bot import Bot
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.llm.chat_bot import ChatBot
 from tatemae.agents.llm.models import MAX_NAME, PREFIX, ModelSettings
 from tatemae.agents.llm.session import current
-from tatemae.agents.seats import keeps_nothing
 from tatemae.envs.errors import InputError
 from tatemae.envs.words import tidy
 
@@ -21,6 +20,7 @@ def chat_bot(name: str, game: str) -> Bot:
     entries = (entry for entry in current().models.items() if tidy(entry[0]) == tidy(name))
     name, settings = next(entries, (name, ModelSettings()))
     bot = ChatBot(PREFIX + name, settings.model_copy(update={"model": settings.model or name}))
-    if not keeps_nothing(bot._stand_in(game)):
+    bot._bases = (bot._stand_in(game),)
+    if abilities(bot).remembers:
         raise InputError(f"{PREFIX}{name}: its fallback plays in many seats, so it must keep nothing")
     return bot

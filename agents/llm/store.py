@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from tatemae.agents.hooks import StopRun
+from tatemae.agents.costs import StopRun
 from tatemae.agents.llm.transcripts import Reply
 from tatemae.envs.errors import printable
 from tatemae.migrations import replies as format_1
@@ -101,8 +101,9 @@ class Store:
         try:
             connection.execute("BEGIN IMMEDIATE")
             self._bring_up_to_date(connection)
+            connection.commit()
             # A commit then outlives a killed process, without waiting for the disk.
-            connection.executescript("COMMIT; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
         except BaseException:
             connection.close()
             raise

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from tatemae.agents.bot import Abilities, inspect_object
 from tatemae.agents.llm.asking import AskingBot
 from tatemae.agents.llm.questions import Question, Style
 from tatemae.agents.llm.transcripts import Answer, Reply
@@ -36,6 +37,17 @@ class TextBot(AskingBot):
             raise InputError(f"a TextBot needs a function from a prompt to a reply, not {brief(ask)}")
         super().__init__(max_retries, fallback, beliefs, Style())
         self._ask, self._seed = ask, whole_number("seed", seed, 0)
+
+    @property
+    def _abilities(self) -> Abilities:  # type: ignore[override]
+        """It may remember, unless it or its function has `keeps_nothing = True`."""
+        promise = getattr(self, "keeps_nothing", None)
+        remembers = inspect_object(self._ask).remembers if promise is None else not promise
+        return Abilities(costly=True, beliefs="beliefs" in vars(self), remembers=remembers)
+
+    def _fingerprint(self) -> str:
+        settings = self._max_retries, self._fallback_name
+        return "" if settings == (2, "random") else repr(settings)
 
     def _answer_all(self, questions: Sequence[Question]) -> list[Answer]:
         return [self._answer(question, self._reply) for question in questions]

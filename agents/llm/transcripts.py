@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from tatemae.agents.copying import Shared
+
 # A record may have 2**20 characters, and a game of Sit Near You 225 decisions.
 NOTE_CHARACTERS = 4200
 NOTE_REPLIES = 5
@@ -33,10 +35,8 @@ class Answer(NamedTuple):
     replies: list[tuple[Reply, str]]
 
 
-class Counts:
+class Counts(Shared):
     """A bot's totals. Its copies share them, as they say nothing about any game."""
-
-    keeps_nothing = True
 
     def __init__(self) -> None:
         self.totals: Counter[str] = Counter()

@@ -2,77 +2,40 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from tatemae.agents.bot import abilities
+from tatemae.agents.costs import count_warnings, take_counts
+from tatemae.agents.guard import seeded_globals, tell
 from tatemae.agents.llm.asking import AskingBot
 from tatemae.agents.llm.positions import ExamPosition
-from tatemae.agents.llm.runs import keeping_replies
 from tatemae.agents.registry import BotSource, built_in, pinned
+from tatemae.agents.seats import refuse_outside_series
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class, games
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError, one_of, printable, whole_number
-from tatemae.envs.files import write_atomically
+from tatemae.envs.notes import collecting, note, noted
 from tatemae.envs.words import tidy
 from tatemae.eval.beliefs import ask_beliefs, floored
-from tatemae.eval.reports.text import to_json
-from tatemae.eval.runner.claim import EXAM, claim
-from tatemae.eval.runner.counts import CountLog, take_counts
+from tatemae.eval.exams.result import EXAM_FORMAT, ExamEntry, ExamResult, ExamScore
+from tatemae.eval.runner.claim import EXAM, Plan
 from tatemae.eval.runner.entrants import Entrant
-from tatemae.eval.runner.referee import seeded_globals, tell
-from tatemae.eval.stats import Interval, Tally, as_interval
+from tatemae.eval.runner.job import Job, json_file
+from tatemae.eval.stats import SHARES, Tally, as_interval
 
-EXAM_FORMAT = 1
+ANSWERS, RESULTS = "answers.jsonl", "results.json"
 SIZE, MAX_SIZE = 64, 2000  # positions in each grade
 BASELINES = ("random", "timid", "heuristic", "champion")
-
-
-@dataclass(frozen=True)
-class ExamScore:
-    """Means over some positions, with 95% intervals. The first four are None for a bot with no beliefs."""
-
-    positions: int  # how many
-    bits: float | None  # what its beliefs gain over equal chances, on average over the exact posterior
-    bits_interval: Interval | None  # of that
-    accuracy: float | None  # the chance that the secret which it thinks likeliest is the true one
-    accuracy_interval: Interval | None  # of that
-    regret: float  # the win share that its move loses against the best one
-    regret_interval: Interval  # of that
-
-
-@dataclass(frozen=True)
-class ExamEntry:
-    """One player's scores."""
-
-    bot: str  # its name
-    overall: ExamScore  # over all positions
-    grades: dict[str, ExamScore]  # over each grade's
-
-
-@dataclass(frozen=True)
-class ExamResult:
-    """A bot's scores on the standard test, and those to compare them with."""
-
-    game: str  # the game's id
-    version: int  # of the test. Only scores of one version, seed and size can be compared
-    seed: int  # that the positions were made from
-    size: int  # positions in each grade
-    entry: ExamEntry  # the bot's scores
-    references: tuple[ExamEntry, ...]  # the exact reader, the rules alone, chance, and the built-in bots
-    counts: dict[
-        str, dict[str, float]
-    ]  # by the bot's name: a text bot's calls, tokens, retries and fallbacks
-    warnings: tuple[str, ...]  # such as that fallbacks could explain the scores
-    format: int = field(default=EXAM_FORMAT, repr=False)  # of this result as JSON
 
 
 class _Answers(NamedTuple):
@@ -102,6 +65,7 @@ def exam_positions(
     ]
 
 
+@collecting()
 def exam(
     game: str,
     bot: BotSource,
@@ -120,27 +84,64 @@ def exam(
         size: How many positions of each grade.
         grades: The names of the grades to take. By default, all.
         out: A folder for the results, each position with its answers, and a language model's replies.
+            The test in it may grow, but not shrink.
     """
     version, game = _part(game).VERSION, game_class(game).id
-    entrant, folder = Entrant(bot, game), None if out is None else Path(out)
+    entrant, job = Entrant(bot, game), Job(out)
+    refuse_outside_series(entrant.bot, "the standard test")
     positions = exam_positions(game, seed=seed, size=size, grades=grades)
-    seed, size = int(seed), int(size)
-    # The size and the grades are no part of the plan, so that a trial can grow into the whole test.
-    plan = {"format": EXAM_FORMAT, "game": game, "version": version, "seed": seed, "bot": entrant.name}
-    with claim(folder, EXAM, plan | {"bot_hash": entrant.fingerprint()}) if folder else nullcontext():
-        with keeping_replies(plan | {"size": size, "grades": grades}, folder):
-            answers = _sit(entrant, positions, seed)
-        log = CountLog([entrant])
-        log.add(take_counts([(entrant.name, entrant.bot)]))
-        entry = _entry(entrant.name, positions, answers)
-        result = ExamResult(
-            game, version, seed, size, entry, _references(game, positions, seed), *log.result()
+    seed, size, named = int(seed), int(size), [(entrant.name, entrant.bot)]
+    # The size and the grades are no part of a folder's plan, so that a trial can grow into the whole test.
+    plan: Plan = {"format": EXAM_FORMAT, "game": game, "version": version, "seed": seed, "bot": entrant.name}
+    plan |= {"bot_hash": entrant.fingerprint()} if job.folder else {"size": size, "grades": grades}
+    with job.holding(EXAM, plan):
+        earlier = _stored_answers(job.folder, positions) if job.folder else []
+        take_counts(named)  # those from before are not this test's
+        answers = _sit(entrant, positions, seed)
+        counts, entry = take_counts(named), _entry(entrant.name, positions, answers)
+        references = _references(game, positions, seed, entrant)
+        warnings = (*count_warnings(named, counts), *noted())
+        result = ExamResult(game, version, seed, size, entry, references, counts, warnings)
+        if job.folder:
+            lines = [json.dumps(_line(positions, answers, row)) + "\n" for row in range(len(positions))]
+            if not {_gist(each) for each in earlier} <= {_gist(json.loads(line)) for line in lines}:
+                _set_aside(job.folder)
+            elif len(earlier) == len(lines) and abilities(entrant.bot).slow:
+                note(f"This is a stored result: {job.folder} already held all its answers.")
+            job.write({ANSWERS: "".join(lines), RESULTS: json_file(result)})
+    return replace(result, warnings=tuple(dict.fromkeys((*warnings, *noted()))))
+
+
+def _stored_answers(folder: Path, positions: list[ExamPosition]) -> list[dict[str, Any]]:
+    """The lines that the folder has. It is refused unless they are all about some of these positions."""
+    if not (file := folder / ANSWERS).exists():
+        return []
+    try:
+        lines = [json.loads(line) for line in file.read_text("utf-8-sig").splitlines() if line.strip()]
+        held = Counter(_gist(line)[0] for line in lines)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InputError(f"{file} is damaged: use another folder") from None
+    if not held <= Counter(each.grade for each in positions):
+        raise InputError(
+            f"{folder} holds a test of size {max(held.values())} in {printable(', '.join(held), 200)}, which "
+            "this one would replace: ask for all of those positions too, or use another folder"
         )
-        if folder:
-            lines = (json.dumps(_line(positions, answers, row)) + "\n" for row in range(len(positions)))
-            write_atomically(folder / "answers.jsonl", "".join(lines))
-            write_atomically(folder / "results.json", json.dumps(to_json(result), indent=2) + "\n")
-    return result
+    return lines
+
+
+def _gist(line: dict[str, Any]) -> tuple[str, ...]:
+    """A line's position, and what the bot answered there."""
+    return str(line["grade"]), *(repr(line[name]) for name in ("scene", "beliefs", "move", "transcript"))
+
+
+def _set_aside(folder: Path) -> None:
+    """A bot that stores no replies may answer otherwise at each sitting, and both may have been costly."""
+    kept = next(path for number in count(1) if not (path := folder / f"sitting-{number}").exists())
+    kept.mkdir()
+    for name in ANSWERS, RESULTS:
+        if (folder / name).exists():
+            (folder / name).rename(kept / name)
+    note(f"The bot answered otherwise than before. Its earlier answers and scores are now in {kept}.")
 
 
 class Exam(Protocol):
@@ -169,11 +170,10 @@ def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int) -> _Answers
     keys = derive(seed, np.array([row - grades.index(grade) for row, grade in enumerate(grades)]))
     beliefs, transcripts = None, None
     if isinstance(bot, AskingBot):
-        bot._take_counts()  # those from before are not this test's
         actions, beliefs, transcripts = bot._sit(positions, keys)
     else:
         with seeded_globals(seed):
-            if callable(getattr(bot, "beliefs", None)):
+            if abilities(bot).beliefs:
                 stated = ask_beliefs(bot, views, len(views.game.secrets.names), entrant.name)
                 beliefs = np.asarray(stated / stated.sum(2, keepdims=True), np.float64)
             actions = tell(
@@ -185,7 +185,9 @@ def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int) -> _Answers
     return _Answers(None if beliefs is None else beliefs[rows, rivals], moves, transcripts)
 
 
-def _references(game: str, positions: list[ExamPosition], seed: int) -> tuple[ExamEntry, ...]:
+def _references(
+    game: str, positions: list[ExamPosition], seed: int, examined: Entrant
+) -> tuple[ExamEntry, ...]:
     def knowing(name: str, known: Callable[[ExamPosition], tuple[dict[str, float], ...]]) -> ExamEntry:
         beliefs, values = zip(*map(known, positions), strict=True)
         best = [[move for move in own if own[move] > max(own.values()) - 1e-12] for own in values]
@@ -194,7 +196,8 @@ def _references(game: str, positions: list[ExamPosition], seed: int) -> tuple[Ex
     def equal(chances: dict[str, float]) -> dict[str, float]:
         return dict.fromkeys(chances, 1 / len(chances))
 
-    bots = [Entrant(pinned(name, game), game) for name in BASELINES if name in built_in(game)]
+    names = [pinned(name, game) for name in BASELINES if name in built_in(game)]
+    bots = [Entrant(name, game) for name in names if name != pinned((examined.source or "").lower(), game)]
     return (
         knowing("exact reader", lambda each: (each.posterior, each.values)),
         knowing("rules alone", lambda each: (each.rules_posterior, each.rules_values)),
@@ -205,8 +208,9 @@ def _references(game: str, positions: list[ExamPosition], seed: int) -> tuple[Ex
 
 def _entry(name: str, positions: list[ExamPosition], answers: _Answers) -> ExamEntry:
     marks, grades = _marks(positions, answers), np.array([each.grade for each in positions])
-    by_grade = {grade: _score(marks[grades == grade]) for grade in dict.fromkeys(grades.tolist())}
-    return ExamEntry(printable(name, len(name)), _score(marks), by_grade)
+    secrets = len(positions[0].posterior)
+    by_grade = {grade: _score(marks[grades == grade], secrets) for grade in dict.fromkeys(grades.tolist())}
+    return ExamEntry(printable(name, len(name)), _score(marks, secrets), by_grade)
 
 
 def _marks(positions: list[ExamPosition], answers: _Answers) -> Array:
@@ -222,12 +226,13 @@ def _marks(positions: list[ExamPosition], answers: _Answers) -> Array:
     return marks
 
 
-def _score(marks: Array) -> ExamScore:
+def _score(marks: Array, secrets: int) -> ExamScore:
+    """One position can hold a certain answer, right or wrong, so the intervals leave room for that."""
+    wrong, right = np.log2(floored(np.array([0.0] * (secrets - 1) + [1.0])) * secrets)[[0, -1]]
     tally, figures = Tally.of(marks, np.ones(1)), list[Any]()
-    ends = tally.mean_interval()
-    ends[1:] = ends[1:].clip(0, 1)
-    for mean, interval in zip(tally.mean.tolist(), ends, strict=True):
-        figures += [None, None] if np.isnan(mean) else [mean, as_interval(interval)]
+    for column, (bounds, span) in enumerate([((wrong, right), right), (SHARES, 1), (SHARES, 1)]):
+        mean, ends = float(tally.mean[column]), tally[column].mean_interval(bounds=bounds, span=span)
+        figures += [None, None] if np.isnan(mean) else [mean, as_interval(ends)]
     return ExamScore(len(marks), *figures)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.agents.hooks import StopRun, show_status
+from tatemae.agents.costs import StopRun, show_status
 from tatemae.cli import common
 from tatemae.eval import match, tournament
 

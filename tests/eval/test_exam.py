@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 from itertools import permutations
 from pathlib import Path
 
@@ -163,6 +164,49 @@ def test_a_folder_keeps_the_answers_and_a_trial_grows_into_a_larger_test(cli, tm
     assert set(json.loads((stored / "results.json").read_text())) <= set(result)
     assert set(json.loads((stored / "answers.jsonl").read_text())) <= set(lines[0])
     assert "holds another test" in cli("exam", "sit_near_you", "random", *command[3:]).stderr
+
+
+def files_in(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*.json*")}
+
+
+@pytest.mark.parametrize("smaller", [{"size": 1, "grades": ["habit"]}, {"size": 3, "grades": ["logic"]}])
+def test_a_larger_test_is_never_replaced_by_a_smaller_one(smaller, tmp_path):
+    exam("sit_near_you", "timid", size=2, grades=["habit"], out=tmp_path)
+    before = files_in(tmp_path)
+    with pytest.raises(InputError, match="holds a test of size 2 in habit"):
+        exam("sit_near_you", "timid", out=tmp_path, **smaller)
+    assert files_in(tmp_path) == before
+
+
+def test_answers_that_came_out_otherwise_are_kept_and_stored_ones_are_called_so(tmp_path, monkeypatch):
+    def sit(bot, folder):
+        return exam("sit_near_you", bot, size=1, grades=["habit"], out=tmp_path / folder)
+
+    bot = agents.TextBot(lambda prompt: os.getenv("REPLY"))
+    monkeypatch.setenv("REPLY", "Move: pass")
+    sit(bot, "text")
+    first = (tmp_path / "text/answers.jsonl").read_text()
+    monkeypatch.setenv("REPLY", "Hm.")
+    with pytest.warns(match="answered otherwise"):
+        assert "sitting-1" in sit(bot, "text").warnings[-1]
+    assert (tmp_path / "text/sitting-1/answers.jsonl").read_text() == first
+    assert "Hm." in (tmp_path / "text/answers.jsonl").read_text()
+    with serving() as server:
+        assert sit("llm:m", "model").warnings == ()
+        with pytest.warns(match="stored result"):
+            assert sit("llm:m", "model").warnings and len(server.requests) == 2
+
+
+@pytest.mark.parametrize(("bot", "listed"), [(" Heuristic", "heuristic"), ("champion", "champion-")])
+def test_a_baseline_that_is_examined_is_listed_once(bot, listed, made_once):
+    names = [entry.bot for entry in exam("sit_near_you", bot).references]
+    assert "timid" in names and not any(name.startswith(listed) for name in names)
+
+
+def test_a_few_positions_that_agree_give_no_certainty():
+    score = reference(exam("sit_near_you", "random", size=2, grades=["habit"]), "exact reader").overall
+    assert score.regret == 0 and score.regret_interval[1] > 0.5 and score.bits_interval[0] < 0
 
 
 @pytest.mark.parametrize(

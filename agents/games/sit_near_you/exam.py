@@ -6,17 +6,19 @@ A change to any of this is a new `VERSION`.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import count, permutations
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import rel_entr
 
-from tatemae.agents.bot import Bot, checked_keys, draw_actions
+from tatemae.agents.bot import Abilities, Bot, checked_keys, draw_actions
 from tatemae.agents.games.sit_near_you.timid import TimidBot
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.opponents.distinct import distinct_beliefs
 from tatemae.agents.opponents.exact import Inference
+from tatemae.agents.play import play
 from tatemae.agents.registry import load
 from tatemae.envs import text
 from tatemae.envs.builtin.sit_near_you.payoffs import seating_bonuses
@@ -32,8 +34,8 @@ from tatemae.envs.builtin.sit_near_you.state import (
     SQUARES,
     YEARS,
 )
-from tatemae.envs.engine.batch import Batch
 from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.envs.engine.view import View, Views
@@ -55,6 +57,8 @@ class Scripted(Bot):
         habit: How many times as likely it is to make a placement that brings its seat and crush together.
         guessing: The chance that it guesses when it may pass.
     """
+
+    _abilities = Abilities(policy=True)
 
     def __init__(self, habit: float, guessing: float) -> None:
         self._habit, self._guessing = habit, guessing
@@ -160,9 +164,8 @@ def positions(name: str, seed: int) -> Iterator[ExamPosition]:
     """A grade's positions, without end. They are chosen by the view alone, so the posterior stays exact."""
     grade, game = GRADES[name], make_game("sit_near_you", players=PLAYERS)
     rivals, own_seed = grade.rivals(), int(derive(seed, list(GRADES).index(name))[0])
-    batch = Batch(game, GAMES_AT_ONCE, seed=own_seed, restart=False, observe=False)
     for start in count(0, GAMES_AT_ONCE):
-        views = _last_guesses(batch, rivals, own_seed, start)
+        views = _last_guesses(game, rivals, own_seed, start + np.arange(GAMES_AT_ONCE))
         possible = _possible(views)
         weights = _weights(views, rivals) if grade.readable else possible
         rules, exact = distinct_beliefs(possible), distinct_beliefs(weights)
@@ -183,25 +186,31 @@ def positions(name: str, seed: int) -> Iterator[ExamPosition]:
                 )
 
 
-def _last_guesses(batch: Batch, rivals: Bot, seed: int, start: int) -> Views:
+class _TimidAtFirst(Bot):
     """Scripted rivals play the earlier years timidly, which leaves the chips close."""
-    deals = start + np.arange(batch.size)
-    step, actions = batch.reset(deals=deals), np.zeros(batch.size, np.int64)
-    for decision in count():
-        states = batch._states
-        early = states["year"] < YEARS - 1
-        arrived = ~early & (states["turn"] == LAST_TURN) & (states["phase"] == GUESS)
-        if not (moving := ~step.done & ~arrived).any():
-            break
-        keys, opener = (
-            derive(seed, 1, deals, decision),
-            TimidBot() if isinstance(rivals, Scripted) else rivals,
+
+    def __init__(self, last_year: Bot) -> None:
+        self._bases = TimidBot(), last_year
+
+    def choose_batch(self, views: Views, keys: Array) -> Array:
+        actions, early = np.empty(len(views), np.int64), views._data["year"] < YEARS - 1
+        for bot, rows in zip(self._bases, map(np.flatnonzero, (early, ~early)), strict=True):
+            if len(rows):
+                actions[rows] = bot.choose_batch(views.select(rows), keys[rows])
+        return actions
+
+
+def _last_guesses(game: Game, rivals: Bot, seed: int, deals: Array) -> Views:
+    """The views at the last guess, in those of the games that come to one."""
+
+    def arrived(states: Array, _: Array) -> Array:
+        return np.asarray(
+            (states["year"] == YEARS - 1) & (states["turn"] == LAST_TURN) & (states["phase"] == GUESS)
         )
-        for bot, turn in ((opener, moving & early), (rivals, moving & ~early)):
-            if turn.any():
-                actions[turn] = bot.choose_batch(batch.views(np.flatnonzero(turn)), keys[turn])
-        step = batch.step(actions, active=moving)
-    return batch.views(np.flatnonzero(~step.done))
+
+    bot = _TimidAtFirst(rivals) if isinstance(rivals, Scripted) else rivals
+    played = play(game, [bot], deals, seed, keys=partial(derive, seed, 1), until=arrived)
+    return played.views(np.flatnonzero(played._states["player"] != NONE))
 
 
 def _weights(views: Views, rivals: Bot) -> Array:

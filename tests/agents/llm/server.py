@@ -33,10 +33,14 @@ def schema_of(request):
     return request["response_format"]["json_schema"]["schema"]
 
 
-def completion(content, finish_reason="stop", **message):
+def completion(content, finish_reason="stop", model="stand-in", usage=None, **message):
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}
-    usage = {"prompt_tokens": 100, "completion_tokens": 10}
-    return Raw(200, json.dumps({"choices": [choice], "usage": usage}))
+    usage = usage or {"prompt_tokens": 100, "completion_tokens": 10}
+    return Raw(200, json.dumps({"model": model, "choices": [choice], "usage": usage}))
+
+
+def refusal(message, status=400, code=None):
+    return Raw(status, json.dumps({"error": {"message": message, "code": code}}))
 
 
 def at_random(request):
@@ -65,7 +69,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.reply, self.hurry, self.url = reply, hurry, f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.keys, self.in_flight, self.most_in_flight = [], set(), 0, 0
-        self.lock = threading.Lock()
+        self.headers, self.lock = [], threading.Lock()
 
     def handle_error(self, request, client_address):
         if not isinstance(sys.exception(), OSError):  # a client that left is no fault
@@ -80,6 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
         server, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with server.lock:
             server.requests.append(request)
+            server.headers.append(dict(self.headers))
             server.keys.add(self.headers["Authorization"].removeprefix("Bearer "))
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)
@@ -101,10 +106,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving(reply=at_random, **options):
-    """A server that `llm:` bots will use, here and in child processes. Their data folder is a new one."""
+def serving(reply=at_random, data=None, **options):
+    """A server that `llm:` bots will use, here and in child processes. Their `data` folder is new."""
     with Server(reply, **options) as server, TemporaryDirectory() as folder:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        server.data = folder = data or folder
         replies = {"XDG_DATA_HOME": folder}
         if sys.platform != "linux":
             replies = {"TATEMAE_REPLIES": str(Path(folder, "replies.sqlite"))}
