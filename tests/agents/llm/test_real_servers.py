@@ -22,7 +22,7 @@ def poker(games=40, out=None, limits={}, **settings):  # noqa: B006
 
 
 def holds_the_jack(request):
-    return "the jack." in prompt_of(request).partition("# Now")[2]
+    return "(you): card jack" in prompt_of(request)
 
 
 @pytest.fixture(scope="module")
