@@ -14,7 +14,7 @@ from tatemae.eval.matches.scoring import score_match
 from tatemae.eval.runner.contest import Contest, Outcome
 from tatemae.eval.runner.entrants import entrants
 from tatemae.eval.runner.schedule import CHUNK_GAMES, Schedule
-from tatemae.eval.stats import ConfidenceSequence, Tally
+from tatemae.eval.stats import DIFFERENCES, ConfidenceSequence, Tally
 from tatemae.eval.tournaments.ratings import POINTS, RESAMPLES, Wins
 from tatemae.eval.tournaments.standings import score_tournament
 
@@ -43,6 +43,26 @@ def planted_deals(random, share, *shape):
 def share_coverage(share, deals, runs):
     won = planted_deals(np.random.default_rng(0), share, deals, runs)
     return covered(Tally.of(won, SEATS).share_interval(), share).mean()
+
+
+def rare_event_coverage(chance, units, runs):
+    """Coverage in four cases where something befalls each unit with that chance, and a sample may lack it."""
+    random, shape = np.random.default_rng(0), (units, runs)
+    rare = random.random(shape) < chance
+    thirds = random.binomial(10, np.where(rare, 1, 0.3)) - random.binomial(10, 0.3, shape)
+    cases = (
+        (
+            Tally.of(1 + rare, 2).share_interval(),
+            (1 + chance) / 2,
+        ),  # a deal that is not won once in each seat
+        (
+            Tally.of(np.where(rare, 30, random.binomial(30, 0.3, shape)), 30).share_interval(),
+            0.3 + 0.7 * chance,
+        ),
+        (Tally.of(rare, 3).mean_interval(bounds=DIFFERENCES, span=1 / 3), chance / 3),  # one more late win
+        (Tally.of(thirds, 10).mean_interval(bounds=DIFFERENCES, span=1 / 10), 0.7 * chance),
+    )
+    return np.array([covered(*case).mean() for case in cases])
 
 
 def early_stop_errors(runs, looks):
@@ -206,7 +226,7 @@ def variance_left(won, luck, runs=2000):
 
 
 def print_series_and_luck(runs):
-    for length, series in (30, 68), (30, 400), (5, 40), (30, 12):
+    for length, series in (30, 68), (30, 400), (5, 40), (30, 12), (10, 4):
         print(f"{series} series of {length}: share, by game, gain", series_coverage(length, series, runs))
     for bot in Unknown(Honest()), Honest():
         won, luck = played_luck("kuhn_poker", bot, "random", 100 * runs).reshape(2, runs, -1)
@@ -233,8 +253,11 @@ if __name__ == "__main__":
     RUNS = 2000
     for share, deals in (0.25, 500), (0.7, 500), (0.02, 500), (0.99, 500), (0.25, 25), (0.25, 5), (0.02, 25):
         print(f"win share {share}, {deals} deals:", share_coverage(share, deals, RUNS))
+    for units in 2, 5, 12, 40, 400:
+        found = [rare_event_coverage(chance, units, RUNS) for chance in (0.003, 0.02, 0.08, 0.2)]
+        print(f"rare events, {units} units:", np.min(found), "to", np.max(found))
     print("early stop, 20 looks, wrong verdicts:", early_stop_errors(RUNS, 20))
-    for points, deals in ((200, 100, -300), 500), ((200, 100, -300), 20):
+    for points, deals in ((200, 100, -300), 500), ((200, 100, -300), 20), ((0, 0), 10):
         print(f"ratings {points}, {deals} deals:", rating_coverage(points, deals, RUNS))
     print("real games, 520 deals:", real_coverage("sit_near_you", ["heuristic", "timid", "random"], 10, RUNS))
     print_series_and_luck(RUNS)

@@ -155,9 +155,8 @@ def _is_in_doubt(contest: Contest, stored: Plan, identities: dict[str, Identity]
         return any(
             each.source is None or "@" in each.source or is_foreign(each.bot) for each in contest.entrants
         )
-    for name, now in identities.items():
-        if cause := changed(known.get(name), now):
-            if is_costly(contest):
-                raise InputError(f"{folder} holds games of another {name}: {cause} (use another folder)")
-            return True
-    return False
+    causes = {each: changed(known.get(each.name), identities[each.name]) for each in contest.entrants}
+    for each, cause in causes.items():  # our own objects keep no counters, so their change is a real one
+        if cause and (is_costly(contest) or (each.source is None and not is_foreign(each.bot))):
+            raise InputError(f"{folder} holds games of another {each.name}: {cause} (use another folder)")
+    return any(causes.values())

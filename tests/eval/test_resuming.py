@@ -45,7 +45,7 @@ def test_a_damaged_part_is_played_again_and_no_other(user_folder, monkeypatch, p
     else:
         file.unlink()
     played, play = [], Contest.play
-    monkeypatch.setattr(Contest, "play", lambda self, chunk: played.append(chunk) or play(self, chunk))
+    monkeypatch.setattr(Contest, "play", lambda self, chunk, *_: played.append(chunk) or play(self, chunk))
     tournament(*arguments, out="cut", **options)
     assert played == [1]
     for name in "games.parquet", "records.jsonl":
@@ -99,7 +99,7 @@ def test_a_loaded_network_resumes_until_its_weights_change(user_folder):
     tournament("kuhn_poker", [bot, "random"], games=8, out="out")
     with torch.no_grad():
         next(bot.network.parameters()).add_(1)
-    with pytest.raises(InputError, match="bot_hashes"):
+    with pytest.raises(InputError, match="its weights have changed"):
         tournament("kuhn_poker", [bot, "random"], games=8, out="out")
 
 
@@ -117,8 +117,8 @@ def test_an_object_stored_by_the_first_release_resumes(user_folder):
 
     begin("kuhn_poker", [First(), "random"], games=8, out="out")
     plan = json.loads(Path("out/tournament.json").read_text())
-    del plan["champion"]
-    plan["bot_hashes"]["First"] = Entrant(First(), "kuhn_poker").pickle_fingerprint()
+    del plan["champion"], plan["identities"]
+    plan["bot_hashes"]["First"] = "0123456789ab"  # that of a pickle
     Path("out/tournament.json").write_text(json.dumps(plan))
     assert tournament("kuhn_poker", [First(), "random"], games=8, out="out").games == 8
 

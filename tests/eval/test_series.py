@@ -116,7 +116,7 @@ def test_an_interrupted_match_resumes(user_folder, monkeypatch, options):
     monkeypatch.setattr(Contest, "play", lambda self, *task: played.append(task[0]) or play(self, *task))
     for _ in range(2):
         assert match(*arguments, out="cut", **options) == whole
-    assert played == [1, 2]
+    assert played == [0, 1, 2, 0]  # the first chunk shows that the bot is the same
     for name in "games.parquet", "records.jsonl", "results.json", "report.html":
         assert Path("cut", name).read_bytes() == Path("whole", name).read_bytes()
     assert len(list(read_records("cut/records.jsonl"))) == 1100
@@ -127,7 +127,10 @@ def test_an_interrupted_match_resumes(user_folder, monkeypatch, options):
 
 
 def test_a_match_that_stopped_early_stays_stopped(user_folder, monkeypatch):
-    arguments, options = (KUHN, BETS, "random"), {"games": 10_000, "stop_early": True, "out": "out"}
+    arguments, options = (
+        ("sasanqua", "heuristic", "random"),
+        {"games": 10_000, "stop_early": True, "out": "out"},
+    )
     first = match(*arguments, records=True, **options)
     monkeypatch.setattr(Contest, "play", None)
     assert first.stopped_early and match(*arguments, records=True, **options) == first
@@ -144,6 +147,34 @@ def test_the_stored_match_opens_without_playing(tmp_path, monkeypatch):
 
 def test_a_series_intervals_cover_a_planted_learner():
     assert intervals.series_coverage(length=12, series=40, runs=300) == pytest.approx([0.95] * 3, abs=0.035)
+
+
+@pytest.mark.parametrize("tables", [2, 4])
+def test_a_bot_that_learns_nothing_shows_no_gain_at_few_tables(tables):
+    gains = [
+        match(KUHN, "random", "random", games=10 * tables, series=10, seed=seed).gain for seed in range(60)
+    ]
+    assert all(gain.interval[0] < 0 < gain.interval[1] for gain in gains)
+
+
+def test_every_interval_allows_for_an_early_stop():
+    arguments, options = ("sasanqua", "heuristic", "random"), {"series": 3, "reward": "score", "players": 2}
+    early = match(*arguments, games=10_000, stop_early=True, **options)
+    fixed = match(*arguments, games=early.games, **options)
+
+    def widths(result):
+        rows = result, *result.seats
+        shares = (each.interval for each in (*rows, *result.by_game, result.gain))
+        return np.ptp([*shares, *(row.return_interval for row in rows)], axis=1)
+
+    assert early.stopped_early and (widths(early) > 1.1 * widths(fixed)).all()
+
+
+def test_a_reader_plays_series_by_default():
+    arguments, options = ("sasanqua", "random+reader", "random"), {"players": 2, "games": 42}
+    result = match(*arguments, **options)
+    assert (result.games, result.series) == (42, 3) and "series of 3" in result.warnings[0]
+    assert match(*arguments, series=7, **options).warnings == ()
 
 
 class Moody:

@@ -8,7 +8,7 @@ from scipy import stats
 from scripts import intervals
 from scripts.intervals import luce_shares, rate, standings
 from tatemae.eval.runner.schedule import Schedule
-from tatemae.eval.stats import ConfidenceSequence, Tally
+from tatemae.eval.stats import DIFFERENCES, SHARES, ConfidenceSequence, Tally, mean_of_strata
 from tatemae.eval.tournaments.ratings import POINTS
 
 
@@ -17,14 +17,36 @@ def tournament_tables(bots, seats, deals):
     return schedule, schedule.tables(np.arange(deals))
 
 
-@pytest.mark.parametrize(("share", "deals"), [(0.25, 500), (0.02, 500), (0.7, 25)])
+@pytest.mark.parametrize(("share", "deals"), [(0.25, 500), (0.02, 500), (0.7, 50)])
 def test_share_intervals_cover_the_truth(share, deals):
     assert 0.93 <= intervals.share_coverage(share, deals, runs=2000) <= 0.97
 
 
-@pytest.mark.parametrize(("share", "deals"), [(0.25, 2), (0.25, 5), (0.02, 25), (0.999, 100)])
+@pytest.mark.parametrize(("share", "deals"), [(0.25, 2), (0.25, 5), (0.7, 25), (0.02, 25), (0.999, 100)])
 def test_share_intervals_stay_honest_on_little_evidence(share, deals):
     assert intervals.share_coverage(share, deals, runs=2000) >= 0.94
+
+
+@pytest.mark.parametrize("chance", [0.003, 0.02, 0.08, 0.2])
+@pytest.mark.parametrize("units", [2, 3, 5, 12, 40, 400])
+def test_intervals_cover_when_units_are_few_or_nearly_all_alike(units, chance):
+    assert intervals.rare_event_coverage(chance, units, runs=2000).min() >= 0.92
+
+
+def test_strata_that_agree_are_not_taken_for_certainty():
+    value, (low, high) = mean_of_strata([np.ones(2), np.ones(3)], SHARES, 1 / 12)
+    assert low < 0.6 and value == high == 1
+
+
+def test_an_interval_with_no_spread_and_no_bounds_is_withheld():
+    assert np.isnan(Tally.of(np.full(5, 0.1), 1).mean_interval()).all()
+    assert np.ptp(Tally.of(np.full(5, 0.1), 1).mean_interval(bounds=DIFFERENCES)) > 0.5
+
+
+def test_ratings_from_few_deals_cover_or_are_withheld():
+    assert intervals.rating_coverage(np.zeros(2), 10, runs=200, resamples=300).min() >= 0.93
+    schedule, tables = tournament_tables(2, 2, 3)
+    assert np.isnan(rate(schedule, tables, (tables.seating == 0) * 1.0).intervals()).all()
 
 
 def test_rating_intervals_cover_the_truth():

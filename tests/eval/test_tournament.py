@@ -52,7 +52,7 @@ def test_every_output_tells_the_same_story(cli, tmp_path):
     result, rows = json.loads(done.stdout), columns(tmp_path)
     assert result == json.loads((tmp_path / "results.json").read_text())
     assert result["ratings"][-1]["bot"] == "random"
-    assert "No game was played" not in done.stderr
+    assert "stored result" not in done.stderr
     assert len(rows["seat"]) == 3 * result["games"] == 3 * 540
     for row in result["ratings"]:
         own = rows["bot"] == row["bot"]
@@ -81,7 +81,7 @@ def test_one_game_is_enough_to_pair_every_bot():
     assert all(pair.games for pair in result.head_to_head)
 
 
-def test_forfeited_games_stay_out_of_the_ratings(user_folder):
+def test_a_forfeit_is_a_loss_in_the_ratings(user_folder):
     result = tournament("sasanqua", [*PAIR, "user_bots:RaisesInSeatOne"], games=240, players=2, out="out")
     rows = columns(user_folder / "out")
     (forfeits,) = result.forfeits
@@ -91,11 +91,24 @@ def test_forfeited_games_stay_out_of_the_ratings(user_folder):
     assert {row.bot: row.win_share for row in result.ratings}["random"] == pytest.approx(
         rows["win_share"][own].mean()
     )
-    # At its fit, Luce's model expects of each bot just the wins that it had in the games it was given.
+    # At its fit, Luce's model expects of each bot just the wins that it had, its rival's forfeits included.
     strength = {row.bot: 10 ** (row.rating / 400) for row in result.ratings}
     chances = np.vectorize(strength.get)(rows["bot"]).reshape(-1, 2)
     expected = (chances / chances.sum(1, keepdims=True)).ravel()
-    assert expected[own].sum() == pytest.approx(rows["win_share"][own].sum(), abs=0.5)
+    wins = np.where(rows["finished"], rows["win_share"], rows["forfeit"] != "error")
+    assert expected[rows["bot"] == "random"].sum() == pytest.approx(
+        wins[rows["bot"] == "random"].sum(), abs=0.5
+    )
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_forfeiting_its_bad_games_does_not_lift_a_bots_rating(players):
+    class Sore:
+        def choose(self, view):
+            return {"king": "bet"}[view.card]
+
+    result = tournament("kuhn_poker", [Sore(), "random", "random"], games=600, players=players)
+    assert result.ratings[-1].bot == "Sore"
 
 
 @pytest.mark.parametrize("others", [["random"], PAIR])
@@ -125,10 +138,11 @@ def test_an_interrupted_tournament_resumes(user_folder, monkeypatch):
         tournament("kuhn_poker", ["random", bots[2]], out="cut", progress=interrupt, **options)
     assert pq.read_table("cut/parts").num_rows == 2 * 512
     played, play = [], Contest.play
-    monkeypatch.setattr(Contest, "play", lambda self, chunk: played.append(chunk) or play(self, chunk))
+    monkeypatch.setattr(Contest, "play", lambda self, chunk, *_: played.append(chunk) or play(self, chunk))
     for _ in range(2):
-        assert to_json(tournament("kuhn_poker", ["random", bots[2]], out="cut", **options)) == to_json(whole)
-    assert played == [1, 2]
+        again = to_json(tournament("kuhn_poker", ["random", bots[2]], out="cut", **options))
+        assert "stored" in again["warnings"].pop() and again == to_json(whole)
+    assert played == [0, 1, 2, 0]  # the first chunk shows that the bot is the same
     for name in "games.parquet", "records.jsonl", "forfeits.jsonl", "results.json", "report.html":
         assert Path("cut", name).read_bytes() == Path("whole", name).read_bytes()
     assert not Path("cut/parts").exists()
@@ -231,7 +245,7 @@ def test_the_stored_sample_opens_without_playing(cli, tmp_path, monkeypatch):
     stored = json.loads((folder / "results.json").read_text())
     monkeypatch.setattr(Contest, "play", None)
     done = cli("tournament", "--config", folder / "settings.toml", "--out", folder, "--json")
-    assert "No game was played" in done.stderr
+    assert "stored result" in done.stderr
     result = json.loads(done.stdout)
     assert result.keys() >= stored.keys()
     for row, old in zip(result["ratings"], stored["ratings"], strict=True):
