@@ -171,6 +171,10 @@ def members(bot: Bot) -> list[Bot]:
     return list({id(member): member for member in found}.values())
 
 
+def runs_users_code(bot: Bot) -> bool:
+    return any(abilities(member).foreign for member in members(bot))
+
+
 def is_ours(value: Any) -> bool:
     return type(value).__module__.startswith("tatemae.")
 

@@ -4,9 +4,12 @@ For one of ours, that is its weights. For a user's, it is its attributes, its co
 that code uses, in helper modules too, and the files that any of those name.
 """
 
+import dis
 import hashlib
 import os
+import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -23,42 +26,50 @@ from tatemae.envs.engine.game import Game
 
 MAX_DEPTH = 40  # of objects within objects
 
+_FILE_NAME = re.compile(
+    r"\.(?!py$)[A-Za-z]\w{0,11}$"
+)  # code is read as it was imported, and not from its file
 _PLAIN = (type(None), bool, int, float, complex, str, bytes)
 _SCRATCH = ("_seed", "_choices", "_game", "_abilities")  # what loading or playing sets in a Bot
 
 
 def contents(bot: Bot) -> dict[str, str]:
     """A digest of each part, by a name such as "weights", "MyBot.choose" or "file table.json"."""
-    return _Contents(bot).digests
+    return _Contents(bot).digests()
 
 
 class _Contents:
     def __init__(self, bot: Bot) -> None:
-        self.digests: dict[str, str] = {}
+        self._named: list[tuple[str, Any]] = []  # it grows as the digests lead to more code and variables
         self._done: dict[int, tuple[Any, bytes]] = {}  # by id; the value is held so that its id stays its own
-        self._folders = {Path.cwd()}
+        self._folders, self._file_names = {Path.cwd()}, set[str]()
         parts = [unwrapped(member) for member in members(bot)]
+        users = [part for part in parts if not is_ours(part)]
         self._bots = {id(part) for part in (*parts, *members(bot))}
-        self._packages = {type(part).__module__.partition(".")[0] for part in parts if not is_ours(part)}
-        self._add("class", [type(part).__name__ for part in parts if not is_ours(part)])
-        self._add("weights", self._weights([part for part in parts if is_ours(part)]))
+        self._packages = {type(part).__module__.partition(".")[0] for part in users}
+        self._named += [
+            ("class", list(map(type, users))),
+            ("weights", self._weights(list(filter(is_ours, parts)))),
+        ]
         for member in costly_members(bot):
-            self._add("model", stated_fingerprint(member))
-            self._add("endpoint", getattr(member, "endpoint", ""))
-        for part in (part for part in parts if not is_ours(part)):
-            self._digest(type(part))
-            for name, value in _attributes(part).items():
-                self._add(f"{type(part).__name__}.{name}", value)
+            self._named += [
+                ("model", stated_fingerprint(member)),
+                ("endpoint", getattr(member, "endpoint", "")),
+            ]
+        for part in users:
+            self._named += [(f"{type(part).__name__}.{name}", own) for name, own in _attributes(part).items()]
 
-    def _add(self, name: str, value: Any) -> None:
-        """A name that is met again, as in two instances of one class, covers both values."""
-        digest = self._digest(value)
-        self.digests[name] = hashlib.sha256(self.digests.get(name, "").encode() + digest).hexdigest()[:16]
-
-    def _add_once(self, name: str, value: Any) -> None:
-        if name not in self.digests:
-            self.digests[name] = ""
-            self._add(name, value)
+    def digests(self) -> dict[str, str]:
+        """A name that is met more than once, as in two instances of one class, covers all its values."""
+        found: dict[str, set[bytes]] = defaultdict(set)
+        for name, value in self._named:
+            found[name].add(self._digest(value))
+        for file in {folder / name for folder in self._folders for name in self._file_names}:
+            with suppress(OSError, ValueError):
+                if file.is_file():
+                    with file.open("rb") as content:
+                        found[f"file {file.name}"].add(hashlib.file_digest(content, "sha256").digest())
+        return {name: _joined(sorted(own)).hex()[:16] for name, own in found.items()}
 
     def _weights(self, ours: Sequence[Any], above: tuple[int, ...] = ()) -> set[bytes]:
         """Digests of the networks, arrays, budgets and users' functions that objects of ours hold.
@@ -80,27 +91,20 @@ class _Contents:
         return found
 
     def _digest(self, value: Any, depth: int = 0) -> bytes:
+        if isinstance(value, PurePath):
+            self._folders.add(Path(value))
         if isinstance(value, str | PurePath):
-            self._add_file(value := str(value))
-            value = Path(value).name if Path(value).is_absolute() else value  # a project may be moved
+            if _FILE_NAME.search(value := str(value)):
+                self._file_names.add(value)
+            value = Path(value).name if os.path.isabs(value) else value  # noqa: PTH117 (a project may move)
         if isinstance(value, _PLAIN):
-            return hashlib.sha256(value if isinstance(value, bytes) else repr(value).encode()).digest()
+            return _joined([value if isinstance(value, bytes) else repr(value).encode()])
         if id(value) not in self._done and id(value) not in self._bots and depth < MAX_DEPTH:
             self._done[id(value)] = value, b""  # what it is to anything within it that refers back to it
             parts = [self._digest(part, depth + 1) for part in self._parts(value)]
             unordered = isinstance(value, set | frozenset | Mapping)
-            self._done[id(value)] = (
-                value,
-                hashlib.sha256(b"".join(sorted(parts) if unordered else parts)).digest(),
-            )
+            self._done[id(value)] = value, _joined(sorted(parts) if unordered else parts)
         return self._done.get(id(value), (None, b""))[1]
-
-    def _add_file(self, text: str) -> None:
-        """The file that the text names, if any, from the working folder or from beside the user's code."""
-        for folder in sorted(self._folders) if "." in text and not text.endswith(".py") else ():
-            if os.path.isfile(file := folder / text):  # noqa: PTH113 (unlike Path.is_file, it takes any text)
-                with suppress(OSError), file.open("rb") as content:
-                    self._add_once(f"file {file.name}", hashlib.file_digest(content, "sha256").digest())
 
     def _parts(self, value: Any) -> Iterator[Any]:
         """What a pickle would hold, less what varies there: addresses, the order of sets, and generators."""
@@ -116,9 +120,10 @@ class _Contents:
         elif torch and isinstance(value, torch.nn.Module):
             yield value.state_dict()
             for module in (module for module in value.modules() if not is_ours(module)):
-                settings = {key: item for key, item in vars(module).items() if isinstance(item, _PLAIN)}
                 if not is_ours(value):
-                    yield {key: item for key, item in settings.items() if key != "training" and key[0] != "_"}
+                    yield {
+                        key: own for key, own in vars(module).items() if key != "training" and key[0] != "_"
+                    }
                 yield type(module)
         elif isinstance(value, type | ModuleType | FunctionType | CodeType):
             yield from self._code(value)
@@ -149,33 +154,44 @@ class _Contents:
             yield value.__bases__
             for name, member in vars(value).items():
                 if (callable(member) or not name.startswith("__")) and name != "_abc_impl":
-                    self._add_once(f"{value.__name__}.{name}", member)
+                    self._named.append((f"{value.__name__}.{name}", member))
             return
         yield from (value.__code__, value.__defaults__, value.__kwdefaults__)
         for cell, content in enclosed(value).items():
-            self._add_once(f"{value.__code__.co_freevars[cell]} in {value.__qualname__}", content)
-        names = list(dict.fromkeys(_names(value.__code__)))
-        imported = {name: sys.modules[name] for name in names if name in sys.modules}  # within the function
-        self._add_globals(imported | value.__globals__, names, set())
+            self._named.append((f"{value.__code__.co_freevars[cell]} in {value.__qualname__}", content))
+        steps = list(_instructions(value.__code__))
+        names = {step.argval for step in steps if step.opcode in dis.hasname}
+        self._add_globals(
+            value.__globals__, {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}, names
+        )
+        for module in (step.argval for step in steps if step.opname == "IMPORT_NAME"):
+            if module in sys.modules and self._is_own(module):
+                self._add_globals(vars(sys.modules[module]), names, names)
 
-    def _add_globals(self, variables: dict[str, Any], names: list[str], seen: set[str]) -> None:
-        """A module's variables of these names, and likewise for the user's modules among them."""
-        seen.add(module := variables.get("__name__", ""))
-        for name in (name for name in names if name in variables and not name.startswith("__")):
+    def _add_globals(
+        self, variables: dict[str, Any], used: set[str], names: set[str], above: tuple[str, ...] = ()
+    ) -> None:
+        """A module's `used` variables. Of the user's modules among them, it takes those with `names`."""
+        module = variables.get("__name__", "")
+        for name in sorted(name for name in used if name in variables and not name.startswith("__")):
             if not isinstance(value := variables[name], ModuleType):
-                self._add_once(name if module.startswith("__") else f"{module}.{name}", value)
-            elif self._is_own(value.__name__) and value.__name__ not in seen:
-                self._add_globals(vars(value), names, seen)
+                self._named.append((name if module.startswith("__") else f"{module}.{name}", value))
+            elif self._is_own(value.__name__) and value.__name__ not in above:
+                self._add_globals(vars(value), names, names, (*above, value.__name__))
 
     def _is_own(self, module: str | None) -> bool:
         return is_users(module) or (module or "").partition(".")[0] in self._packages
+
+
+def _joined(parts: list[bytes]) -> bytes:
+    return hashlib.sha256(b"".join(parts)).digest()
 
 
 def _attributes(value: Any) -> dict[str, Any]:
     slots = (name for kind in type(value).__mro__ for name in vars(kind).get("__slots__", ()))
     found = getattr(value, "__dict__", {}) | {name: getattr(value, name, None) for name in slots}
     scratch = _SCRATCH if isinstance(value, Bot) else ()
-    return {name: item for name, item in found.items() if name not in scratch}
+    return {name: item for name, item in found.items() if name not in scratch and not name.startswith("__")}
 
 
 def _is_given(function: Any) -> bool:
@@ -189,10 +205,10 @@ def _is_torch(value: Any) -> bool:
     return torch is not None and isinstance(value, torch.Tensor | torch.nn.Module)
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
-        yield from _names(constant) if isinstance(constant, CodeType) else ()
+        yield from _instructions(constant) if isinstance(constant, CodeType) else ()
 
 
 def _pickled_parts(value: Any) -> Iterator[Any]:

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, abilities, is_ours, members, unwrapped
+from tatemae.agents.bot import Bot, abilities, is_ours, members, runs_users_code, unwrapped
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError, printable
 
@@ -94,8 +94,7 @@ class _Copier(pickle.Pickler):
         if isinstance(value, type | ModuleType | Shared) or _is_constant(value):
             return False
         if isinstance(value, Bot):
-            foreign = any(abilities(member).foreign for member in members(value))
-            return abilities(value).remembers or (self._private and foreign)
+            return abilities(value).remembers or (self._private and runs_users_code(value))
         if type(value).__name__ == "Counts":  # TEMPORARY
             return False
         own = id(value) in self._bots or is_ours(value) or is_users(type(value).__module__)

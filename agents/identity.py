@@ -10,7 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, RandomBot, abilities, as_bot, draw_actions, members
+from tatemae.agents.bot import (
+    Bot,
+    RandomBot,
+    ScriptedBot,
+    abilities,
+    as_bot,
+    draw_actions,
+    members,
+    runs_users_code,
+)
 from tatemae.agents.contents import contents
 from tatemae.agents.copying import Copies
 from tatemae.agents.guard import ask, consult, seeded_globals
@@ -39,7 +48,7 @@ def identify(bot: Bot, game: Game, *, probe: bool = True, time_limit: float | No
     """
     bot = as_bot(bot)
     before = contents(bot)
-    foreign = any(abilities(member).foreign for member in members(bot))
+    foreign = runs_users_code(bot)
     if abilities(bot).costly or (foreign and not probe):
         return {"format": FORMAT, "contents": before, "moves": []}
     views, copies = _positions(game), Copies(bot, private=True)
@@ -51,7 +60,10 @@ def identify(bot: Bot, game: Game, *, probe: bool = True, time_limit: float | No
     after = contents(copy) if foreign else before  # what playing changes is a memory or a log
     return {
         "format": FORMAT,
-        "contents": {name: digest if after.get(name) == digest else None for name, digest in before.items()},
+        "contents": {
+            name: own if before.get(name) == after.get(name) else None
+            for name, own in (after | before).items()
+        },
         "moves": [int(own[0]) if (own == own[0]).all() else None for own in np.transpose(tries)],
     }
 
@@ -63,11 +75,10 @@ def changed(stored: Any, now: Identity) -> str:
         return "what was stored of it is missing or damaged"
     if stored["format"] != FORMAT:
         return "another version of Tatemae stored it"
-    for name, digest in now["contents"].items():
-        if digest is not None and stored["contents"].get(name) not in (None, digest):
-            return (
-                "its weights have changed" if name == "weights" else f"its {printable(name, 200)} has changed"
-            )
+    for name in now["contents"] | stored["contents"]:
+        old, new = stored["contents"].get(name, ""), now["contents"].get(name, "")
+        if old != new and None not in (old, new):
+            return f"its {printable(name, 200)} {'have' if name == 'weights' else 'has'} changed"
     pairs = list(zip(stored["moves"], now["moves"], strict=False))
     now_varying = sum((old is None) != (new is None) for old, new in pairs)
     if any(old != new for old, new in pairs if None not in (old, new)) or now_varying > len(pairs) / 2:
@@ -77,7 +88,9 @@ def changed(stored: Any, now: Identity) -> str:
 
 def short_hash(bot: Bot) -> str:
     """One short name for all that the bot is made of."""
-    return hashlib.sha256(repr(sorted(contents(bot).items())).encode()).hexdigest()[:12]
+    scripts = [each._script for each in members(bot) if isinstance(each, ScriptedBot)]
+    kinds = [f"{kind.__module__}.{kind.__name__}" for kind in (*map(type, members(bot)), *scripts)]
+    return hashlib.sha256(repr((kinds, sorted(contents(bot).items()))).encode()).hexdigest()[:12]
 
 
 def _positions(game: Game) -> Views:

@@ -22,6 +22,7 @@ import mine_helper
 from mine_helper import nerve
 
 CALLS = []
+seat = 0  # only an attribute has this name
 
 class Mine:
     rare = 7
@@ -33,12 +34,13 @@ class Mine:
     def choose(self, view):
         self.moves += 1
         CALLS.append(view.seat)
+        from mine_helper import LATE
         lazy = json.loads(Path(__file__).with_name("lazy.json").read_text())
-        if view.players in (self.rare, nerve(), mine_helper.TABLE["rare"], self.table[0], lazy[0], 77):
+        if view.players in (self.rare, nerve(), mine_helper.TABLE["rare"], self.table[0], lazy[0], LATE, 77):
             return "bet"
         return os.environ.get("MINE_MOVE", "pass")
 """,
-    "mine_helper.py": 'TABLE = {"rare": 8}\n\ndef nerve():\n    return 9\n',
+    "mine_helper.py": 'LATE = 12\nTABLE = {"rare": 8}\n\ndef nerve():\n    return 9\n',
     "table.json": "[10]",
     "lazy.json": "[11]",
 }
@@ -70,11 +72,13 @@ def identify_mine(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
+        ("    rare = 7", "    rare = 7\n    def end_game(self, view): ...", "Mine.end_game"),
+        ("LATE = 12", "LATE = 6", "mine_helper.LATE"),
         ("77", "78", "Mine.choose"),
         ("rare = 7", "rare = 6", "Mine.rare"),
         ("return 9", "return 6", "mine.nerve"),
         ('"rare": 8', '"rare": 6', "mine_helper.TABLE"),
-        ("[10]", "[6]", "file table.json"),
+        ("[10]", "[6]", "Mine.table"),
         ("[11]", "[6]", "file lazy.json"),
     ],
 )
@@ -92,6 +96,7 @@ def test_a_change_that_no_hash_sees_shows_in_the_moves(identify_mine, monkeypatc
 def test_comments_counters_and_logs_make_no_other_bot(identify_mine):
     stored = identify_mine()
     assert not changed(stored, identify_mine("class Mine:", "# a comment\n\nclass Mine:"))
+    assert not changed(stored, identify_mine("seat = 0", "seat = 1"))
     bot = sys.modules["mine"].Mine()
     bot.moves = 5
     assert not changed(stored, identify(bot, KUHN))

@@ -17,7 +17,6 @@ from tatemae.envs import InputError, make_batch
 from tatemae.envs.engine.registry import make_game
 from tatemae.eval import match, tournament
 from tatemae.eval.analysis import analyze
-from tatemae.eval.benchmarks.benchmark import SEED
 from tatemae.eval.matches.match import score_match
 from tatemae.eval.runner.contest import Contest
 from tatemae.eval.runner.entrants import entrants
@@ -31,7 +30,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
 
 def on_duplicate_deals(bot, field="random", games=8):
     """A match as version 1 of the benchmark plays it."""
-    contest = Contest(make_game(GAME), entrants([bot, field], GAME), Schedule.of("match", 2, 4, games), SEED)
+    contest = Contest(
+        make_game(GAME), entrants([bot, field], GAME), Schedule.of("match", 2, 4, games), 20_001
+    )
     return score_match(contest, map(contest.play, contest.schedule.chunks))
 
 
