@@ -30,7 +30,7 @@ class Workload(NamedTuple):
     """What a bot is about to play."""
 
     tables: list[tuple[Game, int]]  # each game, and how many seats of it the bot has yet to play
-    folder: Path | None  # the bot's own, which it may create, if the run can be resumed
+    folder: Path | None = None  # TEMPORARY
     moves: int = 0  # any more that it is to make in the first of those games, as an opponent in training
 
 

@@ -76,7 +76,7 @@ def identify_mine(tmp_path, monkeypatch):
         ("LATE = 12", "LATE = 6", "mine_helper.LATE"),
         ("77", "78", "Mine.choose"),
         ("rare = 7", "rare = 6", "Mine.rare"),
-        ("return 9", "return 6", "mine.nerve"),
+        ("return 9", "return 6", "mine_helper.nerve"),
         ('"rare": 8', '"rare": 6', "mine_helper.TABLE"),
         ("[10]", "[6]", "Mine.table"),
         ("[11]", "[6]", "file lazy.json"),
