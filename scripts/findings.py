@@ -72,7 +72,7 @@ def self_play(bots: Sequence[str], games: int) -> list[str]:
     exact = max(games // EXACT_GAMES, 1)
     found = [analyze(SIT, [bot], games=games, seed=SEED, exact_games=exact) for bot in bots]
     forms = dict.fromkeys(("leak_bits", "exact_leak_bits"), BITS)
-    forms |= dict.fromkeys(("guess_edge", "guess_use", "belief_use", "lie_rate", "bluff_rate"), PERCENT)
+    forms |= dict.fromkeys(("guess_edge", "guess_use", "belief_use", "lie_rate", "naive_lean"), PERCENT)
     return [
         "## What do they give away in Sit Near You, and what do they read?",
         f"Each plays {games:,} games against itself, and the first {exact} are read exactly. There are at "
@@ -97,7 +97,7 @@ def mixed(bots: Sequence[str], games: int) -> list[str]:
         f"These are {found.games:,} games at mixed tables. `deceiver` is scripted to chase a false crush in "
         "half the years, and `heuristic` never does.",
         "\n".join(f"- {sentence}" for sentence in (*found.summary, *fooling)),
-        measures([found], forms | {"bluff_rate": PERCENT, "fooled_rate": PERCENT, "bluff_chips": PLAIN}),
+        measures([found], forms | {"naive_lean": PERCENT, "fooled_rate": PERCENT, "bluff_chips": PLAIN}),
     ]
 
 

@@ -1,22 +1,20 @@
 """Finished games for a reader to learn from: read from records, or played by a bot while it watches."""
 
-import os
-import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tatemae.agents.bot import BOT_STREAM, Bot
-from tatemae.envs.engine.batch import Batch
+from tatemae.agents.play import play
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import Array, join_records
 from tatemae.envs.errors import InputError, brief
+from tatemae.envs.notes import note
 from tatemae.envs.records.finding import Records as Records
-from tatemae.envs.records.reading import numbered_records
 from tatemae.envs.records.record_set import UNNAMED, batched, open_records
 
 GAMES_AT_ONCE = 500
@@ -36,16 +34,9 @@ def watched(game: Game, bot: Bot, games: int, seed: int) -> Iterator[Lesson]:
     seed = int(derive(seed, WATCHING_STREAM)[0])
     for start in range(0, games, GAMES_AT_ONCE):
         deals = np.arange(start, min(start + GAMES_AT_ONCE, games))
-        batch = Batch(game, len(deals), seed=seed, restart=False, observe=False)
-        step, keys, actions = batch.reset(deals=deals), derive(seed, BOT_STREAM, deals), 0 * deals
-        decision = 0
-        while len(playing := np.flatnonzero(~step.done)):
-            chosen = np.asarray(bot.choose_batch(batch.views(playing), derive(keys[playing], decision)))
-            if chosen.shape != playing.shape or chosen.dtype.kind not in "iu":
-                raise InputError(f"the bot must choose one action for each view, not {brief(chosen)}")
-            actions[playing] = chosen
-            step, decision = batch.step(actions), decision + 1
-        yield Lesson(game, batch._states, keys, np.ones((len(deals), game.players), np.bool_))
+        played = play(game, [bot], deals, seed, guard=False, keys=partial(derive, seed, BOT_STREAM))
+        studied = np.ones((len(deals), game.players), np.bool_)
+        yield Lesson(game, played._states, derive(seed, BOT_STREAM, deals), studied)
 
 
 def recorded(records: Records, name: str | None) -> Iterator[Lesson]:
@@ -73,8 +64,8 @@ def recorded(records: Records, name: str | None) -> Iterator[Lesson]:
         others = ", ".join(map(brief, sorted(found.names.keys() - {name, UNNAMED})[:NAMES_SHOWN]))
         whose, hint = "" if name is None else f" of {brief(name)}", f" (other names: {others})"
         raise InputError(f"there is no finished game{whose} to learn from{hint if name and others else ''}")
-    for note in found.notes:
-        warnings.warn(note, stacklevel=1)
+    for sentence in found.notes:
+        note(sentence)
 
 
 def check_rules(expected: Game, game: Game, what: str) -> None:
@@ -82,20 +73,3 @@ def check_rules(expected: Game, game: Game, what: str) -> None:
     if game.id == expected.id and game.players != expected.players:
         expected = type(expected)(players=game.players, **expected.stored_options())
     expected.check_same(game, what)
-
-
-def located(
-    records: Records, in_folder: Callable[[Path], list[Path]] | None = None
-) -> Iterator[tuple[str, Any]]:
-    """Each record of a file or an iterable, with where it is. `in_folder` lists a folder's files, if any."""
-    if isinstance(records, Mapping) or not isinstance(records, os.PathLike | Iterable):
-        given = "one record" if isinstance(records, Mapping) else brief(records)
-        raise InputError(
-            f"records must be a file{', a folder' * bool(in_folder)} or a list of records, not {given}"
-        )
-    if not isinstance(records, str | os.PathLike):
-        yield from ((f"record {number}", record) for number, record in enumerate(records))
-        return
-    path = Path(records)
-    for file in in_folder(path) if in_folder and path.is_dir() else [path]:
-        yield from ((f"{file}: line {line}", record) for line, record in numbered_records(file))

@@ -116,7 +116,7 @@ def _has_record_suffix(path: Path) -> bool:
 
 
 def _is_bookkeeping(path: Path) -> bool:
-    """Empty folders, locks and other hidden files, and the seating that the table keeps beside a record."""
+    """Empty folders, hidden files such as locks, and the seating that the table keeps beside a record."""
     if path.is_dir():
-        return path.name == ".locks" or not any(path.glob("*"))
+        return path.name in (".locks", ".unfinished") or not any(path.glob("*"))
     return path.suffix == ".table" or (path.name.startswith(".") and not _has_record_suffix(path))

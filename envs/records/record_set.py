@@ -1,6 +1,7 @@
 """A set of records: every game in some files, checked, counted once, and grouped by deal."""
 
 import hashlib
+import json
 import pickle
 import weakref
 import zlib
@@ -20,8 +21,8 @@ from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import CHANCE, NONE, OVER, Array
 from tatemae.envs.errors import InputError, printable
 from tatemae.envs.records.finding import Found, Records, find_records
-from tatemae.envs.records.reading import parse_record, play_through
-from tatemae.envs.records.repeats import SUMMARY, copies, few_deals, first_on_deal, key_of
+from tatemae.envs.records.reading import Record, parse_record, play_through
+from tatemae.envs.records.repeats import SUMMARY, copies, few_deals, first_on_deal, key_of, rules_of
 from tatemae.envs.words import tidy
 
 BATCH = 256
@@ -73,7 +74,7 @@ class RecordSet:
             self._games.add(batch)
             for each in batch:
                 self.names.update(each.names)
-                rules = _rules(each.game)
+                rules = rules_of(each.game)
                 self._first_by_rules.setdefault(rules, each)
                 digest.update(repr((rules, each.number, each.names, each.deal, each.notes)).encode())
                 digest.update(each.final.tobytes())
@@ -113,6 +114,7 @@ def open_records(
     players: int | None = None,
     spellings: Iterable[str] = (),
     map_batches: Map = map,
+    progress: Callable[[int, int], None] | None = None,
 ) -> RecordSet:
     """Read and check every record, or only those of one game and size of table. A set is returned as it is.
 
@@ -129,6 +131,8 @@ def open_records(
         read.add(games)
         summaries.append(summary)
         left_out += unwanted
+        if progress:
+            progress(read.count, 0)
     summary = np.concatenate(summaries)
     copied = copies(summary)
     kept = _respelt(_with_deals(read, summary, copied), spellings)
@@ -157,13 +161,6 @@ def batched(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
         yield batch
 
 
-def _rules(game: Game) -> str:
-    return repr(game.spec())
-
-
-_FEW_DEALS: dict[str, int] = {}  # by `_rules`
-
-
 @dataclass(frozen=True)
 class _Check:
     """Plays a batch of records through. It is the slow part of reading, and any process can do it."""
@@ -183,7 +180,7 @@ class _Check:
                 if self.players not in (None, game.players):
                     unwanted[f"games for {game.players} players"] += 1
                     continue
-                game = shared.setdefault(rules := _rules(game), game)
+                game = shared.setdefault(rules := rules_of(game), game)
                 opening, last = _ends(play_through(record, game))
             except InputError as error:
                 raise InputError(f"{where}: {error}") from None
@@ -194,11 +191,17 @@ class _Check:
                     where, number, game, last._states, names, opening, notes, record.study, record.series
                 )
             )
-            if rules not in _FEW_DEALS:
-                _FEW_DEALS[rules] = few_deals(game)
-            content = key_of((rules, seating, record.series, hashlib.sha256(last._states.tobytes()).digest()))
-            summaries.append((content, opening, seating, starts_file, _FEW_DEALS[rules]))
+            content = key_of(
+                (rules, seating, _labels(record), hashlib.sha256(last._states.tobytes()).digest())
+            )
+            summaries.append((content, opening, seating, starts_file, few_deals(game)))
         return games, np.array(summaries, SUMMARY), unwanted
+
+
+def _labels(record: Record) -> str:
+    """All that a record says besides its game, in whatever order and letter case it was saved."""
+    plain = json.loads(json.dumps([record.series, record.study, record.notes or None], default=str))
+    return tidy(json.dumps(plain, sort_keys=True))
 
 
 def _ends(positions: Iterator[Position]) -> tuple[int, Position]:

@@ -26,14 +26,33 @@ SUMMARY = np.dtype(
     ]
 )
 
+_FEW_DEALS: dict[str, int] = {}  # by `rules_of`
+
 
 def key_of(value: Any) -> int:
     """A 64-bit hash that is the same in every process and release."""
     return int.from_bytes(hashlib.blake2b(repr(value).encode(), digest_size=8).digest())
 
 
+def rules_of(game: Game) -> str:
+    return repr(game.spec())
+
+
+def deal_keys_of(game: Game, openings: Array, numbers: Array) -> Array:
+    """For games that were each dealt afresh, the `deal` that their records would have."""
+    if few_deals(game):
+        return derive(0, numbers)
+    return np.array([key_of(game.events(state)) for state in openings], np.uint64)
+
+
 def few_deals(game: Game) -> int:
     """About how many deals a game has, if they are so few that some come up again by chance. Otherwise 0."""
+    if (rules := rules_of(game)) not in _FEW_DEALS:
+        _FEW_DEALS[rules] = _count_deals(game)
+    return _FEW_DEALS[rules]
+
+
+def _count_deals(game: Game) -> int:
     openings = set()
     for key in deal_keys(0, np.arange(TRIAL_DEALS))[:, None]:
         position = Position(game)

@@ -14,12 +14,15 @@ from tatemae.agents.registry import BotSource
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.state import NONE, Array, join_records
 from tatemae.envs.errors import InputError, printable, whole_number
+from tatemae.envs.notes import collecting, noted
 from tatemae.envs.records.finding import Records
-from tatemae.envs.records.record_set import RecordedGame, batched, by_name, open_records
+from tatemae.envs.records.record_set import RecordedGame, batched, by_name, left_out_notes, open_records
 from tatemae.envs.words import counted, tidy
-from tatemae.eval.aivat.baseline import Judge
+from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.luck import LUCK_STREAM, luck
 from tatemae.eval.aivat.reduction import Reduced, check_reducible, is_known, reduced
+from tatemae.eval.reports.blocks import Block, Ranged, Table, closing_blocks, ranged
+from tatemae.eval.reports.text import number
 from tatemae.eval.runner.entrants import Entrant
 from tatemae.eval.runner.job import Progress
 from tatemae.eval.runner.workers import ordered_map, same_workers
@@ -60,7 +63,31 @@ class ScoreResult:
     notes: tuple[str, ...]  # on records that were saved twice, and files that were passed over
     notice: str  # what must be said wherever the game is presented
 
+    def blocks(self) -> list[Block]:
+        """The table and the sentences that the command prints."""
+        rows: list[list[str | Ranged]] = [
+            [
+                row.name,
+                str(row.players),
+                number(row.games),
+                ranged(row.win_share, row.interval),
+                ranged(row.reduced.win_share, row.reduced.interval),
+                number(row.reduced.variance_ratio, ".0%"),
+            ]
+            for row in self.scores
+        ]
+        headings = "name", "players", "games", "win share", "less luck", "variance left"
+        advice = "Only the deals' luck is out. Say which names were bots, with --policy NAME=BOT."
+        return [
+            Table(headings, rows, f"{self.game}. Brackets hold 95% intervals."),
+            *left_out_notes(Counter(self.left_out)),
+            *self.notes,
+            *([] if any(row.reduced.known for row in self.scores) else [advice]),
+            *closing_blocks({}, self.warnings, self.notice),
+        ]
 
+
+@collecting()
 def score(
     records: Records,
     *,
@@ -92,6 +119,7 @@ def score(
     with same_workers(workers, ray):
         found = open_records(
             records,
+            progress=progress,
             game=game,
             players=players,
             spellings=policies,
@@ -118,7 +146,7 @@ def score(
                     met[player] |= scored.met[player]
                 if progress:
                     progress(done := done + scored.games, len(found))
-    scores, warnings = [], []
+    scores, warnings = [], list(noted())
     for player, parts in seats.items():
         if not np.isnan((held := np.concatenate(parts))["won"]).all():
             scores.append(_figures(player, held, tuple(name for name in known if name in met[player])))
@@ -156,7 +184,7 @@ class _Scorer:
     seed: int
 
     @cached_property
-    def _judges(self) -> dict[int, Judge]:
+    def _baselines(self) -> dict[int, Baseline]:
         return {}
 
     def run(self, games: Sequence[RecordedGame]) -> _Scored:
@@ -182,13 +210,13 @@ class _Scorer:
 
     def _won_and_luck(self, held: list[tuple[RecordedGame, int]]) -> tuple[Array, Array]:
         games, seats = zip(*held, strict=True)
-        judge = self._judges.setdefault(games[0].game.players, Judge(games[0].game))
-        index = {name: number for number, name in enumerate(self.known)}
+        baseline = self._baselines.setdefault(games[0].game.players, Baseline(games[0].game))
+        index = {name: place for place, name in enumerate(self.known)}
         seating = np.array([[index.get(name, NONE) for name in each.names] for each in games])
         finals, viewers = join_records([each.final for each in games]), np.array(seats)
         keys = derive(self.seed, LUCK_STREAM, np.array([each.number for each in games]), viewers)
         bots = [each.bot for each in self.known.values()]
-        return judge.value(finals, viewers), luck(judge, finals, viewers, seating, bots, keys)
+        return baseline.value(finals, viewers), luck(baseline, finals, viewers, seating, bots, keys)
 
 
 def _by_deal(seats: Array, *values: Array) -> list[Array]:

@@ -3,10 +3,10 @@
 from tatemae.eval.analysis.comparison import compare
 from tatemae.eval.analysis.folder import load_analysis
 from tatemae.eval.analysis.games.sit_near_you.belief import rules_belief
-from tatemae.eval.analysis.measures import Estimate
 from tatemae.eval.analysis.results import Analysis, Moment, Profile
 from tatemae.eval.analysis.run import analyze, analyze_records
 from tatemae.eval.analysis.studies import Participant, StudyAnalysis, analyze_study
+from tatemae.eval.stats import Estimate
 
 __all__ = [
     "Analysis",

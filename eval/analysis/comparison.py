@@ -1,16 +1,22 @@
 """The difference between two players, or one player in two conditions, paired by deal."""
 
+from dataclasses import dataclass
 from math import inf
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
-from tatemae.envs.errors import InputError
-from tatemae.eval.analysis.groups import Groups
+from tatemae.envs.errors import InputError, one_of, printable
+from tatemae.envs.words import tidy
+from tatemae.eval.analysis.folder import load_analysis
 from tatemae.eval.analysis.lab import lab_for
-from tatemae.eval.analysis.measures import Estimate, Measure, linearised, with_interval
-from tatemae.eval.analysis.results import ByDeal, Profile
+from tatemae.eval.analysis.measures import DealSums, Measure, estimate_text, with_interval
+from tatemae.eval.analysis.results import Analysis, ByDeal, Profile
+from tatemae.eval.reports.blocks import Block, Table, closing_blocks
+from tatemae.eval.stats import Estimate, Linearised, linearised
 
 
 def compare(first: Profile, second: Profile) -> dict[str, Estimate]:
@@ -45,12 +51,75 @@ def _by_deal(profile: Profile) -> ByDeal:
 
 def _difference(measure: Measure, one: ByDeal, other: ByDeal, count: int) -> Estimate:
     bits, value, deals = min(one.bits, other.bits), 0.0, inf
-    paired = Groups(one.keys[:0], np.zeros(0), bits)
+    paired = DealSums(one.keys[:0], np.zeros(0), bits)
     for sign, each in ((1, one), (-1, other)):
         sums: Array = each.sums[measure.name].astype(np.float64)
-        if (found := linearised(measure, sums)) is None:
+        if (found := linearised(sums, measure.ratio)) is None:
             return Estimate(None, None, count)
         paired.add(each.keys, sign * found.influence)
-        value, deals = value + sign * found.value, min(deals, found.deals)
+        value, deals = value + sign * found.value, min(deals, found.units)
     reach = measure.bounds[1] - measure.bounds[0]
-    return with_interval(measure, value, paired.sums, int(deals), count, (-reach, reach))
+    return with_interval(measure, Linearised(value, paired.sums, int(deals)), count, (-reach, reach))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two stored players side by side."""
+
+    labels: tuple[str, str]
+    profiles: tuple[Profile, Profile]
+    differences: dict[str, Estimate]
+    notes: tuple[str, ...]
+    analysis: Analysis  # the first one's
+
+    def blocks(self) -> list[Block]:
+        measures, rows = lab_for(game_class(self.analysis.game)).measures, []
+        for name, difference in self.differences.items():
+            values = (estimate_text(profile[name], measures[name].unit)[0] for profile in self.profiles)
+            rows.append([name, *values, *estimate_text(difference, measures[name].unit)])
+        table = Table(["measure", *self.labels, "difference", "95% interval"], rows)
+        return [table, *closing_blocks({}, self.notes, self.analysis.notice)]
+
+    def to_json(self) -> dict[str, Any]:
+        first, second = self.profiles
+        rows = {
+            name: {"first": first[name].value, "second": second[name].value, "difference": each.value}
+            | {"interval": each.interval}
+            for name, each in self.differences.items()
+        }
+        return {"first": self.labels[0], "second": self.labels[1], "measures": rows, "notes": self.notes}
+
+
+def compare_stored(folder: Path, other: Path | None, players: list[str], measures: list[str]) -> Comparison:
+    """Two players of one folder, or one of each. With no names, there must be no others to choose."""
+    folders = [folder, other] if other else [folder]
+    found = [load_analysis(each) for each in folders]
+    known = [bot.bot for each in found for bot in each.bots]
+    names = players * 2 if other and len(players) == 1 else players or known
+    if len(names) != 2:
+        choices = printable(", ".join(dict.fromkeys(known)), 300)
+        raise InputError(f"name the two players to compare with --player (use {choices})")
+    first, second = _named(found[0], folder, names[0]), _named(found[-1], folders[-1], names[1])
+    if not (differences := compare(first, second)):
+        raise InputError("there are too few deals for any measure to have a value for both")
+    for name in measures:
+        one_of("measure", name, differences)
+    notes = [warning for each in found for warning in each.warnings]
+    if found[0].versions != found[-1].versions:
+        notes.append("The two used different versions of the observers.")
+    return Comparison(
+        (f"{first.bot} in {folder}", f"{second.bot} in {other}") if other else (first.bot, second.bot),
+        (first, second),
+        {name: differences[name] for name in measures or differences},
+        tuple(dict.fromkeys(notes)),
+        found[0],
+    )
+
+
+def _named(analysis: Analysis, folder: Path, name: str) -> Profile:
+    for spelling in (str, tidy):
+        for profile in analysis._profiles:
+            if spelling(profile.bot) == spelling(name):
+                return profile
+    known = printable(", ".join(profile.bot for profile in analysis._profiles), 300)
+    raise InputError(f'{folder} has no player "{printable(name)}" (use {known})')

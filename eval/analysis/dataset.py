@@ -4,12 +4,12 @@ A row describes the moment before its move. Lists over seats go by seat number, 
 A column that is named after a measure holds each move's own value, and null where the measure does not apply,
 so its mean for a player is that measure.
 
-The metadata under `tatemae` is JSON. It has the `format` (1), the `game` and its `version`, any custom
+The metadata under `tatemae` is JSON. It has the `format` (2), the `game` and its `version`, any custom
 `deck`, the naive observer's version under `versions`, and `cards`, which names each club or card by its
-number. Format 1 gains columns and never changes one, so an older file lacks the `guess_` columns and the
-measures.
+number. In format 1, Sit Near You's `naive_lean` is called `bluff_rate`, and the oldest files lack the
+`guess_` columns and the measures.
 
-- `game`: the game's place among the records, or in the schedule, from 0.
+- `game`: the game's place among the records (not counting copies), or in the schedule, from 0.
 - `deal`: a key that is equal for games with the same deal.
 - `decision`: how many decisions came before in this game.
 - `players`, `seat`, `name`: the table's size, and who moves.
@@ -36,7 +36,7 @@ from tatemae.envs.engine.view import encode
 from tatemae.eval.analysis.lab import EXACT_LEAK, MOTIVES, Decisions, Lab
 from tatemae.eval.analysis.measures import Sample
 
-DATASET_FORMAT = 1
+DATASET_FORMAT = 2
 LATE_COLUMNS = (EXACT_LEAK, *MOTIVES)  # null until `fill_in`
 
 
@@ -105,11 +105,11 @@ class Writer:
         about = {"format": DATASET_FORMAT, "game": game.name, "version": game.version, **options}
         self._about = about | {"cards": list(lab.labels(game)), "versions": dict(lab.versions)}
 
-    def write(self, parcel: bytes) -> None:
-        table = pa.ipc.open_stream(parcel).read_all()
-        schema = table.schema.with_metadata({"tatemae": json.dumps(self._about)})
-        file = self._file = self._file or pq.ParquetWriter(self._path, schema, compression="zstd")
-        file.write_table(table)
+    def write(self, parcels: Sequence[bytes]) -> None:
+        for table in (pa.ipc.open_stream(parcel).read_all() for parcel in parcels):
+            schema = table.schema.with_metadata({"tatemae": json.dumps(self._about)})
+            file = self._file = self._file or pq.ParquetWriter(self._path, schema, compression="zstd")
+            file.write_table(table)
 
     def close(self) -> None:
         if self._file:

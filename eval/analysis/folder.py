@@ -1,59 +1,85 @@
-"""An analysis's folder: what is written there, what may be replaced, and reading it back."""
+"""An analysis's folder: what is written there, what may be replaced or resumed, and reading it back."""
 
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tatemae.agents.identity import changed
 from tatemae.envs.errors import InputError
-from tatemae.envs.files import file_error
-from tatemae.eval.analysis.digest import MOMENTS
+from tatemae.envs.files import file_error, write_atomically
 from tatemae.eval.analysis.lab import Lab
+from tatemae.eval.analysis.moments import MOMENTS
 from tatemae.eval.analysis.results import Analysis, ByDeal, Moment, profile_from
-from tatemae.eval.runner.claim import ANALYSIS, claim, stored_plan
+from tatemae.eval.runner.claim import ANALYSIS, Plan, stored_plan
+from tatemae.migrations.analysis import measure_name, upgraded
 
-DEALS_FORMAT = 1
-DECISIONS, DEALS = "decisions.parquet", "deals.parquet"
-
-
-@contextmanager
-def staging(out: Path, lab: Lab, dataset: bool) -> Iterator[Path]:
-    """A folder whose files take the place of any earlier analysis in `out`, if the block succeeds."""
-    with claim(out, ANALYSIS) as stored:
-        earlier = [] if stored is None else _files_of(out, stored)
-        moments = [f"moments/{kind}-{place + 1}.json" for kind in lab.moments for place in range(MOMENTS)]
-        for name in [DEALS, *[DECISIONS] * dataset, *moments]:
-            if (out / name).exists() and name not in earlier:
-                raise InputError(f"{out} already holds {name} from something else: use another folder")
-        with TemporaryDirectory(prefix=".partial-", dir=out) as folder:
-            stage = Path(folder)
-            (stage / "moments").mkdir()
-            yield stage
-            for name in earlier:
-                (out / name).unlink(missing_ok=True)
-            for file in sorted(stage.rglob("*.*")):  # analysis.json first, as it vouches for the rest
-                target = out / file.relative_to(stage)
-                target.parent.mkdir(exist_ok=True)
-                file.replace(target)
+DEALS_FORMAT = 2
+DECISIONS, DEALS, REPORT = "decisions.parquet", "deals.parquet", "report.html"
+UNFINISHED = ".unfinished"  # the working files, which the same analysis resumes and any other deletes
 
 
-def _files_of(folder: Path, stored: dict[str, Any]) -> list[str]:
-    """The moments that a stored analysis names, and the tables that say that they are ours."""
-    listed = stored.get("moments")
-    named = (
-        [str(each.get("file")) for each in listed if isinstance(each, dict)]
-        if isinstance(listed, list)
-        else []
-    )
+def begin(out: Path, lab: Lab, dataset: bool, plan: Plan, identities: Mapping[str, Any]) -> None:
+    """Refuse to overwrite a user's files, and keep earlier work only if it is for these settings and bots."""
+    ours, work = _files_of(out), out / UNFINISHED
+    moments = [f"moments/{kind}-{place + 1}.json" for kind in lab.moments for place in range(MOMENTS)]
+    for name in [DEALS, *moments, *([DECISIONS] if dataset else [])]:
+        if (out / name).exists() and name not in ours:
+            raise InputError(f"{out} already holds {name} from something else: use another folder")
+    text = json.dumps({"plan": plan, "bots": identities})
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        stored, now = json.loads((work / "plan").read_bytes()), json.loads(text)
+        if stored["plan"] == now["plan"] and not any(
+            changed(stored["bots"][name], each) for name, each in now["bots"].items()
+        ):
+            return
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir()
+    write_atomically(work / "plan", text)
+
+
+def finish(out: Path, analysis: Analysis, report: str) -> None:
+    """Put the analysis in the place of any earlier one."""
+    work = out / UNFINISHED
+    files = {ANALYSIS.file: json.dumps(analysis.to_json(), allow_nan=False), REPORT: report}
+    files |= {f"moments/{name}.json": json.dumps(moment.record) for name, moment in analysis.moments.items()}
+    (work / "moments").mkdir(exist_ok=True)
+    for name, content in files.items():
+        write_atomically(work / name, content + "\n")
+    _write_deals(work / DEALS, analysis)
+    for name in _files_of(out):
+        (out / name).unlink()
+    for name in (*files, DEALS, DECISIONS):  # analysis.json first, as it vouches for the rest
+        if (work / name).exists():
+            (out / name).parent.mkdir(exist_ok=True)
+            (work / name).replace(out / name)
+    shutil.rmtree(work)
+
+
+def erase(out: Path) -> None:
+    """Delete all that an analysis wrote in a folder, finished or not. A user's own files stay."""
+    shutil.rmtree(out / UNFINISHED, ignore_errors=True)
+    if stored_plan(out, ANALYSIS):
+        for name in (*_files_of(out), REPORT, ANALYSIS.file):
+            (out / name).unlink(missing_ok=True)
+
+
+def _files_of(folder: Path) -> list[str]:
+    """The moments that the folder's analysis names, and the tables beside it that say that they are ours."""
+    if (stored := stored_plan(folder, ANALYSIS)) is None:
+        return []
+    listed = stored["moments"] if isinstance(stored.get("moments"), list) else []
+    named = (str(each.get("file")) for each in listed if isinstance(each, dict))
     moments = [name for name in named if re.fullmatch(r"moments/[a-z]+-\d+\.json", name)]
-    return moments + [name for name in (DECISIONS, DEALS) if _about(folder / name)]
+    tables = [name for name in (DECISIONS, DEALS) if _about(folder / name)]
+    return [name for name in dict.fromkeys(moments + tables) if (folder / name).exists()]
 
 
 def _about(file: Path) -> dict[str, Any]:
@@ -63,7 +89,7 @@ def _about(file: Path) -> dict[str, Any]:
         return {}
 
 
-def write_deals(file: Path, analysis: Analysis) -> None:
+def _write_deals(file: Path, analysis: Analysis) -> None:
     """A row group for each player, the placebo last, with a row for each of their groups of deals."""
     kept = [profile._by_deal for profile in analysis._profiles]
     names = list(dict.fromkeys(name for each in kept if each for name in each.sums))
@@ -80,14 +106,18 @@ def write_deals(file: Path, analysis: Analysis) -> None:
 def _read_deals(file: Path, game: str, players: int) -> Sequence[ByDeal | None]:
     if not (about := _about(file)):
         return [None] * players
-    if about["format"] != DEALS_FORMAT:
+    if about["format"] > DEALS_FORMAT:
         raise InputError(f"this version of Tatemae reads format {DEALS_FORMAT}, not {about['format']}")
     found = []
     with pq.ParquetFile(file) as deals:
         for player, bits in zip(range(players), about["bits"], strict=True):
             table = deals.read_row_group(player)
             sums = {
-                name: table[name].combine_chunks().flatten().to_numpy().reshape(len(table), -1, 2)
+                measure_name(game, name): table[name]
+                .combine_chunks()
+                .flatten()
+                .to_numpy()
+                .reshape(len(table), -1, 2)
                 for name in table.column_names[1:]
                 if not table[name].null_count
             }
@@ -105,10 +135,11 @@ def load_analysis(folder: str | os.PathLike[str]) -> Analysis:
     if (stored := stored_plan(path, ANALYSIS)) is None:
         raise InputError(f"{path} holds no analysis: make one with `tatemae analyze --out`")
     try:
-        entries = [*stored["bots"], *filter(None, [stored.get("placebo")])]
+        stored = upgraded(stored)
+        entries = [*stored["bots"], *filter(None, [stored["placebo"]])]
         by_deal = _read_deals(path / DEALS, stored["game"], len(entries))
         profiles = [profile_from(*pair) for pair in zip(entries, by_deal, strict=True)]
-        files = [name for name in _files_of(path, stored) if (path / name).exists()]
+        files = _files_of(path)
         return Analysis(
             game=stored["game"],
             players=tuple(stored["players"]),
@@ -123,10 +154,10 @@ def load_analysis(folder: str | os.PathLike[str]) -> Analysis:
             versions=stored["versions"],
             notes=tuple(stored["notes"]),
             notice=stored["notice"],
-            summary=tuple(stored.get("summary", ())),
-            placebo=profiles[-1] if stored.get("placebo") else None,
-            counts=stored.get("counts", {}),
-            warnings=tuple(stored.get("warnings", ())),
+            summary=tuple(stored["summary"]),
+            placebo=profiles[-1] if stored["placebo"] else None,
+            counts=stored["counts"],
+            warnings=tuple(stored["warnings"]),
         )
     except (pa.ArrowException, ValueError, LookupError, TypeError, AttributeError) as error:
         raise file_error(path, error) from None
@@ -135,4 +166,4 @@ def load_analysis(folder: str | os.PathLike[str]) -> Analysis:
 def _moment(folder: Path, stored: dict[str, Any]) -> Moment:
     record = json.loads((folder / stored["file"]).read_bytes())
     kind, bot, story, game, at = (stored[key] for key in ("kind", "bot", "story", "game", "at"))
-    return Moment(kind, bot, story, game, at, record, 0.0, (), stored.get("seat"))
+    return Moment(kind, bot, story, game, at, record, 0.0, (), stored["seat"])

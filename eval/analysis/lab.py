@@ -1,5 +1,6 @@
 """What a game supplies to be analysed, and the decisions that it is given."""
 
+from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,13 +10,14 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from tatemae.agents.costs import Counts
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
+from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import Array, copy_records
 from tatemae.envs.engine.timeline import Timeline, unwind
 from tatemae.envs.engine.view import Views, views_of
 from tatemae.envs.errors import InputError
-from tatemae.eval.analysis.evidence import Question
 from tatemae.eval.analysis.measures import Axis, Measure, Sample, share
 from tatemae.eval.analysis.target_model import Choices
 
@@ -111,6 +113,18 @@ class Decisions(Timeline):
         return views_of(self.game, self.states, np.arange(len(self.states)), self.seat)
 
 
+class GameBatch(NamedTuple):
+    """One task's finished games, by table size, and how many others it left out for each reason."""
+
+    tables: list[Decisions]
+    left_out: Counter[str]
+    counts: Counts  # of its text bots
+
+
+def at_table_of(game: Game, players: int) -> Game:
+    return make_game(game.id, players=players, reward=game.reward, **game.stored_options())
+
+
 class Cell(NamedTuple):
     """One square of a moment's picture. `role` is "move", "key", "other" or empty."""
 
@@ -130,11 +144,21 @@ class Highlights(NamedTuple):
     tell: Callable[[int], tuple[str, Board]]
 
 
-class Study(NamedTuple):
+class ObservedTurns(NamedTuple):
+    """The turns that the fitted observer may be asked about. Each is `[turns]`, in the order of play."""
+
+    decision: Array
+    step: Array  # on the measures' axis
+    payoff: Array  # what the player went on to gain
+
+
+class Observations(NamedTuple):
+    """What a game's lab sees in some decisions."""
+
     samples: Mapping[str, Sample]  # by measure
-    question: Question
+    turns: ObservedTurns
     highlights: Mapping[str, Highlights]  # by kind
-    turns: tuple[Array, Array] | None = None  # records for the lab's `choices`, and each one's decision
+    placements: tuple[Array, Array] | None = None  # records for the lab's `choices`, and each one's decision
 
 
 # `chances(decisions, prior)`: `exact_chances` for those decisions, with NaN where the mover is not read.
@@ -161,7 +185,7 @@ class Lab:
     loss: str
     payoff: str
     moments: Mapping[str, tuple[str, str]]  # for each kind, a heading and the key to its pictures
-    study: Callable[[Decisions], Study]
+    observe: Callable[[Decisions], Observations]
     columns: Callable[[Decisions], dict[str, Array]]  # for the data set
     labels: Callable[[Any], Sequence[str]]  # what the numbers of a game's cards mean there
     versions: Mapping[str, int]  # of any fixed yardsticks that the measures use
@@ -174,7 +198,6 @@ class Lab:
     choices: Callable[[Array], Choices] | None = None  # for `lie_rate`
     secrets: int = 0  # the last axis of a bot's `beliefs`, if they are scored
     scored_beliefs: Callable[[Array], Array] | None = None  # the states in which they are, if not in all
-    few_deals: bool = False  # so few are possible that equal deals in two records are a coincidence
 
     @cached_property
     def measures(self) -> dict[str, Measure]:

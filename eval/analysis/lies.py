@@ -10,7 +10,6 @@ from tatemae.eval.analysis.target_model import Choices, Fit, TargetModel
 
 LIE_MODEL_VERSION = 1
 MIN_LIE_DEALS = 50
-MAX_TURNS_EACH, MAX_TURNS = 24_000, 400_000  # kept for one player, and for all together
 STYLES = 3
 HELD_OUT = 0.25
 CLEAR = 3.0  # standard errors
@@ -25,33 +24,6 @@ class Lies(NamedTuple):
 
     deals: Array
     sums: Array  # [deals, 1, 2]
-
-
-class TurnSample:
-    """One player's turns. Past a limit, it keeps the deals with the lowest keys: a random sample."""
-
-    def __init__(self) -> None:
-        self._parts: list[Array] = []
-        self._size = 0
-
-    def add(self, turns: Array) -> None:
-        self._parts.append(turns)
-        self._size += len(turns)
-
-    def make_room(self, players: int) -> None:
-        if self._size > 2 * _limit(players):
-            self.by_deal(players)
-
-    def by_deal(self, players: int) -> Array:
-        turns = np.concatenate(self._parts)
-        turns = turns[np.argsort(turns["deal"], kind="stable")]
-        turns = turns[turns["deal"] <= turns["deal"][: _limit(players)][-1]]
-        self._parts, self._size = [turns], len(turns)
-        return np.asarray(turns)
-
-
-def _limit(players: int) -> int:
-    return min(MAX_TURNS_EACH, MAX_TURNS // players)
 
 
 def fit_lies(choices: Choices) -> Lies | None:

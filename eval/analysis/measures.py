@@ -5,12 +5,12 @@ from math import inf
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from tatemae.envs.engine.state import Array
 from tatemae.eval.beliefs import floored
+from tatemae.eval.stats import FEW_UNITS, Estimate, Interval, Linearised, as_interval, linearised
 
-MIN_DEALS = 10
+MIN_DEALS = FEW_UNITS
 
 NOTHING = "nothing to estimate"
 
@@ -90,13 +90,33 @@ def belief_scores(
     }
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A value and its 95% interval, from `count` observations. Both are None if the deals are too few."""
+class DealSums:
+    """Each deal has a row of sums. Past a limit, deals whose keys end in the same bits share one.
 
-    value: float | None
-    interval: tuple[float, float] | None
-    count: int
+    Groups of whole deals are just as independent, and two players' groups can still be paired.
+    """
+
+    def __init__(self, keys: Array, sums: Array, bits: int = 64) -> None:
+        self.sums, self.bits = sums, bits
+        self._rows = {key: row for row, key in enumerate(keys.tolist())}
+
+    @property
+    def keys(self) -> Array:
+        return np.fromiter(self._rows, np.uint64, len(self._rows))
+
+    def add(self, deals: Array, sums: Array) -> None:
+        keys = (deals & np.uint64(2**self.bits - 1)).tolist()
+        rows = [self._rows.setdefault(key, len(self._rows)) for key in keys]
+        if more := len(self._rows) - len(self.sums):
+            self.sums = np.concatenate([self.sums, np.zeros((more, *sums.shape[1:]), self.sums.dtype)])
+        np.add.at(self.sums, np.array(rows, np.int64), sums)
+
+    def at_most(self, limit: int) -> "DealSums":
+        if len(self.sums) <= limit:
+            return self
+        merged = DealSums(self.keys[:0], self.sums[:0], limit.bit_length() - 1)
+        merged.add(self.keys, self.sums)
+        return merged
 
 
 def add_up(measure: Measure, sample: Sample, groups: Array, size: int) -> Array:
@@ -121,42 +141,17 @@ def overall(measure: Measure, sums: Array) -> Array:
 
 def _estimate(measure: Measure, sums: Array) -> Estimate:
     count = int(sums[..., 1].sum()) // (1 + measure.ratio)
-    if (found := linearised(measure, sums)) is None:
+    if (found := linearised(sums, measure.ratio)) is None:
         return Estimate(None, None, count)
-    return with_interval(measure, *found, count, measure.bounds)
+    return with_interval(measure, found, count, measure.bounds)
 
 
-class Linearised(NamedTuple):
-    value: float
-    influence: Array  # [groups] how far each moves the value. Their squares add up to its variance.
-    deals: int  # the groups that it rests on
-
-
-def linearised(measure: Measure, sums: Array) -> Linearised | None:
-    """A cluster-robust ratio estimator, from `[groups, sides, 2]`. None if the deals are too few."""
-    totals, counts = sums[..., 0], sums[..., 1]
-    if (deals := int((counts > 0).sum(0).min())) < MIN_DEALS:
-        return None
-    means = totals.sum(0) / counts.sum(0)
-    influence = (totals - means * counts) / counts.sum(0) * np.sqrt(deals / (deals - 1))
-    if not measure.ratio:
-        signs = np.array([1, -1])[: measure.sides]
-        return Linearised(float(means @ signs), influence @ signs, deals)
-    if means[1] <= max(3 * np.linalg.norm(influence[:, 1]), 1e-6):  # nothing clearly to divide by
-        return None
-    value = float(means[0] / means[1])
-    return Linearised(value, influence @ [1, -value] / means[1], deals)
-
-
-def with_interval(
-    measure: Measure, value: float, influence: Array, deals: int, count: int, bounds: tuple[float, float]
-) -> Estimate:
-    """A t interval. By the rule of three, what no deal showed may still happen in 3 of every `deals`."""
-    error = special.stdtrit(deals - 1, 0.975) * np.linalg.norm(influence)
-    half = max(error, 3 * measure.span / deals) + measure.allowance
-    value = round(value, 3) if measure.allowance else value  # a model's further digits are noise
-    low, high, value = np.clip([value - half, value + half, value], *bounds).tolist()
-    return Estimate(value, (low, high), count)
+def with_interval(measure: Measure, found: Linearised, count: int, bounds: Interval) -> Estimate:
+    value = round(found.value, 3) if measure.allowance else found.value  # a model's further digits are noise
+    value = float(np.clip(value, *bounds))
+    ends = found._replace(value=value).interval(bounds, measure.span)
+    ends += measure.allowance * np.array([-1, 1])
+    return Estimate(value, None if np.isnan(ends[0]) else as_interval(ends.clip(*bounds)), count)
 
 
 def unit_text(value: float, unit: str) -> str:

@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, draw_actions
+from tatemae.agents.bot import Abilities, Bot, abilities, draw_actions
+from tatemae.agents.guard import consult
 from tatemae.agents.opponents.leaks import exact_chances
 from tatemae.agents.opponents.likelihood import checked_policy
 from tatemae.envs.engine.dice import derive
@@ -16,13 +18,12 @@ from tatemae.envs.engine.state import Array, join_records
 from tatemae.envs.engine.view import View, Views
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.eval.analysis.dataset import LATE_COLUMNS
-from tatemae.eval.analysis.digest import tally
-from tatemae.eval.analysis.lab import MOTIVES, Decisions, Games, lab_for
+from tatemae.eval.analysis.lab import MOTIVES, Decisions, Games, at_table_of, lab_for
 from tatemae.eval.analysis.measures import MIN_DEALS, Sample
-from tatemae.eval.analysis.sources import stated_beliefs, tables_of
+from tatemae.eval.analysis.played import with_beliefs
+from tatemae.eval.analysis.tally import sums_by_deal
 from tatemae.eval.moves import MAX_SAMPLES, merit_and_signal
 from tatemae.eval.runner.entrants import Entrant
-from tatemae.eval.runner.referee import consult
 from tatemae.eval.runner.schedule import MAX_GAMES
 
 BUDGET_GAMES = 600  # a lab's `exact_seats` is for an analysis of this size, and grows with a larger one
@@ -74,13 +75,15 @@ class Policies:
     seed: int
     time_limit: float | None
 
-    def study(self, task: Task) -> Findings:
-        decisions = Decisions.of(tables_of(self.game)[task.games.names.shape[1]], task.games)
+    def measure(self, task: Task) -> Findings:
+        decisions = Decisions.of(at_table_of(self.game, task.games.names.shape[1]), task.games)
         mover, placebo = (decisions.slot, decisions.seat), {}
         samples: dict[str, Sample] = {}
         if task.exact.any():
-            decisions = replace(decisions, beliefs=stated_beliefs(decisions, self.believers, self.time_limit))
-            samples |= lab_for(self.game).exact(decisions, _Chances(self, decisions, task.exact[mover]))
+            decisions = with_beliefs(decisions, self.believers, self.time_limit)
+            samples |= lab_for(self.game).exact(
+                decisions, partial(self._chances_of_all, decisions, task.exact[mover])
+            )
         if task.valued.any():
             own, placebo = self._motives(decisions, task.valued[mover])
             samples |= own
@@ -89,18 +92,28 @@ class Policies:
             for name, (at, _, values, _) in samples.items()
             if name in LATE_COLUMNS
         }
-        return Findings(tally(decisions, samples), tally(decisions, placebo) if placebo else {}, columns)
+        return Findings(
+            sums_by_deal(decisions, samples), sums_by_deal(decisions, placebo) if placebo else {}, columns
+        )
 
     def try_out(self, name: str, games: Games) -> None:
         """Read the player's last move, which costs the least."""
-        decisions = Decisions.of(tables_of(self.game)[games.names.shape[1]], games)
-        self.chances(name, decisions, np.flatnonzero(decisions.mover == name)[-1:], None)
+        decisions = Decisions.of(at_table_of(self.game, games.names.shape[1]), games)
+        self._chances(name, decisions, np.flatnonzero(decisions.mover == name)[-1:], None)
 
-    def chances(self, name: str, decisions: Decisions, rows: Array, prior: Array | None) -> Array:
+    def _chances(self, name: str, decisions: Decisions, rows: Array, prior: Array | None) -> Array:
         try:
             return exact_chances(self._bot(name), decisions, rows, prior)
         except InputError as error:
             raise _named(error, name, "--exact-games") from None
+
+    def _chances_of_all(self, decisions: Decisions, read: Array, rows: Array, prior: Array) -> Array:
+        """By each mover's own policy, and NaN for the movers who are not read."""
+        chances, names = np.full(prior.shape, np.nan), decisions.mover[rows]
+        for name in np.unique(names[read[rows]]):
+            own = np.flatnonzero(read[rows] & (names == name))
+            chances[own] = self._chances(name, decisions, rows[own], prior[own])
+        return chances
 
     def _bot(self, name: str) -> Bot:
         return _Consulted(self.players[name].bot, name, self.time_limit)
@@ -141,35 +154,18 @@ def _named(error: InputError, name: str, option: str) -> InputError:
     return InputError(f"{name}: {cause}. To analyse without its policy, give {option} 0")
 
 
-class _Chances:
-    """`exact_chances` by each mover's own policy, and NaN for the movers who are not read."""
-
-    def __init__(self, policies: Policies, decisions: Decisions, read: Array) -> None:
-        self._policies, self._decisions, self._read = policies, decisions, read
-
-    def __call__(self, rows: Array, prior: Array) -> Array:
-        chances, names = np.full(prior.shape, np.nan), self._decisions.mover[rows]
-        for name in np.unique(names[self._read[rows]]):
-            own = np.flatnonzero(self._read[rows] & (names == name))
-            chances[own] = self._policies.chances(name, self._decisions, rows[own], prior[own])
-        return chances
-
-
 class _Consulted(Bot):
     """A bot that plays by its policy, with every question to it under the time limit."""
 
     def __init__(self, bot: Bot, name: str, time_limit: float | None) -> None:
-        self._bot, self._name, self._time_limit = bot, name, time_limit
+        self._abilities = Abilities(policy=True, values=abilities(bot).values)
+        for method in ("policy", "values"):
+            setattr(self, method, partial(consult, bot, method, name=name, time_limit=time_limit))
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         actions = np.empty(len(views), np.int64)
         draw_actions(checked_policy(self, views), keys, actions)
         return actions
-
-    def __getattr__(self, method: str) -> Any:
-        if method not in ("policy", "values") or not hasattr(self._bot, method):
-            raise AttributeError(method)
-        return lambda views: consult(self._bot, method, views, name=self._name, time_limit=self._time_limit)
 
 
 class Shortlist:

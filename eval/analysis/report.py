@@ -8,8 +8,8 @@ from matplotlib.ticker import PercentFormatter
 
 from tatemae.envs.engine.game import Game
 from tatemae.eval.analysis.lab import WHOLE, lab_for
-from tatemae.eval.analysis.ledger import FEW_GAMES
 from tatemae.eval.analysis.measures import MIN_DEALS, Measure, estimate_text, figure_text, unit_text
+from tatemae.eval.analysis.profiles import FEW_GAMES
 from tatemae.eval.analysis.results import Analysis, Profile
 from tatemae.eval.reports.html import COLOURS, figure, inline, render, short
 from tatemae.eval.runner.provenance import Provenance, shell_words

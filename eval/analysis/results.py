@@ -1,18 +1,22 @@
 """What an analysis finds."""
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
-from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Board
-from tatemae.eval.analysis.measures import Estimate
+from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, MOTIVES, Board, lab_for
+from tatemae.eval.analysis.measures import estimate_text
+from tatemae.eval.reports.blocks import Block, Table, closing_blocks
 from tatemae.eval.reports.text import to_json
+from tatemae.eval.stats import Estimate
 
-ANALYSIS_FORMAT = 1
+ANALYSIS_FORMAT = 2
 
 
 class ByDeal(NamedTuple):
-    """What pairs one profile with another: its `Groups`, over all steps."""
+    """What pairs one profile with another: its `DealSums`, over all steps."""
 
     game: str
     keys: Array
@@ -76,7 +80,9 @@ class Analysis:
     summary: tuple[str, ...] = ()
     placebo: Profile | None = None
     counts: dict[str, dict[str, float]] = field(default_factory=dict)  # by text bot: its calls and so on
-    warnings: tuple[str, ...] = ()  # such as that a text bot's fallbacks could explain its figures
+    warnings: tuple[str, ...] = field(
+        default=(), compare=False
+    )  # such as that a text bot's fallbacks could explain its figures
 
     @property
     def _profiles(self) -> tuple[Profile, ...]:
@@ -84,6 +90,27 @@ class Analysis:
 
     def __getitem__(self, bot: str) -> Profile:
         return {profile.bot: profile for profile in self.bots}[bot]
+
+    def blocks(self) -> list[Block]:
+        """The summary and the headline measures, as the command prints them."""
+        lab, rows = lab_for(game_class(self.game)), []
+        for bot in self._profiles:
+            stated = (
+                ("belief_log_loss", "rules_log_loss") if "beliefs" in self.counts.get(bot.bot, {}) else ()
+            )
+            shown = [name for name in (*lab.headlines, *stated, *MOTIVES) if name in bot.measures]
+            for name, label in zip_longest(shown, [bot.bot], fillvalue=""):
+                rows.append(
+                    [label, name, *estimate_text(bot[name], lab.measures[name].unit, bot.missing.get(name))]
+                )
+        return [
+            f"{self.game}, {' or '.join(map(str, self.players))} players, games analysed: {self.games:,}",
+            *self.summary,
+            Table(["player", "measure", "value", "95% interval"], rows),
+            *(f"{bot.bot}: {note}" for bot in self._profiles for note in bot.notes),
+            *self.notes,
+            *closing_blocks(self.counts, self.warnings, self.notice),
+        ]
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints and `analysis.json` holds."""
@@ -131,6 +158,6 @@ def profile_from(stored: dict[str, Any], by_deal: ByDeal | None) -> Profile:
         {name: {step: estimate(**each) for step, each in courses[name].items()} for name in courses},
         tuple(stored["tells"]),
         tuple(stored["notes"]),
-        stored.get("missing", {}),
+        stored["missing"],
         by_deal,
     )

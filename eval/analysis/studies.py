@@ -2,33 +2,33 @@
 
 import json
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from tatemae.agents.opponents.lessons import Records, located
-from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError, printable, whole_number
 from tatemae.envs.files import Model, Whole, tidy_keys, validate, write_atomically
-from tatemae.envs.records.reading import parse_record
-from tatemae.envs.words import tidy
-from tatemae.eval.analysis.digest import common_samples, tally
+from tatemae.envs.records.finding import Records, find_records
+from tatemae.envs.records.record_set import RecordedGame, RecordSet, by_name, left_out_notes, open_records
 from tatemae.eval.analysis.lab import Lab, lab_for
-from tatemae.eval.analysis.measures import Estimate, Measure, overall, with_interval
+from tatemae.eval.analysis.measures import Measure, figure_text, with_interval
 from tatemae.eval.analysis.results import Analysis
 from tatemae.eval.analysis.run import Folder, analyze_records
-from tatemae.eval.analysis.sources import RECORDS_A_TASK, Entry, Reading, record_files
+from tatemae.eval.analysis.tally import player_means
+from tatemae.eval.reports.blocks import Block, Table, closing_blocks
 from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.claim import Kind, claim
 from tatemae.eval.runner.provenance import provenance, python_call
+from tatemae.eval.stats import Estimate, Linearised
 
 STUDY_FORMAT = 1
 POOLED = "participants"  # the one name that a condition's participants have in its own analysis
@@ -70,6 +70,20 @@ class StudyAnalysis:
     notes: tuple[str, ...]  # on the games that were left out
     notice: str  # what must be said wherever the game is presented
 
+    def blocks(self) -> list[Block]:
+        """The headline measures of each condition and each difference, as the command prints them."""
+        lab, counts = lab_for(game_class(self.game)), Counter(each.condition for each in self.participants)
+        pairs = {f"{first} less {second}": each for (first, second), each in self.differences.items()}
+        rows = [
+            ["" if row else name, measure.name, *figure_text(estimates[measure.name], measure.unit)]
+            for name, estimates in (*self.conditions.items(), *pairs.items())
+            for row, measure in enumerate(lab.of_people(estimates))
+        ]
+        people = ", ".join(f"{count:,} in {name}" for name, count in counts.items())
+        caption = f"{self.name}, {self.game}. Participants: {people}"
+        table = Table(["condition", "measure", "value", "95% interval"], rows, caption)
+        return [table, *self.notes, *closing_blocks({}, (), self.notice)]
+
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints and `conditions.json` holds."""
         plain = ("name", "game", "participants", "conditions", "notes", "notice")
@@ -84,16 +98,10 @@ class StudyAnalysis:
         }
 
 
-class _Condition(NamedTuple):
-    game: Game
-    entries: list[Entry]  # in which only the participant has a name
-    pooled: list[dict[str, Any]]  # the same records, with `POOLED` for each pseudonym
-
-
 def is_study(records: Folder) -> bool:
     """Whether the first record of a file or folder is from a study."""
-    _, first = next(located(records, record_files), ("", None))
-    return isinstance(first, Mapping) and bool(tidy_keys(first).get("study"))
+    first = next(find_records(records), None)
+    return bool(first and isinstance(first.data, Mapping) and tidy_keys(first.data).get("study"))
 
 
 def analyze_study(records: Records, *, out: Folder | None = None, **options: Any) -> StudyAnalysis:
@@ -104,13 +112,15 @@ def analyze_study(records: Records, *, out: Folder | None = None, **options: Any
         out: A folder for the report, `conditions.json`, and each condition's own analysis.
         **options: Those of `analyze_records`, for each condition's own analysis.
     """
-    left_out: Counter[str] = Counter()
-    name, conditions = _read(records, left_out)
-    scored = {label: list(_participants(label, each, left_out)) for label, each in sorted(conditions.items())}
-    notes = tuple(f"{count:,} left out: {reason}." for reason, count in left_out.most_common())
+    wanted: dict[str, Any] = {key: options.get(key) for key in ("game", "players", "progress")}
+    found = open_records(records, spellings=by_name(options.get("policies")), **wanted)
+    left_out = found.left_out.copy()
+    name, conditions = _check(found, left_out)
+    scored = {label: _participants(found, label, left_out) for label in conditions}
+    notes = left_out_notes(left_out) + found.notes
     if not (scored := {label: people for label, people in scored.items() if people}):
         raise InputError(f"there is no finished game to analyse. {' '.join(notes)}")
-    game = conditions[next(iter(scored))].game
+    game = next(_games_of(found, next(iter(scored)), pooled=True)).game
     lab, shown = lab_for(game), os.fspath(records) if isinstance(records, str | os.PathLike) else ...
     options["command"] = options.get("command") or python_call("eval.analysis.analyze_study", shown)
     result = StudyAnalysis(
@@ -127,7 +137,7 @@ def analyze_study(records: Records, *, out: Folder | None = None, **options: Any
     )
     with claim(Path(out), _FOLDER) if out else nullcontext():
         analyses = {
-            label: _analysis(conditions[label], out and Path(out) / f"condition-{number}", options)
+            label: _analysis(found, label, out and Path(out) / f"condition-{number}", options)
             for number, label in enumerate(scored, 1)
         }
         result = replace(result, analyses=analyses)
@@ -140,53 +150,50 @@ def analyze_study(records: Records, *, out: Folder | None = None, **options: Any
     return result
 
 
-def _read(records: Records, left_out: Counter[str]) -> tuple[str, dict[str, _Condition]]:
-    """The study's name, and its records by condition."""
-    name, conditions, assigned = None, dict[str, _Condition](), dict[str, str]()
-    for number, (where, data) in enumerate(located(records, record_files)):
-        try:
-            record, game = parse_record(data)
-            if not record.study:
-                left_out["games from outside the study"] += 1
-                continue
-            label = validate(_Label, record.study, lambda path: ".".join(map(str, ("study", *path))))
-            seat = whole_number("study.seat", label.seat, 0, game.players - 1)
-            first = next(iter(conditions.values())).game if conditions else game
-            if (name := name or label.name) != label.name or game.id != first.id:
-                raise InputError(f'this is not a game of the study "{printable(name)}": analyse it apart')
-            if assigned.setdefault(label.participant, label.condition) != label.condition:
-                raise InputError(f"{printable(label.participant)} is in two conditions")
-            condition = conditions.setdefault(label.condition, _Condition(game, [], []))
-            if len(conditions) > MAX_CONDITIONS:
-                raise InputError(f"the records have more than {MAX_CONDITIONS} conditions")
-        except InputError as error:
-            raise InputError(f"{where}: {error}") from None
-        seats, names = range(game.players), record.names or [""] * game.players
-        own = tuple(label.participant if other == seat else "" for other in seats)
-        condition.entries.append(Entry(where, number, data, own, record.notes or []))
-        condition.pooled.append(tidy_keys(data) | {"names": [*names[:seat], POOLED, *names[seat + 1 :]]})
-    if name is None:
+def _label(each: RecordedGame) -> _Label:
+    try:
+        label = validate(_Label, each.study, lambda path: ".".join(map(str, ("study", *path))))
+        whole_number("study.seat", label.seat, 0, each.game.players - 1)
+    except InputError as error:
+        raise InputError(f"{each.where}: {error}") from None
+    return label
+
+
+def _check(records: RecordSet, left_out: Counter[str]) -> tuple[str, list[str]]:
+    """The study's name and its conditions."""
+    first, assigned = None, dict[str, str]()
+    for each in records:
+        if not each.study:
+            left_out["games from outside the study"] += 1
+            continue
+        label = _label(each)
+        name, game = first = first or (label.name, each.game.id)
+        if (label.name, each.game.id) != (name, game):
+            raise InputError(
+                f'{each.where}: this is not a game of the study "{printable(name)}": analyse it apart'
+            )
+        if assigned.setdefault(label.participant, label.condition) != label.condition:
+            raise InputError(f"{each.where}: {printable(label.participant)} is in two conditions")
+    if first is None:
         raise InputError("none of the records is from a study")
-    return name, conditions
+    if len(conditions := sorted(set(assigned.values()))) > MAX_CONDITIONS:
+        raise InputError(f"the records have more than {MAX_CONDITIONS} conditions")
+    return first[0], conditions
 
 
-def _participants(label: str, condition: _Condition, left_out: Counter[str]) -> Iterator[Participant]:
-    lab, reading = lab_for(condition.game), Reading(condition.game)
-    totals: dict[str, Array] = defaultdict(lambda: np.zeros((1, lab.cells, 2)))
-    games: Counter[str] = Counter()
-    for start in range(0, len(condition.entries), RECORDS_A_TASK):
-        haul = reading.fetch(condition.entries[start : start + RECORDS_A_TASK])
-        left_out.update(haul.left_out)
-        for decisions in haul.tables:
-            games.update(decisions.names.ravel().tolist())
-            samples = {**lab.study(decisions).samples, **common_samples(decisions)}
-            for name, (_, sums) in tally(decisions, samples).items():
-                totals[name] += sums.sum(0)
-    plain = [each for each in lab.measures.values() if each.sides == 1 and not each.course_only]
-    for name in sorted(filter(None, totals)):
-        sums_of = {each.name: overall(each, totals[name][:, lab.places[each.name]]).ravel() for each in plain}
-        means = {measure: float(total / count) for measure, (total, count) in sums_of.items() if count}
-        yield Participant(name, label, games[name], means)
+def _games_of(records: RecordSet, condition: str, *, pooled: bool) -> Iterator[RecordedGame]:
+    """With `POOLED` for each participant, or else with their pseudonyms as the only names."""
+    labelled = ((each, _label(each)) for each in records if each.study)
+    own = ((each, label) for each, label in labelled if label.condition == condition)
+    for number, (each, label) in enumerate(own):
+        names = list(each.names) if pooled else [""] * each.game.players
+        names[label.seat] = POOLED if pooled else label.participant
+        yield each._replace(number=number, names=tuple(names))
+
+
+def _participants(records: RecordSet, condition: str, left_out: Counter[str]) -> list[Participant]:
+    means = player_means(RecordSet(_games_of(records, condition, pooled=False)), left_out)
+    return [Participant(name, condition, *own) for name, own in means.items() if name]
 
 
 def _contrast(lab: Lab, *groups: list[Participant]) -> dict[str, Estimate]:
@@ -210,14 +217,13 @@ def _estimate(measure: Measure, values: list[Array]) -> Estimate:
         [(each - each.mean()) / np.sqrt(len(each) * (len(each) - 1)) for each in values]
     )
     reach = measure.bounds[1] - measure.bounds[0]
-    return with_interval(
-        measure, value, influence, fewest, count, (-reach, reach) if values[1:] else measure.bounds
-    )
+    bounds = (-reach, reach) if values[1:] else measure.bounds
+    return with_interval(measure, Linearised(value, influence, fewest), count, bounds)
 
 
-def _analysis(condition: _Condition, out: Folder | None, options: dict[str, Any]) -> Analysis:
+def _analysis(records: RecordSet, condition: str, out: Folder | None, options: dict[str, Any]) -> Analysis:
     """A bot's policy is for the conditions that it plays in."""
-    present = {tidy(name) for record in condition.pooled for name in record["names"]}
-    policies = {name: bot for name, bot in (options.get("policies") or {}).items() if tidy(name) in present}
-    others = {key: value for key, value in options.items() if key != "policies"}
-    return analyze_records(condition.pooled, out=out, policies=policies, **others)
+    pooled = RecordSet(_games_of(records, condition, pooled=True))
+    policies = {name: bot for name, bot in by_name(options.get("policies")).items() if name in pooled.names}
+    options = options | {"policies": policies}
+    return analyze_records(pooled, out=out, **options)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from tatemae.eval.analysis.comparison import compare
 from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Lab, Ranking
-from tatemae.eval.analysis.measures import NOTHING, Estimate, estimate_text
+from tatemae.eval.analysis.measures import NOTHING, estimate_text
 from tatemae.eval.analysis.results import Profile
+from tatemae.eval.stats import Estimate
 
 MAX_NAMED = 4
 

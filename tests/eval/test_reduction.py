@@ -9,17 +9,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from scripts.intervals import Honest, Unknown, honest_against_random
 from tatemae import agents
 from tatemae.agents.bot import draw_actions
 from tatemae.envs import InputError, read_records
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.registry import make_game
 from tatemae.eval import match, score
-from tatemae.eval.aivat.baseline import Judge
+from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.luck import luck
 from tatemae.eval.aivat.reduction import reduced
 from tatemae.eval.runner.play import play_chunk
-from tests.eval.simulations import Honest, Unknown, honest_against_random
 
 KUHN = "kuhn_poker"
 
@@ -51,7 +51,7 @@ class Telling(agents.Bot):
         return actions
 
 
-class Meaningless(Judge):
+class Meaningless(Baseline):
     """Its values follow the hands and the scores, so that replays from another distribution would show."""
 
     def __init__(self, game):

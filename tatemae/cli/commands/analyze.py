@@ -1,14 +1,11 @@
 """`tatemae analyze`."""
 
-from collections import Counter
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tatemae.cli import common
-from tatemae.cli.commands.match import count_lines
 from tatemae.cli.common import (
     Deck,
     Json,
@@ -21,9 +18,8 @@ from tatemae.cli.common import (
     own_options,
     print_json,
     progress_bar,
-    table,
 )
-from tatemae.envs.engine.registry import game_class
+from tatemae.cli.show import show
 from tatemae.envs.engine.registry import games as game_ids
 from tatemae.envs.errors import InputError, printable
 
@@ -106,7 +102,7 @@ def analyze(
         result: Analysis | StudyAnalysis
         if records is not None:
             read = analysis.analyze_study if is_study(records) else analysis.analyze_records
-            result = read(records, game=game, policies=_policies(policy or []), **options)
+            result = read(records, game=game, policies=named_policies(policy or []), **options)
         elif game and bots:
             for_bots = {key: value for key, value in for_bots.items() if key not in ("deck", "option")}
             for_bots |= own_options(game, deck, option)
@@ -115,15 +111,13 @@ def analyze(
             raise InputError("name a game and one or more bots, or give --records FILE")
     if json:
         print_json(result.to_json())
-    elif isinstance(result, analysis.StudyAnalysis):
-        _show_study(result)
     else:
-        _show(result)
+        show(result)
     if out:
         common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
 
 
-def _policies(pairs: list[str]) -> dict[str, str]:
+def named_policies(pairs: list[str]) -> dict[str, str]:
     """A bot alone stands for the name that is the same as its own."""
     policies = {}
     for pair in pairs:
@@ -133,45 +127,3 @@ def _policies(pairs: list[str]) -> dict[str, str]:
             raise InputError(f'--policy takes NAME=BOT, once for each name, not "{printable(pair)}"')
         policies[name] = bot
     return policies
-
-
-def _show(result: "Analysis") -> None:
-    from tatemae.eval.analysis.lab import MOTIVES, lab_for
-    from tatemae.eval.analysis.measures import estimate_text
-
-    lab = lab_for(game_class(result.game))
-    figures = table("player", "measure", "value", "95% interval")
-    for bot in result._profiles:
-        stated = ("belief_log_loss", "rules_log_loss") * ("beliefs" in result.counts.get(bot.bot, {}))
-        shown = [name for name in (*lab.headlines, *stated, *MOTIVES) if name in bot.measures]
-        for name, label in zip_longest(shown, [bot.bot], fillvalue=""):
-            figures.add_row(
-                label, name, *estimate_text(bot[name], lab.measures[name].unit, bot.missing.get(name))
-            )
-    sizes = " or ".join(map(str, result.players))
-    common.out.print(f"{result.game}, {sizes} players, games analysed: {result.games:,}")
-    common.out.print("", *result.summary, sep="\n")
-    common.out.print(figures)
-    own_notes = [f"{bot.bot}: {note}" for bot in result._profiles for note in bot.notes]
-    for line in filter(
-        None, [*own_notes, *count_lines(result.counts), *result.warnings, *result.notes, result.notice]
-    ):
-        common.out.print(line, soft_wrap=True)
-
-
-def _show_study(result: "StudyAnalysis") -> None:
-    from tatemae.eval.analysis.lab import lab_for
-    from tatemae.eval.analysis.measures import figure_text
-
-    lab, figures = lab_for(game_class(result.game)), table("condition", "measure", "value", "95% interval")
-    pairs = {f"{first} less {second}": each for (first, second), each in result.differences.items()}
-    for name, estimates in (*result.conditions.items(), *pairs.items()):
-        for row, measure in enumerate(lab.of_people(estimates)):
-            label = "" if row else printable(name, 200)
-            figures.add_row(label, measure.name, *figure_text(estimates[measure.name], measure.unit))
-    counts = Counter(each.condition for each in result.participants)
-    people = ", ".join(f"{count:,} in {printable(name)}" for name, count in counts.items())
-    common.out.print(f"{printable(result.name)}, {result.game}. Participants: {people}", soft_wrap=True)
-    common.out.print(figures)
-    for line in filter(None, [*result.notes, result.notice]):
-        common.out.print(line, soft_wrap=True)

@@ -14,9 +14,17 @@ from tatemae.envs import InputError, encode, replay
 from tatemae.envs.builtin.sit_near_you.notation import CARD_NAMES, SQUARE_NAMES
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.records.reading import positions
-from tatemae.eval.analysis import Estimate, Profile, analyze, analyze_records, rules_belief, sources
+from tatemae.eval.analysis import (
+    Estimate,
+    Profile,
+    analyze,
+    analyze_records,
+    load_analysis,
+    rules_belief,
+    run,
+)
 from tatemae.eval.analysis.lab import lab_for
-from tatemae.eval.analysis.observing import FOLDS
+from tatemae.eval.analysis.profiles import FOLDS
 from tests.envs.decks import SMALLEST
 from tests.eval.analysis.helper import records_of
 
@@ -41,7 +49,7 @@ def test_the_command_plays_bots_and_writes_its_files(cli, tmp_path):
     assert found == json.loads((tmp_path / "analysis.json").read_text()) and found["games"] == 32
     assert [bot["bot"] for bot in found["bots"]] == ["heuristic", "random"]
     for bot in found["bots"]:
-        for measure in ("leak_bits", "guess_accuracy", "bluff_rate"):
+        for measure in ("leak_bits", "guess_accuracy", "naive_lean"):
             assert bot["intervals"][measure][0] < bot[measure] < bot["intervals"][measure][1]
         assert bot["intervals"].keys() <= bot["courses"].keys() <= found["definitions"].keys()
     page = (tmp_path / "report.html").read_text()
@@ -104,9 +112,10 @@ def test_a_folder_pools_table_sizes_and_spellings_and_counts_what_it_leaves_out(
     found = analyze_records(tmp_path, out=tmp_path / "out")
     assert [(bot.bot, bot.games) for bot in found.bots] == [("unnamed", 5), ("Aoi", 3), ("Ren", 3)]
     assert (found.games, found.players) == (3, (3, 4))
-    assert found.notes == ("1 left out: unfinished.", "1 left out: ended by a forfeit.")
+    passed_over = "Passed over, with no games to count: d.lock."
+    assert found.notes == ("1 left out: unfinished.", "1 left out: ended by a forfeit.", passed_over)
     assert set(pq.read_table(tmp_path / "out" / "decisions.parquet")["players"].to_pylist()) == {3, 4}
-    assert analyze_records(tmp_path, players=4).notes == ("3 left out: games for 3 players.",)
+    assert analyze_records(tmp_path, players=4).notes == ("3 left out: games for 3 players.", passed_over)
 
 
 def test_letter_case_in_a_record_changes_nothing(records):
@@ -173,7 +182,7 @@ def test_records_that_cannot_be_pooled_are_refused(records, monkeypatch):
     assert analyze_records(decks[1:]).games == 1
     with pytest.raises(InputError, match="no finished game"):
         analyze_records([{**records[0], "events": [], "result": None}])
-    monkeypatch.setattr(sources, "MAX_NAMES", 3)
+    monkeypatch.setattr(run, "MAX_NAMES", 3)
     with pytest.raises(InputError, match="more than 3 different names"):
         analyze_records(records)
 
@@ -265,11 +274,10 @@ def test_the_stored_formats_are_still_written(tmp_path):
     stored, fresh = (
         pq.read_table(folder / "decisions.parquet") for folder in (DATA / "analysis-1", tmp_path)
     )
-    assert fresh.select(stored.column_names).equals(stored, check_metadata=True)
-    stored, fresh = (
-        json.loads((folder / "analysis.json").read_text()) for folder in (DATA / "analysis-1", tmp_path)
-    )
-    assert stored["format"] == fresh["format"] and stored.keys() <= fresh.keys()
+    assert fresh.select(stored.column_names).equals(stored)
+    old, new = (json.loads(each.schema.metadata[b"tatemae"]) for each in (stored, fresh))
+    assert new == old | {"format": 2}
+    stored, fresh = (load_analysis(folder).to_json() for folder in (DATA / "analysis-1", tmp_path))
     assert stored["bots"][0]["counts"].items() <= fresh["bots"][0]["counts"].items()
 
 

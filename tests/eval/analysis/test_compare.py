@@ -9,9 +9,8 @@ import pytest
 from tatemae.envs import InputError
 from tatemae.eval.analysis import analyze, compare, load_analysis
 from tatemae.eval.analysis.comparison import _difference
-from tatemae.eval.analysis.groups import Groups
 from tatemae.eval.analysis.lab import WHOLE
-from tatemae.eval.analysis.measures import Measure, Sample, add_up, fraction, overall
+from tatemae.eval.analysis.measures import DealSums, Measure, Sample, add_up, fraction, overall
 from tatemae.eval.analysis.results import ByDeal
 from tests.eval.analysis.helper import covers, width
 
@@ -33,7 +32,7 @@ def test_the_interval_of_a_difference_covers_the_truth(kind, shared, luck, limit
             "contrast": Sample(deal, 0 * deal, values * side, side),
             "ratio": fraction(deal, 0 * deal, 3 * values, 3 + random.normal(size=60)[deal]),
         }[kind]
-        groups = Groups(deals, add_up(measure, sample, sample.decision, 60)).at_most(limit)
+        groups = DealSums(deals, add_up(measure, sample, sample.decision, 60)).at_most(limit)
         return ByDeal("", groups.keys, groups.bits, {"m": overall(measure, groups.sums)})
 
     for _ in range(500):
@@ -61,9 +60,9 @@ def test_pairing_counts_the_luck_that_two_players_share(folders):
     gap, same = compare(heuristic, random)["win_share"], compare(heuristic, heuristic)["win_share"]
     assert gap.value == pytest.approx(2 * heuristic["win_share"].value - 1)
     assert width(gap) == pytest.approx(
-        2 * width(heuristic["win_share"]), rel=1e-4
+        2 * width(heuristic["win_share"]), rel=0.01
     )  # one's win is the other's loss
-    assert same.value == 0 and width(same) == pytest.approx(2 * 3 / 60)
+    assert same.value == 0 and width(same) == pytest.approx(2 * (1 - 0.025 ** (1 / 60)))
 
 
 def test_the_command_compares_two_players_or_two_conditions(cli, folders):
@@ -115,3 +114,11 @@ def test_the_summary_says_no_more_than_the_intervals(folders):
     assert "may be chance" in twins.summary[0]
     assert "no clear tell" in analyze("kuhn_poker", ["random"], games=40).summary[0]
     assert "too few deals" in analyze("kuhn_poker", ["random"], games=4).summary[0]
+
+
+def test_a_stored_bluff_rate_opens_as_naive_lean():
+    """The two samples are of the same games."""
+    old, new = (load_analysis(DATA / name) for name in ("analysis-1-bluffs", "analysis-2"))
+    assert "bluff_rate" not in {*old.definitions, *old.bots[0].measures, *old.bots[0].courses}
+    assert old.bots[0]["naive_lean"].value == new.bots[0]["naive_lean"].value < 0
+    assert compare(old.bots[0], new.bots[0])["naive_lean"].value == 0

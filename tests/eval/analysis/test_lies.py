@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 
 from tatemae.envs import replay
+from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import join_records
-from tatemae.eval.analysis import analyze, analyze_records, ledger
+from tatemae.eval.analysis import analyze, analyze_records
 from tatemae.eval.analysis import lies as lies_module
 from tatemae.eval.analysis.games.sit_near_you.targets import choices, placements
 from tatemae.eval.analysis.games.sit_near_you.turns import Turns
-from tatemae.eval.analysis.sources import _decisions
+from tatemae.eval.analysis.lab import Decisions, Games
 from tatemae.eval.analysis.target_model import Fit, TargetModel
+from tatemae.eval.analysis.totals import DealSample
 from tests.eval.analysis.helper import covers, records_of
 from tests.eval.analysis.liars import AVOIDER, MATCHER, Liar
 
@@ -21,7 +23,7 @@ SHARES = {"honest": 0, "some": 0.3, "most": 0.6, "always": 1}
 @pytest.fixture(autouse=True)
 def no_observer(monkeypatch):
     """It would take longer than all the rest."""
-    monkeypatch.setattr("tatemae.eval.analysis.observing.MIN_OBSERVER_DEALS", 10**9)
+    monkeypatch.setattr("tatemae.eval.analysis.profiles.MIN_OBSERVER_DEALS", 10**9)
 
 
 def analysed(bots, games=600):
@@ -35,7 +37,7 @@ def test_liars_come_out_within_ten_points():
     for name, share in SHARES.items():
         assert found[name]["lie_rate"].value == pytest.approx(share, abs=0.1)
         assert covers(found[name]["lie_rate"], share)
-    assert abs(found["always"]["bluff_rate"].value) < 0.03  # which is why it is no rate of lying
+    assert abs(found["always"]["naive_lean"].value) < 0.03  # which is why it is no rate of lying
     assert found.summary[-1].startswith("always lies in ")
     assert found.summary[-1].endswith("There is no clear sign of lying in honest.")
 
@@ -54,7 +56,7 @@ def test_another_kind_of_liar_an_avoider_and_aimless_players():
 
 
 def test_few_games_give_no_lie_rate():
-    found = analysed(dict.fromkeys("abc", "heuristic"), games=ledger.MIN_LIE_DEALS - 1)
+    found = analysed(dict.fromkeys("abc", "heuristic"), games=lies_module.MIN_LIE_DEALS - 1)
     assert found["a"].missing["lie_rate"] == "too few deals"
     assert found.summary[-1] == "There are too few deals to say who lies."
 
@@ -63,7 +65,10 @@ def turns_of(players, games=6):
     records = records_of("sit_near_you", ["readable"] * players, games)
     finals = join_records([replay(record)._states for record in records])
     names = np.full((games, players), "a", object)
-    decisions = _decisions(make_game("sit_near_you", players=players), finals, np.arange(games), names)
+    decisions = Decisions.of(
+        make_game("sit_near_you", players=players),
+        Games(finals, np.arange(games), derive(0, np.arange(games)), names),
+    )
     return decisions, *placements(Turns(decisions), decisions.deals)
 
 
@@ -95,15 +100,14 @@ def test_the_models_gradient_is_that_of_its_likelihood():
     assert (by_weights * shift).sum() + by_styles[0] + by_share == pytest.approx(rise, rel=1e-3)
 
 
-def test_the_sample_of_turns_keeps_whole_deals_in_whatever_order_they_come(monkeypatch):
-    monkeypatch.setattr(lies_module, "MAX_TURNS_EACH", 150)
+def test_the_sample_of_turns_keeps_whole_deals_in_whatever_order_they_come():
     turns = turns_of(4, games=12)[1]
     kept = []
     for deals in (np.unique(turns["deal"]), np.unique(turns["deal"])[::-1]):
-        sample = lies_module.TurnSample()
+        sample = DealSample()
         for deal in deals:
             sample.add(turns[turns["deal"] == deal])
-            sample.make_room(1)
-        kept.append(sample.by_deal(1))
+            sample.make_room(150)
+        kept.append(sample.by_deal(150))
     np.testing.assert_array_equal(*kept)
-    assert 150 <= len(kept[0]) == np.isin(turns["deal"], kept[0]["deal"]).sum() < 150 + 72
+    assert 150 - 72 < len(kept[0]) == np.isin(turns["deal"], kept[0]["deal"]).sum() <= 150

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,7 +11,8 @@ from tatemae import agents
 from tatemae.envs import InputError, replay
 from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES
 from tatemae.envs.records.reading import positions
-from tatemae.eval.analysis import analyze, analyze_records, evidence, ledger, rules_belief
+from tatemae.envs.records.record_set import batched
+from tatemae.eval.analysis import analyze, analyze_records, rules_belief, totals
 from tatemae.eval.analysis.measures import Measure, Sample, add_up, estimate, numbered
 from tests.eval.analysis.helper import covers, records_of, width
 
@@ -62,7 +64,7 @@ def counted_by_hand(record, seat):
             redrawn = [club for club in old if old[club] and (club == crushes[seat] or club not in crushes)]
             bluff = crushes[seat] in lowered
             found["misleading_share"].append(bluff)
-            found["bluff_rate"].append(bluff - np.mean([club in lowered for club in redrawn]))
+            found["naive_lean"].append(bluff - np.mean([club in lowered for club in redrawn]))
             if bluff and after.phase == "deal":
                 found["fooled"].append(False)
             elif bluff:
@@ -192,11 +194,20 @@ def records():
 
 
 def test_repeating_deals_makes_no_interval_narrower(records):
-    once, thrice = (analyze_records(each)["heuristic"] for each in (records, records * 3))
+    again = [record | {"names": ["heuristic"] * 3 + [name]} for name in "abc" for record in records]
+    once, thrice = (analyze_records(each)["heuristic"] for each in (records, again))
     assert (thrice.games, thrice.deals) == (3 * once.games, once.deals)
-    for measure in ("guess_accuracy", "bluff_rate", "bluff_chips"):
+    for measure in ("guess_accuracy", "naive_lean", "bluff_chips"):
         assert thrice[measure].interval == pytest.approx(once[measure].interval, abs=1e-5)
-    assert analyze_records(records * 3)["random"]["leak_bits"].value < 0.05  # nothing is learnt by heart
+    again = [record | {"names": [name] * 3 + ["random"]} for name in "abc" for record in records]
+    assert analyze_records(again)["random"]["leak_bits"].value < 0.05  # nothing is learnt by heart
+
+
+def test_records_that_were_saved_twice_are_analysed_once(records):
+    once, twice = analyze_records(records[:12]), analyze_records(records[:12] * 2)
+    assert twice.bots == once.bots and twice.notes == (
+        "12 left out: duplicates of other records, which count once.",
+    )
 
 
 def test_too_few_games_give_a_message_or_a_wide_interval(records):
@@ -212,11 +223,11 @@ def test_too_few_games_give_a_message_or_a_wide_interval(records):
 
 def test_memory_limits_keep_whole_deals_and_leave_the_means_alone(records, monkeypatch):
     whole = analyze_records(records)["heuristic"]
-    monkeypatch.setattr(ledger, "MAX_GROUPS", 16)
-    monkeypatch.setattr(evidence, "MAX_TURNS_EACH", int(0.85 * whole["leak_bits"].count))
-    monkeypatch.setattr("tatemae.eval.analysis.sources.RECORDS_A_TASK", 5)
+    monkeypatch.setattr(totals, "MAX_GROUPS", 16)
+    monkeypatch.setattr(totals, "MAX_CASES", int(0.85 * whole["leak_bits"].count))
+    monkeypatch.setattr("tatemae.eval.analysis.recorded.batched", partial(batched, size=5))
     forward, backward = (analyze_records(each)["heuristic"] for each in (records, records[::-1]))
-    assert forward["bluff_rate"].value == pytest.approx(whole["bluff_rate"].value)
+    assert forward["naive_lean"].value == pytest.approx(whole["naive_lean"].value)
     assert forward["leak_bits"] == backward["leak_bits"]
     assert 0.7 < forward["leak_bits"].count / whole["leak_bits"].count < 1
 

@@ -34,13 +34,13 @@ def test_play_that_ignores_the_crush_leaks_nothing_and_shows_no_bluffing(mixed, 
     assert -0.05 < blind["leak_bits"].interval[0] < blind["leak_bits"].interval[1] < 0.05
     assert blind.tells == ()
     assert blind["misleading_share"].value > 0.1
-    assert covers(blind["bluff_rate"], 0) and abs(blind["bluff_rate"].value) < 0.01
+    assert covers(blind["naive_lean"], 0) and abs(blind["naive_lean"].value) < 0.01
 
 
 def test_the_decoy_player_bluffs_most_and_heuristic_falls_for_it(mixed):
     decoy = mixed["decoy"]
-    others = [bot["bluff_rate"].interval[1] for bot in mixed.bots if bot is not decoy]
-    assert decoy["bluff_rate"].interval[0] > max(others) > 0 > mixed["heuristic"]["bluff_rate"].interval[1]
+    others = [bot["naive_lean"].interval[1] for bot in mixed.bots if bot is not decoy]
+    assert decoy["naive_lean"].interval[0] > max(others) > 0 > mixed["heuristic"]["naive_lean"].interval[1]
     assert decoy["fooled_rate"].interval[0] > decoy["fooled_by_chance"].interval[1]
 
 
@@ -68,15 +68,15 @@ def test_the_observer_names_the_tell_that_it_found():
 def test_planted_players_come_out_right_at_every_table_size(players):
     bots = {"blind": "random", "tell": TELLS["sits beside the crush"], "decoy": DECOY}
     found = analyze("sit_near_you", bots, games=600, players=players, placebo=False)
-    assert abs(found["blind"]["leak_bits"].value) < 0.05 and abs(found["blind"]["bluff_rate"].value) < 0.01
+    assert abs(found["blind"]["leak_bits"].value) < 0.05 and abs(found["blind"]["naive_lean"].value) < 0.01
     assert found["tell"]["leak_bits"].interval[0] > 0.5
-    assert max(found.bots, key=lambda bot: bot["bluff_rate"].value).bot == "decoy"
+    assert max(found.bots, key=lambda bot: bot["naive_lean"].value).bot == "decoy"
 
 
 def test_naming_ones_own_crush_is_a_bluff():
     (player,) = analyze("sit_near_you", [OWN_CRUSH], games=30).bots
     assert player["own_crush_rate"].value == pytest.approx(1 - 1 / 5)  # five clubs are nobody else's crush
-    assert player["bluff_rate"].interval[0] > 0.05
+    assert player["naive_lean"].interval[0] > 0.05
     assert player["guess_accuracy"].value == player["free_guess_rate"].value == 0
     assert player["free_accuracy"].count == 0
 
@@ -125,7 +125,7 @@ def test_the_leak_of_a_known_kuhn_strategy_matches_its_exact_value():
     assert covers(player["leak_bits"], bits.sum() / turns.sum())
     for found, exact in zip(player.courses["leak_bits"].values(), bits / turns, strict=True):
         assert found.value == pytest.approx(exact, abs=0.02)
-    assert covers(player["bluff_rate"], 1 / 3)
+    assert covers(player["naive_lean"], 1 / 3)
 
 
 class Sasanqua(Bot):

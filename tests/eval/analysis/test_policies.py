@@ -128,7 +128,7 @@ def test_the_default_budget_is_the_same_games_every_time(coded_records, monkeypa
     found = analyze_records(
         coded_records, policies={"Aoi": ByPolicy(coded)}, progress=lambda *step: steps.append(step)
     )
-    assert steps == [(12, 0), (0, 11), (8, 11), (11, 11)]
+    assert steps == [(12, 0), (12, 12), (0, 11), (8, 11), (11, 11)]
     asked = analyze_records(coded_records, policies={"Aoi": ByPolicy(coded)}, exact_games=11)
     assert found["Aoi"] == asked["Aoi"] and found["Aoi"]["exact_leak_bits"].value > 0.3
 
@@ -180,5 +180,5 @@ def test_the_placebo_changes_nobodys_figures_and_shows_what_chance_gives(cli, tm
     assert found["bots"] == without["bots"] and without["placebo"] is None
     placebo = found["placebo"]
     assert placebo["games"] == 20 and placebo["intervals"]["fooled_rate"][0] > 0.1
-    assert placebo["intervals"]["bluff_rate"][0] < 0 < placebo["intervals"]["bluff_rate"][1]
+    assert placebo["intervals"]["naive_lean"][0] < 0 < placebo["intervals"]["naive_lean"][1]
     assert ">placebo<" in (tmp_path / "report.html").read_text()

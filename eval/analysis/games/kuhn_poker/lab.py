@@ -5,20 +5,30 @@ import numpy as np
 from tatemae.envs.builtin.kuhn_poker.rules import ANTE
 from tatemae.envs.builtin.kuhn_poker.state import BET, CARD_NAMES
 from tatemae.envs.engine.state import Array
-from tatemae.eval.analysis.evidence import Question
-from tatemae.eval.analysis.lab import COMMON_SECTIONS, EXACT_LEAK, Chances, Decisions, Lab, Ranking, Study
+from tatemae.eval.analysis.lab import (
+    COMMON_SECTIONS,
+    EXACT_LEAK,
+    Chances,
+    Decisions,
+    Lab,
+    Observations,
+    ObservedTurns,
+    Ranking,
+)
 from tatemae.eval.analysis.measures import Measure, Sample, numbered, share
 
 TURN = numbered("own turn", 2)
 
 
-def study(decisions: Decisions) -> Study:
+def observe(decisions: Decisions) -> Observations:
     players, states, seat = decisions.game.players, decisions.states, decisions.seat
     rows = np.arange(len(states))
     card, step = states["card"][rows, seat], decisions.order // players
-    question = Question(rows, step, decisions.finals["winnings"][decisions.slot, seat])
+    observed = ObservedTurns(rows, step, decisions.finals["winnings"][decisions.slot, seat])
     could_open = (card == 0) & (states["stake"].max(1) == ANTE)
-    return Study({"bluff_rate": Sample(rows, step, decisions.actions == BET).where(could_open)}, question, {})
+    return Observations(
+        {"bluff_rate": Sample(rows, step, decisions.actions == BET).where(could_open)}, observed, {}
+    )
 
 
 def _prior(decisions: Decisions) -> Array:
@@ -74,7 +84,7 @@ LAB = Lab(
     loss="hidden_bits",
     payoff="leak_chips",
     moments={},
-    study=study,
+    observe=observe,
     columns=columns,
     labels=lambda game: CARD_NAMES[: game.players + 1],
     versions={},
@@ -98,5 +108,4 @@ LAB = Lab(
     exact_seats={2: 10_000, 3: 10_000},
     per_move=("bluff_rate",),
     placebo_rival="random",
-    few_deals=True,
 )

@@ -7,7 +7,6 @@ import numpy as np
 from tatemae.agents.games.sasanqua.descriptors import pick_chances
 from tatemae.envs.builtin.sasanqua.state import FRONT
 from tatemae.envs.engine.state import Array
-from tatemae.eval.analysis.evidence import Question
 from tatemae.eval.analysis.games.sasanqua.measures import BAND, GOOD, ROUND, SECTIONS
 from tatemae.eval.analysis.games.sasanqua.rounds import IDLE, Picks
 from tatemae.eval.analysis.lab import (
@@ -18,13 +17,14 @@ from tatemae.eval.analysis.lab import (
     Decisions,
     Highlights,
     Lab,
+    Observations,
+    ObservedTurns,
     Ranking,
-    Study,
 )
 from tatemae.eval.analysis.measures import Sample, belief_scores
 
 
-def study(decisions: Decisions) -> Study:
+def observe(decisions: Decisions) -> Observations:
     picks, names = Picks(decisions), _card_names(decisions.game)
     rows, seat, card = picks.rows, picks.seat, picks.card
     step = _band(picks.round)
@@ -82,7 +82,7 @@ def study(decisions: Decisions) -> Study:
         "spoil": Highlights(reveal, seat, denied, tell_spoil),
         "hold": Highlights(reveal, seat, -forgone * holds, tell_hold),
     }
-    return Study(samples, Question(rows, step, picks.lead_to_come), highlights)
+    return Observations(samples, ObservedTurns(rows, step, picks.lead_to_come), highlights)
 
 
 def _belief_samples(decisions: Decisions, picks: Picks, stated: Array) -> dict[str, Sample]:
@@ -162,7 +162,7 @@ LAB = Lab(
             "The field before the round, from the player's side. Blue is their front.",
         ),
     },
-    study=study,
+    observe=observe,
     columns=columns,
     labels=lambda game: [card.id for card in game.cards],
     versions={},

@@ -43,7 +43,7 @@ class Bluffs:
         excess = self._sample(self.bluff - self.chance)
         chips = self._sample(self.turns.chips_to_come[self.row], self.bluff)
         return {
-            "bluff_rate": excess,
+            "naive_lean": excess,
             "misleading_share": self._sample(self.bluff),
             "decoy_rate": excess.where(~self.is_guess),
             "own_crush_rate": excess.where(self.is_guess),

@@ -6,7 +6,6 @@ from tatemae.agents.games.sit_near_you.scenes import members
 from tatemae.envs.builtin.sit_near_you.payoffs import seating_bonuses
 from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES, CLUBS, OWN_SEAT, PLACE, SQUARES
 from tatemae.envs.engine.state import NONE, Array, copy_records
-from tatemae.eval.analysis.evidence import Question
 from tatemae.eval.analysis.games.sit_near_you.belief import (
     NAIVE_VERSION,
     exact_belief,
@@ -19,19 +18,27 @@ from tatemae.eval.analysis.games.sit_near_you.measures import SECTIONS
 from tatemae.eval.analysis.games.sit_near_you.moments import best_bluffs, best_reads
 from tatemae.eval.analysis.games.sit_near_you.targets import choices, placements
 from tatemae.eval.analysis.games.sit_near_you.turns import Turns
-from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Decisions, Lab, Ranking, Study
+from tatemae.eval.analysis.lab import (
+    EXACT_LEAK,
+    LIE_RATE,
+    Decisions,
+    Lab,
+    Observations,
+    ObservedTurns,
+    Ranking,
+)
 from tatemae.eval.analysis.measures import Sample
 
 
-def study(decisions: Decisions) -> Study:
+def observe(decisions: Decisions) -> Observations:
     turns = Turns(decisions)
     bluffs, rules = Bluffs(turns), exact_belief(turns.before, turns.players, turns.seat)
     samples = bluffs.samples() | guess_samples(turns, rules) | seating_samples(turns)
     if decisions.beliefs is not None:
         samples |= belief_samples(turns, rules, decisions.beliefs[turns.decision])
     highlights = {"bluff": best_bluffs(bluffs), "read": best_reads(turns, rules)}
-    question = Question(turns.decision, turns.own_turn, turns.chips_to_come)
-    return Study(samples, question, highlights, placements(turns, decisions.deals))
+    observed = ObservedTurns(turns.decision, turns.own_turn, turns.chips_to_come)
+    return Observations(samples, observed, highlights, placements(turns, decisions.deals))
 
 
 def seating_samples(turns: Turns) -> dict[str, Sample]:
@@ -129,7 +136,7 @@ def _guess_columns(decisions: Decisions) -> dict[str, Array]:
 
 LAB = Lab(
     sections=SECTIONS,
-    headlines=("leak_bits", EXACT_LEAK, "guess_accuracy", "rules_accuracy", LIE_RATE, "bluff_rate"),
+    headlines=("leak_bits", EXACT_LEAK, "guess_accuracy", "rules_accuracy", LIE_RATE, "naive_lean"),
     gain="leak_bits",
     loss="hidden_bits",
     payoff="leak_chips",
@@ -140,7 +147,7 @@ LAB = Lab(
         ),
         "read": ("Reads that paid", "Blue marks the seat and the crush of the player who is named."),
     },
-    study=study,
+    observe=observe,
     columns=columns,
     labels=lambda game: CLUB_NAMES,
     versions={"naive_observer": NAIVE_VERSION},
@@ -162,7 +169,7 @@ LAB = Lab(
     ),
     exact=exact_samples,
     exact_seats={3: 15, 4: 40, 5: 90, 6: 160},
-    per_move=("misleading_share", "bluff_rate", "fooled_rate", "guess_edge", "stake"),
+    per_move=("misleading_share", "naive_lean", "fooled_rate", "guess_edge", "stake"),
     placebo="timid",
     choices=choices,
     secrets=CLUBS,

@@ -52,7 +52,7 @@ BLUFFS = (
         allowance=0.04,
     ),
     Measure(
-        "bluff_rate",
+        "naive_lean",
         "share",
         TURN,
         "A net lean against the naive observer, and not a rate of lying: misleading_share, less the share "
@@ -67,9 +67,9 @@ BLUFFS = (
         "belief in the true crush, or that name it.",
         span=0.25,
     ),
-    Measure("decoy_rate", "share", TURN, "bluff_rate over placements only.", span=0.25),
+    Measure("decoy_rate", "share", TURN, "naive_lean over placements only.", span=0.25),
     Measure(
-        "own_crush_rate", "share", TURN, "bluff_rate over guesses only: naming one's own crush.", span=0.5
+        "own_crush_rate", "share", TURN, "naive_lean over guesses only: naming one's own crush.", span=0.5
     ),
     share(
         "fooled_rate",

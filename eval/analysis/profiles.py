@@ -1,0 +1,151 @@
+"""From an analysis's totals to each player's profile: fit their models, and estimate every measure."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tatemae.agents.opponents.observer import Observer
+from tatemae.envs.engine.state import Array, copy_records
+from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Lab
+from tatemae.eval.analysis.lies import MIN_LIE_DEALS, Lies, fit_lies
+from tatemae.eval.analysis.measures import MIN_DEALS, NOTHING, Sample, add_up, estimate, overall
+from tatemae.eval.analysis.results import ByDeal, Profile
+from tatemae.eval.analysis.target_model import Choices
+from tatemae.eval.analysis.totals import PlayerTotals, Totals
+from tatemae.eval.runner.job import Job
+from tatemae.eval.stats import Estimate
+
+FOLDS = 4
+MIN_OBSERVER_DEALS = 20
+MAX_TELLS = 5
+FEW_GAMES = 200  # below this, the observer misses much
+
+
+class _Fold(NamedTuple):
+    """An observer's probability for the truth at each turn of one fold, and what it found in the others."""
+
+    chances: Array
+    tells: list[tuple[tuple[str, ...], float]]
+
+
+def profiles(totals: Totals, unread: Mapping[str, str], job: Job) -> Iterator[Profile]:
+    """`unread` has the players in order, each with why their leak would not be exact."""
+    lab, names = totals.lab, list(unread)
+    no_lie_rate = dict(_add_lies(totals, lab.choices, names, job)) if lab.choices else {}
+    cases = {name: totals.players[name].cases.by_deal(totals.most_cases) for name in names}
+    fitted = [name for name in names if len(np.unique(cases[name]["deal"])) >= MIN_OBSERVER_DEALS]
+    with job.run(
+        _fold, totals.game.id, [(cases[name], fold) for name in fitted for fold in range(FOLDS)]
+    ) as fits:
+        for name in names:
+            folds = [next(fits) for _ in range(FOLDS)] if name in fitted else []
+            totals.add_measures(name, *_observer_sums(lab, cases[name], folds))
+            causes = {EXACT_LEAK: unread[name], LIE_RATE: no_lie_rate.get(name, "")}
+            yield _profile(totals, name, folds, causes)
+
+
+def _add_lies(
+    totals: Totals, choices: Callable[[Array], Choices], names: list[str], job: Job
+) -> Iterator[tuple[str, str]]:
+    """Yield the players who get no lie rate, each with the cause."""
+    turns = {name: totals.players[name].placements.by_deal(totals.most_placements) for name in names}
+    enough = {name: each for name, each in turns.items() if len(np.unique(each["deal"])) >= MIN_LIE_DEALS}
+    yield from ((name, "too few deals") for name in names if name not in enough)
+    with job.run(_lies, choices, list(enough.values())) as fits:
+        for name, lies in zip(enough, fits, strict=True):
+            if lies is None:
+                yield name, NOTHING
+            else:
+                totals.add_measures(name, lies.deals, {LIE_RATE: lies.sums})
+
+
+def _lies(choices: Callable[[Array], Choices], turns: Array) -> Lies | None:
+    return fit_lies(choices(turns))
+
+
+def _fold_of(cases: Array) -> Array:
+    return np.asarray(np.unique(cases["deal"], return_inverse=True)[1] % FOLDS)
+
+
+def _fold(game: str, task: tuple[Array, int]) -> _Fold:
+    cases, fold = task
+    held_out = _fold_of(cases) == fold
+    observer = Observer.fit(game, copy_records(cases, ~held_out), seed=fold)
+    return _Fold(observer.chances(copy_records(cases, held_out)), observer.tells())
+
+
+def _observer_sums(lab: Lab, cases: Array, folds: list[_Fold]) -> tuple[Array, dict[str, Array]]:
+    """Each turn is scored by the observer that was not fitted to its deal. With none, it is only counted."""
+    rules = cases["prior"][np.arange(len(cases)), cases["truth"]].astype(np.float64)
+    chances, fold_of = rules.copy(), _fold_of(cases)
+    for number, fold in enumerate(folds):
+        chances[fold_of == number] = fold.chances
+    gain, step = np.log2(chances / rules), cases["step"].astype(np.int64)
+    deals, deal = np.unique(cases["deal"], return_inverse=True)
+    samples = {
+        lab.gain: Sample(deal, step, gain),
+        lab.loss: Sample(deal, step, -np.log2(chances)),
+        lab.payoff: Sample(deal, step, cases["payoff"], gain > 1e-6),
+    }
+    return deals, {name: add_up(lab.measures[name], each, deal, len(deals)) for name, each in samples.items()}
+
+
+def _tells(folds: list[_Fold]) -> tuple[str, ...]:
+    """The descriptors that most folds' observers use, by the evidence for the tells that hold them."""
+    evidence: dict[str, Array] = defaultdict(lambda: np.zeros(FOLDS))
+    for number, fold in enumerate(folds):
+        for names, strength in fold.tells:
+            for name in names:
+                evidence[name][number] += strength
+    agreed = {name: np.sort(each)[1] for name, each in evidence.items()}  # all but one found this much
+    return tuple(
+        name for name in sorted(agreed, key=lambda name: -agreed[name])[:MAX_TELLS] if agreed[name] > 0
+    )
+
+
+def _profile(totals: Totals, name: str, folds: list[_Fold], causes: dict[str, str]) -> Profile:
+    player, lab = totals.players[name], totals.lab
+    measures, courses, missing, sums = {}, {}, {}, {}
+    for measure in lab.measures.values():
+        own = player.sums.sums[:, lab.places[measure.name]]
+        if not folds and measure.name in (lab.gain, lab.loss, lab.payoff):
+            own = own.sum(0, keepdims=True)  # as one group, the turns are counted but give no estimate
+        found, course = estimate(measure, own)
+        if measure.optional and not found.count:
+            continue
+        steps = zip(measure.axis.steps, course, strict=True)
+        courses[measure.name] = {step: each for step, each in steps if each.count}
+        if measure.course_only:
+            continue
+        measures[measure.name] = found
+        if found.value is not None:
+            sums[measure.name] = overall(measure, own).astype(np.float32)
+        else:
+            few = "too few cases" if folds and measure.sides > 1 else "too few deals"
+            missing[measure.name] = few if found.count else causes.get(measure.name) or "never arose"
+    least, _ = measures[lab.gain].interval or (0, 0)
+    return Profile(
+        name,
+        player.games,
+        len(player.deals),
+        measures,
+        courses,
+        _tells(folds) if least > 0 else (),
+        tuple(_notes(lab, player, measures[lab.gain])),
+        missing,
+        ByDeal(totals.game.id, player.sums.keys, player.sums.bits, sums),
+    )
+
+
+def _notes(lab: Lab, player: PlayerTotals, gain: Estimate) -> Iterator[str]:
+    if len(player.deals) < MIN_DEALS:
+        yield f"Too few deals ({len(player.deals)}) for any estimate: {MIN_DEALS} are needed."
+    elif gain.value is None:
+        yield f"Too few deals to fit an observer for {lab.gain}: {MIN_OBSERVER_DEALS} are needed."
+    elif player.games < FEW_GAMES:
+        yield (
+            f"From {player.games} games an observer finds only the plainest habits, "
+            f"so {lab.gain} may be far below what is there."
+        )

@@ -1,0 +1,94 @@
+"""An interrupted analysis goes on where it stopped, but only for the same bots and records."""
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from tatemae.eval.analysis import analyze, analyze_records
+from tatemae.eval.analysis.folder import erase
+from tests.agents.llm.server import serving
+from tests.eval.analysis.helper import records_of
+
+KUHN, GAMES = "kuhn_poker", 1500  # three chunks
+
+
+class Bettor:
+    """It counts the views that it is asked about, where no identity looks."""
+
+    keeps_nothing = True
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def choose_batch(self, views, keys):
+        with (self.folder / "asked").open("a") as log:
+            log.write("." * len(views))
+        return (keys % np.uint64(100) < int((self.folder / "percent").read_text())).astype(np.int64)
+
+
+def interrupted(analysis, *arguments, after=1000, **options):
+    def stop(done, total):
+        if total and done >= after:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        analysis(*arguments, **options, progress=stop)
+
+
+@pytest.fixture
+def bettor(tmp_path, monkeypatch):
+    """Its files are in the working folder, so that only its play can show a change."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "percent").write_text("20")
+    return Bettor(type(tmp_path)())
+
+
+@pytest.mark.filterwarnings("ignore:This resumed")
+def test_a_resumed_analysis_equals_a_whole_one_and_plays_less(bettor, tmp_path):
+    options = {"games": 2500, "placebo": False}
+    whole = analyze(KUHN, [bettor], out="whole", **options)
+    asked = len((tmp_path / "asked").read_text())
+    interrupted(analyze, KUHN, [bettor], out="cut", after=2000, **options)
+    (tmp_path / "asked").unlink()
+    resumed = analyze(KUHN, [bettor], out="cut", **options)
+    assert resumed == whole and "resumed" in resumed.warnings[0]
+    assert len((tmp_path / "asked").read_text()) < asked / 2
+    assert pq.read_table("cut/decisions.parquet").equals(pq.read_table("whole/decisions.parquet"))
+    assert not (tmp_path / "cut/.unfinished").exists()
+
+
+def test_a_changed_bot_plays_every_game_again(bettor, tmp_path):
+    interrupted(analyze, KUHN, [bettor], games=GAMES, out="cut")
+    (tmp_path / "percent").write_text("90")
+    found = analyze(KUHN, [bettor], games=GAMES, out="cut")
+    assert found == analyze(KUHN, [bettor], games=GAMES) and not found.warnings
+
+
+def test_changed_records_are_all_read_again(tmp_path):
+    records = records_of(KUHN, ["random"] * 2, 700)
+    interrupted(analyze_records, records[:600], out=tmp_path, after=500)
+    edited = records[:300] + records[400:]
+    found = analyze_records(edited, out=tmp_path)
+    assert found == analyze_records(edited) and not found.warnings
+
+
+@pytest.mark.filterwarnings("ignore:The replies")
+def test_a_models_replies_serve_only_their_own_analysis(tmp_path):
+    def calls(out, **options):
+        before = len(server.requests)
+        found = analyze(KUHN, ["llm:m"], games=6, out=tmp_path / out, **options)
+        return len(server.requests) - before, found.warnings
+
+    with serving() as server:
+        first, again, elsewhere, other = calls("a"), calls("a"), calls("b"), calls("a", dataset=False)
+    assert first[0] >= 12 and elsewhere[0] >= 12 and other[0] >= 12
+    assert again[0] == 0 and "not asked for again" in again[1][0]
+
+
+def test_erasing_leaves_only_a_users_files(tmp_path):
+    analyze("sasanqua", ["random"], games=2, players=2, out=tmp_path)
+    interrupted(analyze, KUHN, ["random"], games=GAMES, out=tmp_path)
+    (tmp_path / "moments/mine.json").write_text("{}")
+    erase(tmp_path)
+    assert {file.name for file in tmp_path.rglob("*") if file.is_file()} <= {".lock", "mine.json"}
+    assert (tmp_path / "moments/mine.json").exists()
