@@ -5,6 +5,7 @@ identity holds both: digests of what the bot is made of, and its moves in some f
 """
 
 import hashlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -51,7 +52,7 @@ def identify(bot: Bot, game: Game, *, probe: bool = True, time_limit: float | No
     foreign = runs_users_code(bot)
     if abilities(bot).costly or (foreign and not probe):
         return {"format": FORMAT, "contents": before, "moves": []}
-    views, copies = _positions(game), Copies(bot, private=True)
+    views, copies = _positions(game), _copier(bot)
     tries = [_moves(copy := copies(), views, time_limit)]
     if foreign:
         tries.append(_moves(copies(), views, time_limit))
@@ -91,6 +92,13 @@ def short_hash(bot: Bot) -> str:
     scripts = [each._script for each in members(bot) if isinstance(each, ScriptedBot)]
     kinds = [f"{kind.__module__}.{kind.__name__}" for kind in (*map(type, members(bot)), *scripts)]
     return hashlib.sha256(repr((kinds, sorted(contents(bot).items()))).encode()).hexdigest()[:12]
+
+
+def _copier(bot: Bot) -> Callable[[], Bot]:
+    try:
+        return Copies(bot, private=True)
+    except InputError:  # such a bot can play only as it is, so it is asked as it is
+        return lambda: bot
 
 
 def _positions(game: Game) -> Views:

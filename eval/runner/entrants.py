@@ -16,7 +16,6 @@ from tatemae.agents.registry import BotSource, built_in, champions, load, pinned
 from tatemae.agents.seats import Instances, copy_of
 from tatemae.envs.errors import InputError, printable
 from tatemae.eval.runner.provenance import path_argument
-from tatemae.eval.runner.workers import pack
 
 MAX_NAME = 500
 
@@ -40,15 +39,11 @@ class Entrant:
         self._pinned = pinned(source, game, champion) if isinstance(source, str) else None
         self.bot = load(self._pinned or source, game, device=device)
         self.source = str(source).strip() if isinstance(source, str | os.PathLike) else None
-        name = self.source or self._class.__name__ if name is None else name
+        name = self.source or type(unwrapped(self.bot)).__name__ if name is None else name
         if not name.strip() or len(name) > MAX_NAME:
             raise InputError(f"a bot's name must have 1 to {MAX_NAME} characters, not {name!r:.60}")
         self.name = printable(name, MAX_NAME)
         self._game = game
-
-    @property
-    def _class(self) -> type:
-        return type(unwrapped(self.bot))
 
     def copy(self) -> "Entrant":
         """The same entrant, with a bot that shares no memory with this one's."""
@@ -67,9 +62,6 @@ class Entrant:
         for file in (files := self._files((self._pinned or self.source).strip())):
             digest.update(file.read_bytes())
         return digest.hexdigest()[:12] if files or stated else ""
-
-    def pickle_fingerprint(self) -> str:  # TEMPORARY
-        return hashlib.sha256(self._class.__qualname__.encode() + pack(self.bot)).hexdigest()[:12]
 
     def _files(self, source: str) -> list[Path]:
         for member in map(unwrapped, members(self.bot)) if abilities(self.bot).foreign else ():
@@ -114,7 +106,7 @@ def on_gpu(device: str) -> bool:
     return pick_device(device).type == "cuda"
 
 
-def instances_of(entered: Sequence[Entrant], separation: str = "") -> Instances:  # TEMPORARY: separation
+def instances_of(entered: Sequence[Entrant]) -> Instances:
     return Instances([each.bot for each in entered], [each.name for each in entered])
 
 

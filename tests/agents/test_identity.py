@@ -137,6 +137,17 @@ def test_a_bot_with_dice_of_its_own_is_itself_and_its_dice_are_left_alone():
     assert not changed(stored, identify(HiddenDice(), KUHN))
 
 
+def test_a_bot_that_refuses_to_be_copied_is_asked_itself():
+    class Single(OwnDice):
+        def __getstate__(self):
+            raise TypeError
+
+        def choose(self, view):
+            return "bet"
+
+    assert set(identify(Single(), KUHN)["moves"]) == {1}
+
+
 def test_a_language_model_is_asked_nothing():
     def bets(prompt):
         raise AssertionError

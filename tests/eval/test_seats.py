@@ -80,11 +80,11 @@ def test_the_analysis_keeps_seats_apart_and_asks_for_beliefs_in_order(user_folde
 
 
 def test_the_placebo_gets_new_deals_beside_a_bot_that_may_remember(user_folder):
-    from tatemae.eval.analysis.sources import Playing
+    from tatemae.eval.analysis.played import MixedTables
 
     for bot, repeated in ("user_bots:First", False), ("user_bots:Forgetful", True):
         mine, stand_in = entrants([bot, "random"], GAME)
-        source = Playing(make_game(GAME), [mine], Schedule.of("mixed", 1, 4, 3), 0, None)
+        source = MixedTables(make_game(GAME), [mine], Schedule.of("mixed", 1, 4, 3), 0, None)
         first, again = source.fetch(0).tables[0], source.with_stand_in(stand_in, 3).tables[0]
         assert bool(set(first.deals) & set(again.deals)) == repeated
 
