@@ -30,6 +30,7 @@ class _OwnRun:
     architecture: Architecture
     parts: Parts
     settings: dict[str, Any]
+    history: dict[str, Any] = field(default_factory=dict)
     progress: Progress = field(default_factory=Progress)
 
     def save_bot(self, path: Path) -> None:

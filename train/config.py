@@ -9,7 +9,8 @@ import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from tatemae.agents.networks.checkpoint import Architecture
-from tatemae.envs.engine.registry import game_class
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.files import Model, Whole, read_toml, tidy_keys, unique_keys, validate
 from tatemae.envs.words import tidy
@@ -32,10 +33,15 @@ Schedule = Annotated[  # one value, or values that are evenly spaced over the ru
 ]
 
 
+def _check_shares(shares: dict[str, float]) -> dict[str, float]:
+    if sum(shares.values()) > 1 + 1e-9:
+        raise InputError("the shares add up to more than 1")
+    return shares
+
+
 def _check_opponents(opponents: dict[str, float]) -> dict[str, float]:
     """Letter case matters in paths and class names, and not in the league's own words."""
-    if sum(opponents.values()) > 1 + 1e-9:
-        raise InputError("the shares add up to more than 1")
+    _check_shares(opponents)
     words = (*POOLS, "readable", "deceiver")
     return unique_keys(
         [(tidy(name) if tidy(name) in words else name, share) for name, share in opponents.items()]
@@ -106,14 +112,16 @@ class League(Model):
 
     Attributes:
         opponents: The share of games for each bot's name, for `snapshots` of the learner, and for
-            `exploiters` that are trained against it during the run. The last two meet one table size in each
-            update.
+            `exploiters`. The last two meet one table size in each update. In three quarters of its games, the
+            live exploiter holds one seat against the learner, and both learn. The rest go to retired ones.
         by_players: For a table size, shares that replace `opponents`.
         alone: The share of those games in which the learner has one seat. In the others it has about half.
         pool: How many snapshots are kept, and how many exploiters, up to 64.
         snapshot_every: The updates between snapshots.
-        exploiter_every: The updates between exploiters.
-        exploiter_updates: The updates that each exploiter gets. It starts from the learner's weights.
+        exploiter_every: The updates after which the exploiter retires, and the next starts from the learner.
+        exploiter_updates: The updates that each restarted exploiter gets by itself, before it joins.
+        styles: The share of the learner's seats that are made to play in each of the game's styles. Sit Near
+            You has `late`, which sits down late, and `eager`, which guesses early.
         rare_starts: The share of games that open with random moves.
         rare_moves: The most such moves, up to 10,000.
         staged_starts: A schedule for the share of games with a staged opening, up to twice as long. In Sit
@@ -127,7 +135,8 @@ class League(Model):
     pool: Annotated[Count, Field(le=MAX_POOL)] = 8
     snapshot_every: Count = 10
     exploiter_every: Count = 100
-    exploiter_updates: Count = 10
+    exploiter_updates: Annotated[Whole, Field(ge=0)] = 10
+    styles: Annotated[dict[str, Share], AfterValidator(_check_shares), AfterValidator(tidy_keys)] = {}  # noqa: RUF012
     rare_starts: Share = 0.0
     rare_moves: Annotated[Count, Field(le=MAX_OPENING)] = 60
     staged_starts: Schedule = (0.0,)
@@ -170,6 +179,11 @@ class Config(Model):
         """The keywords of `make_game`: those given, and the preset's options where none is."""
         game_class(game).check_option_names(self.options)
         return given | {key: value for key, value in self.options.items() if given.get(key) is None}
+
+    def tables(self, spec: dict[str, Any]) -> list[Game]:
+        """A game for each table size. `spec` is the keywords of `make_game`, whose `players` may be None."""
+        counts = [spec["players"]] if spec["players"] is not None or not self.players else self.players
+        return [make_game(**self.game_options(spec["name"], spec) | {"players": count}) for count in counts]
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:

@@ -21,9 +21,11 @@ from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import validate, write_atomically
 from tatemae.eval.runner.claim import RUN, Plan, claim, difference
+from tatemae.migrations.runs import upgrade_header, upgrade_state
 from tatemae.train.config import Config
 from tatemae.train.loop import Figures, Progress
-from tatemae.train.run import Run
+from tatemae.train.named_bots import confirm, identities
+from tatemae.train.run import UNSTORED, Run
 from tatemae.train.start import follows_start
 from tatemae.train.state import Parts, restore
 
@@ -36,6 +38,7 @@ class Resumable(Protocol):
     """A trainer, as its folder sees it."""
 
     settings: dict[str, Any]  # only the same may resume the folder
+    history: dict[str, Any]  # what else the folder keeps of how the run began
     progress: Progress
 
     @property
@@ -44,16 +47,35 @@ class Resumable(Protocol):
     def save_bot(self, path: Path) -> None: ...
 
 
+def begun_with(folder: Path, preset: Config) -> Config:
+    """The settings of the run in the folder, if there is one, and else the preset's."""
+    if not (folder / STATE_FILE).exists() or "config" not in (header := _read_state(folder)[1])["settings"]:
+        return preset
+    settings = header["settings"]
+    return validate(
+        Config,
+        settings["config"]
+        | {"players": settings["game"]["players"], "steps": header["steps"], "options": preset.options},
+    )
+
+
 def open_run(
     folder: Path, games: Sequence[Game], config: Config, seed: int, device: str, champion: int | None
 ) -> Run:
     """A run to train in the folder. One that has begun keeps its champion, and the network of its `start`."""
     if not (folder / STATE_FILE).exists():
-        return Run(games, config, seed, device, champion=champion)
-    stored = _read_state(folder)[1]["settings"]
+        run = Run(games, config, seed, device, champion=champion)
+        run.history = {"steps": config.steps, "bots": identities(config, games)}
+        return run
+    header, bots = _read_state(folder)[1], identities(config, games)
+    stored = header["settings"]
     if follows_start(config) and "config" in stored and stored["game"]["name"] == games[0].id:
         config = config.model_copy(update={"network": validate(Architecture, stored["config"]["network"])})
-    return Run(games, config, seed, device, resuming=True, champion=stored.get("champion", 1))
+    run = Run(games, config, seed, device, resuming=True, champion=stored.get("champion"))
+    if not _difference(header, {"settings": run.settings}):  # or else claiming the folder refuses it
+        confirm(folder, header["bots"], bots)
+        run.history = {"steps": config.steps, "bots": bots | (header["bots"] or {})}
+    return run
 
 
 @contextmanager
@@ -63,7 +85,10 @@ def claim_run(folder: Path, run: Resumable) -> Iterator[None]:
     def header(_: Path) -> Plan | None:
         return _read_state(folder)[1] if (folder / STATE_FILE).exists() else None
 
-    with claim(folder, RUN, {"settings": run.settings}, read=header, compare=_difference):
+    def compare(stored: Plan, wanted: Plan) -> str:
+        return _difference(_upgraded(stored), wanted)
+
+    with claim(folder, RUN, {"settings": run.settings}, read=header, compare=compare):
         if (folder / BOT_FILE).exists() and not (folder / STATE_FILE).exists():
             raise InputError(f"{folder} has lost its {STATE_FILE}, so it cannot resume. {_FROM_A_BOT}")
         yield
@@ -72,6 +97,7 @@ def claim_run(folder: Path, run: Resumable) -> Iterator[None]:
 def save_state(folder: Path, run: Resumable, state: Tensors) -> None:
     """The checkpoint goes first, as it alone decides where the run resumes."""
     header = {"format": CHECKPOINT_FORMAT, "settings": run.settings, "progress": asdict(run.progress)}
+    header |= run.history
     write_tensors(folder / STATE_FILE, state, header)
     write_atomically(folder / RUN_FILE, json.dumps(header, indent=1))
     run.save_bot(folder / BOT_FILE)
@@ -104,25 +130,20 @@ def _read_state(folder: Path) -> tuple[Tensors, Any]:
     state, header = read_tensors(folder / STATE_FILE)
     if not {"settings", "progress"} <= header.keys():
         raise InputError(f"{folder / STATE_FILE} holds a bot, and not a run's checkpoint. {_FROM_A_BOT}")
-    return state, header
+    return upgrade_state(state), _upgraded(header)
+
+
+def _upgraded(header: Plan) -> Plan:
+    if not (isinstance(header["settings"], dict) and "config" in header["settings"]):  # not a run of PPO
+        return header
+    return upgrade_header(header, Config(format=1).model_dump(mode="json", exclude=UNSTORED))
 
 
 def _difference(stored: Plan, wanted: Plan) -> str:
-    """The first setting that differs. The champion is the folder's to say, so it is not compared."""
+    """The first setting that differs."""
     old, new = stored["settings"], json.loads(json.dumps(wanted["settings"]))
     if not isinstance(old, dict):
         return "other settings"
     if ("algorithm" in old) != ("algorithm" in new):
         return "another algorithm"
-    if "algorithm" in new:
-        return difference(old, new)
-    defaults = Config(format=1).model_dump(mode="json", include=set(new["config"]))
-    config = _as_today(old.get("config"), defaults)
-    return difference(old | {"config": config, "champion": new["champion"]}, new)
-
-
-def _as_today(stored: Any, default: Any) -> Any:
-    """A stored preset with the keys that presets have now. One that it lacks had its default's effect."""
-    if isinstance(stored, dict) and isinstance(default, dict) and default:
-        return {key: _as_today(stored.get(key, value), value) for key, value in default.items()}
-    return [stored] if isinstance(default, list) and not isinstance(stored, list) else stored  # a schedule
+    return difference(old, new)

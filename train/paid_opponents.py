@@ -1,14 +1,14 @@
 """Language models among a league's opponents."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from tatemae.agents.hooks import Run as Plan
-from tatemae.agents.hooks import hooks
+from tatemae.agents.costs import Workload, begin_run, count_warnings, take_counts
 from tatemae.agents.llm.models import PREFIX
+from tatemae.agents.llm.runs import keeping_replies
 from tatemae.envs.errors import InputError, printable
-from tatemae.eval.runner.counts import count_warnings, take_counts
+from tatemae.envs.notes import note
 from tatemae.train.config import Config, League
 from tatemae.train.run import Run
 
@@ -25,19 +25,22 @@ def refuse_language_models(config: Config) -> None:
 
 
 @contextmanager
-def accounting(run: Run, steps: int | None) -> Iterator[None]:
-    """The opponents say beforehand what training up to `steps` may cost, and warn afterwards of fallbacks."""
+def accounting(run: Run, steps: int | None, folder: Path) -> Iterator[None]:
+    """The opponents say beforehand what training up to `steps` may cost, and warn afterwards of fallbacks.
+
+    Their replies are kept in the run's folder.
+    """
     named = run.league.named.items()
-    for name, bot in named if steps else ():
-        rates = (_moves_per_step(run.config.league, game.players, name) for game in run.games)
-        moves = round(((steps or 0) - run.progress.steps) * max(rates))
-        for begin in hooks(bot, "_begin_run"):
-            begin(Plan([(run.games[0], 0)], None, moves))
-    try:
-        yield
-    finally:
-        for warning in count_warnings(named, take_counts(named)):
-            warnings.warn(warning, stacklevel=1)
+    with keeping_replies({}, folder):
+        for name, bot in named if steps else ():
+            rates = (_moves_per_step(run.config.league, game.players, name) for game in run.games)
+            moves = round(((steps or 0) - run.progress.steps) * max(rates))
+            begin_run(bot, Workload([(run.games[0], 0)], None, moves))
+        try:
+            yield
+        finally:
+            for warning in count_warnings(named, take_counts(named)):
+                note(warning)
 
 
 def _moves_per_step(league: League, players: int, name: str) -> float:

@@ -23,6 +23,7 @@ from tatemae.train.ppo.learner import Learner
 from tatemae.train.start import first_network
 from tatemae.train.state import Parts, gather, restore
 
+UNSTORED = {"players", "steps", "options"}  # a preset's keys that the command can override
 MATCH_SEED = 2**40  # the deals of the matches during a run, far from the seeds that results are reported on
 
 
@@ -54,20 +55,22 @@ class Run:
         check_trainable(network, game, config.ppo)
         self.games, self.config, self.seed = games, config, seed
         self.learner = Learner(network.to(pick_device(device)), config.ppo, group)
-        self.league = League(games, config, self.learner.average, device, self.champion)
+        self.league = League(games, config, self.learner, device, self.champion)
         self.progress = Progress()
+        self.history: dict[str, Any] = {}
         self.settings: dict[str, Any] = {
             "game": game.spec() | {"players": [each.players for each in games], "version": game.version},
             "seed": seed,
-            "config": config.model_dump(mode="json", exclude={"players", "steps", "options"}),
+            "config": config.model_dump(mode="json", exclude=UNSTORED),
             "champion": self.champion,
         }
 
     def update(self, fraction: float) -> dict[str, float]:
         generator = np.random.default_rng([self.seed, self.progress.updates])
-        statistics = self.learner.iterate(self.league.lineups(fraction, generator), fraction, generator)
+        lineups = self.league.lineups(fraction, generator)
+        statistics = self.learner.iterate(lineups, fraction, generator, self.league.exploiter)
         self.progress.updates += 1
-        self.league.grow(self.learner, self.progress.updates, fraction, generator)
+        self.league.grow(self.progress.updates, fraction, generator)
         self.progress.steps += int(statistics.pop("decisions"))
         return statistics
 
@@ -93,7 +96,13 @@ class Run:
     def parts(self) -> Parts:
         """With `progress`, all that resuming needs. Generators need no state: each update seeds its own."""
         learner = self.learner
-        own: Parts = {"network": learner.network, "average": learner.average, "adam": learner.optimiser}
+        own: dict[str, Any] = {
+            "network": learner.network,
+            "average": learner.average,
+            "adam": learner.optimiser,
+        }
+        if exploiter := self.league.exploiter:
+            own |= {"exploiter": exploiter.network, "exploiter_adam": exploiter.optimiser}
         return {**own, **self.league.pools}
 
     def state(self) -> Tensors:

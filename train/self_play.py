@@ -8,11 +8,20 @@ from typing import Any
 
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError, one_of, whole_number
+from tatemae.envs.notes import note
 from tatemae.train.budget import Budget, torch_settings
 from tatemae.train.config import Config, load_config
 from tatemae.train.distributed.driver import Driver, Hardware
 from tatemae.train.distributed.group import WorkerLost
-from tatemae.train.folder import claim_run, curves_of, draw_statistics, load_state, open_run, save_state
+from tatemae.train.folder import (
+    begun_with,
+    claim_run,
+    curves_of,
+    draw_statistics,
+    load_state,
+    open_run,
+    save_state,
+)
 from tatemae.train.loop import Figures, Report, spend
 from tatemae.train.paid_opponents import accounting, refuse_language_models
 from tatemae.train.ppo.rollout import Diverged
@@ -46,7 +55,8 @@ def train(
         players: One table size, in place of the preset's.
         steps: The budget in decisions, as a total over all the times that the folder is resumed.
         minutes: A budget in time instead. With neither, the preset's `steps` applies.
-        config: A preset's file, or a built-in preset's name. By default, the game's own.
+        config: A preset's file, or a built-in preset's name. By default, the game's own, or for a run that
+            has begun, the settings that it began with.
         algo: "ppo", or "sb3" for Stable-Baselines3's MaskablePPO.
         seed: Fixes the first weights, the deals and the moves.
         threads: How many threads each process gives to its network.
@@ -71,10 +81,12 @@ def train(
             train_sb3(rules, folder, budget, seed, None if config is None else Path(config), device, report)
     else:
         preset = config if isinstance(config, Config) else load_config(config, game)
+        if config is None:
+            preset = begun_with(folder, preset)
         budget = Budget(preset.steps if steps is minutes is None else steps, minutes)
-        train_ppo(
-            {"name": game, "players": players} | options, folder, preset, budget, seed, hardware, report
-        )
+        spec = {"name": game, "players": players} | options
+        if not train_ppo(spec, folder, preset, budget, seed, hardware, report):
+            note(f"This is a stored run: {folder} had already spent this budget.")
     return folder
 
 
@@ -87,12 +99,9 @@ def train_ppo(
     hardware: Hardware,
     report: Report,
     champion: int | None = None,
-) -> None:
-    """`spec` is the keywords of `make_game`. If its `players` is None, the preset's apply."""
-    counts = [spec["players"]] if spec["players"] is not None or not preset.players else preset.players
-    spec = preset.game_options(spec["name"], spec)
-    options = {key: value for key, value in spec.items() if key not in ("name", "players")}
-    games = [make_game(spec["name"], players=count, **options) for count in counts]
+) -> bool:
+    """Whether any budget was left. `spec` is the keywords of `make_game`, whose `players` may be None."""
+    games = preset.tables(spec)
     hardware.check(preset.ppo)
     if not hardware.alone:
         refuse_language_models(preset)
@@ -104,10 +113,11 @@ def train_ppo(
                 load_state(folder, run)
                 save_state(folder, run, run.state())
                 if budget.spent(run.progress.steps, run.progress.seconds) >= 1:
-                    return
+                    return False
                 try:
-                    with hardware.start(run, ray) as trainer, accounting(run, budget.steps):
-                        return _train(run, trainer, folder, budget, report)
+                    with hardware.start(run, ray) as trainer, accounting(run, budget.steps, folder):
+                        _train(run, trainer, folder, budget, report)
+                        return True
                 except Diverged:
                     raise InputError(
                         f"training diverged after {run.progress.steps:,} steps. "

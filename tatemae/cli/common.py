@@ -84,7 +84,7 @@ def table(label: str, *figures: str) -> Table:
 @contextmanager
 def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
     """A `progress(done, total)` that draws on a terminal. Meanwhile, what bots print goes to stderr."""
-    from tatemae.agents.hooks import showing_status
+    from tatemae.agents.costs import showing_status
 
     columns = BarColumn(), MofNCompleteColumn(), TextColumn(unit), TimeRemainingColumn()
     status = TextColumn("{task.description}", markup=False)

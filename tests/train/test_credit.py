@@ -7,9 +7,11 @@ import torch
 from tatemae import agents
 from tatemae.agents.networks import _tensors
 from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.agents.networks.critic import SCORE, SCORE_UNIT, WIN
 from tatemae.envs.engine.registry import make_game
 from tatemae.train.league.league import lone_seat
-from tatemae.train.ppo.rollout import LEARNER, SCORE, SCORE_UNIT, WIN, Lineup, lambda_returns, roll_out
+from tatemae.train.ppo.credit import lambda_returns
+from tatemae.train.ppo.rollout import LEARNER, Lineup, roll_out
 from tests.envs.helpers import TABLES, every_table, random_actions
 
 

@@ -13,6 +13,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from scripts.kuhn import exploitability_of
 from tatemae import agents
 from tatemae.agents.networks import Mlp, Network, Output
 from tatemae.envs import InputError, make_batch, make_env, make_game
@@ -20,7 +21,6 @@ from tatemae.eval import match
 from tatemae.train import exploit, kit, train
 from tests.envs.helpers import DATA
 from tests.train.helper import preset, weights
-from tests.train.kuhn import exploitability_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KUHN = make_game("kuhn_poker", reward="score")

@@ -6,18 +6,21 @@ import torch
 
 from tatemae.agents.networks import _tensors
 from tatemae.agents.networks.checkpoint import Architecture, make_network
-from tatemae.envs.builtin.sit_near_you.state import FIRST_BET, FIRST_GUESS
+from tatemae.envs import InputError
+from tatemae.envs.builtin.sit_near_you.state import FIRST_BET, FIRST_GUESS, OWN_SEAT, PASS, SQUARES
 from tatemae.envs.engine.registry import make_game
 from tatemae.train.league.league import League
-from tatemae.train.ppo.rollout import LEARNER, roll_out
+from tatemae.train.ppo.learner import Learner
+from tatemae.train.ppo.rollout import EXPLOITER, LEARNER, roll_out
+from tatemae.train.run import Run
 from tests.train.helper import preset
 
 
 def tables(game, players, games=4000, **league):
     rules = [make_game(game, players=count) for count in players]
-    return League(rules, preset(ppo={"games": games}, league=league), torch.nn.Linear(1, 1), "cpu").lineups(
-        0, np.random.default_rng(0)
-    )
+    config = preset(ppo={"games": games}, league=league)
+    learner = Learner(torch.nn.Linear(1, 1), config.ppo)
+    return League(rules, config, learner, "cpu").lineups(0, np.random.default_rng(0))
 
 
 def test_the_league_seats_its_opponents_in_their_shares():
@@ -44,3 +47,47 @@ def test_staged_openings_give_the_learner_certain_crushes_and_hunches_about_them
         hunches = network(_tensors(seen.features, "cpu")).hunches.numpy() * seen.mask
         certain.append((hunches[:, FIRST_GUESS:FIRST_BET] > 0.999).any(1).sum())
     assert certain[1] > 10 > certain[0]
+
+
+def test_the_live_exploiter_holds_one_seat_against_the_true_policy_from_the_first_move():
+    (table,) = tables("kuhn_poker", [3], opponents={"random": 0.5, "exploiters": 0.3}, rare_starts=1.0)
+    exploited = (table.seating == EXPLOITER).any(1)
+    assert exploited.mean() == pytest.approx(0.3, abs=0.03)
+    assert (np.sort(table.seating[exploited]) == [EXPLOITER, LEARNER, LEARNER]).all()
+    assert not table.openings[exploited].any() and table.openings[~exploited].any()
+
+
+def test_the_exploiter_learns_in_the_learners_games_and_is_restarted_from_it():
+    """The learner stands still at uniform play, where a best response wins 0.458 chips a game."""
+    league = {"opponents": {"exploiters": 1.0}, "exploiter_every": 40, "exploiter_updates": 0}
+    ppo = {"games": 512, "learning_rate": [0.0, 0.02], "entropy": 0, "gae_lambda": 1}
+    torch.manual_seed(0)
+    run = Run([make_game("kuhn_poker", reward="score")], preset(ppo=ppo, league=league), 0, "cpu")
+    earned = [run.update(0)["exploiter_return"] for _ in range(41)]
+    assert np.mean(earned[30:40]) == pytest.approx(0.458, abs=0.07)
+    assert abs(earned[0]) < 0.2 and abs(earned[40]) < 0.2
+    assert len(run.league.pools["exploiters"]) == 1
+
+
+@pytest.mark.parametrize("players", [3, 6])
+def test_seats_are_made_to_play_in_the_games_styles(players):
+    def played(**styles):
+        (table,) = tables("sit_near_you", [players], 32, styles=styles)
+        seen = roll_out(network, table, 1.0)
+        assert seen.mask[np.arange(len(seen)), seen.action].all()
+        first = np.unique(seen.game * players + seen.seat, return_index=True)[1]
+        guessing = seen.mask[:, FIRST_GUESS:FIRST_BET].any(1)
+        return seen.mask[first, OWN_SEAT * SQUARES : PASS].any(1).mean(), (
+            guessing > seen.mask[:, PASS]
+        ).sum()
+
+    torch.manual_seed(0)
+    network = make_network(make_game("sit_near_you"), Architecture())
+    (may_sit, must_guess), late, eager = played(), played(late=0.5), played(Eager=1)
+    assert may_sit == 1 and late[0] == pytest.approx(0.5, abs=0.12)
+    assert eager[0] == 1 and eager[1] > 2 * must_guess
+
+
+def test_an_unknown_style_is_refused():
+    with pytest.raises(InputError, match=r"no style .shy. \(it has late, eager\)"):
+        tables("sit_near_you", [4], styles={"shy": 0.1})

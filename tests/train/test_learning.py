@@ -2,10 +2,10 @@
 
 import pytest
 
+from scripts.kuhn import BEST_RESPONSES, exploitability_of
 from tatemae import agents
 from tatemae.train import exploit, train
 from tests.train.helper import preset
-from tests.train.kuhn import BEST_RESPONSES, exploitability_of
 
 
 def test_self_play_nears_the_equilibrium_of_kuhn_poker(tmp_path):

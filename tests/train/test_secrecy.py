@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from scripts.certain import certain_positions
 from tatemae import agents
 from tatemae.agents.games.sit_near_you.reading_network import SPARRING
 from tatemae.agents.games.sit_near_you.secrecy import charged
@@ -18,7 +19,6 @@ from tatemae.train import train
 from tatemae.train.config import Ppo
 from tatemae.train.ppo.loss import loss, loss_inputs, loss_weights
 from tatemae.train.ppo.rollout import LEARNER, Lineup, roll_out
-from tests.agents.certain import certain_positions
 from tests.agents.test_reading_network import played
 from tests.train.helper import preset
 

@@ -61,7 +61,7 @@ def test_a_sweep_resumes_to_the_same_result_with_any_workers(tmp_path):
 
 def test_a_run_sent_away_in_legs_equals_one_trained_at_home(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
-    run, legs = runs.Run(tmp_path / "away", load_config(TINY, "kuhn_poker"), 1), []
+    run, legs = runs.Trial(tmp_path / "away", load_config(TINY, "kuhn_poker"), 1), []
     common = runs.Common({"name": "kuhn_poker", "players": None}, "cpu", 1)
     while not (legs and legs[-1].ended):
         legs.append(runs.train_away((common, 0), (run, runs.checkpoint(run.folder))))
@@ -77,7 +77,7 @@ def test_ray_is_sent_the_device_that_was_reserved(tmp_path, monkeypatch, has_gpu
         raise KeyboardInterrupt
 
     monkeypatch.setattr("torch.cuda.is_available", lambda: has_gpu)
-    monkeypatch.setattr("tatemae.train.sweeps.driver.ordered_map", ordered_map)
+    monkeypatch.setattr("tatemae.eval.runner.job.ordered_map", ordered_map)
     with pytest.raises(KeyboardInterrupt):
         sweep("kuhn_poker", tmp_path, config=TINY, device="auto", ray="auto")
 
@@ -95,7 +95,7 @@ def test_a_failed_run_is_named_and_the_rest_go_on(cli, tmp_path):
         "--out",
         tmp_path,
     )
-    assert "setting-1/seed-0 failed" in done.stderr
+    assert "setting-1/seed-0 failed" in done.stdout
     assert 'network.kind="mlp"' in done.stdout
     assert "<b>" not in (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -126,4 +126,4 @@ def test_the_stored_sample_resumes(tmp_path):
     folder = shutil.copytree(TINY.parent, tmp_path / "sample")
     stored = json.loads((folder / "results.json").read_text())
     sweep("kuhn_poker", folder, config=TINY, seeds=1)
-    assert json.loads((folder / "results.json").read_text()) == stored
+    assert json.loads((folder / "results.json").read_text()) == stored | {"warnings": []}

@@ -7,18 +7,20 @@ from typing import Any, Protocol
 import numpy as np
 
 from tatemae.agents.bot import Bot
-from tatemae.agents.networks import Network
 from tatemae.agents.networks.bot import NetworkBot
 from tatemae.agents.registry import load, pinned
-from tatemae.agents.seats import apart
+from tatemae.agents.seats import apart, refuse_outside_series
 from tatemae.envs.engine.batch import Batch
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.state import Array
-from tatemae.train.config import POOLS, Config, scheduled
+from tatemae.envs.errors import InputError, brief
+from tatemae.train.config import POOLS, Config, Ppo, scheduled
 from tatemae.train.pool import Pool
 from tatemae.train.ppo.learner import Learner
-from tatemae.train.ppo.rollout import LEARNER, Lineup
+from tatemae.train.ppo.rollout import EXPLOITER, LEARNER, Lineup, Style
+
+RETIRED_SHARE = 0.25  # of the games against exploiters, so that the holes which they found stay closed
 
 
 def lone_seat(game: Game, games: int, opponent: Bot, generator: np.random.Generator) -> Lineup:
@@ -47,24 +49,50 @@ class Staging(Protocol):
 STAGING = Part("staging", Staging, "tatemae.agents.games.{}.staging")
 
 
+class Styles(Protocol):
+    """A game's part `styles`."""
+
+    STYLES: dict[str, Style]
+
+
+STYLES = Part("styles", Styles, "tatemae.agents.games.{}.styles")
+
+
+def _styles(game: Game, shares: dict[str, float]) -> list[tuple[Style, float]]:
+    own = STYLES.of(game.id)
+    known = own.STYLES if own else {}
+    for name in shares:
+        if name not in known:
+            raise InputError(f"{game.title} has no style {brief(name)} (it has {', '.join(known) or 'none'})")
+    return [(known[name], share) for name, share in shares.items()]
+
+
 class League:
-    """`network` holds the learner's averaged weights, which the snapshots copy."""
+    """The learner's rivals. Snapshots copy its averaged weights."""
 
     def __init__(
         self,
         games: Sequence[Game],
         config: Config,
-        network: Network,
+        learner: Learner,
         device: str,
         champion: int | None = None,
     ) -> None:
-        self.config = config
-        self.pools = {name: Pool(network, config.league.pool) for name in POOLS}
+        self.config, self._learner = config, learner
+        self.pools = {name: Pool(learner.average, config.league.pool) for name in POOLS}
         self._names = {name for game in games for name in config.league.shares(game.players)}
         self.named = {
             name: apart(load(pinned(name, games[0].id, champion), games[0].id, device=device))
             for name in sorted(self._names - {*POOLS})
         }
+        for bot in self.named.values():
+            refuse_outside_series(bot, "training")
+        self.exploiter = None
+        if "exploiters" in self._names:
+            self.exploiter = Learner(
+                copy.deepcopy(learner.network), _best_response(config.ppo), learner.group
+            )
+        self._styles = _styles(games[0], config.league.styles)
         self._variants = VARIANTS.of(games[0].id)
         self._stage = getattr(STAGING.of(games[0].id), "stage", None)
         self._sizes = [game.players for game in games]
@@ -87,36 +115,49 @@ class League:
         settings = self.config.league
         if self._variants and generator.random() < settings.varied:
             game = self._variants.vary(game, generator)
-        opponents, shares = [], []
+        opponents, shares, live = [], [], 0.0
         for name, share in settings.shares(game.players).items():
+            if name == "exploiters" and meets_pools:
+                live = share * (1 - RETIRED_SHARE if self.pools[name] else 1)
+                share -= live
             if name in self.named:
                 opponents.append(self.named[name])
                 shares.append(share)
             elif meets_pools and (pool := self.pools[name]):
                 opponents.append(NetworkBot(pool.draw(generator)))
                 shares.append(share)
-        opponent = np.searchsorted(np.cumsum(shares), generator.random(games))
+        kind = generator.random(games)
+        opponent = np.searchsorted(np.cumsum(shares), kind)
         learning = generator.random((games, game.players)) < 0.5
         learning &= generator.random((games, 1)) >= settings.alone
-        learning |= generator.integers(game.players, size=(games, 1)) == np.arange(game.players)
+        lone = generator.integers(game.players, size=(games, 1)) == np.arange(game.players)
+        learning |= lone
         learning[opponent == len(opponents)] = True
         moves, draw = generator.integers(settings.rare_moves + 1, size=games), generator.random(games)
         staged = draw >= 1 - scheduled(settings.staged_starts, fraction)
         openings = np.where(staged, 2 * moves, moves * (draw < settings.rare_starts))
         seating = np.where(learning, LEARNER, opponent[:, None])
-        return Lineup(game, seating, opponents, int(generator.integers(2**63)), openings, staged, self._stage)
+        exploited = kind >= 1 - live  # among the games that no opponent claims
+        seating[exploited[:, None] & lone], openings[exploited] = EXPLOITER, 0
+        seed = int(generator.integers(2**63))
+        return Lineup(game, seating, opponents, seed, openings, staged, self._stage, self._styles)
 
-    def grow(self, learner: Learner, updates: int, fraction: float, generator: np.random.Generator) -> None:
-        """Add a snapshot, or an exploiter of the learner's averaged weights, when that is due."""
-        settings = self.config.league
+    def grow(self, updates: int, fraction: float, generator: np.random.Generator) -> None:
+        """Add a snapshot, or retire the exploiter and start another from the learner, when that is due."""
+        settings, exploiter = self.config.league, self.exploiter
         if "snapshots" in self._names and updates % settings.snapshot_every == 0:
             self.pools["snapshots"].add(generator)
-        if "exploiters" in self._names and updates % settings.exploiter_every == 0:
-            target = NetworkBot(learner.average)
-            exploiter = Learner(
-                copy.deepcopy(learner.network), self.config.ppo.for_exploiters(), learner.group
-            )
+        if exploiter and updates % settings.exploiter_every == 0:
+            self.pools["exploiters"].add(generator, copy.deepcopy(exploiter.network).requires_grad_(False))
+            exploiter.network.load_state_dict(self._learner.network.state_dict())
+            exploiter.optimiser.state.clear()
+            target = NetworkBot(self._learner.average)
             for _ in range(settings.exploiter_updates):
                 lineups = [lone_seat(game, games, target, generator) for game, games in self._batches]
                 exploiter.iterate(lineups, fraction, generator)
-            self.pools["exploiters"].add(generator, exploiter.network)
+
+
+def _best_response(settings: Ppo) -> Ppo:
+    """Nothing holds an exploiter back, and it is still quick to learn when the learner has slowed down."""
+    changes = {"anchor": (0.0,), "trembles": (0.0,), "learning_rate": (max(settings.learning_rate) / 2,)}
+    return settings.for_exploiters().model_copy(update=changes)

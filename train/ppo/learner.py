@@ -7,13 +7,21 @@ import numpy as np
 import torch
 
 from tatemae.agents.networks import Network
+from tatemae.agents.networks.critic import SCORE, SCORE_UNIT, WIN
 from tatemae.agents.networks.running import differentiate, evaluate
 from tatemae.envs.engine.state import Array
 from tatemae.train.config import Ppo, scheduled
 from tatemae.train.ppo.experience import Experience
 from tatemae.train.ppo.group import ALONE, Group
 from tatemae.train.ppo.loss import STATISTICS, anchor, loss, loss_inputs, loss_weights
-from tatemae.train.ppo.rollout import SCORE, SCORE_UNIT, WIN, Diverged, Lineup, roll_out
+from tatemae.train.ppo.rollout import (
+    EXPLOITER,
+    LEARNER,
+    Diverged,
+    Lineup,
+    Recorder,
+    roll_out_together,
+)
 
 MAX_WEIGHT = 1e4  # past this a run has diverged, though it may take another update to overflow
 
@@ -35,10 +43,36 @@ class Learner:
         self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
 
     def iterate(
-        self, lineups: Sequence[Lineup], fraction: float, generator: np.random.Generator
+        self,
+        lineups: Sequence[Lineup],
+        fraction: float,
+        generator: np.random.Generator,
+        exploiter: "Learner | None" = None,
     ) -> dict[str, float]:
-        """Play the lineups and learn from them. `fraction` is how far along the schedules the run is."""
-        rollouts = [self._play(self.group.share(lineup), fraction) for lineup in lineups]
+        """Play the lineups and learn from them. `fraction` is how far along the schedules the run is.
+
+        `exploiter` holds the seats that are marked EXPLOITER, and learns from the same games.
+        """
+        learners = {LEARNER: self, EXPLOITER: exploiter} if exploiter else {LEARNER: self}
+        rollouts: dict[int, list[Rollout]] = {index: [] for index in learners}
+        for lineup in map(self.group.share, lineups):
+            recorders = {
+                index: Recorder(each.network, lineup, each.settings.gae_lambda, each.settings)
+                for index, each in learners.items()
+            }
+            for index, experience in roll_out_together(recorders, lineup).items():
+                weight = scheduled(learners[index].settings.score_weight, fraction)
+                rollouts[index].append(
+                    (experience, advantages(experience, lineup, weight) if experience else np.zeros(0))
+                )
+        statistics = self._learn(rollouts[LEARNER], fraction, generator)
+        if exploiter and (own := exploiter._learn(rollouts[EXPLOITER], fraction, generator))["decisions"]:
+            statistics["exploiter_return"] = own["mean_return"]
+        return statistics
+
+    def _learn(
+        self, rollouts: Sequence[Rollout], fraction: float, generator: np.random.Generator
+    ) -> dict[str, float]:
         decisions = self.group.total([len(advantage) for _, advantage in rollouts])
         if not decisions.any():
             return {"decisions": 0}
@@ -51,12 +85,6 @@ class Learner:
             "explained_variance": self._explained_variance(played),
         }
         return statistics | self._returns(played)
-
-    def _play(self, lineup: Lineup, fraction: float) -> Rollout:
-        experience = roll_out(self.network, lineup, self.settings.gae_lambda, self.settings)
-        if experience is None:
-            return None, np.zeros(0)
-        return experience, advantages(experience, lineup, scheduled(self.settings.score_weight, fraction))
 
     def _update(
         self, rollouts: Sequence[Rollout], decisions: Array, fraction: float, generator: np.random.Generator

@@ -3,12 +3,13 @@
 import numpy as np
 
 from tatemae.agents.networks import _RULED_OUT, Arrays, Network, Tensors, _masked
+from tatemae.agents.networks.critic import SCORE, WIN
 from tatemae.agents.networks.layers import one_hot
 from tatemae.agents.networks.running import MASK
 from tatemae.envs.engine.state import Array
 from tatemae.train.config import Ppo, scheduled
 from tatemae.train.ppo.experience import Experience
-from tatemae.train.ppo.rollout import SCORE, WIN, critic_of, critic_values
+from tatemae.train.ppo.rollout import critic_of, critic_values
 
 STATISTICS = ("entropy", "kl", "clip_fraction", "value_loss", "belief_loss", "leak")
 # Terms that a weight of 0 leaves out.

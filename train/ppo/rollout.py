@@ -1,6 +1,6 @@
-"""Playing whole games, and crediting each of the learner's decisions with what followed."""
+"""Playing whole games, and recording the decisions of the networks that learn from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -10,22 +10,26 @@ import torch
 from tatemae.agents.bot import BOT_STREAM, Bot, RandomBot, draw_actions
 from tatemae.agents.networks import Arrays, Network, Output, Tensors, _masked
 from tatemae.agents.networks.bot import NetworkBot
+from tatemae.agents.networks.critic import SCORE, SCORE_UNIT, WIN
 from tatemae.agents.networks.running import MASK, evaluate
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.batch import Batch
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
-from tatemae.envs.engine.state import Array, join_records
+from tatemae.envs.engine.state import NONE, Array, join_records
 from tatemae.envs.engine.view import Views
 from tatemae.train.config import Ppo
+from tatemae.train.ppo.credit import lambda_returns, next_rows
 from tatemae.train.ppo.experience import Experience
 
-LEARNER, AT_RANDOM, STAGED = -1, -2, -3  # who moves, beside the opponents
-WIN, SCORE = range(2)  # the two kinds of value
-SCORE_UNIT = 5.0  # points to a unit of the critic's output
-REDRAW_STREAM = BOT_STREAM + 1
+LEARNER, AT_RANDOM, STAGED, EXPLOITER = -1, -2, -3, -4  # who moves, beside the opponents
+REDRAW_STREAM, STYLE_STREAM = BOT_STREAM + 1, BOT_STREAM + 2
 REDRAW_ROWS = 4096  # read at once
+
+
+# From views, and a key for each seat of each game, to a mask of the moves that the style allows.
+Style = Callable[[Views, Array], Array]
 
 
 class Diverged(ArithmeticError):
@@ -34,7 +38,7 @@ class Diverged(ArithmeticError):
 
 @dataclass(frozen=True)
 class Lineup:
-    """Games to play. `seating` is `[games, seats]`: LEARNER, or an index into `opponents`."""
+    """Games to play. `seating` is `[games, seats]`: LEARNER, EXPLOITER, or an index into `opponents`."""
 
     game: Game
     seating: Array
@@ -43,6 +47,7 @@ class Lineup:
     openings: Array | int = 0  # [games] how many decisions are made at random first
     staged: Array | bool = False  # [games] those whose openings come from `stage` instead
     stage: Callable[[Batch, Array, Array], Array] | None = None
+    styles: Sequence[tuple[Style, float]] = ()  # each with its share of the learner's seats
 
 
 def critic_of(output: Output) -> torch.Tensor:
@@ -65,17 +70,16 @@ def roll_out(
 
     `secrecy` holds the settings of the charge on leaks.
     """
+    return roll_out_together({LEARNER: Recorder(network, lineup, gae_lambda, secrecy)}, lineup)[LEARNER]
+
+
+def roll_out_together(recorders: Mapping[int, "Recorder"], lineup: Lineup) -> dict[int, Experience | None]:
+    """The same for several networks at one table, each under its number in `lineup.seating`."""
     game, games = lineup.game, len(lineup.seating)
     batch = Batch(game, games, seed=lineup.seed, restart=False, observe=False)
     step = batch.reset()
     opener = np.where(lineup.staged, STAGED, AT_RANDOM)
     slots, game_keys = np.arange(games), derive(lineup.seed, BOT_STREAM, np.arange(games))
-    features: list[Arrays] = []
-    decisions: list[Arrays] = []
-    charging, viewed = secrecy is not None and any(secrecy.leak_charge), []
-    uncharged = np.random.default_rng(lineup.seed).random(lineup.seating.shape) < (
-        secrecy.uncharged if secrecy else 0
-    )
     decision, earned = 0, np.zeros((games, game.players), np.float32)
     while not step.done.all():
         keys = derive(game_keys, decision)
@@ -83,14 +87,8 @@ def roll_out(
         actions, choosing = _forced_moves(step.action_mask)
         for index in sorted(set(mover[choosing].tolist())):
             turn = np.flatnonzero(choosing & (mover == index))
-            if index == LEARNER:
-                views, exempt = batch.views(turn), uncharged[turn, step.player[turn]]
-                seen, chosen = _choose(network, batch, turn, views, exempt, keys[turn])
-                if charging:
-                    viewed.append(views._data)
-                features.append(seen)
-                decisions.append(chosen | {"earned": earned[turn, views.seat]})
-                actions[turn] = chosen["action"]
+            if index in recorders:
+                actions[turn] = recorders[index].choose(batch, turn, keys[turn], earned)
             elif index == STAGED and lineup.stage:
                 actions[turn] = lineup.stage(batch, turn, keys[turn])
             else:
@@ -98,71 +96,102 @@ def roll_out(
                 actions[turn] = bot.choose_batch(batch.views(turn), keys[turn])
         step = batch.step(actions)
         decision, earned = decision + 1, earned + step.rewards
-    if not decisions:
-        return None
-    seen, chosen = _join(features), _join(decisions)
-    seen |= network.read_hindsight(game, seen, batch._states, chosen["slot"])
-    redrawn = {}
-    if charging:
-        views = Views(game, join_records(viewed), chosen["mask"])
-        keys = derive(lineup.seed, REDRAW_STREAM, np.arange(len(views)))
-        redrawn = _redrawn(network, views, uncharged[chosen["slot"], chosen["seat"]], keys)
-    returns = lambda_returns(
-        chosen["slot"],
-        chosen["seat"],
-        chosen["values"],
-        _above_mean(chosen["scores"]) / SCORE_UNIT,
-        np.stack([batch.win_shares, _above_mean(batch.final_scores) / SCORE_UNIT], 2),
-        gae_lambda,
-    )
-    slot, seat = chosen["slot"], chosen["seat"]
-    following = _following(slot * game.players + seat)
-    earned_by_then = np.where(following < 0, earned[slot, seat], chosen["earned"][following])
-    return Experience(
-        features=seen,
-        mask=chosen["mask"],
-        action=chosen["action"],
-        log_probability=chosen["log_probability"],
-        game=slot,
-        seat=seat,
-        reward=earned_by_then - chosen["earned"],
-        outcome=earned[slot, seat] - chosen["earned"],
-        next=following,
-        values=chosen["values"],
-        returns=returns,
-        _redrawn=redrawn,
-    )
+    return {index: recorder.experience(batch, earned) for index, recorder in recorders.items()}
 
 
-def _following(chooser: Array) -> Array:
-    """For each row, the next with the same `chooser`, or -1."""
-    order, following = np.argsort(chooser, kind="stable"), np.full(len(chooser), -1)
-    same = chooser[order[:-1]] == chooser[order[1:]]
-    following[order[:-1][same]] = order[1:][same]
-    return following
+class Recorder:
+    """One network's decisions in a lineup's games."""
 
+    def __init__(self, network: Network, lineup: Lineup, gae_lambda: float, secrecy: Ppo | None) -> None:
+        self._network, self._lineup, self._gae_lambda = network, lineup, gae_lambda
+        self._charging = secrecy is not None and any(secrecy.leak_charge)
+        generator, seats = np.random.default_rng(lineup.seed), lineup.seating.shape
+        self._uncharged = generator.random(seats) < (secrecy.uncharged if secrecy else 0)
+        self._style = np.searchsorted(
+            np.cumsum([share for _, share in lineup.styles]), generator.random(seats)
+        )
+        self._style[(lineup.seating == EXPLOITER).any(1)] = NONE  # an exploiter must meet the true policy
+        self._features: list[Arrays] = []
+        self._decisions: list[Arrays] = []
+        self._viewed: list[Array] = []
 
-def _choose(
-    network: Network, batch: Batch, turn: Array, views: Views, exempt: Array, keys: Array
-) -> tuple[Arrays, Arrays]:
-    features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
-    if exempt.any():
-        features = network._uncharged(features, exempt)
-    policy, values = evaluate(network, _policy_and_values, features | {MASK: views.action_mask}).values()
-    actions = np.empty(len(turn), np.int64)
-    draw_actions(policy, keys, actions)
-    probability = policy[np.arange(len(turn)), actions]
-    if not ((probability > 0).all() and np.isfinite(values).all()):
-        raise Diverged
-    return features, {
-        "slot": turn,
-        "seat": views.seat,
-        "scores": batch.scores()[turn],
-        "mask": views.action_mask,
-        "action": actions,
-        "log_probability": np.log(probability),
-        "values": values.copy(),  # a view would keep the policy in memory
-    }
+    def choose(self, batch: Batch, turn: Array, keys: Array, earned: Array) -> Array:
+        """Actions for the games `turn`. `earned` is `[games, seats]`: the rewards so far."""
+        network, views = self._network, batch.views(turn)
+        seat, mask = views.seat, self._allowed(views, turn)
+        features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
+        if (exempt := self._uncharged[turn, seat]).any():
+            features = network._uncharged(features, exempt)
+        policy, values = evaluate(network, _policy_and_values, features | {MASK: mask}).values()
+        actions = np.empty(len(turn), np.int64)
+        draw_actions(policy, keys, actions)
+        probability = policy[np.arange(len(turn)), actions]
+        if not ((probability > 0).all() and np.isfinite(values).all()):
+            raise Diverged
+        if self._charging:
+            self._viewed.append(views._data)
+        self._features.append(features)
+        self._decisions.append(
+            {
+                "slot": turn,
+                "seat": seat,
+                "scores": batch.scores()[turn],
+                "earned": earned[turn, seat],
+                "mask": mask,
+                "action": actions,
+                "log_probability": np.log(probability),
+                "values": values.copy(),  # a view would keep the policy in memory
+            }
+        )
+        return actions
+
+    def _allowed(self, views: Views, turn: Array) -> Array:
+        """The legal moves, narrowed by each seat's style wherever that leaves one."""
+        mask = views.action_mask
+        for number, (style, _) in enumerate(self._lineup.styles):
+            if len(rows := np.flatnonzero(self._style[turn, views.seat] == number)):
+                own, mask = views.select(rows), mask.copy()
+                keys = derive(self._lineup.seed, STYLE_STREAM, turn[rows], own.seat)
+                allowed = style(own, keys) * own.action_mask
+                mask[rows] = np.where(allowed.any(1, keepdims=True), allowed, own.action_mask)
+        return mask
+
+    def experience(self, batch: Batch, earned: Array) -> Experience | None:
+        """The decisions with their credit, once the batch's games are over."""
+        if not self._decisions:
+            return None
+        game, seen, chosen = batch.game, _join(self._features), _join(self._decisions)
+        slot, seat = chosen["slot"], chosen["seat"]
+        seen |= self._network.read_hindsight(game, seen, batch._states, slot)
+        redrawn = {}
+        if self._charging:
+            views = Views(game, join_records(self._viewed), chosen["mask"])
+            keys = derive(self._lineup.seed, REDRAW_STREAM, np.arange(len(views)))
+            redrawn = _redrawn(self._network, views, self._uncharged[slot, seat], keys)
+        returns = lambda_returns(
+            slot,
+            seat,
+            chosen["values"],
+            _above_mean(chosen["scores"]) / SCORE_UNIT,
+            np.stack([batch.win_shares, _above_mean(batch.final_scores) / SCORE_UNIT], 2),
+            self._gae_lambda,
+        )
+        following = next_rows(slot * game.players + seat)
+        earned_by_then = np.where(following < 0, earned[slot, seat], chosen["earned"][following])
+        return Experience(
+            features=seen,
+            mask=chosen["mask"],
+            action=chosen["action"],
+            log_probability=chosen["log_probability"],
+            game=slot,
+            seat=seat,
+            reward=earned_by_then - chosen["earned"],
+            outcome=earned[slot, seat] - chosen["earned"],
+            next=following,
+            values=chosen["values"],
+            returns=returns,
+            _redrawn=redrawn,
+        )
 
 
 class Secrecy(Protocol):
@@ -217,34 +246,3 @@ def _find_forced(masks: Array, actions: Array, choosing: Array) -> None:
             if masks[row, action]:
                 legal, last = legal + 1, action
         actions[row], choosing[row] = last * (legal == 1), legal > 1
-
-
-def lambda_returns(
-    slot: Array, seat: Array, values: Array, scores: Array, final: Array, weight: float
-) -> Array:
-    """TD(λ) returns (Schulman et al. 2016) along each seat's own decisions, which are in the order played.
-
-    `scores` is `[rows, seats]` at each decision, and `final` `[games, seats, 2]`, both by seat number.
-    Whatever happens between two of a seat's decisions, on anyone's turn, is credited to the first.
-    """
-    ahead = final[:, None].repeat(final.shape[1], 1)  # by game and chooser: totals expected at the end
-    returns = np.empty_like(values)
-    _trace(slot, seat, values, scores, ahead, weight, returns)
-    return returns
-
-
-@kernel
-def _trace(
-    slot: Array, seat: Array, values: Array, scores: Array, ahead: Array, weight: float, returns: Array
-) -> None:
-    players = ahead.shape[1]
-    for row in range(len(slot) - 1, -1, -1):
-        for place in range(players):
-            other = (seat[row] + place) % players
-            for kind in (WIN, SCORE):
-                so_far = scores[row, other] if kind == SCORE else 0.0
-                total = ahead[slot[row], seat[row], other, kind]
-                returns[row, place, kind] = total - so_far
-                ahead[slot[row], seat[row], other, kind] = weight * total + (1 - weight) * (
-                    so_far + values[row, place, kind]
-                )

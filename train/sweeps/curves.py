@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from tatemae.envs.engine.game import Game
+from tatemae.eval.reports.blocks import Block, Table, closing_blocks, ranged
+from tatemae.eval.reports.text import number
 from tatemae.eval.runner.provenance import Provenance
 from tatemae.eval.stats import Interval, Tally, as_interval
 from tatemae.train.sweeps.runs import Trial, saved_progress
@@ -48,6 +50,24 @@ class SweepResult:
     curves: tuple[Curve, ...]
     failures: dict[str, str]
     notice: str
+    warnings: tuple[str, ...] = field(default=(), compare=False)  # whatever changes what the figures mean
+
+    def blocks(self) -> list[Block]:
+        """The result as tables and sentences."""
+        rows = [
+            [
+                curve.name,
+                str(curve.players),
+                ranged(last.win_share, last.interval),
+                str(len(curve.seeds)),
+                number(last.games),
+            ]
+            for curve in self.curves
+            for last in curve.points[-1:]
+        ]
+        headings = "setting", "players", "win share (95% interval)", "seeds", "games each"
+        caption = f"At the end of training, one seat against a table of {self.curves[0].opponent}:"
+        return [Table(headings, rows, caption), *closing_blocks({}, self.warnings, self.notice)]
 
 
 def run_name(run: Trial) -> str:
@@ -73,9 +93,9 @@ def _point(matches: list[dict[str, Any]]) -> CurvePoint:
     shares = tuple(match["win_share"] for match in matches)
     tally = Tally.of(np.array(shares), np.ones(1))
     steps = round(sum(match["steps"] for match in matches) / len(matches))
-    return CurvePoint(
-        steps, matches[0]["games"], float(tally.mean), as_interval(tally.mean_interval().clip(0, 1)), shares
-    )
+    low, high = matches[0]["interval"]  # seeds that agree by chance are not taken for certainty
+    interval = as_interval(tally.mean_interval(span=(high - low) / 4).clip(0, 1))
+    return CurvePoint(steps, matches[0]["games"], float(tally.mean), interval, shares)
 
 
 def report(result: SweepResult, game: Game, origin: Provenance) -> str:
@@ -89,7 +109,7 @@ def report(result: SweepResult, game: Game, origin: Provenance) -> str:
         title=f"{game.title} training sweep",
         notice=result.notice,
         provenance=origin,
-        failures=result.failures,
+        warnings=result.warnings,
         tables=[(table, _chart(table)) for table in tables.values()],
     )
 

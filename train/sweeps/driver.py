@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,23 +12,35 @@ from typing import Any
 from tatemae.agents.registry import newest_champion
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError, printable, whole_number
-from tatemae.envs.files import validate, write_atomically
-from tatemae.eval.matches.match import Progress
+from tatemae.envs.files import validate
+from tatemae.envs.notes import collecting, note, noted
 from tatemae.eval.reports.text import to_json
-from tatemae.eval.runner.claim import SWEEP, Plan, claim, difference
+from tatemae.eval.runner.claim import SWEEP, Plan, difference, stored_plan
 from tatemae.eval.runner.entrants import on_gpu
+from tatemae.eval.runner.job import Job, Progress, json_file
 from tatemae.eval.runner.provenance import provenance, python_call
-from tatemae.eval.runner.workers import check_workers, ordered_map
+from tatemae.migrations.runs import upgrade_sweep
 from tatemae.train.config import Config, load_config
+from tatemae.train.named_bots import Identities, confirm, identities
 from tatemae.train.paid_opponents import refuse_language_models
 from tatemae.train.sweeps.curves import RESULT_FORMAT, SweepResult, curves, report, run_name
-from tatemae.train.sweeps.runs import Common, Leg, Trial, checkpoint, train_away, train_here, write_files
+from tatemae.train.sweeps.runs import (
+    Common,
+    Leg,
+    Trial,
+    checkpoint,
+    is_finished,
+    train_away,
+    train_here,
+    write_files,
+)
 
 MAX_RUNS = 10_000
 PLAN_FORMAT = 1
 LEG_SECONDS = 300.0  # on Ray, a run sends its checkpoint home this often
 
 
+@collecting()
 def sweep(
     game: str,
     out: str | os.PathLike[str],
@@ -65,7 +77,7 @@ def sweep(
         **options: `reward` and the game's own.
     """
     rules, folder, gpu = make_game(game, players=players, **options), Path(out), on_gpu(device)
-    check_workers(workers, ray)
+    job = Job(folder, workers=workers, ray=ray, gpu=gpu)
     seed = whole_number("seed", seed, 0)
     numbers = range(seed, seed + whole_number("seeds", seeds, 1, MAX_RUNS))
     combinations = _combinations(vary or {}, len(numbers))
@@ -73,6 +85,11 @@ def sweep(
         raise InputError("players is both fixed and varied: leave out --players, which would override --vary")
     preset, fixed = load_config(config, game), {} if steps is None else {"steps": steps}
     configs = [_changed(preset, fixed | settings) for settings in combinations]
+    begun = stored_plan(folder, SWEEP)
+    if begun and config is None and begun.get("settings") == json.loads(json.dumps(combinations)):
+        configs = [
+            validate(Config, each | fixed) for each in begun["presets"]
+        ]  # the default may have changed
     for each in configs:  # a bad option stops the sweep before any run
         if fixed_too := each.options.keys() & {key for key, value in options.items() if value is not None}:
             raise InputError(f"the option {min(fixed_too)} is both given and in the preset or varied")
@@ -86,6 +103,9 @@ def sweep(
     given = {"seeds": seeds, "seed": seed, "vary": vary, "players": players, "steps": steps, "config": config}
     origin = provenance(command or python_call("train.sweep", game, str(out), **given, **options), numbers)
     spec = rules.spec() | {"players": players}
+    bots: Identities = {}
+    for each in {(each.start, str(each.league), each.players): each for each in configs}.values():
+        bots |= identities(each, each.tables(spec))
     plan = {
         "format": PLAN_FORMAT,
         "game": spec,
@@ -94,13 +114,17 @@ def sweep(
         "steps": [each.steps for each in configs],
         "presets": [each.model_dump(mode="json", exclude_defaults=True) for each in configs],
         "champion": newest_champion(game),
+        "identities": bots,
         "provenance": to_json(origin),
     }
     runs = [run for group in groups for run in group]
-    with claim(folder, SWEEP, plan, compare=_difference) as stored:
-        common = Common(spec, "cuda" if gpu else "cpu", (stored or plan).get("champion", 1))
+    with job.holding(SWEEP, plan, _difference) as stored:
+        begun = upgrade_sweep(stored or plan)
+        confirm(folder, begun["identities"], bots)
+        common = Common(spec, "cuda" if gpu else "cpu", begun["champion"])
+        finished = sum(map(is_finished, runs))
         failures = {}
-        for ended, (run, leg) in enumerate(_finish(runs, common, workers, ray), 1):
+        for ended, (run, leg) in enumerate(_finish(runs, common, job), 1):
             if leg.failure:
                 failures[run_name(run)] = printable(leg.failure, 1000)
             if progress:
@@ -114,27 +138,30 @@ def sweep(
                 _name(settings), settings, [run for run in group if run_name(run) not in failures]
             )
         )
-        result = SweepResult(RESULT_FORMAT, game, found, failures, rules.notice)
-        write_atomically(folder / "results.json", json.dumps(to_json(result), indent=2) + "\n")
-        write_atomically(folder / "report.html", report(result, rules, origin))
-    return result
+        for name, reason in failures.items():
+            note(f"{name} failed, and is left out, which may flatter its setting: {reason}")
+        result = SweepResult(RESULT_FORMAT, game, found, failures, rules.notice, noted())
+        job.write({"results.json": json_file(result), "report.html": report(result, rules, origin)})
+    if finished:
+        note(f"{finished:,} of the {len(runs):,} runs are stored ones, which {folder} already held.")
+    return replace(result, warnings=noted())
 
 
 def _difference(stored: Plan, wanted: Plan) -> str:
-    """A sweep goes on with the champion that it began with, so that is not compared."""
-    return difference(stored | {"champion": wanted["champion"]}, wanted)
+    """A sweep goes on with the champion that it began with, and its bots are confirmed apart."""
+    return difference(stored | {key: wanted[key] for key in ("champion", "identities")}, wanted)
 
 
-def _finish(runs: list[Trial], common: Common, workers: int, ray: str | None) -> Iterator[tuple[Trial, Leg]]:
+def _finish(runs: list[Trial], common: Common, job: Job) -> Iterator[tuple[Trial, Leg]]:
     """Yield each run as it ends. Ray's workers may not see our disk, so runs go to them in legs."""
     while runs:
-        if ray is None:
-            legs = ordered_map(train_here, common, runs, workers=workers)
+        if job.ray is None:
+            running = job.run(train_here, common, runs)
         else:
             tasks = ((run, checkpoint(run.folder)) for run in runs)
-            legs = ordered_map(train_away, (common, LEG_SECONDS), tasks, ray=ray, gpu=common.device == "cuda")
+            running = job.run(train_away, (common, LEG_SECONDS), tasks)
         unfinished = []
-        with closing(legs):
+        with running as legs:
             for run, leg in zip(runs, legs, strict=True):
                 write_files(run.folder, leg.files)
                 if leg.ended:

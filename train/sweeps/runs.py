@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tatemae.agents.hooks import StopRun
+from tatemae.agents.costs import StopRun
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import write_atomically
 from tatemae.train.budget import Budget
@@ -95,3 +95,9 @@ def write_files(folder: Path, files: Files) -> None:
 
 def saved_progress(folder: Path) -> Any:
     return json.loads((folder / RUN_FILE).read_text(encoding="utf-8"))["progress"]
+
+
+def is_finished(run: Trial) -> bool:
+    with suppress(OSError, ValueError, KeyError):
+        return bool(saved_progress(run.folder)["steps"] >= run.config.steps)
+    return False

@@ -18,11 +18,10 @@ from tatemae.cli.common import (
     Reward,
     Workers,
     own_options,
-    print_json,
     progress_bar,
-    table,
 )
 from tatemae.cli.live import Preset, Steps
+from tatemae.cli.show import show
 from tatemae.envs.errors import InputError, printable
 
 
@@ -53,7 +52,6 @@ def sweep(
     if len(grid) < len(vary or []):
         raise InputError("--vary names a key twice: give all its values at once, as KEY=A,B")
     from tatemae import train
-    from tatemae.eval.reports.text import number, percent, span, to_json
     from tatemae.eval.runner.provenance import command_line
 
     with progress_bar("runs") as progress:
@@ -74,21 +72,7 @@ def sweep(
             reward=reward,
             **own_options(game, deck, option),
         )
-    for run, reason in result.failures.items():
-        common.err.print(f"{run} failed, and is left out: {reason}", soft_wrap=True)
-    if json:
-        print_json(to_json(result))
-    else:
-        finals = table("setting", "players", "win share", "95% interval", "seeds", "games each")
-        for curve in result.curves:
-            last = curve.points[-1]
-            figures = percent(last.win_share), span(last.interval), str(len(curve.seeds)), number(last.games)
-            finals.add_row(curve.name, str(curve.players), *figures)
-        common.out.print(
-            f"At the end of training, one seat against a table of {result.curves[0].opponent}:", finals
-        )
-        if result.notice:
-            common.out.print(result.notice, soft_wrap=True)
+    show(result, json)
     common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
 
 

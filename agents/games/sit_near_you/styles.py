@@ -1,0 +1,35 @@
+"""Ways of playing that self-play would drop, and so never learn to answer. Each narrows a seat's moves."""
+
+import numpy as np
+
+from tatemae.envs.builtin.sit_near_you.state import HAND_SIZE, OWN_SEAT, PASS, SQUARES
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.view import Views
+
+
+def late(views: Views, keys: Array) -> Array:
+    """It does not sit down before some turn of each year, from its second to its last."""
+    allowed = views.action_mask.copy()
+    allowed[_own_turn(views) <= _drawn_turn(views, keys), OWN_SEAT * SQUARES : PASS] = 0
+    return allowed
+
+
+def eager(views: Views, keys: Array) -> Array:
+    """It guesses on some turn of each year before its last."""
+    allowed = views.action_mask.copy()
+    allowed[_own_turn(views) == _drawn_turn(views, keys), PASS] = 0
+    return allowed
+
+
+def _own_turn(views: Views) -> Array:
+    """How many turns the mover has finished this year."""
+    return np.asarray(views._data["turn"] // views.game.players)
+
+
+def _drawn_turn(views: Views, keys: Array) -> Array:
+    """Any of the seat's turns but the last, drawn once for each year."""
+    return np.asarray(derive(keys, views._data["year"]) % np.uint64(HAND_SIZE[views.game.players]), np.int64)
+
+
+STYLES = {"late": late, "eager": eager}
