@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tatemae import agents
-from tatemae.envs import Views, encode, make_batch
+from tatemae.agents.play import play
+from tatemae.envs import Views, encode, make_game
 from tatemae.eval import MatchResult, match
 from tatemae.eval.analysis import Analysis, Estimate, Profile, analyze, compare
+from tatemae.eval.stats import Tally, estimate
 
 SEED = 2718
 SIT, SASANQUA = "sit_near_you", "sasanqua"
@@ -159,18 +161,14 @@ def sasanqua(bots: Sequence[str], games: int) -> list[str]:
 
 
 def seat_shares(bot: agents.Bot, players: int, games: int) -> list[str]:
-    batch = make_batch(SASANQUA, games, seed=SEED, players=players, restart=False)
-    step, actions, random = batch.reset(), np.zeros(games, np.int64), np.random.default_rng(SEED)
-    while len(live := np.flatnonzero(~step.done)):
-        actions[live] = bot.choose_batch(
-            batch.views(live), random.integers(2**63, size=len(live), dtype=np.uint64)
-        )
-        step = batch.step(actions)
-    means, halves = batch.win_shares.mean(0), 1.96 * batch.win_shares.std(0, ddof=1) / np.sqrt(games)
-    return [
-        show(Estimate(mean, (mean - half, mean + half), games))
-        for mean, half in zip(means, halves, strict=True)
-    ]
+    random = np.random.default_rng(SEED)
+
+    def keys(deals: NDArray[Any], decisions: NDArray[Any]) -> NDArray[Any]:
+        return random.integers(2**63, size=len(deals), dtype=np.uint64)
+
+    played = play(make_game(SASANQUA, players=players), [bot], np.arange(games), SEED, keys=keys)
+    tally = Tally.of(played.win_shares, np.ones(1))
+    return [show(estimate(*each, games)) for each in zip(tally.mean, tally.share_interval(), strict=True)]
 
 
 def seats(bots: Sequence[str], games: int) -> list[str]:

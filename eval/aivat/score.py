@@ -12,7 +12,7 @@ import numpy as np
 
 from tatemae.agents.registry import BotSource
 from tatemae.envs.engine.dice import derive
-from tatemae.envs.engine.state import NONE, Array, join_records
+from tatemae.envs.engine.state import CHANCE, NONE, OVER, Array, copy_records, join_records
 from tatemae.envs.errors import InputError, printable, whole_number
 from tatemae.envs.notes import collecting, noted
 from tatemae.envs.records.finding import Records
@@ -26,7 +26,7 @@ from tatemae.eval.reports.text import number
 from tatemae.eval.runner.entrants import Entrant
 from tatemae.eval.runner.job import Progress
 from tatemae.eval.runner.workers import ordered_map, same_workers
-from tatemae.eval.stats import Interval, Tally, as_interval
+from tatemae.eval.stats import Interval, Share, Tally, as_interval
 
 RESULT_FORMAT = 1
 _SUSPICIOUS = 1e-4  # the chance, if the policies are right, of luck that looks like a wrong policy
@@ -198,9 +198,7 @@ class _Scorer:
             elif own and each.forfeiter not in (None, *own):
                 scored.left_out["a rival forfeited"] += 1
             for seat in own:
-                if each.unfinished:
-                    scored.seats[each.names[seat], len(each.names)].append((each.deal, np.nan, 0))
-                elif each.forfeiter in (None, seat):
+                if each.forfeiter in (None, seat):
                     by_size[len(each.names)].append((each, seat))
         for size, held in by_size.items():
             for (each, seat), won, lucky in zip(held, *self._won_and_luck(held), strict=True):
@@ -216,7 +214,17 @@ class _Scorer:
         finals, viewers = join_records([each.final for each in games]), np.array(seats)
         keys = derive(self.seed, LUCK_STREAM, np.array([each.number for each in games]), viewers)
         bots = [each.bot for each in self.known.values()]
-        return baseline.value(finals, viewers), luck(baseline, finals, viewers, seating, bots, keys)
+        over, won = finals["player"] == OVER, np.full(len(finals), np.nan)
+        won[over] = baseline.value(copy_records(finals, over), viewers[over])
+        # An unfinished game has its luck so far, as if the mover had forfeited, unless it waits for cards.
+        waiting = finals["player"] >= 0
+        finals["forfeiter"][waiting] = finals["player"][waiting]
+        rows, lucks = np.flatnonzero(finals["player"] != CHANCE), np.zeros(len(finals))
+        if len(rows):
+            lucks[rows] = luck(
+                baseline, copy_records(finals, rows), viewers[rows], seating[rows], bots, keys[rows]
+            )
+        return won, lucks
 
 
 def _by_deal(seats: Array, *values: Array) -> list[Array]:
@@ -225,16 +233,29 @@ def _by_deal(seats: Array, *values: Array) -> list[Array]:
     return [np.bincount(deal, each)[first.argsort()] for each in (*values, np.ones(len(seats)))]
 
 
+def _estimates(seats: Array, won: Array, known: tuple[str, ...]) -> tuple[Share, Reduced]:
+    won, lucks, games = _by_deal(seats, won, seats["luck"])
+    plain = Tally.of(won, games)
+    share = Share(len(seats), float(plain.mean), as_interval(plain.share_interval()))
+    return share, reduced(won, lucks, games, known)
+
+
 def _figures(player: _Player, seats: Array, known: tuple[str, ...]) -> PlayerScore:
+    """The estimates are from the finished games. The intervals also cover losing all the rest, or winning."""
     finished = seats[~np.isnan(seats["won"])]
-    won, lucks, games = _by_deal(finished, finished["won"], finished["luck"])
-    plain, lessened = Tally.of(won, games), reduced(won, lucks, games, known)
-    worst, best = (Tally.of(*_by_deal(seats, np.nan_to_num(seats["won"], nan=end))) for end in (0, 1))
-    interval = _around(*(as_interval(each.share_interval()) for each in (plain, worst, best)))
-    if len(finished) < len(seats):  # the luck of games that were picked by how they went proves nothing
-        lessened = replace(lessened, interval=_around(interval, lessened.interval), variance_ratio=np.nan)
-    bounds, unfinished = (float(worst.mean), float(best.mean)), len(seats) - len(finished)
-    return PlayerScore(*player, len(finished), float(plain.mean), interval, lessened, unfinished, bounds)
+    (plain, lessened), (worst, least), (best, most) = (
+        _estimates(finished, finished["won"], known),
+        *(_estimates(seats, np.nan_to_num(seats["won"], nan=end), known) for end in (0, 1)),
+    )
+    return PlayerScore(
+        *player,
+        plain.games,
+        plain.win_share,
+        _around(plain.interval, worst.interval, best.interval),
+        replace(lessened, interval=_around(lessened.interval, least.interval, most.interval)),
+        len(seats) - len(finished),
+        (worst.win_share, best.win_share),
+    )
 
 
 def _around(*intervals: Interval) -> Interval:

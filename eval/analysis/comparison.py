@@ -13,10 +13,10 @@ from tatemae.envs.errors import InputError, one_of, printable
 from tatemae.envs.words import tidy
 from tatemae.eval.analysis.folder import load_analysis
 from tatemae.eval.analysis.lab import lab_for
-from tatemae.eval.analysis.measures import DealSums, Measure, estimate_text, with_interval
+from tatemae.eval.analysis.measures import DealSums, Measure, estimate_text, stretched, with_interval
 from tatemae.eval.analysis.results import Analysis, ByDeal, Profile
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
-from tatemae.eval.stats import Estimate, Linearised, linearised
+from tatemae.eval.stats import DIFFERENCES, Estimate, Linearised, linearised
 
 
 def compare(first: Profile, second: Profile) -> dict[str, Estimate]:
@@ -32,11 +32,15 @@ def compare(first: Profile, second: Profile) -> dict[str, Estimate]:
     if one.game != other.game:
         raise InputError(f"players of {one.game} and of {other.game} cannot be compared")
     measures = lab_for(game_class(one.game)).measures
-    return {
+    found = {
         name: _difference(measures[name], one, other, first[name].count + second[name].count)
         for name in measures
         if name in one.sums and name in other.sums
     }
+    if "win_share" in found:
+        (down, up), (other_down, other_up) = first._room, second._room
+        found["win_share"] = stretched(found["win_share"], down + other_up, up + other_down, DIFFERENCES)
+    return found
 
 
 def _by_deal(profile: Profile) -> ByDeal:

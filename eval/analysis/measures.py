@@ -1,14 +1,15 @@
 """What a measure is, and how it is estimated from sums by deal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from tatemae.envs.engine.state import Array
+from tatemae.eval import stats
 from tatemae.eval.beliefs import floored
-from tatemae.eval.stats import FEW_UNITS, Estimate, Interval, Linearised, as_interval, linearised
+from tatemae.eval.stats import FEW_UNITS, Estimate, Interval, Linearised, linearised
 
 MIN_DEALS = FEW_UNITS
 
@@ -150,8 +151,16 @@ def with_interval(measure: Measure, found: Linearised, count: int, bounds: Inter
     value = round(found.value, 3) if measure.allowance else found.value  # a model's further digits are noise
     value = float(np.clip(value, *bounds))
     ends = found._replace(value=value).interval(bounds, measure.span)
-    ends += measure.allowance * np.array([-1, 1])
-    return Estimate(value, None if np.isnan(ends[0]) else as_interval(ends.clip(*bounds)), count)
+    return stretched(stats.estimate(value, ends, count), measure.allowance, measure.allowance, bounds)
+
+
+def stretched(found: Estimate, down: float, up: float, bounds: Interval) -> Estimate:
+    """With room for an error that the deals do not show."""
+    if found.interval is None:
+        return found
+    return replace(
+        found, interval=(max(found.interval[0] - down, bounds[0]), min(found.interval[1] + up, bounds[1]))
+    )
 
 
 def unit_text(value: float, unit: str) -> str:

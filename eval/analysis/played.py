@@ -48,10 +48,17 @@ class MixedTables:
     def tasks(self) -> range:
         return self.schedule.chunks
 
+    @property
+    def seats(self) -> dict[str, int]:
+        """How many each name holds, in all the games."""
+        return dict(
+            zip((each.name for each in self.entrants), self.schedule.seats_held(self.tasks()), strict=True)
+        )
+
     def announce(self) -> None:
         """Tell the bots what they are about to play."""
-        for each, seats in zip(self.entrants, self.schedule.seats_held(self.tasks()), strict=True):
-            begin_run(each.bot, Workload([(self.game, seats)], None))
+        for each in self.entrants:
+            begin_run(each.bot, Workload([(self.game, self.seats[each.name])], None))
 
     def fetch(self, chunk: int) -> GameBatch:
         believers = believers_among(self.entrants)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,12 @@ from tatemae.agents.opponents.observer import Observer
 from tatemae.envs.engine.state import Array, copy_records
 from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Lab
 from tatemae.eval.analysis.lies import MIN_LIE_DEALS, Lies, fit_lies
-from tatemae.eval.analysis.measures import MIN_DEALS, NOTHING, Sample, add_up, estimate, overall
+from tatemae.eval.analysis.measures import MIN_DEALS, NOTHING, Sample, add_up, estimate, overall, stretched
 from tatemae.eval.analysis.results import ByDeal, Profile
 from tatemae.eval.analysis.target_model import Choices
 from tatemae.eval.analysis.totals import PlayerTotals, Totals
 from tatemae.eval.runner.job import Job
-from tatemae.eval.stats import Estimate
+from tatemae.eval.stats import SHARES, Estimate
 
 FOLDS = 4
 MIN_OBSERVER_DEALS = 20
@@ -44,6 +45,19 @@ def profiles(totals: Totals, unread: Mapping[str, str], job: Job) -> Iterator[Pr
             totals.add_measures(name, *_observer_sums(lab, cases[name], folds))
             causes = {EXACT_LEAK: unread[name], LIE_RATE: no_lie_rate.get(name, "")}
             yield _profile(totals, name, folds, causes)
+
+
+def allowing_for_left_out(profile: Profile, seats: int) -> Profile:
+    """Widen `win_share`'s interval for any end to the rest of the player's games, as losers tend to leave."""
+    if seats == profile.games:
+        return profile
+    profile = replace(profile, left_out=seats - profile.games)
+    note = (
+        f"The figures leave out {profile.left_out:,} of their {seats:,} games. The interval of win_share "
+        "allows for any result in those."
+    )
+    measures = profile.measures | {"win_share": stretched(profile["win_share"], *profile._room, SHARES)}
+    return replace(profile, measures=measures, notes=(*profile.notes, note))
 
 
 def _add_lies(
@@ -135,6 +149,7 @@ def _profile(totals: Totals, name: str, folds: list[_Fold], causes: dict[str, st
         _tells(folds) if least > 0 else (),
         tuple(_notes(lab, player, measures[lab.gain])),
         missing,
+        0,
         ByDeal(totals.game.id, player.sums.keys, player.sums.bits, sums),
     )
 

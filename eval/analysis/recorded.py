@@ -31,7 +31,7 @@ class Recorded:
     """Records of one game, with one deck, at tables of any size."""
 
     def __init__(self, records: RecordSet) -> None:
-        self.records, self.game = records, records.one_game()
+        self.records, self.game, self.seats = records, records.one_game(), records.names
 
     def __len__(self) -> int:
         return len(self.records)

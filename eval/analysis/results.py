@@ -40,10 +40,17 @@ class Profile:
     tells: tuple[str, ...]
     notes: tuple[str, ...]
     missing: dict[str, str] = field(default_factory=dict, repr=False)
+    left_out: int = 0  # the seats that they held in games that could not be analysed
     _by_deal: ByDeal | None = field(default=None, repr=False, compare=False)
 
     def __getitem__(self, measure: str) -> Estimate:
         return self.measures[measure]
+
+    @property
+    def _room(self) -> tuple[float, float]:
+        """How far the games that were left out could lower their win share, and raise it."""
+        unknown, share = self.left_out / (self.games + self.left_out), self["win_share"].value or 0
+        return unknown * share, unknown * (1 - share)
 
 
 @dataclass(frozen=True)
@@ -132,7 +139,7 @@ class Analysis:
 
 def _profile_json(profile: Profile) -> dict[str, Any]:
     measures = to_json(profile.measures)
-    plain = ("games", "deals", "courses", "tells", "notes", "missing")
+    plain = ("games", "deals", "courses", "tells", "notes", "missing", "left_out")
     return {
         "bot": profile.bot,
         **dict.fromkeys((EXACT_LEAK, LIE_RATE)),
@@ -159,5 +166,6 @@ def profile_from(stored: dict[str, Any], by_deal: ByDeal | None) -> Profile:
         tuple(stored["tells"]),
         tuple(stored["notes"]),
         stored["missing"],
+        stored["left_out"],
         by_deal,
     )

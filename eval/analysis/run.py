@@ -33,7 +33,7 @@ from tatemae.eval.analysis.lies import LIE_MODEL_VERSION
 from tatemae.eval.analysis.placebo import placebo_profile
 from tatemae.eval.analysis.played import MixedTables, believers_among
 from tatemae.eval.analysis.policies import SAMPLES, Effort, Findings, Policies, Shortlist
-from tatemae.eval.analysis.profiles import profiles
+from tatemae.eval.analysis.profiles import allowing_for_left_out, profiles
 from tatemae.eval.analysis.recorded import Recorded
 from tatemae.eval.analysis.results import Analysis, Moment
 from tatemae.eval.analysis.summary import summary
@@ -263,7 +263,9 @@ class _Analysing:
         }
         motives = self._read_policies(totals, shortlist)
         placebo = placebo_profile(source, totals, motives) if self.placebo else None
-        bots = tuple(profiles(totals, unread, self.job))
+        bots = tuple(
+            allowing_for_left_out(each, source.seats[each.bot]) for each in profiles(totals, unread, self.job)
+        )
         models = {"fitted_observer": OBSERVER_VERSION} | (
             {"lie_model": LIE_MODEL_VERSION} if lab.choices else {}
         )

@@ -19,9 +19,11 @@ def upgraded(stored: Json) -> Json:
         return {measure_name(stored["game"], name): value for name, value in by_measure.items()}
 
     def profile(old: Json) -> Json:
-        return renamed(old) | {
-            key: renamed(old.get(key, {})) for key in ("intervals", "counts", "courses", "missing")
-        }
+        return (
+            {"left_out": 0}
+            | renamed(old)
+            | {key: renamed(old.get(key, {})) for key in ("intervals", "counts", "courses", "missing")}
+        )
 
     defaults: Json = {"summary": [], "counts": {}, "warnings": []}
     return (defaults | stored) | {

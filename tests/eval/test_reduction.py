@@ -20,6 +20,7 @@ from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.luck import luck
 from tatemae.eval.aivat.reduction import reduced
 from tatemae.eval.runner.play import play_chunk
+from tests.eval.analysis.helper import records_of
 
 KUHN = "kuhn_poker"
 
@@ -187,3 +188,14 @@ def test_abandoned_games_widen_the_intervals_to_their_bounds(records):
     assert all(low < truth.win_share < high for low, high in (row.interval, row.reduced.interval))
     assert f"between {row.bounds[0]:.1%} and {row.bounds[1]:.1%}" in result.warnings[0]
     assert "biases the plain estimate the more" in result.warnings[1]
+
+
+@pytest.mark.parametrize("game", [KUHN, "sasanqua"])
+def test_a_few_unfinished_games_leave_the_luck_out(game):
+    records = records_of(game, ["random"] * 2, 200 if game == KUHN else 12, names=["Aoi", "Ren"])
+    cut = [each | {"events": each["events"][:end], "result": None} for end, each in enumerate(records[:3])]
+    whole, row = (
+        score(some, policies={"Ren": "random"}).scores[0] for some in (records[3:], records[3:] + cut)
+    )
+    assert (row.unfinished, row.reduced.win_share) == (3, pytest.approx(whole.reduced.win_share))
+    assert 0 < np.ptp(row.reduced.interval) - np.ptp(whole.reduced.interval) < 6 / len(records)

@@ -19,6 +19,7 @@ from tatemae.eval.analysis import (
     Profile,
     analyze,
     analyze_records,
+    compare,
     load_analysis,
     rules_belief,
     run,
@@ -26,7 +27,7 @@ from tatemae.eval.analysis import (
 from tatemae.eval.analysis.lab import lab_for
 from tatemae.eval.analysis.profiles import FOLDS
 from tests.envs.decks import SMALLEST
-from tests.eval.analysis.helper import records_of
+from tests.eval.analysis.helper import covers, records_of
 
 ROOT = Path(__file__).parents[3]
 DATA = ROOT / "tests" / "data"
@@ -313,3 +314,16 @@ def test_the_findings_page_has_the_sections_that_its_script_writes(findings):
     pages = findings["page"](["champion-1"], 12), (ROOT / "docs" / "findings.md").read_text()
     fresh, stored = ([line for line in page.splitlines() if line.startswith("#")] for page in pages)
     assert [*fresh, findings["HOUSE_RULES"]] == stored  # house_rules.py writes the last
+
+
+def test_abandoned_games_widen_the_win_shares_interval():
+    records = records_of("kuhn_poker", ["random"] * 2, 300, names=["Aoi", "Ren"])
+    truth = analyze_records(records)["Aoi"]["win_share"]
+    cut = [
+        each if each["result"]["winners"] == [0] else each | {"events": each["events"][:1], "result": None}
+        for each in records
+    ]
+    found, rival = analyze_records(cut).bots
+    assert covers(compare(found, rival)["win_share"], 2 * truth.value - 1)
+    assert found["win_share"].value == 1 and covers(found["win_share"], truth.value)
+    assert f"leave out {300 - found.games} of their 300 games" in found.notes[-1]
