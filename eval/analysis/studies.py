@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from pydantic import Field
@@ -19,21 +19,34 @@ from tatemae.envs.errors import InputError, printable, whole_number
 from tatemae.envs.files import Model, Whole, tidy_keys, validate, write_atomically
 from tatemae.envs.records.finding import Records, find_records
 from tatemae.envs.records.record_set import RecordedGame, RecordSet, by_name, left_out_notes, open_records
+from tatemae.envs.records.repeats import key_of
+from tatemae.envs.words import without_path
 from tatemae.eval.analysis.lab import Lab, lab_for
 from tatemae.eval.analysis.measures import Measure, figure_text, with_interval
 from tatemae.eval.analysis.results import Analysis
 from tatemae.eval.analysis.run import Folder, analyze_records
+from tatemae.eval.analysis.study_folder import (
+    REPORT,
+    STUDY,
+    WRITING,
+    Status,
+    add_lines,
+    delete_conditions,
+    enrolments,
+    studies_at,
+    tracking_reports,
+)
 from tatemae.eval.analysis.tally import player_means
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
-from tatemae.eval.reports.text import to_json
-from tatemae.eval.runner.claim import Kind, claim
+from tatemae.eval.reports.text import number, to_json
+from tatemae.eval.runner.claim import claim, stored_plan
 from tatemae.eval.runner.provenance import provenance, python_call
 from tatemae.eval.stats import Estimate, Linearised
 
 STUDY_FORMAT = 1
 POOLED = "participants"  # the one name that a condition's participants have in its own analysis
 MAX_CONDITIONS = 16
-_FOLDER = Kind("study's analysis", "conditions.json", ("conditions",), ("report.html",), planned=False)
+_ONE_DEAL = "Each participant counts as one deal here, because one person's games are not independent."
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -69,6 +82,18 @@ class StudyAnalysis:
     analyses: dict[str, Analysis] = field(repr=False)  # of each condition, with its participants pooled
     notes: tuple[str, ...]  # on the games that were left out
     notice: str  # what must be said wherever the game is presented
+    # By condition, how many who consented have each status. It is empty without the study's own folder.
+    turnout: dict[str, dict[str, int]] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()  # whatever changes the meaning of a condition's own analysis
+
+    def turnout_blocks(self) -> list[Block]:
+        """Who stayed and who left, which can differ by condition and so bias a comparison."""
+        if not self.turnout:
+            return ["Only the study's own folder says who withdrew or ran out of time."]
+        rows = [
+            [name, *map(number, (sum(own.values()), *own.values()))] for name, own in self.turnout.items()
+        ]
+        return [Table(["condition", "consented", *get_args(Status)], rows)]
 
     def blocks(self) -> list[Block]:
         """The headline measures of each condition and each difference, as the command prints them."""
@@ -82,11 +107,11 @@ class StudyAnalysis:
         people = ", ".join(f"{count:,} in {name}" for name, count in counts.items())
         caption = f"{self.name}, {self.game}. Participants: {people}"
         table = Table(["condition", "measure", "value", "95% interval"], rows, caption)
-        return [table, *self.notes, *closing_blocks({}, (), self.notice)]
+        return [table, *self.turnout_blocks(), *self.notes, *closing_blocks({}, self.warnings, self.notice)]
 
     def to_json(self) -> dict[str, Any]:
         """What `--json` prints and `conditions.json` holds."""
-        plain = ("name", "game", "participants", "conditions", "notes", "notice")
+        plain = ("name", "game", "participants", "conditions", "turnout", "notes", "warnings", "notice")
         return {
             "format": STUDY_FORMAT,
             **{name: to_json(getattr(self, name)) for name in plain},
@@ -112,6 +137,11 @@ def analyze_study(records: Records, *, out: Folder | None = None, **options: Any
         out: A folder for the report, `conditions.json`, and each condition's own analysis.
         **options: Those of `analyze_records`, for each condition's own analysis.
     """
+    with tracking_reports(records, out):
+        return _analyse(records, Path(out) if out else None, options)
+
+
+def _analyse(records: Records, out: Path | None, options: dict[str, Any]) -> StudyAnalysis:
     wanted: dict[str, Any] = {key: options.get(key) for key in ("game", "players", "progress")}
     found = open_records(records, spellings=by_name(options.get("policies")), **wanted)
     left_out = found.left_out.copy()
@@ -134,20 +164,43 @@ def analyze_study(records: Records, *, out: Folder | None = None, **options: Any
         analyses={},
         notes=notes,
         notice=game.notice,
+        turnout=_turnout(records, found),
     )
-    with claim(Path(out), _FOLDER) if out else nullcontext():
-        analyses = {
-            label: _analysis(found, label, out and Path(out) / f"condition-{number}", options)
-            for number, label in enumerate(scored, 1)
-        }
-        result = replace(result, analyses=analyses)
+    policies = {without_path(name): bot for name, bot in by_name(options.get("policies")).items()}
+    pooled = {label: RecordSet(_games_of(found, label, pooled=True), notes=[_ONE_DEAL]) for label in scored}
+    if absent := [name for name in policies if not any(name in each.names for each in pooled.values())]:
+        raise InputError(f'no game of the study has the name "{printable(absent[0])}"')
+    with claim(out, REPORT) if out else nullcontext():
+        if out:
+            add_lines(out / WRITING, [each.pseudonym for each in result.participants])
+        for place, (label, games) in enumerate(pooled.items(), 1):
+            own = options | {"policies": {name: bot for name, bot in policies.items() if name in games.names}}
+            result.analyses[label] = analyze_records(games, out=out and out / f"condition-{place}", **own)
+        said = (f"{label}: {each}" for label, own in result.analyses.items() for each in own.warnings)
+        result = replace(result, warnings=tuple(said))
         if out:
             from tatemae.eval.analysis.report import study_report  # matplotlib is slow to load
 
             page = study_report(result, game, provenance(options["command"], []))
-            write_atomically(Path(out) / _FOLDER.file, json.dumps(result.to_json(), allow_nan=False) + "\n")
-            write_atomically(Path(out) / "report.html", page + "\n")
+            write_atomically(out / REPORT.file, json.dumps(result.to_json(), allow_nan=False) + "\n")
+            write_atomically(out / "report.html", page + "\n")
+            delete_conditions(out, len(pooled))
+            (out / WRITING).unlink()
     return result
+
+
+def _turnout(source: Records, records: RecordSet) -> dict[str, dict[str, int]]:
+    """A single file of a study's games does not say how far everyone got."""
+    studies = studies_at(source) if isinstance(source, str | os.PathLike) and Path(source).is_dir() else []
+    if len(studies) != 1 or not (plan := stored_plan(studies[0], STUDY)):
+        return {}
+    done = Counter(_label(each).participant for each in records if each.study and not each.unfinished)
+    counts = Counter(
+        (each.condition, each.status(plan["games"] - done[each.pseudonym], plan["minutes"]))
+        for each in enrolments(studies[0])
+    )
+    names = sorted(each["name"] for each in plan["conditions"])
+    return {name: {status: counts[name, status] for status in get_args(Status)} for name in names}
 
 
 def _label(each: RecordedGame) -> _Label:
@@ -182,13 +235,16 @@ def _check(records: RecordSet, left_out: Counter[str]) -> tuple[str, list[str]]:
 
 
 def _games_of(records: RecordSet, condition: str, *, pooled: bool) -> Iterator[RecordedGame]:
-    """With `POOLED` for each participant, or else with their pseudonyms as the only names."""
+    """With `POOLED` for each participant, or else with their pseudonyms as the only names.
+
+    The person takes the place of the deal, as the unit of evidence.
+    """
     labelled = ((each, _label(each)) for each in records if each.study)
     own = ((each, label) for each, label in labelled if label.condition == condition)
-    for number, (each, label) in enumerate(own):
-        names = list(each.names) if pooled else [""] * each.game.players
+    for place, (each, label) in enumerate(own):
+        names = list(map(without_path, each.names)) if pooled else [""] * each.game.players
         names[label.seat] = POOLED if pooled else label.participant
-        yield each._replace(number=number, names=tuple(names))
+        yield each._replace(number=place, names=tuple(names), deal=key_of(label.participant))
 
 
 def _participants(records: RecordSet, condition: str, left_out: Counter[str]) -> list[Participant]:
@@ -219,11 +275,3 @@ def _estimate(measure: Measure, values: list[Array]) -> Estimate:
     reach = measure.bounds[1] - measure.bounds[0]
     bounds = (-reach, reach) if values[1:] else measure.bounds
     return with_interval(measure, Linearised(value, influence, fewest), count, bounds)
-
-
-def _analysis(records: RecordSet, condition: str, out: Folder | None, options: dict[str, Any]) -> Analysis:
-    """A bot's policy is for the conditions that it plays in."""
-    pooled = RecordSet(_games_of(records, condition, pooled=True))
-    policies = {name: bot for name, bot in by_name(options.get("policies")).items() if name in pooled.names}
-    options = options | {"policies": policies}
-    return analyze_records(pooled, out=out, **options)

@@ -179,7 +179,7 @@ class Study:
         theirs = {table_id for each in people for table_id in self.games_of(each)}
         for table_id in theirs & {each.id for each in self.store.listings()}:
             self.store.remove(table_id)
-        delete_reports(self.store.folder, [each.pseudonym for each in people])
+        delete_reports(self.store.folder)
 
     def _new_game(self, participant: Enrolment, number: int) -> TableGame:
         settings, condition = self.settings, self._conditions[participant.condition]

@@ -124,3 +124,25 @@ def test_a_bad_record_is_named(records, change, cause):
     bad = records[0] | change | {"study": records[0]["study"] | change.get("study", {})}
     with pytest.raises(InputError, match=f"^record 1: .*{cause}"):
         analyze_study([records[0], bad])
+
+
+def test_a_conditions_own_intervals_allow_that_people_differ():
+    """Each of twelve people takes their own time in every game, so their games add no evidence."""
+    records = study_of("sit_near_you", {"a": (0.5, {"years": 1})}, people=12, games=4)
+    found = analyze_study(records, placebo=False)
+    pooled = found.analyses["a"]["participants"]
+    assert (pooled.games, pooled.deals) == (48, 12)
+    over_people = np.ptp(found.conditions["a"]["decision_seconds"].interval)
+    assert np.ptp(pooled["decision_seconds"].interval) == pytest.approx(over_people, rel=0.15)
+    assert "Only the study's own folder" in found.turnout_blocks()[0]
+
+
+def test_a_report_names_no_path_and_keeps_no_condition_that_has_gone(tmp_path, records):
+    named = [each | {"names": [each["names"][0], "/home/aoi/mine", "random"]} for each in records]
+    (tmp_path / "condition-2").mkdir()
+    found = analyze_study(named[:6], out=tmp_path, placebo=False)
+    assert any(bot.bot.startswith("mine #") for bot in found.analyses["a"].bots)
+    assert not any(b"/home/aoi" in path.read_bytes() for path in tmp_path.rglob("*.*") if path.is_file())
+    assert not (tmp_path / "condition-2").exists()
+    with pytest.raises(InputError, match='has the name "nobody"'):
+        analyze_study(named, policies={"nobody": "champion"})
