@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tatemae.agents.bot import Bot
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.opponents.attacker import SURPRISE, Attacker, ExactReader
 from tatemae.agents.opponents.exact import Inference, seated
 from tatemae.agents.opponents.likelihood import checked_policy, require_policy
@@ -64,19 +64,19 @@ def move_values(
         worlds = copy_records(position._states, np.zeros(len(keys), np.int64))
         worlds["key"] = keys
     else:
-        readable = [each if hasattr(each, "policy") else None for each in bots]
+        readable = [each if abilities(each).policy else None for each in bots]
         worlds = Inference(game, readable, seed=seed, floor=SURPRISE).sample(view, keys)
     results = value_moves(game, worlds, keys, view.seat, actions, bots)
-    ranked = np.argsort(-results.mean(0), kind="stable")
+    ranked, span = np.argsort(-results.mean(0), kind="stable"), _span(results)
     values = Tally.of(results, np.ones(1))
-    ends = values.share_interval() if game.reward == "win" else values.mean_interval()
+    ends = values.share_interval() if game.reward == "win" else values.mean_interval(span=span)
     return tuple(
         MoveValue(
             view.move(actions[at]),
             int(actions[at]),
             float(values.mean[at]),
             as_interval(ends[at]),
-            *_mean(results[:, at] - results[:, ranked[0]]),
+            *_gain(results[:, at] - results[:, ranked[0]], span, actions[at] == actions[ranked[0]]),
         )
         for at in ranked
     )
@@ -133,13 +133,15 @@ def merit_and_signal(
     actions = np.array([action, view.action(instead)])
     worlds = Inference(game, [player] * game.players, seed=seed, floor=SURPRISE).sample(view, keys)
 
-    def gain(muted: int | None) -> Array:
+    def results(muted: int | None) -> Array:
         audience = _Audience(Attacker(player, ExactReader(player, SURPRISE, muted), player), view)
         bots = [player if seat == view.seat else audience for seat in range(game.players)]
-        return np.asarray(value_moves(game, worlds, keys, view.seat, actions, bots) @ [1, -1])
+        return value_moves(game, worlds, keys, view.seat, actions, bots)
 
-    heard, unheard = gain(None), gain(len(unwind(game, stand_ins(view._views)).slot))
-    merit, signal = _mean(unheard), _mean(heard - unheard)
+    heard, unheard = both = np.array([results(None), results(len(unwind(game, stand_ins(view._views)).slot))])
+    merit, signal = (
+        _gain(each @ [1, -1], _span(both), actions[0] == actions[1]) for each in (unheard, heard - unheard)
+    )
     return Motive(view.move(action), view.move(actions[1]), *merit, *signal, merit[1][1] < 0 < signal[1][0])
 
 
@@ -147,7 +149,7 @@ class _Audience(Bot):
     """Rivals who read the table for as long as one seat hides what it hid in a given view."""
 
     def __init__(self, attacker: Attacker, view: View) -> None:
-        self._attacker, self._seat = attacker, view.seat
+        self._attacker, self._bases, self._seat = attacker, (attacker,), view.seat
         self._epoch = self._epochs(view._views)[0]
 
     def _epochs(self, views: Views) -> Array:
@@ -176,6 +178,12 @@ def _keys(samples: int, seed: int) -> Array:
     return derive(whole_number("seed", seed, 0), np.arange(whole_number("samples", samples, 2, MAX_SAMPLES)))
 
 
-def _mean(values: Array) -> tuple[float, Interval]:
-    tally = Tally.of(values, np.ones(1))
-    return float(tally.mean), as_interval(tally.mean_interval())
+def _span(results: Array) -> float:
+    """How far one rare turn of events could move a result: by a whole win, or as far as any has moved."""
+    return max(float(np.ptp(results)), 1.0)
+
+
+def _gain(differences: Array, span: float, same_move: bool) -> tuple[float, Interval]:
+    """A mean and its interval. A move gains exactly nothing over itself."""
+    tally = Tally.of(differences, np.ones(1))
+    return float(tally.mean), (0.0, 0.0) if same_move else as_interval(tally.mean_interval(span=span))

@@ -64,6 +64,7 @@ class Attacker(Bot):
 
     def __init__(self, base: Bot, reader: Reads, rival: Bot) -> None:
         self.base, self.reader, self.rival = base, reader, rival
+        self._bases = (base, rival)
         self._responses: dict[View, Array] = {}
 
     def choose_batch(self, views: Views, keys: Array) -> Array:

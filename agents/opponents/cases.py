@@ -1,18 +1,18 @@
 """What an observer learns from, and what a game supplies in its `descriptors` module to be observed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from tatemae.agents.opponents.behaviour import Part
-from tatemae.envs.engine import parts
 from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError
 
 Columns = Mapping[str, Array]
+LEVELS = 48  # of a description of a choice: greater numbers share the last
 
 
 class Cases(NamedTuple):
@@ -38,8 +38,32 @@ class Sightings(NamedTuple):
     scenes: Array
 
 
+class Choices(NamedTuple):
+    """Some choices, with their alternatives end to end. Descriptions are small whole numbers from 0.
+
+    Whatever depends on the secret has an axis in front, for the secrets that were supposed.
+    """
+
+    row: Array  # [alternatives] which choice each belongs to, in order
+    chosen: Array  # [alternatives] true for one of each choice
+    context: list[Array]  # each [choices]
+    features: list[Array]  # each [alternatives]
+    base_rate: Array | None = None  # [alternatives] what the rules alone expect, if they favour any
+
+
+class ChoiceKind(NamedTuple):
+    """One of the choices that make up a turn."""
+
+    name: str
+    describe: Callable[[Array, Array], Choices]  # of scenes, and `[supposed, scenes]` secrets
+    applies: Callable[[Array], Array] = lambda scenes: np.ones(len(scenes), np.bool_)
+    is_question: bool = False  # the options are its own alternatives, so no description depends on them
+
+
 class Descriptors(Protocol):
-    PARTS: tuple[Part, ...]  # the choices for which a model of behaviour is tried
+    """A game's part `descriptors`: the one description of a turn, which every model of an opponent reads."""
+
+    PARTS: tuple[ChoiceKind, ...]  # the choices for which a model of behaviour is tried
 
     def cases(self, game: Game, finals: Array) -> Cases:
         """From the last states of finished games."""
@@ -53,7 +77,7 @@ class Descriptors(Protocol):
         """
 
 
-DESCRIPTORS = parts.Part("descriptors", Descriptors, "tatemae.agents.games.{}.descriptors")
+DESCRIPTORS = Part("descriptors", Descriptors, "tatemae.agents.games.{}.descriptors")
 
 
 def descriptors_for(game: str) -> Descriptors:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tatemae.envs.engine.secrets import joint_weights
-from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.state import NONE, Array
+from tatemae.envs.engine.view import Views
 
 
 def distinct_beliefs(weights: Array) -> Array:
@@ -12,17 +13,10 @@ def distinct_beliefs(weights: Array) -> Array:
     return np.asarray(joint / joint.sum(-1, keepdims=True))
 
 
-def draw_distinct(weights: Array, generator: np.random.Generator) -> Array:
-    """`[rows, seats]`: a deal for each row of `[rows, seats, secrets]` weights, drawn seat by seat."""
-    weights, (rows, seats, secrets) = weights.astype(np.float64), weights.shape
-    drawn = np.empty((rows, seats), np.int64)
-    for seat in range(seats):
-        drawn[:, seat] = draw_rows(joint_weights(weights)[:, seat], generator)
-        weights[:, seat] = drawn[:, seat, None] == np.arange(secrets)
-    return drawn
-
-
-def draw_rows(weights: Array, generator: np.random.Generator) -> Array:
-    """An index into the last axis for each row, in proportion to the weights."""
-    totals = weights.cumsum(-1)
-    return np.asarray((totals > generator.random(totals[..., -1:].shape) * totals[..., -1:]).argmax(-1))
+def allowed_secrets(views: Views) -> Array:
+    """bool `[views, seats, secrets]`: what each viewer cannot directly rule out. It knows its own secret."""
+    secrets = views.game.secrets
+    own = secrets.secret_of(views._data, views.seat)[:, None, None]
+    is_viewer = np.arange(views.game.players)[:, None] == views.seat[:, None, None]
+    fits = (own == NONE) | (is_viewer == (np.arange(len(secrets.names)) == own))
+    return np.asarray(secrets.allowed(views._data) & fits)

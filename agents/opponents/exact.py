@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tatemae.agents.opponents.deals import deals_of
-from tatemae.agents.opponents.distinct import draw_distinct
 from tatemae.agents.opponents.likelihood import (
     Hypotheses,
     hand_keys,
@@ -17,6 +16,7 @@ from tatemae.agents.opponents.likelihood import (
     require_policy,
 )
 from tatemae.agents.registry import BotSource, load
+from tatemae.agents.search.draws import draw_distinct
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import sample_states
 from tatemae.envs.engine.secrets import joint_weights

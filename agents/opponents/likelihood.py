@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tatemae.agents.bot import abilities
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import Array, copy_records
@@ -25,7 +26,7 @@ class Hypotheses(NamedTuple):
 
 
 def require_policy(bot: Any, what: str) -> None:
-    if not callable(getattr(bot, "policy", None)):
+    if not abilities(bot).policy:
         raise InputError(
             f"{what} needs a bot with policy(views), such as champion: fit a Reader to any other player"
         )

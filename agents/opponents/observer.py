@@ -6,16 +6,19 @@ faint ones from many. The models are admitted, and the weights set, on deals tha
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import optimize
 
-from tatemae.agents.opponents.behaviour import Behaviour
 from tatemae.agents.opponents.cases import descriptors_for
+from tatemae.agents.opponents.model import OpponentModel, PublicTurns
 from tatemae.agents.opponents.runs import Runs
 from tatemae.agents.opponents.tables import TellTable, find_tables
 from tatemae.envs.engine.state import Array, copy_records
+
+if TYPE_CHECKING:
+    from tatemae.agents.opponents.behaviour import Behaviour
 
 OBSERVER_VERSION = 2
 SEARCHED_TURNS = 16_000, 60_000  # the search for tables looks at a third of the turns, within these limits
@@ -28,7 +31,7 @@ DOUBT = 1e-3  # the share of the rules-only belief that is kept, which bounds th
 
 
 class Trusted(NamedTuple):
-    model: Behaviour
+    model: "Behaviour"
     trust: float  # what its terms are multiplied by
     evidence: float
 
@@ -47,46 +50,45 @@ class Observer:
         tables = find_tables(searched, *descriptors.describe(searched["scene"]))
         plain = cls(game, tables, [])
         cut = _deal_start(cases, len(cases) - min(int(CHECKED_SHARE * len(cases)), CHECKED_TURNS))
-        if len(cases) < FEWEST_TURNS or cut == len(cases):
+        if len(cases) < FEWEST_TURNS or cut == len(cases) or not descriptors.PARTS:
             return plain
+        from tatemae.agents.opponents.behaviour import Behaviour  # it loads torch
+
         scenes, models = cases["scene"], []
-        for part in descriptors.PARTS:
-            if len(rows := np.flatnonzero(part.applies(scenes[:cut]))) >= FEWEST_CHOICES:
-                models.append(Behaviour.fit(part, scenes, cases["truth"], rows, seed))
+        for kind in descriptors.PARTS:
+            if len(rows := np.flatnonzero(kind.applies(scenes[:cut]))) >= FEWEST_CHOICES:
+                models.append(Behaviour.fit(kind, scenes, cases["truth"], rows, seed))
         return plain._joined(models, cases[cut:]) if models else plain
 
-    def terms(self, scenes: Array, possible: Array) -> Array:
-        """`[scenes, options]`: what each scene adds to the log-probability of each possible option."""
-        terms: Array = np.zeros(possible.shape)
-        for start in range(0, len(scenes), TURNS_AT_ONCE):
-            block = slice(start, start + TURNS_AT_ONCE)
-            some = copy_records(scenes, block)
-            if self.tables:
-                columns = descriptors_for(self.game).describe(some)
-                for table in self.tables:
-                    terms[block] += table.terms(*columns)[:, : terms.shape[1]]
+    def terms(self, turns: PublicTurns) -> Array:
+        terms: Array = np.zeros(turns.prior.shape)
+        for start in range(0, len(terms), TURNS_AT_ONCE):  # each turn stands alone, so runs may be cut
+            at = slice(start, start + TURNS_AT_ONCE)
+            some = PublicTurns(
+                turns.game, copy_records(turns.scenes, at), turns.prior[at], turns.opens[at], turns.rival[at]
+            )
+            for table in self.tables:
+                terms[at] += table.terms(some)
             for model, trust, _ in self.models:
-                terms[block] += trust * model.terms(some, possible[block])
+                terms[at] += trust * model.terms(some)
         return terms
 
     def chances(self, cases: Array) -> Array:
         """`[cases]`: its probability for the truth after each turn."""
         runs = Runs(cases)
-        runs.weigh(self.terms(cases["scene"], cases["prior"] > 0)[runs.turn, runs.option])
+        runs.weigh(self.terms(PublicTurns.of(self.game, cases))[runs.turn, runs.option])
         return np.asarray(doubted(runs.chances, runs.prior)[runs.true])
 
     def tells(self) -> list[tuple[tuple[str, ...], float]]:
         """What each table and model is about, and the evidence for it."""
         tells = [(table.descriptors, table.evidence) for table in self.tables]
-        return tells + [((each.model.part.name,), each.evidence) for each in self.models]
+        return tells + [((each.model.kind.name,), each.evidence) for each in self.models]
 
-    def _joined(self, models: list[Behaviour], checked: Array) -> "Observer":
+    def _joined(self, models: list["Behaviour"], checked: Array) -> "Observer":
         """These tables, with those of the models that help them to predict the `checked` cases."""
-        runs, scenes, tables = Runs(checked), checked["scene"], len(self.tables)
-        columns = descriptors_for(self.game).describe(scenes)
-        each = [table.terms(*columns) for table in self.tables]
-        each += [model.terms(scenes, checked["prior"] > 0) for model in models]
-        terms = np.array([part[runs.turn, runs.option] for part in each], np.float64)
+        runs, turns, tables = Runs(checked), PublicTurns.of(self.game, checked), len(self.tables)
+        parts: list[OpponentModel] = [*self.tables, *models]
+        terms = np.array([part.terms(turns)[runs.turn, runs.option] for part in parts], np.float64)
         usual = (np.arange(len(terms)) < tables).astype(np.float64)
 
         def objective(weights: Array) -> tuple[float, Array]:

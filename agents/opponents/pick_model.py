@@ -5,10 +5,11 @@ two conditional logits over hashed descriptors and that policy, which learn by A
 A little weight always flows back to each, and old gradients fade, so it follows a rival who changes.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
+from tatemae.agents.opponents.model import PublicTurns
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.state import Array
 
@@ -21,34 +22,42 @@ MEMORY = 0.99  # of a feature's squared gradients, kept each time that it occurs
 HALF_TRUST = 20  # picks seen
 
 
-class Hands(NamedTuple):
-    """Some rivals, each about to pick."""
-
-    pages: Array  # [hands] whose notes each belongs to
-    copies: Array  # [hands, cards] float64
-    features: Array  # [hands, cards, descriptions] below FEATURES
-    advice: Array  # [hands, cards] float64: the advisor's policy, above 0 for every card held
-
-
 class PickModel:
-    """Notes on `pages` rivals."""
+    """An `OnlineModel` of that many `rivals`. Its turns' prior is the hand: the copies of each card.
 
-    def __init__(self, pages: int) -> None:
-        self._mixture = np.full((pages, MODELS), 1 / MODELS)
-        self._weights, self._squares = np.zeros((2, pages, len(LEARNING_RATES), FEATURES + 1), np.float32)
-        self._seen = np.zeros(pages)
+    It weighs every link, the `pairs` of a link and a fact, and `paired_link` with every fact.
+    """
 
-    def learn(self, hands: Hands, picks: Array) -> None:
-        _learn(self._mixture, self._weights, self._squares, *hands, picks)
-        np.add.at(self._seen, hands.pages, 1)
+    def __init__(self, pairs: Sequence[tuple[str, str]], paired_link: str, rivals: int) -> None:
+        self._pairs, self._paired_link = pairs, paired_link
+        self._mixture = np.full((rivals, MODELS), 1 / MODELS)
+        self._weights, self._squares = np.zeros((2, rivals, len(LEARNING_RATES), FEATURES + 1), np.float32)
+        self._seen = np.zeros(rivals)
 
-    def predict(self, hands: Hands) -> Array:
-        """`[hands, cards]` probabilities."""
-        return _predict(self._mixture, self._weights, *hands)
+    def learn(self, turns: PublicTurns, truth: Array) -> None:
+        _learn(self._mixture, self._weights, self._squares, *self._hands(turns), truth)
+        np.add.at(self._seen, turns.rival, 1)
+
+    def terms(self, turns: PublicTurns) -> Array:
+        chances, held = _predict(self._mixture, self._weights, *self._hands(turns)), turns.prior > 0
+        return np.asarray(np.log(np.divide(chances, turns.prior, np.ones_like(chances), where=held)))
 
     def trust(self) -> Array:
-        """`[pages]` from 0 to 1. It grows with every pick, as even a random rival is worth knowing."""
+        """It grows with every pick, as even a random rival is worth knowing."""
         return np.asarray(self._seen / (self._seen + HALF_TRUST))
+
+    def _hands(self, turns: PublicTurns) -> tuple[Array, Array, Array, Array]:
+        """Whose each is, its copies, a hash of each description of each card in it, and the advice."""
+        (links, facts), (row, card) = turns.described, np.nonzero(turns.prior)
+        of_held = {name: link[row, card].astype(np.uint32) for name, link in links.items()}
+        pairs = [*self._pairs, *((self._paired_link, fact) for fact in facts)]
+        paired = (of_held[link] + (facts[fact][row].astype(np.uint32) << 8) for link, fact in pairs)
+        codes = np.stack([*of_held.values(), *paired], 1)
+        numbered = codes + (np.arange(codes.shape[1], dtype=np.uint32) << 16)
+        features = np.zeros((*turns.prior.shape, codes.shape[1]), np.int16)
+        features[row, card] = (numbered * np.uint32(0x9E3779B1) >> 16) % FEATURES
+        advice = turns.prior if turns.advice is None else turns.advice
+        return turns.rival, turns.prior.astype(np.float64), features, advice.astype(np.float64)
 
 
 @kernel
@@ -80,23 +89,23 @@ def _learn(
     mixture: Array,
     weights: Array,
     squares: Array,
-    pages: Array,
+    rivals: Array,
     copies: Array,
     features: Array,
     advice: Array,
     picks: Array,
 ) -> None:
     chances = np.empty((MODELS, copies.shape[1]))
-    for row, page in enumerate(pages):
-        _chances(weights[page], copies[row], features[row], advice[row], chances)
+    for row, rival in enumerate(rivals):
+        _chances(weights[rival], copies[row], features[row], advice[row], chances)
         total = 0.0
         for model in range(MODELS):
-            mixture[page, model] *= chances[model, picks[row]]
-            total += mixture[page, model]
+            mixture[rival, model] *= chances[model, picks[row]]
+            total += mixture[rival, model]
         for model in range(MODELS):
-            mixture[page, model] = (1 - SHARE) * mixture[page, model] / total + SHARE / MODELS
+            mixture[rival, model] = (1 - SHARE) * mixture[rival, model] / total + SHARE / MODELS
         for model, rate in enumerate(LEARNING_RATES):
-            own, faded, to_advice = weights[page, model], squares[page, model], 0.0
+            own, faded, to_advice = weights[rival, model], squares[rival, model], 0.0
             for card in range(copies.shape[1]):
                 if copies[row, card]:
                     error = (card == picks[row]) - chances[2 + model, card]
@@ -108,12 +117,12 @@ def _learn(
 
 @kernel
 def _predict(
-    mixture: Array, weights: Array, pages: Array, copies: Array, features: Array, advice: Array
+    mixture: Array, weights: Array, rivals: Array, copies: Array, features: Array, advice: Array
 ) -> Array:
     mixed, chances = np.zeros(copies.shape), np.empty((MODELS, copies.shape[1]))
-    for row, page in enumerate(pages):
-        _chances(weights[page], copies[row], features[row], advice[row], chances)
+    for row, rival in enumerate(rivals):
+        _chances(weights[rival], copies[row], features[row], advice[row], chances)
         for model in range(MODELS):
             for card in range(copies.shape[1]):
-                mixed[row, card] += mixture[page, model] * chances[model, card]
+                mixed[row, card] += mixture[rival, model] * chances[model, card]
     return mixed

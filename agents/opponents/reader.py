@@ -11,13 +11,15 @@ import numpy as np
 
 from tatemae.agents.bot import one_or_many
 from tatemae.agents.opponents.cases import case_records, descriptors_for
+from tatemae.agents.opponents.distinct import allowed_secrets
 from tatemae.agents.opponents.lessons import Lesson, Records, check_rules, recorded, watched
+from tatemae.agents.opponents.model import weigh_seats
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.seats import apart
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.secrets import joint_weights
-from tatemae.envs.engine.state import NONE, OVER, Array, copy_records, join_records
+from tatemae.envs.engine.state import OVER, Array, copy_records, join_records
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError, brief, whole_number
 
@@ -117,11 +119,7 @@ class Reader:
         check_rules(self._game, game, "the view")
         if not secrets.names:
             raise InputError(f"{game.title} has no secret to hold beliefs about: use picks")
-        own = secrets.secret_of(data, views.seat)[:, None, None]
-        is_viewer = np.arange(game.players)[:, None] == views.seat[:, None, None]
-        allowed = secrets.allowed(data) & (
-            (own == NONE) | (is_viewer == (np.arange(len(secrets.names)) == own))
-        )
+        allowed = allowed_secrets(views)
         weights = self._weigh(views, allowed / allowed.sum(2, keepdims=True))
         joint = joint_weights(weights)
         for row in np.flatnonzero(data["player"] == OVER):  # a showdown says whose secret beat whose
@@ -150,13 +148,7 @@ class Reader:
         """`[views, seats, options]` probabilities, with each seat taken by itself."""
         from tatemae.agents.opponents.observer import doubted
 
-        view, seat, scenes = descriptors_for(views.game.id).sightings(views)
-        possible = prior[view, seat] > 0
-        unsure = possible.sum(1) > 1
-        totals = np.where(prior > 0, 0, -np.inf)
-        terms = self._observer.terms(copy_records(scenes, unsure), possible[unsure])
-        np.add.at(totals, (view[unsure], seat[unsure]), terms)
-        weights = prior * np.exp(totals - totals.max(2, keepdims=True))
+        weights = weigh_seats(self._observer, views, prior)
         return doubted(weights / weights.sum(2, keepdims=True), prior)
 
     def __repr__(self) -> str:

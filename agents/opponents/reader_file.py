@@ -14,8 +14,7 @@ import safetensors.numpy
 from pydantic import Field
 from pydantic_core import from_json
 
-from tatemae.agents.opponents.behaviour import LEVELS, Behaviour
-from tatemae.agents.opponents.cases import descriptors_for
+from tatemae.agents.opponents.cases import LEVELS, descriptors_for
 from tatemae.agents.opponents.observer import Observer, Trusted
 from tatemae.agents.opponents.tables import TellTable
 from tatemae.envs.engine.game import Game
@@ -64,7 +63,7 @@ def write_reader(path: Path, game: Game, observer: Observer, games: int) -> None
         ],
         models=[
             _Model(
-                part=model.part.name,
+                part=model.kind.name,
                 width=model.width,
                 sizes=model.sizes.tolist(),
                 trust=trust,
@@ -132,10 +131,15 @@ def _observer(game: Game, description: _Description, arrays: dict[str, Array]) -
         weights = array(f"table.{at}", len(table.descriptors))
         tables.append(TellTable(tuple(table.descriptors), table.evidence, weights))
     for at, model in enumerate(description.models):
+        from tatemae.agents.opponents.behaviour import Behaviour  # it loads torch
+
         one_of("part", model.part, parts)
         part, sizes, weights = parts[model.part], np.array(model.sizes, np.int64), array(f"model.{at}", 1)
         choices = part.describe(nothing.scenes, nothing.truth[None].astype(np.int64))
-        expected = len(choices.context) + len(choices.features), Behaviour.count_weights(model.width, sizes)
+        expected = (
+            len(choices.context) + len(choices.features),
+            sum(Behaviour.layer_sizes(model.width, sizes)),
+        )
         if (len(sizes), len(weights)) != expected:
             raise InputError(f"model.{at} has the wrong size")
         models.append(Trusted(Behaviour(part, model.width, sizes, weights), model.trust, model.evidence))

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from tatemae.agents.opponents.cases import Columns
+from tatemae.agents.opponents.model import PublicTurns
 from tatemae.agents.opponents.runs import Runs
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.state import Array
@@ -32,13 +33,12 @@ class TellTable(NamedTuple):
     evidence: float
     weights: Array  # an axis for each descriptor; its last place, for values never seen, holds zeros
 
-    def terms(self, links: Columns, facts: Columns) -> Array:
-        """`[turns, options]`"""
+    def terms(self, turns: PublicTurns) -> Array:
+        links, facts = turns.described
         codes = (links[name] if name in links else facts[name][:, None] for name in self.descriptors)
         places = zip(codes, self.weights.shape, strict=True)
-        return np.asarray(
-            self.weights[tuple(np.minimum(code.astype(np.int64), size - 1) for code, size in places)]
-        )
+        terms = self.weights[tuple(np.minimum(code.astype(np.int64), size - 1) for code, size in places)]
+        return np.asarray(terms[:, : turns.prior.shape[1]])
 
 
 def find_tables(cases: Array, links: Columns, facts: Columns) -> list[TellTable]:

@@ -1,6 +1,6 @@
 """Search over states that are sampled from a seat's view, by itself or on top of a trained bot."""
 
-from tatemae.agents.bot import Bot
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.search.lookahead import LookaheadBot
 from tatemae.agents.search.playouts import PlayoutBot
 from tatemae.envs.errors import InputError, whole_number
@@ -18,9 +18,8 @@ def search_bot(simulations: int | None = None) -> Bot:
 
 def with_search(bot: Bot, simulations: int | None = None) -> Bot:
     """`bot`, improved by that many short simulations a move. Each game's default takes about 20 ms."""
-    for method in ("policy", "values"):
-        if not hasattr(bot, method):
-            raise InputError(f"search can only improve a bot that has {method}(views), such as champion")
+    if not (abilities(bot).policy and abilities(bot).values):
+        raise InputError("search can only improve a bot that has policy(views) and values(views)")
     return LookaheadBot(bot, _checked(simulations))
 
 

@@ -4,11 +4,9 @@ The move is drawn in proportion to `policy * exp(step * value)`, which is a step
 et al. 2023), among a few candidates that are drawn from the policy with Gumbel noise (Danihelka et al. 2022).
 """
 
-from typing import Any
-
 import numpy as np
 
-from tatemae.agents.bot import Bot, checked_keys
+from tatemae.agents.bot import Bot, abilities, checked_keys
 from tatemae.agents.search.playouts import ORDER, WORLDS, guide_beliefs, guide_of, loops_of
 from tatemae.agents.search.values import as_win_shares, critic_for, value_moves
 from tatemae.envs.engine.dice import derive
@@ -23,14 +21,9 @@ BLOCK = 512  # sampled states simulated together, which bounds the memory
 class LookaheadBot(Bot):
     """In sampled states the bot plays every seat up to the searcher's next turn, and values that turn."""
 
-    def __init__(self, bot: Any, simulations: int | None) -> None:
-        self._bot, self._simulations = bot, simulations
-
-    def __getattr__(self, name: str) -> Any:
-        """It has the bot's beliefs and values. The bot's policy is not what it plays."""
-        if name not in ("beliefs", "values"):
-            raise AttributeError(name)
-        return getattr(self._bot, name)
+    def __init__(self, bot: Bot, simulations: int | None) -> None:
+        self._bot, self._bases, self._simulations = bot, (bot,), simulations
+        self._lend(bot, "values", "beliefs")  # the bot's policy is not what it plays
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys, guide = checked_keys(views, keys), guide_of(views.game.id)
@@ -74,6 +67,6 @@ class LookaheadBot(Bot):
     def _beliefs(self, views: Views) -> Array:
         """The bot's own, if it has any and the guide can use them, and otherwise the guide's."""
         beliefs = guide_beliefs(views)
-        if beliefs.size and hasattr(self._bot, "beliefs"):
+        if beliefs.size and abilities(self._bot).beliefs:
             beliefs[:] = self._bot.beliefs(views)
         return beliefs

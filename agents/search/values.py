@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.bot import Bot
-from tatemae.agents.opponents.distinct import draw_distinct
-from tatemae.agents.seats import members
-from tatemae.envs.engine.batch import Batch, Snapshot
+from tatemae.agents.bot import Bot, abilities, members
+from tatemae.agents.play import play_on
+from tatemae.agents.search.draws import draw_distinct
+from tatemae.envs.engine.batch import Batch, Snapshot, Step
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import sample_states
@@ -30,21 +30,20 @@ Players = Sequence[Bot] | Array
 
 
 class Playouts:
-    """Games that are played on from full states. Their `keys` move on with every call of `play`."""
+    """Games that are played on from full states. All their `keys` move on with each step."""
 
     def __init__(self, game: Game, states: Array, keys: Array) -> None:
         self.batch, self.keys = Batch(game, len(states), restart=False, observe=False), keys
         self.step = self.batch.restore(Snapshot(game, states))
 
-    def rows(self, wanted: Array | bool = True) -> Array:
-        """The unfinished games among those wanted."""
-        return np.flatnonzero(wanted & ~self.step.done)
+    def play(self, choose: Callable[[Array], Array], going: Callable[[Array], Array]) -> None:
+        """Step while any game is `going(movers)`, with the actions that `choose(rows)` gives."""
 
-    def play(self, rows: Array, actions: Array) -> None:
-        """Make a decision in some games, while the others wait."""
-        everyone, active = np.zeros(self.batch.size, np.int64), np.zeros(self.batch.size, np.bool_)
-        everyone[rows], active[rows] = actions, True
-        self.step, self.keys = self.batch.step(everyone, active=active), derive(self.keys, 0)
+        def chosen(step: Step, rows: Array) -> Array:
+            actions, self.keys = choose(rows), derive(self.keys, 0)
+            return actions
+
+        play_on(self.batch, self.step, chosen, lambda step: going(step.player))
 
 
 def sample_worlds(views: Views, keys: Array, beliefs: Array | None = None) -> Array:
@@ -100,31 +99,32 @@ def _try_moves(
     players: Players,
     critic: Critic | None,
 ) -> Array:
-    games = Playouts(game, worlds, derive(keys, BEFORE, 0))
-    while len(rows := games.rows(games.step.player != seats)):
-        games.play(rows, _choose(players, games, rows, rows))
+    before = Playouts(game, worlds, derive(keys, BEFORE, 0))
+    before.play(lambda rows: _choose(players, before, rows, rows), lambda mover: mover != seats)
 
     world, move = np.nonzero(moves != NONE)
-    games = Playouts(game, copy_records(games.batch._states, world), derive(keys, AFTER)[world])
-    games.play(games.rows(), moves[world, move])
-    seats = seats[world]
-    # Rivals who pick later in the same round cannot tell the moves apart, so each is asked once a world.
-    while game.simultaneous and len(rows := games.rows(games.step.player > seats)):
-        asked, first, same = np.unique(world[rows], return_index=True, return_inverse=True)
-        games.play(rows, _choose(players, games, rows[first], asked)[same])
+    games = Playouts(game, copy_records(before.batch._states, world), derive(keys, AFTER, 0)[world])
+    games.batch.step(moves[world, move])
+    seats, answered = seats[world], np.zeros(len(world), np.bool_)
 
-    if critic and game.simultaneous:  # the critic is not shown the next round's picks, so any will do
-        while len(rows := games.rows(games.step.player < seats)):
-            games.play(rows, games.step.action_mask[rows].argmax(1))
+    def once_a_world(rows: Array) -> Array:
+        asked, first, same = np.unique(world[rows], return_index=True, return_inverse=True)
+        return np.asarray(_choose(players, games, rows[first], asked)[same])
+
+    def goes_on(mover: Array) -> Array:
+        answered[mover != seats] = True
+        return np.asarray(~answered | (mover != seats) | (critic is None))
+
+    if game.simultaneous:  # those who pick later in the round cannot tell the moves apart
+        games.play(once_a_world, lambda mover: mover > seats)
+    if game.simultaneous and critic:  # it is not shown the next round's picks, so any will do
+        games.play(lambda rows: games.step.action_mask[rows].argmax(1), lambda mover: mover < seats)
     else:
-        stops = np.zeros(len(world), np.bool_)  # whether the seat's next turn is the critic's to value
-        while len(rows := games.rows(~stops | (games.step.player != seats))):
-            stops |= (games.step.player != seats) & bool(critic)
-            games.play(rows, _choose(players, games, rows, world[rows]))
+        games.play(lambda rows: _choose(players, games, rows, world[rows]), goes_on)
 
     results = _leads(games.batch.final_scores) if game.reward == "score" else games.batch.win_shares
     values = results[np.arange(len(world)), seats]
-    if critic and len(rows := games.rows()):
+    if critic and len(rows := np.flatnonzero(~games.step.done)):
         values[rows] = critic(games.batch, rows)
     return np.asarray(values)
 
@@ -140,9 +140,9 @@ def _choose(players: Players, games: Playouts, rows: Array, worlds: Array) -> Ar
     return actions
 
 
-def critic_for(bot: Any, game: Game) -> Critic | None:
+def critic_for(bot: Bot | None, game: Game) -> Critic | None:
     """The bot's estimate of values, if it has one. Its `values` are win shares, so points need a network."""
-    if not hasattr(bot, "values"):
+    if bot is None or not abilities(bot).values:
         return None
     if game.reward == "win":
         return partial(_win_shares, bot)
@@ -169,7 +169,7 @@ def as_win_shares(game: Game, values: Array) -> Array:
     return values * POINT if game.reward == "score" else values
 
 
-def _win_shares(bot: Any, batch: Batch, rows: Array) -> Array:
+def _win_shares(bot: Bot, batch: Batch, rows: Array) -> Array:
     views = batch.views(rows)
     return np.asarray(bot.values(views)[np.arange(len(rows)), views.seat])
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tatemae.agents.bot import Bot
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.opponents.exact import Inference
 from tatemae.agents.opponents.likelihood import checked_policy
 from tatemae.agents.search.values import Playouts
@@ -23,7 +23,6 @@ from tatemae.envs.engine.state import NONE, Array, copy_records, join_records, p
 from tatemae.envs.engine.timeline import unwind
 from tatemae.envs.engine.view import Views, views_of
 from tatemae.eval.aivat.baseline import Baseline
-from tatemae.eval.aivat.reduction import has_policy
 
 REPLAYS = 16
 STATES_AT_ONCE = 4096
@@ -150,19 +149,24 @@ class _Replays:
             self._redraw_hands(states, derive(keys, _HANDS))
         states["key"] = derive(keys, _CHANCE)
         games = Playouts(game, states, derive(keys, _MOVES))
-        while True:
-            player = games.step.player
-            to_go -= self._at_stop(player) & under_way
-            under_way = ~self._at_stop(player)
-            if not len(rows := games.rows(to_go > 0)):
-                return games.batch._states
-            mover, actions = self.seating[rows, player[rows]], self.picks[rows, player[rows]]
+
+        def going(player: Array) -> Array:
+            to_go[self._at_stop(player) & under_way] -= 1
+            under_way[:] = ~self._at_stop(player)
+            return np.asarray(to_go > 0)
+
+        def choose(rows: Array) -> Array:
+            seats = games.step.player[rows]
+            mover, actions = self.seating[rows, seats], self.picks[rows, seats]
             asked, draws = (mover != NONE) | (to_go[rows] <= depth), _stratified(games.keys)
             for index in np.unique(mover[asked]).tolist():
                 bot = self.baseline.stand_in if index == NONE else self.bots[index]
                 turn = rows[theirs := asked & (mover == index)]
                 actions[theirs] = _choose(bot, games.batch.views(turn), games.keys[turn], draws[turn])
-            games.play(rows, actions)
+            return np.asarray(actions)
+
+        games.play(choose, going)
+        return games.batch._states
 
     def _redraw_hands(self, states: Array, keys: Array) -> None:
         """Give the known rivals other hands, each as likely as it is to someone who has read them exactly.
@@ -177,7 +181,9 @@ class _Replays:
         readable = np.where(self.stops[firsts], NONE, self.seating[firsts])
         draws = [_stratified(derive(keys, seat)) for seat in range(game.players)]
         for line_up in np.unique(readable, axis=0):
-            bots = [self.bots[at] if at != NONE and has_policy(self.bots[at]) else None for at in line_up]
+            bots = [
+                self.bots[at] if at != NONE and abilities(self.bots[at]).policy else None for at in line_up
+            ]
             rows = firsts[(readable == line_up).all(1)]
             _, distinct, same = np.unique(keys[rows], return_index=True, return_inverse=True)
             views = views_of(game, states, rows[distinct], np.full(len(distinct), line_up.argmin()))
@@ -205,7 +211,7 @@ def _stratified(keys: Array) -> Array:
 
 def _choose(bot: Bot, views: Views, keys: Array, draws: Array) -> Array:
     """Many of the views are the same, and a bot with a policy is asked only once about each."""
-    if not has_policy(bot):
+    if not abilities(bot).policy:
         # Its own stream: a bot's first draw under `keys` themselves would be the next decision's key.
         return bot.choose_batch(views, derive(keys, 2))
     words = views._data.view(np.uint64).reshape(len(views), -1)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from tatemae import agents
 from tatemae.agents.games.sasanqua import afterstates, habits
-from tatemae.agents.games.sasanqua.judge import traced_targets
+from tatemae.agents.games.sasanqua.afterstate_value import traced_targets
 from tatemae.agents.games.sasanqua.mixing import mix, pick_chances
 from tatemae.agents.games.sasanqua.scenarios import draw_scenarios, lattice
 from tatemae.agents.networks import _tensors
@@ -136,15 +136,15 @@ def test_habits_tell_a_greedy_player_from_a_careless_one():
     ids=["matching pennies", "uneven pennies", "a saddle point"],
 )
 def test_both_mixes_are_near_the_equilibrium_whatever_the_players_lean_to(payoffs, mine, theirs):
-    leanings, sharpness = torch.tensor([[1.0, 0.0]]), torch.tensor(8.0)
+    prior, sharpness = torch.tensor([[1.0, 0.0]]), torch.tensor(8.0)
     matrix = torch.tensor([payoffs], dtype=torch.float32)
-    chances, picks = mix(matrix, leanings, sharpness, -leanings[None], sharpness, torch.ones(1, 1, 2))
+    chances, picks = mix(matrix, prior, sharpness, -prior[None], sharpness, torch.ones(1, 1, 2))
     assert (chances[0, 0], picks[0, 0, 0]) == pytest.approx((mine, theirs), abs=0.08)
 
 
 def test_a_rival_picks_even_the_best_card_only_as_often_as_they_may_hold_it():
-    tastes, copies = torch.tensor([[[30.0, 0, 0, 0]]]), torch.tensor([[[0.5, 0.5, 0.5, 0.5]]])
-    assert pick_chances(tastes, copies)[0, 0].tolist() == pytest.approx(
+    logits, copies = torch.tensor([[[30.0, 0, 0, 0]]]), torch.tensor([[[0.5, 0.5, 0.5, 0.5]]])
+    assert pick_chances(logits, copies)[0, 0].tolist() == pytest.approx(
         [1 / 2, 1 / 6, 1 / 6, 1 / 6], abs=0.05
     )
 
@@ -161,8 +161,8 @@ def test_scenarios_differ_and_give_each_pick_its_share(seed, count):
 
 
 def test_a_target_is_the_choosers_next_value_and_a_share_of_the_error_there():
-    values, judged = np.array([[0.1], [0.2], [0.4], [0.7]]), np.array([[0.0], [0.0], [0.5], [0.8]])
-    targets = traced_targets(np.array([0, 1, 0, 0]), values, judged, np.array([[1.0], [0], [1], [1]]), 0.5)
+    values, estimates = np.array([[0.1], [0.2], [0.4], [0.7]]), np.array([[0.0], [0.0], [0.5], [0.8]])
+    targets = traced_targets(np.array([0, 1, 0, 0]), values, estimates, np.array([[1.0], [0], [1], [1]]), 0.5)
     assert targets[:, 0] == pytest.approx([0.4 + 0.5 * (0.8 - 0.5), 0, 0.7 + 0.5 * (1 - 0.8), 1])
 
 

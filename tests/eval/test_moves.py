@@ -94,3 +94,9 @@ def test_play_outs_are_paired_repeatable_and_blind_to_the_secrets(game, decision
 def test_a_mistake_is_named(call, cause):
     with pytest.raises(InputError, match=cause):
         call(kuhn(["jack", "king"]))
+
+
+def test_play_outs_that_all_agree_are_not_taken_for_certainty():
+    best, other = move_values(kuhn(["king", "jack"], "bet").view(1), Equilibrium(), samples=3)
+    assert (other.move, other.value) == ("bet", -2) and other.interval[1] > -2
+    assert other.gap_interval[0] < other.gap < other.gap_interval[1] and best.gap_interval == (0, 0)

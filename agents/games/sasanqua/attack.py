@@ -1,14 +1,13 @@
 """Cashing in on what a reader sees: the card that does best against the picks that it expects."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 
 from tatemae.agents.bot import Bot
 from tatemae.agents.opponents.attacker import Attacker
-from tatemae.agents.opponents.distinct import draw_rows
 from tatemae.agents.registry import load
+from tatemae.agents.search.draws import draw_rows
 from tatemae.agents.search.values import as_win_shares, critic_for, sample_worlds, value_moves
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.state import NONE, Array
@@ -30,7 +29,7 @@ def attack(attacker: Attacker, views: Views, keys: Array) -> Array:
     return np.asarray(actions)
 
 
-def worth_of_cards(bot: Any, views: Views, worlds: Array, picks: Array) -> Array:
+def worth_of_cards(bot: Bot | None, views: Views, worlds: Array, picks: Array) -> Array:
     """`[views, cards]`: each card's value after the round, on the scale of win shares; -inf if not in hand.
 
     Each view has equally many `worlds`, in which nobody has picked yet. `picks` is `[worlds, seats]`. The

@@ -3,8 +3,7 @@
 import numpy as np
 
 from tatemae.agents.games.sasanqua.heuristic import haul
-from tatemae.agents.opponents.behaviour import Choices, Part
-from tatemae.agents.opponents.cases import Cases, Columns, Sightings, as_records
+from tatemae.agents.opponents.cases import Cases, ChoiceKind, Choices, Columns, Sightings, as_records
 from tatemae.envs.builtin.sasanqua.state import FRONT, TAKE
 from tatemae.envs.compile.kernel import lean_kernel
 from tatemae.envs.engine.game import Game
@@ -43,7 +42,7 @@ def _pick(scenes: Array, picks: Array) -> Choices:
     return Choices(row, card == picks[:, row], list(facts.values()), features, scenes["prior"][row, card])
 
 
-PARTS = (Part("their choice of card", _pick, is_question=True),)
+PARTS = (ChoiceKind("their choice of card", _pick, is_question=True),)
 
 
 def pick_chances(states: Array, players: int, cards: int) -> Array:

@@ -1,9 +1,9 @@
 """A Sasanqua network that looks one round ahead.
 
-A small value network judges the afterstate of each of its cards against the rivals' picks. With one rival
+A small value network values the afterstate of each of its cards against the rivals' picks. With one rival
 that is the round's payoff matrix, and smoothed fictitious play (Fudenberg and Levine 1995) turns it into a
-mixed strategy. With more, each card is judged against a sample of the picks that it predicts. The first
-network's layers give both players' leanings, from which that starts.
+mixed strategy. With more, each card is valued against a sample of the picks that it predicts. The first
+network's layers give both players' prior logits, from which that starts.
 
 Checkpoints depend on this file and on the features that it imports: a change needs a new kind beside it.
 """
@@ -14,9 +14,9 @@ from torch import Tensor, nn
 
 from tatemae.agents.games.sasanqua import afterstates as a
 from tatemae.agents.games.sasanqua import features as f
+from tatemae.agents.games.sasanqua.afterstate_value import AfterstateValue, traced_targets
 from tatemae.agents.games.sasanqua.columns import OPTION
 from tatemae.agents.games.sasanqua.habits import HABITS, SHOWN, read_habits
-from tatemae.agents.games.sasanqua.judge import Judge, traced_targets
 from tatemae.agents.games.sasanqua.mixing import mix, pick_chances
 from tatemae.agents.games.sasanqua.network import SasanquaNetwork
 from tatemae.agents.games.sasanqua.scenarios import draw_scenarios, lattice
@@ -34,7 +34,7 @@ PROSPECT_FEATURES = 2
 SHARPNESS = 10  # before training: log odds of a pick, for each unit of log odds of winning
 # The least weight that a rival is taken to give their payoffs, and its rise if they know the viewer's hand.
 CAUTION, CAUTION_IF_SHOWN = 0.25, 0.75
-TRACE = 0.6  # the λ of the judge's targets
+TRACE = 0.6  # the λ of the afterstates' targets
 HIDDEN = 1e4  # lowers the logit of what is only padding
 BLOCK = 2**16  # afterstates that are described at once, which bounds the memory
 
@@ -48,10 +48,11 @@ class LookaheadNetwork(SasanquaNetwork):
         super().__init__(game, pair, width)
         self.table = SeatEncoder(f.SEAT_FEATURES + HABITS, width)
         self.option = nn.Linear(f.OPTION_FEATURES + PROSPECT_FEATURES, pair, bias=False)
-        self.judge = Judge(judge)
-        # Four weights: of the viewer's leanings and payoffs, and of a rival's payoffs and prospects.
+        # Checkpoints fix these two names. `dials` gives four inverse temperatures: of the viewer's prior
+        # logits and payoffs, and of a rival's payoffs and prospects.
+        self.judge = AfterstateValue(judge)
         self.dials = small_linear(width, 4)
-        self.foresight = nn.Parameter(torch.zeros(2))  # how far the values and the critic go by the judge
+        self.foresight = nn.Parameter(torch.zeros(2))  # how far values and critic go by the afterstates
         self.points = lattice(whole_number("scenarios", scenarios, 1, 256))
 
     def _inherit(self, other: Network) -> None:
@@ -76,7 +77,7 @@ class LookaheadNetwork(SasanquaNetwork):
         features["present"] = views._data.view(np.int8).reshape(-1, STATE.itemsize)[:, : a.PRESENT].copy()
         return features | (self._matrix if game.players == 2 else self._sample)(game, features)
 
-    def _judged(self, game: Game, features: Arrays, rows: Array, picks: Array) -> Array:
+    def _shares_after(self, game: Game, features: Arrays, rows: Array, picks: Array) -> Array:
         """`[afterstates, seats]` win shares."""
         shares = np.empty(picks.shape, np.float32)
         for first in range(0, len(rows), BLOCK):
@@ -84,7 +85,9 @@ class LookaheadNetwork(SasanquaNetwork):
             described, results = a.afterstates(
                 features["present"], features["habits"], game.tables, rows[block], picks[block]
             )
-            shares[block] = evaluate(self, _judge, {"afterstate": described, "result": results})["shares"]
+            shares[block] = evaluate(self, _afterstate_shares, {"afterstate": described, "result": results})[
+                "shares"
+            ]
         return shares
 
     def _tried(self, game: Game, features: Arrays, scenarios: Array) -> Array:
@@ -92,9 +95,9 @@ class LookaheadNetwork(SasanquaNetwork):
         cards = features["cards"]
         row, scenario, slot = np.nonzero((scenarios[..., :1] != NONE) & (cards != NONE)[:, None])
         picks = np.concatenate([cards[row, slot, None], scenarios[row, scenario]], 1, dtype=np.int8)
-        picks[cards[row, 1] == NONE] = NONE  # the judge never learns what follows a forced pick
+        picks[cards[row, 1] == NONE] = NONE  # what follows a forced pick is never learnt
         shares = np.zeros((*scenarios.shape[:2], cards.shape[1], game.players), np.float32)
-        shares[row, scenario, slot] = self._judged(game, features, row, picks)
+        shares[row, scenario, slot] = self._shares_after(game, features, row, picks)
         return shares
 
     def _matrix(self, game: Game, features: Arrays) -> Arrays:
@@ -110,7 +113,7 @@ class LookaheadNetwork(SasanquaNetwork):
         picks, each = np.full((len(row), game.players), a.IDLE, np.int8), np.arange(len(row))
         picks[each, rival + 1] = options[row, rival, option]
         prospects = np.zeros(options.shape, np.float32)
-        prospects[row, rival, option] = self._judged(game, features, row, picks)[each, rival + 1]
+        prospects[row, rival, option] = self._shares_after(game, features, row, picks)[each, rival + 1]
         inputs = {name: features[name] for name in ("seats", "habits", "options")} | {"prospects": prospects}
         scenarios, weights = draw_scenarios(evaluate(self, _predict, inputs)["picks"], options, self.points)
         shares = np.einsum("vk,vkcs->vcs", weights, self._tried(game, features, scenarios))
@@ -124,12 +127,12 @@ class LookaheadNetwork(SasanquaNetwork):
         described, results = a.afterstates(
             features["present"], features["habits"], game.tables, np.arange(len(slots)), picks
         )
-        judged = evaluate(self, _judge, {"afterstate": described, "result": results})["shares"]
+        estimates = evaluate(self, _afterstate_shares, {"afterstate": described, "result": results})["shares"]
         won = states["winners"][slots[:, None]] >> seats & 1
         targets = traced_targets(
             slots * game.players + seat[:, 0],
             evaluate(self, _values, features)["values"],
-            judged,
+            estimates,
             won / won.sum(1, keepdims=True),
             TRACE,
         )
@@ -137,7 +140,7 @@ class LookaheadNetwork(SasanquaNetwork):
         return super().read_hindsight(game, features, states, slots) | labels
 
     def summarise(self, features: Tensors) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """The table, each seat, the rivals' contexts, and their `[views, rivals, options]` tastes."""
+        """The table, each seat, the rivals' contexts, and their `[views, rivals, options]` prior logits."""
         options, prospects = features["options"], features["prospects"]
         table, seat = self.table(torch.cat([features["seats"], features["habits"]], 2))
         option_context, clash_context = self.contexts(seat[:, 1:])[:, :, None].chunk(2, 3)
@@ -145,37 +148,37 @@ class LookaheadNetwork(SasanquaNetwork):
         usual = (prospects * options[..., OPTION.prior]).sum(2, keepdim=True)
         gains = (prospects - usual) * possible / _slope(usual)
         described = torch.cat([options, 4 * torch.stack([gains, gains - gains.amax(2, keepdim=True)], 3)], 3)
-        tastes = 2 * self.option_out(self.option(described).add(option_context).relu())[..., 0]
-        tastes = tastes + gains * (SHARPNESS * self.dials(seat[:, 1:])[..., 3:])
-        return table, seat, clash_context, torch.add(tastes, possible - 1, alpha=HIDDEN)
+        rival_prior = 2 * self.option_out(self.option(described).add(option_context).relu())[..., 0]
+        rival_prior = rival_prior + gains * (SHARPNESS * self.dials(seat[:, 1:])[..., 3:])
+        return table, seat, clash_context, torch.add(rival_prior, possible - 1, alpha=HIDDEN)
 
     def forward(self, features: Tensors) -> Output:
         slots, clashes, cards, shares = (features[name] for name in ("slots", "clashes", "cards", "shares"))
-        table, seat, clash_context, tastes = self.summarise(features)
-        copies, held, dials = (
+        table, seat, clash_context, rival_prior = self.summarise(features)
+        copies, held, sharpness = (
             features["options"][..., OPTION.copies],
             cards.gt(NONE).float(),
             self.dials(seat).exp(),
         )
-        picks = pick_chances(tastes, copies)
+        picks = pick_chances(rival_prior, copies)
 
         expected = 2 * picks.detach()[:, :, None] @ clashes.flatten(3)
         expected = expected[:, :, 0].unflatten(2, clashes.shape[3:])
         clash = self.clash(torch.cat([expected, slots[:, None].expand(-1, picks.shape[1], -1, -1)], 3))
         clash = clash.add(clash_context).relu()
         slot = self.slot(torch.cat([clash.sum(1), slots], 2)).add(self.slot_context(table)[:, None]).relu()
-        leanings = torch.add(2 * self.slot_out(slot)[..., 0] * dials[:, 0, :1], held - 1, alpha=HIDDEN)
+        prior = torch.add(2 * self.slot_out(slot)[..., 0] * sharpness[:, 0, :1], held - 1, alpha=HIDDEN)
 
         duel = picks.shape[1] == 1
         even = (features["options"][..., OPTION.prior] @ shares[..., 0] if duel else shares[..., 0])[:, 0]
         slope = _slope(even.sum(1, keepdim=True) / held.sum(1, keepdim=True).clamp(min=1))
         payoffs = shares[..., 0] / (slope[:, None] / SHARPNESS)
         if duel:
-            wary = dials[:, 1:, 2:3] + CAUTION + CAUTION_IF_SHOWN * features["habits"][:, :1, SHOWN, None]
-            chances, picks = mix(payoffs, leanings, dials[:, 0, 1:2], tastes, wary, copies)
+            wary = sharpness[:, 1:, 2:3] + CAUTION + CAUTION_IF_SHOWN * features["habits"][:, :1, SHOWN, None]
+            chances, picks = mix(payoffs, prior, sharpness[:, 0, 1:2], rival_prior, wary, copies)
             scores, shares = (chances + 1e-12).log(), picks.detach() @ shares.flatten(2)
         else:
-            scores = leanings + payoffs[:, 0] * dials[:, 0, 1:2]
+            scores = prior + payoffs[:, 0] * sharpness[:, 0, 1:2]
             chances, shares = scores.softmax(1), shares.flatten(2)
         logits = ((scores * held)[:, None] @ one_hot(cards, features["mask"].shape[1]))[:, 0]
 
@@ -190,9 +193,9 @@ class LookaheadNetwork(SasanquaNetwork):
             wins, points = self.critic(seat, outlook, features["secrets"]).unbind(2)
             critic = torch.stack([wins + trust[:, 1:] * (foreseen - wins), points], 2)
         if "picked" in features:
-            judged = self.judge(features["afterstate"]).log_softmax(1)
+            estimates = self.judge(features["afterstate"]).log_softmax(1)
             loss = -((picks + 1e-9).log() * features["picked"]).sum(2).mean()
-            loss = loss - (judged * features["target"]).sum(1).mean()
+            loss = loss - (estimates * features["target"]).sum(1).mean()
         return Output(logits, values, critic, None, loss)
 
 
@@ -201,7 +204,7 @@ def _slope(share: Tensor) -> Tensor:
     return share * (1 - share) + 0.02
 
 
-def _judge(network: LookaheadNetwork, inputs: Tensors) -> Tensors:
+def _afterstate_shares(network: LookaheadNetwork, inputs: Tensors) -> Tensors:
     unfinished = 1 - inputs["result"].sum(1, keepdim=True)
     return {"shares": inputs["result"] + unfinished * network.judge(inputs["afterstate"]).softmax(1)}
 

@@ -1,18 +1,18 @@
 """What `BOT+reader` learns in Sit Near You, which is how each rival's turns show their crush.
 
-It changes only guesses and bets, and only where its notes disagree with its base bot's beliefs.
+It changes only guesses and bets, and only where its model disagrees with its base bot's beliefs.
 """
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.games.sit_near_you.attack import is_last_turn, worth_of_moves
-from tatemae.agents.games.sit_near_you.descriptors import describe
-from tatemae.agents.games.sit_near_you.scenes import scenes_of
-from tatemae.agents.opponents.distinct import distinct_beliefs
-from tatemae.agents.opponents.notebook import Evidence, Notebook, Table
+from tatemae.agents.games.sit_near_you.descriptors import cases
+from tatemae.agents.opponents.distinct import allowed_secrets, distinct_beliefs
+from tatemae.agents.opponents.model import PublicTurns, weigh_seats
+from tatemae.agents.opponents.table_mixture import Table, TableMixture
 from tatemae.envs.builtin.sit_near_you.state import (
     BET,
     CLUBS,
@@ -21,12 +21,12 @@ from tatemae.envs.builtin.sit_near_you.state import (
     OWN_SEAT,
     PASSED,
     PLACE,
-    YEARS,
 )
 from tatemae.envs.engine.state import NONE, Array, copy_records
+from tatemae.envs.engine.timeline import stand_ins
 from tatemae.envs.engine.view import Views
 
-NEWS = 0.15  # by how much the notes must change a club's probability before it acts on them
+NEWS = 0.15  # by how much the model must change a club's probability before it acts on it
 WORTH_NAMING = 0.45  # the least probability at which it names a club while it could still wait
 WORTH_RAISING = 0.7  # and at which it then bets more than a chip
 OVERLAP = 0.5  # the power of the base's beliefs, which may rest on the same tell as the notes
@@ -69,13 +69,13 @@ FACTS = {
     "bet": 9,
     "they bet everything": 3,
 }
-SIZES = np.array([*LINKS.values(), *FACTS.values(), 1])  # the last is always 0, for a table of one descriptor
 EVERY_TURN, LATEST_TURN, SITTING, GUESSING = range(8, 12)  # occasions; those below 8 are their own turns
 
 
 def _tables() -> list[Table]:
     """A link alone has most of the prior; then a code, in which a fact stands for a club; then a pair."""
-    links, facts, nothing = range(len(LINKS)), range(len(LINKS), len(SIZES) - 1), len(SIZES) - 1
+    nothing = len(LINKS) + len(FACTS)
+    links, facts = range(len(LINKS)), range(len(LINKS), nothing)
     tables = []
     for occasion in range(GUESSING + 1):
         tables += [Table(link, nothing, occasion, 4) for link in links]
@@ -85,75 +85,53 @@ def _tables() -> list[Table]:
     return tables + [Table(*pair, EVERY_TURN, 1) for pair in pairs]
 
 
+def _occasions(turns: PublicTurns) -> Array:
+    scenes, is_latest = turns.scenes, np.roll(turns.opens, -1)
+    occasions = 1 << scenes["own_turn"].astype(np.int64) | 1 << EVERY_TURN | is_latest << LATEST_TURN
+    sits, guesses = scenes["card"] == OWN_SEAT, scenes["offset"] > PASSED
+    return np.asarray(occasions | sits << SITTING | guesses << GUESSING)
+
+
 class Learner:
-    def __init__(self, advisor: Any, size: int) -> None:
-        self._advisor, self._notebook = advisor, Notebook(_tables(), SIZES, size)
+    def __init__(self, advisor: Bot | None, rivals: int) -> None:
+        self._advisor, self.model = advisor, TableMixture(_tables(), LINKS | FACTS, _occasions, rivals)
 
-    def trust(self) -> Array:
-        return self._notebook.trust()
+    def learn(self, views: Views, rivals: Array) -> None:
+        found = cases(views.game, stand_ins(views))
+        rival = rivals[found.slot, found.seat]
+        rows = rival != NONE
+        scenes = copy_records(found.scenes, rows)
+        turns = PublicTurns(views.game.id, scenes, found.prior[rows], found.opens[rows], rival[rows])
+        self.model.learn(turns, found.truth[rows])
 
-    def learn(self, views: Views, pages: Array) -> None:
-        evidence, view, seat, year = _evidence(views, np.zeros(len(views), np.int64), pages)
-        self._notebook.learn(evidence, views._data["shown"][view, year, seat].astype(np.int64))
+    def beliefs(self, views: Views, rivals: Array, usual: Array) -> Array:
+        trust = np.where(rivals == NONE, 0, self.model.trust()[rivals]).max(1)[:, None, None]
+        return np.asarray(usual + trust * (self._read(views, rivals, usual) - usual))
 
-    def beliefs(self, views: Views, pages: Array) -> Array:
-        usual, read = self._read(views, pages)
-        trust = np.where(pages == NONE, 0, self.trust()[pages]).max(1)[:, None, None]
-        return np.asarray(usual + trust * (read - usual))
-
-    def improve(self, views: Views, keys: Array, actions: Array, pages: Array) -> Array:
-        trusted = ((pages != NONE) & (self.trust()[pages] > 0)).any(1)
+    def improve(self, views: Views, keys: Array, actions: Array, rivals: Array) -> Array:
+        trusted = ((rivals != NONE) & (self.model.trust()[rivals] > 0)).any(1)
         rows = np.flatnonzero(trusted & (views._data["phase"] != PLACE) & (views.action_mask.sum(1) > 1))
         if len(rows):
-            some = views.select(rows)
-            actions[rows] = _better_moves(some, actions[rows], *self._read(some, pages[rows]))
+            some, advisor = views.select(rows), self._advisor
+            if advisor and abilities(advisor).beliefs:
+                usual = advisor.beliefs(some)
+            else:
+                usual = distinct_beliefs(allowed_secrets(some))
+            actions[rows] = _better_moves(some, actions[rows], usual, self._read(some, rivals[rows], usual))
         return actions
 
-    def _read(self, views: Views, pages: Array) -> tuple[Array, Array]:
-        """`[views, seats, clubs]` beliefs: the base bot's or else the rules', and those with the notes."""
-        data, rows = views._data, np.arange(len(views))
-        allowed = views.game.secrets.allowed(data).astype(np.float64)
-        allowed[rows, views.seat] = np.arange(CLUBS) == data["crush"][rows, views.seat, None]
-        usual = (
-            self._advisor.beliefs(views) if hasattr(self._advisor, "beliefs") else distinct_beliefs(allowed)
-        )
-        weights = allowed * (usual + 1e-3) ** OVERLAP
-        evidence, view, seat, _ = _evidence(views, data["year"], pages)
-        weights[view, seat] *= self._notebook.predict(evidence)
-        return usual, distinct_beliefs(weights)
-
-
-def _evidence(views: Views, first_years: Array, pages: Array) -> tuple[Evidence, Array, Array, Array]:
-    """Each rival's turns in each year until they were exposed, and each run's view, seat and year."""
-    scenes, view = scenes_of(views._data, first_years)
-    seat, players = scenes["seat"].astype(np.int64), views.game.players
-    run = (view * players + seat) * YEARS + scenes["year"]
-    kept = np.flatnonzero((pages[view, seat] != NONE) & (scenes["exposed"] & 1 == 0))
-    kept = kept[np.argsort(run[kept], kind="stable")]
-    scenes = copy_records(scenes, kept)
-    runs, starts = np.unique(run[kept], return_index=True)
-    starts = np.append(starts, len(kept))
-
-    links, facts = describe(scenes)
-    codes = np.zeros((len(scenes), len(SIZES), CLUBS), np.uint8)
-    for number, column in enumerate(
-        [*(links[name] for name in LINKS), *(facts[name][:, None] for name in FACTS)]
-    ):
-        codes[:, number] = column
-    np.minimum(codes, SIZES[:, None].astype(np.uint8) - 1, out=codes)
-    occasions = 1 << scenes["own_turn"].astype(np.int64) | 1 << EVERY_TURN
-    occasions |= (scenes["card"] == OWN_SEAT) << SITTING | (scenes["offset"] > PASSED) << GUESSING
-    occasions[starts[1:] - 1] |= 1 << LATEST_TURN
-    view, seat, year = np.unravel_index(runs, (len(views), players, YEARS))
-    return Evidence(pages[view, seat], starts, codes, occasions), view, seat, year
+    def _read(self, views: Views, rivals: Array, usual: Array) -> Array:
+        """`[views, seats, clubs]`: the `usual` beliefs, with what the model sees in this year's turns."""
+        prior = allowed_secrets(views).astype(np.float64) * (usual + 1e-3) ** OVERLAP
+        return distinct_beliefs(weigh_seats(self.model, views, prior, rivals))
 
 
 def _better_moves(views: Views, actions: Array, usual: Array, read: Array) -> Array:
-    """The best of the base's action and of those that the notes give a reason to consider."""
+    """The best of the base's action and of those that the model gives a reason to consider."""
     data, rows, players = views._data, np.arange(len(views)), views.game.players
-    rivals = rows[:, None], (views.seat[:, None] + np.arange(1, players)) % players
-    chance = read[rivals].reshape(len(views), -1)  # in the order of the guesses
-    news, last = chance - usual[rivals].reshape(len(views), -1), is_last_turn(views)
+    others = rows[:, None], (views.seat[:, None] + np.arange(1, players)) % players
+    chance = read[others].reshape(len(views), -1)  # in the order of the guesses
+    news, last = chance - usual[others].reshape(len(views), -1), is_last_turn(views)
 
     considered = np.arange(views.game.actions) == actions[:, None]
     guesses = slice(FIRST_GUESS, FIRST_GUESS + chance.shape[1])

@@ -5,8 +5,18 @@ A club is described only by its part in the game, so what is learnt of one holds
 
 import numpy as np
 
-from tatemae.agents.games.sit_near_you.scenes import AFTER, BEFORE, members, nearness
-from tatemae.agents.opponents.behaviour import Choices, Part
+from tatemae.agents.games.sit_near_you.scenes import (
+    ACROSS,
+    AFTER,
+    BEFORE,
+    BIT,
+    COLUMN,
+    DOWN,
+    ROW,
+    members,
+    nearness,
+)
+from tatemae.agents.opponents.cases import ChoiceKind, Choices
 from tatemae.envs.builtin.sit_near_you.state import (
     BESIDE,
     CARDS,
@@ -24,15 +34,14 @@ count = np.bitwise_count
 MOST_CHIPS = 12  # more are described as this many
 
 # Tables by square have one more entry at the end, which NONE picks.
-_ROW, _COLUMN = np.divmod(np.arange(SQUARES), 5)
-_BIT = np.append(1 << np.arange(SQUARES), 0).astype(np.int32)
+_BIT = np.append(BIT, 0).astype(np.int32)
 _BESIDE, _DIAGONAL = (np.append(sets, 0).astype(np.int32) for sets in (BESIDE, DIAGONAL))
-_DOWN, _ACROSS = abs(_ROW[:, None] - _ROW), abs(_COLUMN[:, None] - _COLUMN)
+_DOWN, _ACROSS = abs(DOWN), abs(ACROSS)
 _GAP = np.pad(
     np.minimum(np.maximum(_DOWN, _ACROSS), 3) * 3 + np.minimum(np.minimum(_DOWN, _ACROSS), 2), (0, 1)
 )
-_TWO_STEPS = ((_DOWN + _ACROSS == 2) & (_DOWN != 1)) @ _BIT[:-1]
-_FIRST_COLUMN, _LAST_COLUMN = (int((edge == _COLUMN) @ _BIT[:-1]) for edge in (0, 4))
+_TWO_STEPS = ((_DOWN + _ACROSS == 2) & (_DOWN != 1)) @ BIT
+_FIRST_COLUMN, _LAST_COLUMN = (int((edge == COLUMN) @ BIT) for edge in (0, 4))
 
 
 def _sideways(squares: Array) -> Array:
@@ -205,7 +214,7 @@ def _with_crush(rooms: _Classrooms, row: Array, square: Array) -> list[Array]:
     beside, diagonal = crushes & _BESIDE[square] != 0, crushes & _DIAGONAL[square] != 0
     by_seat = _BIT[square] & _BESIDE[seat] != 0
     place = np.select([seat == NONE, by_seat, _BIT[square] & _DIAGONAL[seat] != 0], [0, 1, 2], 3)
-    side = by_seat * (3 * (_ROW[square] - _ROW[seat]) + _COLUMN[square] - _COLUMN[seat] + 5)
+    side = by_seat * (3 * (ROW[square] - ROW[seat]) + COLUMN[square] - COLUMN[seat] + 5)
     return [
         kind * 16 + place * 4 + beside * 2 + diagonal,
         kind * 16 + place * 4 + near,
@@ -264,7 +273,7 @@ def _guess(scenes: Array, crush: Array) -> Choices:
 
 
 PARTS = (
-    Part("their choice of card", _card),
-    Part("their choice of square", _square),
-    Part("their choice of guess", _guess, _guessed),
+    ChoiceKind("their choice of card", _card),
+    ChoiceKind("their choice of square", _square),
+    ChoiceKind("their choice of guess", _guess, _guessed),
 )

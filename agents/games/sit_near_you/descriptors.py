@@ -3,29 +3,36 @@
 import numpy as np
 
 from tatemae.agents.games.sit_near_you.choices import PARTS as PARTS
-from tatemae.agents.games.sit_near_you.scenes import AFTER, BEFORE, members, nearness, scenes_of
+from tatemae.agents.games.sit_near_you.scenes import (
+    ACROSS,
+    AFTER,
+    BEFORE,
+    BIT,
+    COLUMN,
+    DOWN,
+    ROW,
+    members,
+    nearness,
+    scenes_of,
+)
 from tatemae.agents.opponents.cases import Cases, Columns, Sightings
 from tatemae.envs.builtin.sit_near_you.state import (
     BESIDE,
     CLUBS,
     DIAGONAL,
-    HAND_SIZE,
     OWN_SEAT,
     PASSED,
-    SQUARES,
 )
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array, copy_records
+from tatemae.envs.engine.timeline import stand_ins
 from tatemae.envs.engine.view import Views
 
-_ROW, _COLUMN = np.divmod(np.arange(SQUARES), 5)
-_DOWN, _ACROSS = _ROW[:, None] - _ROW, _COLUMN[:, None] - _COLUMN
-_BITS = 1 << np.arange(SQUARES)
-_STEPS = abs(_DOWN) + abs(_ACROSS)
-_DIRECTION = 3 * np.sign(_DOWN) + np.sign(_ACROSS) + 4
-_SAME_ROW, _SAME_COLUMN = (_DOWN == 0) @ _BITS, (_ACROSS == 0) @ _BITS
+_STEPS = abs(DOWN) + abs(ACROSS)
+_DIRECTION = 3 * np.sign(DOWN) + np.sign(ACROSS) + 4
+_SAME_ROW, _SAME_COLUMN = (DOWN == 0) @ BIT, (ACROSS == 0) @ BIT
 # For each square, the sets of squares ever further from it.
-_RINGS = np.stack([BESIDE, DIAGONAL, *((steps == _STEPS) @ _BITS for steps in range(2, 9))], 1)
+_RINGS = np.stack([BESIDE, DIAGONAL, *((steps == _STEPS) @ BIT for steps in range(2, 9))], 1)
 
 
 def cases(game: Game, finals: Array) -> Cases:
@@ -33,7 +40,7 @@ def cases(game: Game, finals: Array) -> Cases:
 
     The prior is that of someone who is told all the other crushes.
     """
-    scenes, slot = scenes_of(finals, np.zeros(len(finals), np.int64))
+    scenes, slot = scenes_of(game, finals, np.zeros(len(finals), np.int64))
     order = np.lexsort((scenes["own_turn"], scenes["seat"], scenes["year"], slot))
     turn = order[scenes["exposed"][order] & 1 == 0]
     scenes, slot = copy_records(scenes, turn), slot[turn]
@@ -47,7 +54,7 @@ def cases(game: Game, finals: Array) -> Cases:
 
 def sightings(views: Views) -> Sightings:
     """This year's finished turns."""
-    scenes, view = scenes_of(views._data, views._data["year"])
+    scenes, view = scenes_of(views.game, stand_ins(views), views._data["year"])
     return Sightings(view, scenes["seat"].astype(np.int64), scenes)
 
 
@@ -80,7 +87,7 @@ def _links(scenes: Array) -> Columns:
         "the club's place around their seat": np.where(seat_square == NONE, 0, before + 1),
         "the club moves closer to their seat": after * (after != before),
         "their seat's distance to the club": np.where(
-            seat_after == NONE, 0, _distance(seat_after[:, 0], cards | (card == clubs) * _BITS[square]) + 1
+            seat_after == NONE, 0, _distance(seat_after[:, 0], cards | (card == clubs) * BIT[square]) + 1
         ),
         "the club's cards that they placed": np.bitwise_count(cards & scenes["placed_by"][:, :1]),
         "the club's cards not yet seen": scenes["unseen"],
@@ -99,8 +106,7 @@ def _facts(scenes: Array) -> Columns:
     seat_square, empty, chips = scenes["seat_square"][:, 0], scenes["empty"], scenes["chips"][:, 0]
     rivals = scenes["seat_square"][:, 1:]
     guessed = scenes["offset"] > PASSED
-    forced = guessed & (own_turn == HAND_SIZE[scenes["players"]]) & (scenes["has_guessed"] == 0)
-    row, column = _ROW[square], _COLUMN[square]
+    row, column = ROW[square], COLUMN[square]
     return {
         "players": scenes["players"],
         "seat number": scenes["seat"],
@@ -115,16 +121,16 @@ def _facts(scenes: Array) -> Columns:
         "row": row,
         "column": column,
         "distance from the centre": (row - 2) ** 2 + (column - 2) ** 2,
-        "empty squares before it": np.minimum(np.bitwise_count(empty & _BITS[square] - 1), CLUBS),
+        "empty squares before it": np.minimum(np.bitwise_count(empty & BIT[square] - 1), CLUBS),
         "empty squares after it": np.minimum(np.bitwise_count(empty >> square + 1), CLUBS),
         "empty squares beside it": np.bitwise_count(empty & BESIDE[square]),
-        "a rival sits beside it": ((rivals != NONE) * _BITS[rivals]).sum(1) & BESIDE[square] != 0,
+        "a rival sits beside it": ((rivals != NONE) * BIT[rivals]).sum(1) & BESIDE[square] != 0,
         "distance from their seat": np.where(
-            seat_square == NONE, 0, _distance(square, _BITS[seat_square, None])[:, 0]
+            seat_square == NONE, 0, _distance(square, BIT[seat_square, None])[:, 0]
         ),
         "direction from their seat": np.where(seat_square == NONE, 4, _DIRECTION[square, seat_square]),
         "distance from their last card": (own_turn > 0) * _STEPS[square, scenes["last_square"]],
-        "pass, free guess or forced guess": (scenes["offset"] >= PASSED) * (1 + guessed + forced),
+        "pass, free guess or forced guess": (scenes["offset"] >= PASSED) * (1 + guessed + scenes["forced"]),
         "whom they name": np.maximum(scenes["offset"], 0),
         "club named": scenes["club"] + 1,
         "bet": np.clip(scenes["bet"], 0, CLUBS),

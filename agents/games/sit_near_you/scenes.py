@@ -1,25 +1,30 @@
-"""Each finished turn of Sit Near You, as a spectator saw it. Only the public log is read."""
+"""Each finished turn of Sit Near You, as a spectator saw it. Every model of a player reads these."""
 
 from typing import Any
 
 import numpy as np
 
-from tatemae.envs.builtin.sit_near_you.rules import clockwise, name, named_player, place, settle_bet
+from tatemae.envs.builtin.sit_near_you.rules import clockwise, must_guess, place
 from tatemae.envs.builtin.sit_near_you.state import (
     CARDS,
-    CENTRE,
     CLUBS,
     COPIES,
-    HAND_SIZE,
+    PLACE,
     SQUARES,
-    STATE,
     State,
 )
 from tatemae.envs.compile.bits import count_bits
 from tatemae.envs.compile.kernel import kernel
-from tatemae.envs.engine.state import MAX_SEATS, NONE, Array, blank, record_type
+from tatemae.envs.engine.game import Game
+from tatemae.envs.engine.state import MAX_SEATS, NONE, Array, blank, copy_records, record_type
+from tatemae.envs.engine.timeline import unwind
 
 BEFORE, AFTER = range(2)  # the placement
+
+# By square, and by pair of squares.
+ROW, COLUMN = np.divmod(np.arange(SQUARES), 5)
+BIT = 1 << np.arange(SQUARES)
+DOWN, ACROSS = ROW[:, None] - ROW, COLUMN[:, None] - COLUMN
 
 # Seats are counted clockwise from the mover, who is 0. All is as the turn began, unless it says otherwise.
 SCENE = record_type(
@@ -48,18 +53,24 @@ SCENE = record_type(
     offset="i1",
     club="i1",
     bet="i1",
+    forced="?",  # they guessed, and had to
 )
 
 
-def scenes_of(states: Array, first_years: Array) -> tuple[Array, Array]:
-    """The finished turns of some states or views, from a year on, and which state each is from."""
-    players = states["players"].astype(np.int64)
-    counts = np.maximum(
-        (states["year"] - first_years) * (HAND_SIZE[players] + 1) * players + states["turn"], 0
-    )
-    scenes = blank(SCENE, int(counts.sum()) + 1)
-    _replay(states, first_years.astype(np.int64), blank(STATE), scenes)
-    return scenes[:-1], np.repeat(np.arange(len(states)), counts)
+def scenes_of(game: Game, states: Array, first_years: Array) -> tuple[Array, Array]:
+    """The finished turns of some full states, from a year on, and which state each is from."""
+    past = unwind(game, states)
+    year, turn, slot = past.states["year"], past.states["turn"], past.slot
+    finished = (year < states["year"][slot]) | (turn < states["turn"][slot])
+    rows = np.flatnonzero((past.states["phase"] == PLACE) & finished & (year >= first_years[slot]))
+    return describe_turns(copy_records(past.states, rows), states, slot[rows]), slot[rows]
+
+
+def describe_turns(states: Array, laters: Array, slots: Array) -> Array:
+    """The turn that begins in each state, and has ended in `laters[slots]`. It makes their placements."""
+    scenes = blank(SCENE, len(states))
+    _describe(states, laters, slots.astype(np.int64), scenes)
+    return scenes
 
 
 def members(sets: Array, size: int = CLUBS) -> Array:
@@ -74,50 +85,13 @@ def nearness(near: Array, row: Array, seat: Array | int, club: Array) -> Array:
 
 
 @kernel
-def _replay(logs: Array, first_years: Array, work: Array, scenes: Array) -> None:
-    state, row = work[0], 0
-    for index in range(len(logs)):
-        log = logs[index]
-        state.players = log.players
-        state.chips[:] = 0
-        for year in range(log.year + 1):
-            _open_year(state, log, year)
-            for _ in range(log.turn if year == log.year else (HAND_SIZE[log.players] + 1) * log.players):
-                _replay_turn(state, log, scenes[row])
-                row += year >= first_years[index]  # an earlier year is replayed only for its chips
-            for seat in range(log.players):
-                state.chips[seat] += log.bonus[year, seat]
-
-
-@kernel
-def _replay_turn(state: State, log: State, scene: Any) -> None:
-    year, turn = state.year, state.turn
-    _note_table(scene, state, log)
-    _note_nearness(scene, BEFORE, state)
-    place(state, scene.card, scene.square)
-    _note_nearness(scene, AFTER, state)
-    if scene.club != NONE:
-        name(state, scene.offset, scene.club)
-        state.crush[named_player(state)] = scene.club if log.turn_winnings[year, turn] >= 0 else NONE
-        settle_bet(state, scene.bet)
-    state.turn += 1
-    state.player = clockwise(state, state.player, 1)
-
-
-@kernel
-def _open_year(state: State, log: State, year: int) -> None:
-    state.year, state.turn, state.player = year, 0, log.first[year]
-    state.empty = (1 << SQUARES) - 1
-    state.club_squares[:] = 0
-    if log.centre[year] != NONE:
-        state.club_squares[log.centre[year]] = 1 << CENTRE
-        state.empty ^= 1 << CENTRE
-    for seat in range(state.players):
-        state.chips[seat] += log.options.new_chips[year]
-        state.seat_square[seat] = state.crush[seat] = NONE
-        state.exposed[seat] = state.has_guessed[seat] = state.placed_by[seat] = 0
-        state.ruled_out[seat] = state.named[seat] = 0
-        state.beside[seat] = state.corners[seat] = state.chosen[seat] = 0
+def _describe(states: Array, laters: Array, slots: Array, scenes: Array) -> None:
+    for row in range(len(states)):
+        state, scene = states[row], scenes[row]
+        _note_table(scene, state, laters[slots[row]])
+        _note_nearness(scene, BEFORE, state)
+        place(state, scene.card, scene.square)
+        _note_nearness(scene, AFTER, state)
 
 
 @kernel
@@ -128,7 +102,7 @@ def _note_table(scene: Any, state: State, log: State) -> None:
     scene.has_guessed = state.has_guessed[state.player]
     scene.card, scene.square = log.turn_card[year, turn], log.turn_square[year, turn]
     scene.offset, scene.club = log.turn_offset[year, turn], log.turn_club[year, turn]
-    scene.bet = log.turn_bet[year, turn]
+    scene.bet, scene.forced = log.turn_bet[year, turn], scene.club != NONE and must_guess(state)
     for club in range(CLUBS):
         scene.club_squares[club] = state.club_squares[club]
         scene.unseen[club] = COPIES - log.removed[year, club] - count_bits(state.club_squares[club])

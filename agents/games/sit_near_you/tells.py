@@ -132,7 +132,7 @@ class Masked(Bot):
     """`base`, which places all but its last `honest` cards of a year as if it had another crush."""
 
     def __init__(self, base: Bot, honest: int) -> None:
-        self.base, self._honest = base, honest
+        self.base, self._bases, self._honest = base, (base,), honest
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         data, rows = copy_records(views._data), np.arange(len(views))

@@ -1,16 +1,19 @@
 """`BOT+reader`. Scripts stand in for the champions where they can, as they are cheaper."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 
 from tatemae.agents import load
 from tatemae.agents.games.sasanqua.rivals import hasty
 from tatemae.agents.games.sit_near_you import tells
 from tatemae.agents.opponents.adaptive import ReaderBot
-from tatemae.agents.opponents.notebook import Evidence, Notebook, Table
-from tatemae.agents.opponents.pick_model import Hands, PickModel
+from tatemae.agents.opponents.pick_model import PickModel
+from tatemae.agents.opponents.table_mixture import Table, TableMixture
 from tatemae.agents.registry import pinned
 from tatemae.agents.rivals import WithHabit
 from tatemae.agents.seats import in_series
@@ -52,7 +55,7 @@ def gain(game, base, players, *seen, rival):
 @pytest.mark.parametrize("game", [SNY, "sasanqua"])
 def test_it_starts_as_its_base(game):
     plain, reading = (
-        match(game, bot, "readable", games=24, fresh_deals=True) for bot in ("heuristic", "Heuristic+Reader")
+        match(game, bot, "readable", games=24, series=1) for bot in ("heuristic", "Heuristic+Reader")
     )
     assert (reading.win_share, reading.seats) == (plain.win_share, plain.seats)
 
@@ -74,7 +77,7 @@ def test_it_keeps_each_rival_and_each_series_apart():
     reader.begin_series_batch(2)
     for slot in range(batch.size):
         reader.end_game_batch(in_series(batch.views([slot], [0]), [1]))
-    trust = reader._learner.trust().reshape(2, -1)
+    trust = reader._learner.model.trust().reshape(2, -1)
     assert trust[1, 2] > 0.9
     assert trust[1, [1, 3]].max() < 0.7 and not trust[0].any()
     reader.begin_series_batch(1)
@@ -163,27 +166,29 @@ def test_names():
 
 def one_turn(shown):
     """A turn with two descriptors: each secret itself, and a number that was shown."""
-    codes = np.stack([np.arange(8), np.full(8, shown)])[None].astype(np.uint8)
-    return Evidence(np.zeros(1, np.int64), np.arange(2), codes, np.ones(1, np.int64))
+    described = {"secret": np.arange(8)[None]}, {"shown": np.array([shown])}
+    return SimpleNamespace(
+        described=described, prior=np.ones((1, 8)), opens=np.ones(1, bool), rival=np.arange(1)
+    )
 
 
 @given(st.permutations(range(8)))
-def test_a_notebook_learns_any_code_and_gives_it_up_after_four_misses(code):
-    notebook = Notebook([Table(0, 1, 0, 1)], np.array([8, 8]), 1)
+def test_a_mixture_of_tables_learns_any_code_and_gives_it_up_after_four_misses(code):
+    model = TableMixture([Table(0, 1, 0, 1)], {"secret": 8, "shown": 8}, lambda turns: np.ones(1, int), 1)
     for secret in np.tile(np.arange(8), 6):
-        notebook.learn(one_turn(code[secret]), np.array([secret]))
-    assert notebook.predict(one_turn(code[7]))[0, 7] > 0.8
+        model.learn(one_turn(code[secret]), np.array([secret]))
+    assert softmax(model.terms(one_turn(code[7])))[0, 7] > 0.8
     for secret in range(4):
-        notebook.learn(one_turn(code[secret]), np.array([secret + 1]))
-    assert notebook.predict(one_turn(code[7]))[0, 7] < 0.25
+        model.learn(one_turn(code[secret]), np.array([secret + 1]))
+    assert softmax(model.terms(one_turn(code[7])))[0, 7] < 0.25
 
 
 @given(st.integers(0, 2), st.integers(0, 2))
 def test_a_pick_model_follows_a_change_of_favourite(first, then):
-    model, features = PickModel(1), np.tile(np.arange(24, dtype=np.int16).reshape(4, 6), (40, 1, 1))
+    model, links = PickModel([], "0", 1), {str(link): np.tile(np.arange(4), (40, 1)) for link in range(6)}
     copies = np.tile([1.0, 2.0, 1.0, 0.0], (40, 1))
-    hands = Hands(np.zeros(40, np.int64), copies, features, copies.copy())
+    turns = SimpleNamespace(described=(links, {}), prior=copies, rival=np.zeros(40, int), advice=None)
     for favourite in (first, then):
-        model.learn(hands, np.full(40, favourite))
-        chances = model.predict(hands)[0]
+        model.learn(turns, np.full(40, favourite))
+        chances = (copies * np.exp(model.terms(turns)))[0]
         assert chances[favourite] > 0.9 and chances[3] == 0 and chances.sum() == pytest.approx(1)

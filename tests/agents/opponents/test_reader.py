@@ -9,16 +9,20 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
+import torch
 
 from tatemae.agents import Reader, load, posterior
 from tatemae.agents.games.sit_near_you.scenes import scenes_of
-from tatemae.agents.opponents import behaviour, observer
-from tatemae.agents.opponents.cases import descriptors_for
+from tatemae.agents.opponents import observer
+from tatemae.agents.opponents.behaviour import Behaviour
+from tatemae.agents.opponents.cases import case_records, descriptors_for
+from tatemae.agents.opponents.model import PublicTurns
 from tatemae.envs import InputError, Views
-from tatemae.envs.builtin.sit_near_you.state import PLACE
+from tatemae.envs.builtin.sit_near_you.state import GUESS, PASS, PLACE
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import copy_records
 from tatemae.envs.engine.timeline import unwind
+from tatemae.envs.engine.view import views_of
 from tests.agents.opponents.helper import Quirky, played
 from tests.eval.analysis.planted import BLIND, TELLS
 
@@ -97,7 +101,7 @@ def test_scenes_follow_the_rules_through_all_three_years(players):
     batch = table("sit_near_you", 250, players=players)
     states = unwind(batch.game, batch._states).states
     states = states[states["phase"] == PLACE]
-    scenes, _ = scenes_of(batch._states, np.zeros(8, int))
+    scenes, _ = scenes_of(batch.game, batch._states, np.zeros(8, int))
     clockwise = np.arange(len(states))[:, None], (states["player"][:, None] + np.arange(players)) % players
     for field in ("chips", "seat_square", "ruled_out", "named", "placed_by"):
         assert np.array_equal(scenes[field][:, :players], states[field][clockwise])
@@ -105,21 +109,26 @@ def test_scenes_follow_the_rules_through_all_three_years(players):
     assert np.array_equal(scenes["near"][:, 0, 2, :players], states["chosen"][clockwise])
 
 
-def test_a_models_gradient_matches_finite_differences():
-    batch, descriptors = table("sit_near_you", 250, 2), descriptors_for("sit_near_you")
-    cases, part = descriptors.cases(batch.game, batch._states), descriptors.PARTS[1]
-    model = behaviour.Behaviour.fit(part, cases.scenes, cases.truth, np.arange(len(cases.truth)), 0)
-    (coded,) = behaviour._coded(part, cases.scenes, cases.truth[None])
-    gradient, start = np.empty_like(model.weights), model.weights.copy()
-    model._log_ratios(coded, gradient)
-    for layer in range(4):
-        step, losses = np.zeros_like(gradient), []
-        model._layers(step)[layer][:] = model._layers(gradient)[layer]
-        size = np.linalg.norm(step)
-        for sign in (1, -1):
-            model.weights[:] = start + sign * 0.003 * step / size
-            losses.append(-model._log_ratios(coded)[coded.chosen].mean(dtype=np.float64))
-        assert (losses[0] - losses[1]) / 0.006 == pytest.approx(size, rel=0.05, abs=1e-4)
+@pytest.mark.parametrize("duty", [True, False])
+def test_a_guess_is_described_as_forced_only_where_passing_was_illegal(duty):
+    batch = table("sit_near_you", 250, 40, "timid" if duty else "heuristic", duty_to_guess=duty)
+    past = unwind(batch.game, batch._states)
+    guesses = np.flatnonzero(past.states["phase"] == GUESS)
+    must = views_of(batch.game, past.states, guesses, past.seat[guesses]).action_mask[:, PASS] == 0
+    scenes, _ = scenes_of(batch.game, batch._states, np.zeros(40, int))
+    kinds = descriptors_for("sit_near_you").describe(scenes)[1]["pass, free guess or forced guess"]
+    assert np.array_equal(kinds[kinds > 0] == 3, must) and must.any() == duty
+    assert ((scenes["own_turn"] == 5) & (scenes["has_guessed"] == 0) & (scenes["offset"] > 0)).any()
+
+
+def test_a_models_terms_are_the_log_chances_of_a_choice_over_its_base_rate():
+    batch, descriptors = table("sasanqua", 2000, 20, "heuristic"), descriptors_for("sasanqua")
+    cases = descriptors.cases(batch.game, batch._states)
+    with torch.no_grad():  # fitting does not depend on the caller's mode
+        model = Behaviour.fit(descriptors.PARTS[0], cases.scenes, cases.truth, np.arange(len(cases.truth)), 0)
+    terms = model.terms(PublicTurns.of("sasanqua", case_records(cases, np.arange(20))))
+    assert np.allclose((cases.prior * np.exp(terms)).sum(1), 1, atol=1e-4)
+    assert terms[np.arange(len(terms)), cases.truth].mean() > 0.02
 
 
 def test_it_improves_with_more_games_and_its_models_add_to_its_tables():
@@ -232,9 +241,9 @@ def test_bad_input_names_its_cause(tmp_path):
 
 
 @pytest.mark.slow
-def test_it_never_loads_torch():
+def test_a_reader_of_tables_alone_never_loads_torch():
     script = (
         "import sys; from tatemae.agents import Reader; Reader.watch('kuhn_poker', 'random', games=9); "
-        f"Reader.load({str(STORED / 'sasanqua.safetensors')!r}); sys.exit('torch' in sys.modules)"
+        f"Reader.load({str(STORED / 'kuhn_poker.safetensors')!r}); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

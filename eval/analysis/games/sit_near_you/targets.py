@@ -6,57 +6,40 @@ descriptor reads the crush: the ones that are about a club are given for each of
 
 import numpy as np
 
-from tatemae.agents.games.sit_near_you.scenes import members
-from tatemae.envs.builtin.sit_near_you.state import BESIDE, CLUBS, COPIES, DIAGONAL, OWN_SEAT, SQUARES
-from tatemae.envs.engine.state import NONE, Array
+from tatemae.agents.games.sit_near_you.scenes import BIT, members
+from tatemae.agents.opponents.cases import as_records
+from tatemae.envs.builtin.sit_near_you.state import BESIDE, CLUBS, DIAGONAL, OWN_SEAT, SQUARES
+from tatemae.envs.engine.state import NONE, Array, copy_records
 from tatemae.eval.analysis.games.sit_near_you.turns import Turns
 from tatemae.eval.analysis.target_model import Choices, Descriptors
 
 ZONES = 3  # once seated: elsewhere, diagonal to the seat, beside it. Before: by the room around the square
-_BITS = 1 << np.arange(SQUARES)
 
 
 def placements(turns: Turns, deals: Array) -> tuple[Array, Array]:
-    """A small record of each placement before exposure, a player's year together, and its decision."""
+    """Each scene before exposure with the mover's secrets, a player's year together; and its decision."""
     order = np.lexsort((turns.turn, turns.seat, turns.year, turns.slot))
-    rows, before = order[turns.hidden[order]], turns.before
-    seats = np.where(before["seat_square"] == NONE, 0, _BITS[before["seat_square"]]).sum(1)
-    small = {
-        "turn": turns.own_turn,
-        "crush": turns.crush,
-        "card": turns.card,
-        "square": turns.square,
-        "last_card": np.where(turns.own_turn > 0, np.roll(turns.card, turns.players), NONE),
-        "seat_square": turns.own("seat_square"),
-        "hand": turns.own("hand"),
-        "removed": before["removed"][turns.rows, turns.year],
-    }
-    sets = {name: turns.own(name) for name in ("placed_by", "ruled_out")}
-    sets |= {"empty": before["empty"], "club_squares": before["club_squares"], "seats": seats}
-    fields = {"deal": deals[turns.slot]} | {name: part.astype(np.int8) for name, part in small.items()}
-    fields |= {name: part.astype(np.int32) for name, part in sets.items()}
-    records = np.empty(len(rows), [(name, part.dtype, part.shape[1:]) for name, part in fields.items()])
-    for name, part in fields.items():
-        records[name] = part[rows]
-    return records, turns.decision[rows]
+    rows, hand = order[turns.hidden[order]], turns.own("hand").astype(np.int8)
+    fields = {"deal": deals[turns.slot], "crush": turns.crush.astype(np.int8), "hand": hand}
+    return copy_records(as_records(fields | {"scene": turns.scenes}), rows), turns.decision[rows]
 
 
 def choices(records: Array) -> Choices:
     """What `placements` kept, as choices among options."""
-    rows, seat_square = np.arange(len(records)), records["seat_square"].astype(np.int64)
-    seated, hand, cards = seat_square != NONE, records["hand"], records["club_squares"]
-    empty = records["empty"][:, None] & _BITS != 0
-    room = np.bitwise_count(records["empty"][:, None] & BESIDE).astype(np.int8)
-    zone = np.where(seated[:, None], _nearness(seat_square[:, None], _BITS), np.clip(room - 2, 0, ZONES - 1))
+    rows, scenes, hand = np.arange(len(records)), records["scene"], records["hand"]
+    seat_square, cards = scenes["seat_square"][:, 0].astype(np.int64), scenes["club_squares"]
+    seated, empty = seat_square != NONE, members(scenes["empty"], SQUARES)
+    room = np.bitwise_count(scenes["empty"][:, None] & BESIDE).astype(np.int8)
+    zone = np.where(seated[:, None], _nearness(seat_square[:, None], BIT), np.clip(room - 2, 0, ZONES - 1))
     in_zone = (empty[..., None] & (zone[..., None] == np.arange(ZONES))).sum(1)
     # [turns, options] how many moves each option stands for: the club cards by zone, then the seat by square
     moves = np.concatenate(
         [((hand[:, :CLUBS, None] > 0) * in_zone[:, None]).reshape(len(rows), -1), empty & ~seated[:, None]], 1
     )
     played = np.where(
-        records["card"] == OWN_SEAT,
-        CLUBS * ZONES + records["square"],
-        records["card"] * ZONES + zone[rows, records["square"]],
+        scenes["card"] == OWN_SEAT,
+        CLUBS * ZONES + scenes["square"],
+        scenes["card"].astype(np.int64) * ZONES + zone[rows, scenes["square"]],
     )
     at, option = np.nonzero(moves)
     sits = option >= CLUBS * ZONES
@@ -69,9 +52,11 @@ def choices(records: Array) -> Choices:
     space = np.where(seat_at == NONE, 0, room[at, seat_at])
     near = _nearness(seat_at[:, None], cards[at]) * (seat_at != NONE)[:, None]
     cover, held = (near == 2).sum(1), hand[at, :CLUBS]
-    unseen = (COPIES - np.bitwise_count(cards) - records["removed"] - hand[:, :CLUBS])[at]
-    placed = np.bitwise_count(cards & records["placed_by"][:, None])[at]
-    wrong = members(records["ruled_out"])[at]
+    unseen = scenes["unseen"][at] - held
+    placed = np.bitwise_count(cards & scenes["placed_by"][:, :1])[at]
+    wrong = members(scenes["ruled_out"][:, 0])[at]
+    played_on = scenes["played_on"][at, card]
+    seats = ((scenes["seat_square"] != NONE) * BIT[scenes["seat_square"]]).sum(1)
 
     def of_card(by_club: Array) -> Array:
         return np.asarray(by_club[np.arange(len(at)), card] * ~sits)
@@ -79,8 +64,8 @@ def choices(records: Array) -> Choices:
     lower = of_card(np.cumsum(held > 0, 1)) - ~sits
     higher = ((held > 0).sum(1) - 1 - lower) * ~sits
     crowd = np.bitwise_count(np.bitwise_or.reduce(cards, 1)[at] & BESIDE[square]) * sits
-    earlier = np.bitwise_count(records["empty"][at] & _BITS[square] - 1)
-    later = np.bitwise_count(records["empty"][at] >> square + 1)
+    earlier = np.bitwise_count(scenes["empty"][at] & BIT[square] - 1)
+    later = np.bitwise_count(scenes["empty"][at] >> square + 1)
     plain = Descriptors(
         {
             "kind": kind,
@@ -95,10 +80,10 @@ def choices(records: Array) -> Choices:
             "held": of_card(held),
             "unseen": of_card(unseen),
             "placed": of_card(placed),
-            "again": ~sits & (card == records["last_card"][at]),
+            "again": ~sits & (played_on != NONE) & (played_on == scenes["own_turn"][at] - 1),
             "wrong": of_card(wrong),
             "corners": (near == 1).sum(1) * sits,
-            "rivals": (records["seats"][at] & BESIDE[square] != 0) * sits,
+            "rivals": (seats[at] & BESIDE[square] != 0) * sits,
         },
         tables=[
             ("kind", "left"),
@@ -137,7 +122,7 @@ def choices(records: Array) -> Choices:
     )
     # What the bonus pays for: the club ends up beside the seat.
     serves = (sits[:, None] & (near == 2)) | (is_card & (kind == 2 * ZONES - 1)[:, None] & (near < 2))
-    opens = records["turn"] == 0
+    opens = scenes["own_turn"] == 0
     return Choices(
         deal=records["deal"][opens],
         truth=records["crush"][opens],

@@ -1,11 +1,9 @@
-"""Finished games as a table with one row a turn: the placement, and the guess and bet that followed."""
+"""Finished games as a table with one row a turn: its public scene, its secrets, and what came of it."""
 
 import numpy as np
 
-from tatemae.agents.games.sit_near_you.scenes import members
-from tatemae.envs.builtin.sit_near_you.rules import place
-from tatemae.envs.builtin.sit_near_you.state import CLUBS, HAND_SIZE, PLACE, SQUARES
-from tatemae.envs.compile.kernel import lean_kernel
+from tatemae.agents.games.sit_near_you.scenes import describe_turns, members
+from tatemae.envs.builtin.sit_near_you.state import CLUBS, HAND_SIZE, PLACE
 from tatemae.envs.engine.state import NONE, Array, copy_records
 from tatemae.eval.analysis.lab import Decisions
 from tatemae.eval.analysis.measures import Sample
@@ -21,20 +19,16 @@ class Turns:
         self.decision = np.flatnonzero(decisions.states["phase"] == PLACE)
         self.rows = np.arange(len(self.decision))
         self.slot, self.seat = decisions.slot[self.decision], decisions.seat[self.decision]
-        self.card, self.square = np.divmod(decisions.actions[self.decision], SQUARES)
         self.before = copy_records(decisions.states, self.decision)
         self.placed = copy_records(self.before)
-        _place_all(self.placed, self.card, self.square)
-        self.year, self.turn = self.before["year"].astype(np.int64), self.before["turn"].astype(np.int64)
-        self.own_turn = self.turn // players
-        self.last = self.own_turn == HAND_SIZE[players]
-
-        self.offset, self.named, self.bet, self.winnings = (
-            decisions.finals[f"turn_{field}"][self.slot, self.year, self.turn].astype(np.int64)
-            for field in ("offset", "club", "bet", "winnings")
+        self.scenes = describe_turns(self.placed, decisions.finals, self.slot)
+        self.year, self.own_turn, self.card, self.square, self.offset, self.named, self.bet = (
+            self.scenes[field].astype(np.int64)
+            for field in ("year", "own_turn", "card", "square", "offset", "club", "bet")
         )
-        self.guessed = self.named != NONE
-        self.forced = self.guessed & self.last & (self.own("has_guessed") == 0) & house.duty_to_guess
+        self.turn, self.last = self.before["turn"].astype(np.int64), self.own_turn == HAND_SIZE[players]
+        self.winnings = decisions.finals["turn_winnings"][self.slot, self.year, self.turn].astype(np.int64)
+        self.guessed, self.forced = self.named != NONE, self.scenes["forced"]
         self.target = np.where(self.guessed, (self.seat + self.offset) % players, NONE)
         self.right = self.guessed & (self.winnings >= 0)
 
@@ -68,9 +62,3 @@ class Turns:
     def sample(self, value: Array, side: Array | None = None, later: int = 0) -> Sample:
         """One observation a turn, at its placement or so many decisions `later`."""
         return Sample(self.decision + later, self.own_turn, value, side)
-
-
-@lean_kernel
-def _place_all(states: Array, cards: Array, squares: Array) -> None:
-    for row in range(len(states)):
-        place(states[row], cards[row], squares[row])

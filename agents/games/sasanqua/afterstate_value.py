@@ -12,7 +12,7 @@ from tatemae.envs.engine.state import NONE, Array
 GAIN = 4  # of the inputs. The weights can then be small, and so learn faster than the inherited ones
 
 
-class Judge(nn.Module):
+class AfterstateValue(nn.Module):
     """From an afterstate's features, each seat's logit of winning."""
 
     def __init__(self, width: int) -> None:
@@ -37,8 +37,8 @@ class Judge(nn.Module):
 
 
 @kernel
-def traced_targets(chooser: Array, values: Array, judged: Array, final: Array, trace: float) -> Array:
-    """How each decision's afterstate should have been judged. All are `[rows, seats]`, in the order played.
+def traced_targets(chooser: Array, values: Array, estimates: Array, final: Array, trace: float) -> Array:
+    """The target for each decision's afterstate. All are `[rows, seats]`, in the order played.
 
     It is the value at the same `chooser`'s next decision, plus a share of the error that followed there.
     The luck of which cards were picked cancels out, as in Q(λ) with corrections (Harutyunyan et al. 2016).
@@ -47,7 +47,7 @@ def traced_targets(chooser: Array, values: Array, judged: Array, final: Array, t
     for row in range(len(chooser) - 1, -1, -1):
         then = later[chooser[row]]
         for seat in range(values.shape[1]):
-            error = targets[then, seat] - judged[then, seat]
+            error = targets[then, seat] - estimates[then, seat]
             targets[row, seat] = final[row, seat] if then == NONE else values[then, seat] + trace * error
         later[chooser[row]] = row
     return targets

@@ -7,11 +7,12 @@ before it was shown, against one that supposes no tell at all. A little weight a
 prior (Herbster and Warmuth's fixed share, 1998), so a tell that stops is given up after a few misses.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from tatemae.agents.opponents.model import PublicTurns
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.state import Array
 
@@ -24,7 +25,10 @@ FIRST, SECOND, OCCASION, WIDTH, START = range(5)  # a table's entries in `layout
 
 
 class Table(NamedTuple):
-    """Two descriptors by their number, the occasion by its bit, and the table's share of the prior."""
+    """Two descriptors by their number, the occasion by its bit, and the table's share of the prior.
+
+    The number after the last descriptor's stands for none.
+    """
 
     first: int
     second: int
@@ -32,38 +36,52 @@ class Table(NamedTuple):
     prior: float
 
 
-class Evidence(NamedTuple):
-    """Runs of turns. Each run is one rival's, while they held one secret."""
+class TableMixture:
+    """An `OnlineModel` of that many `rivals`.
 
-    pages: Array  # [runs] whose notes each belongs to
-    starts: Array  # [runs + 1] where each one's turns lie
-    codes: Array  # [turns, descriptors, secrets] uint8
-    occasions: Array  # [turns] sets of occasions
+    `sizes` has the number of values of each link or fact that it uses. `occasions(turns)` is `[turns]`: the
+    set of those on which each turn falls.
+    """
 
-
-class Notebook:
-    """Notes on `pages` rivals. `sizes` has the number of values of each descriptor."""
-
-    def __init__(self, tables: Sequence[Table], sizes: Array, pages: int) -> None:
+    def __init__(
+        self,
+        tables: Sequence[Table],
+        sizes: Mapping[str, int],
+        occasions: Callable[[PublicTurns], Array],
+        rivals: int,
+    ) -> None:
+        self._sizes, self._occasions = sizes, occasions
         first, second, occasion, prior = map(np.array, zip(*tables, strict=True))
-        cells = sizes[first] * sizes[second]
-        self._layout = np.column_stack([first, second, occasion, sizes[second], cells.cumsum() - cells])
+        counts = np.array([*sizes.values(), 1])
+        cells = counts[first] * counts[second]
+        self._layout = np.column_stack([first, second, occasion, counts[second], cells.cumsum() - cells])
         each = (prior * (1 - NO_TELL) / prior.sum() / len(PSEUDOCOUNTS)).repeat(len(PSEUDOCOUNTS))
         self._prior = np.append(each, NO_TELL)
-        self._weights = np.tile(self._prior, (pages, 1))
-        self._counts = np.zeros((pages, cells.sum(), 2), np.float32)  # observed, and expected by chance
+        self._weights = np.tile(self._prior, (rivals, 1))
+        self._counts = np.zeros((rivals, cells.sum(), 2), np.float32)  # observed, and expected by chance
 
-    def learn(self, evidence: Evidence, secrets: Array) -> None:
-        """Take in each run's true secret, in order."""
-        _learn(self._layout, self._prior, self._weights, self._counts, *evidence, secrets)
+    def learn(self, turns: PublicTurns, truth: Array) -> None:
+        secrets = truth[turns.opens].astype(np.int64)
+        _learn(self._layout, self._prior, self._weights, self._counts, *self._runs(turns), secrets)
 
-    def predict(self, evidence: Evidence) -> Array:
-        """`[runs, secrets]` probabilities, from a prior in which all are as likely."""
-        return _predict(self._layout, self._weights, self._counts, *evidence)
+    def terms(self, turns: PublicTurns) -> Array:
+        """A mixture is no sum over turns, so each run's first turn carries the whole of its term."""
+        terms = np.zeros(turns.prior.shape)
+        terms[turns.opens] = np.log(_predict(self._layout, self._weights, self._counts, *self._runs(turns)))
+        return terms
 
     def trust(self) -> Array:
-        """`[pages]`: the probability of a tell, less that with which it began, from 0 to 1."""
+        """The probability of a tell, less that with which it began."""
         return np.asarray(np.maximum(1 - self._weights[:, -1] / NO_TELL, 0))
+
+    def _runs(self, turns: PublicTurns) -> tuple[Array, Array, Array, Array]:
+        """Whose each run is, where its turns start, their `[turns, descriptors, secrets]` codes, and when."""
+        (links, facts), (count, secrets) = turns.described, turns.prior.shape
+        codes = np.zeros((count, len(self._sizes) + 1, secrets), np.uint8)
+        for number, (name, size) in enumerate(self._sizes.items()):
+            codes[:, number] = np.minimum(links[name] if name in links else facts[name][:, None], size - 1)
+        starts = np.append(np.flatnonzero(turns.opens), count)
+        return turns.rival[turns.opens], starts, codes, self._occasions(turns)
 
 
 @kernel
@@ -97,7 +115,7 @@ def _learn(
     prior: Array,
     weights: Array,
     counts: Array,
-    pages: Array,
+    rivals: Array,
     starts: Array,
     codes: Array,
     occasions: Array,
@@ -105,8 +123,8 @@ def _learn(
 ) -> None:
     options = codes.shape[2]
     chances = np.empty(options)
-    for run, page in enumerate(pages):
-        own, seen = weights[page], counts[page]
+    for run, rival in enumerate(rivals):
+        own, seen = weights[rival], counts[rival]
         turns, when = codes[starts[run] : starts[run + 1]], occasions[starts[run] : starts[run + 1]]
         for number in range(len(layout)):
             table = layout[number]
@@ -128,18 +146,18 @@ def _learn(
 
 @kernel
 def _predict(
-    layout: Array, weights: Array, counts: Array, pages: Array, starts: Array, codes: Array, occasions: Array
+    layout: Array, weights: Array, counts: Array, rivals: Array, starts: Array, codes: Array, occasions: Array
 ) -> Array:
     options = codes.shape[2]
-    mixed, chances = np.zeros((len(pages), options)), np.empty(options)
-    for run, page in enumerate(pages):
+    mixed, chances = np.zeros((len(rivals), options)), np.empty(options)
+    for run, rival in enumerate(rivals):
         turns, when = codes[starts[run] : starts[run + 1]], occasions[starts[run] : starts[run + 1]]
         rest = 1.0
         for number in range(len(layout)):
             for kind, pseudocount in enumerate(PSEUDOCOUNTS):
-                weight = weights[page, number * len(PSEUDOCOUNTS) + kind]
+                weight = weights[rival, number * len(PSEUDOCOUNTS) + kind]
                 if weight > NEGLIGIBLE:
-                    _chances(layout[number], pseudocount, counts[page], turns, when, chances)
+                    _chances(layout[number], pseudocount, counts[rival], turns, when, chances)
                     rest -= weight
                     for secret in range(options):
                         mixed[run, secret] += weight * chances[secret]
