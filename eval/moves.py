@@ -11,6 +11,7 @@ from tatemae.agents.opponents.exact import Inference, seated
 from tatemae.agents.opponents.likelihood import checked_policy, require_policy
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.search.values import value_moves
+from tatemae.agents.seats import apart
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.state import Array, copy_records
@@ -57,6 +58,8 @@ def move_values(
     game, keys = view.game, _keys(samples, seed)
     if None in (bots := seated(bot, game)):
         raise InputError("every seat needs a bot to play the game on")
+    players = {id(each): apart(each) for each in bots}  # one that remembers must not see every seat's secrets
+    bots = [players[id(each)] for each in bots]
     actions = np.array(view.legal_actions if moves is None else [view.action(move) for move in moves])
     if not len(actions):
         raise InputError("moves must hold at least one move")
@@ -122,7 +125,7 @@ def merit_and_signal(
         seed: Fixes the worlds and the bots' randomness.
     """
     view = _movers_view(view)
-    game, keys, player = view.game, _keys(samples, seed), load(bot, view.game.id)
+    game, keys, player = view.game, _keys(samples, seed), apart(load(bot, view.game.id))
     require_policy(player, "a move's signal")
     action = view.action(move)
     if instead is None:

@@ -134,7 +134,7 @@ class Behaviour:
         is_alternative = torch.tensor(np.arange(counts.max()) < counts[:, None])
         logits = torch.full(is_alternative.shape, -torch.inf)
         logits = logits.masked_scatter(is_alternative, scores + torch.tensor(choices.offset))
-        return scores - logits.logsumexp(1).index_select(0, row)
+        return torch.sub(scores, logits.logsumexp(1).index_select(0, row))
 
     def _embed(self, embedding: Tensor, codes: Array, descriptions: slice) -> Tensor:
         """`[rows, width]`: the sum of the embeddings of some descriptions' `[descriptions, rows]` codes."""

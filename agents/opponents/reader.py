@@ -12,8 +12,8 @@ import numpy as np
 from tatemae.agents.bot import one_or_many
 from tatemae.agents.opponents.cases import case_records, descriptors_for
 from tatemae.agents.opponents.distinct import allowed_secrets
-from tatemae.agents.opponents.lessons import Lesson, Records, check_rules, recorded, watched
 from tatemae.agents.opponents.model import weigh_seats
+from tatemae.agents.opponents.training_games import TrainingGames, check_rules, recorded, watched
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.seats import apart
 from tatemae.envs.engine.game import Game
@@ -22,6 +22,7 @@ from tatemae.envs.engine.secrets import joint_weights
 from tatemae.envs.engine.state import OVER, Array, copy_records, join_records
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError, brief, whole_number
+from tatemae.envs.records.finding import Records
 
 # The observer loads scipy, which a process that only plays should not wait for.
 if TYPE_CHECKING:
@@ -69,11 +70,11 @@ class Reader:
         return cls._learn(watched(rules, apart(load(bot, rules.id, seed)), games, seed), seed, games)
 
     @classmethod
-    def _learn(cls, lessons: Iterable[Lesson], seed: int, planned: int = 0) -> Reader:
+    def _learn(cls, batches: Iterable[TrainingGames], seed: int, planned: int = 0) -> Reader:
         from tatemae.agents.opponents.observer import Observer
 
         parts, games, turns = [], 0, 0
-        for game, finals, deals, studied in lessons:
+        for game, finals, deals, studied in batches:
             found = descriptors_for(game.id).cases(game, finals)
             parts.append(copy_records(case_records(found, deals), studied[found.slot, found.seat]))
             games, turns = games + len(finals), turns + len(parts[-1])

@@ -100,3 +100,17 @@ def test_play_outs_that_all_agree_are_not_taken_for_certainty():
     best, other = move_values(kuhn(["king", "jack"], "bet").view(1), Equilibrium(), samples=3)
     assert (other.move, other.value) == ("bet", -2) and other.interval[1] > -2
     assert other.gap_interval[0] < other.gap < other.gap_interval[1] and best.gap_interval == (0, 0)
+
+
+def test_a_bot_that_remembers_sees_one_seat_of_the_play_outs_and_is_left_as_it_was():
+    class Remembering:
+        def __init__(self):
+            self.seats = set()
+
+        def choose(self, view):
+            self.seats.add(view.seat)
+            assert len(self.seats) == 1
+            return "bet"
+
+    bot = Remembering()
+    assert move_values(kuhn(["king", "jack"]), bot, samples=2)[0].value == 2 and not bot.seats
