@@ -11,12 +11,12 @@ from math import inf
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
 from tatemae.envs.engine.state import Array
 
 Interval = tuple[float, float]
+Numbers = Array | float | np.floating
 
 ALPHA = 0.05
 FEW_UNITS = 10  # up to this many say nothing about how far the next one may lie from them
@@ -55,14 +55,14 @@ def alpha_at_look(look: int) -> float:
 
 
 def student(
-    value: ArrayLike,
-    error: ArrayLike,
-    units: ArrayLike,
+    value: Numbers,
+    error: Numbers,
+    units: Numbers,
     bounds: Interval = UNBOUNDED,
-    span: ArrayLike = 0.0,
+    span: Numbers = 0.0,
     *,
     alpha: float = ALPHA,
-    freedom: ArrayLike | None = None,
+    freedom: Numbers | None = None,
 ) -> Array:
     """`[..., 2]`: Student's interval from a standard error, with room for what the units did not show.
 
@@ -82,7 +82,7 @@ def student(
 
 
 def widened(
-    value: Array, ends: Array, units: ArrayLike, bounds: Interval, span: ArrayLike, alpha: float = ALPHA
+    value: Array, ends: Array, units: Numbers, bounds: Interval, span: Numbers, alpha: float = ALPHA
 ) -> Array:
     """An interval that came from the units' spread, made safe for units that are few or much alike.
 
@@ -98,6 +98,11 @@ def widened(
     sides = np.abs(ends - value)
     extra = np.maximum(unseen - sides / 2, 0)
     return np.asarray(np.clip(ends + extra * [-1, 1], *bounds))
+
+
+def with_missing(interval: Interval, counted: float) -> Interval:
+    """A share's interval from only that part of the games, widened for every way that the rest might go."""
+    return float(interval[0] * counted), float(interval[1] * counted + (1 - counted))
 
 
 def estimate(value: float, ends: Array, count: int) -> Estimate:
@@ -189,7 +194,7 @@ class Tally:
             return np.asarray(np.sqrt(self._spread()) / self.sums[0])
 
     def mean_interval(
-        self, alpha: float = ALPHA, *, bounds: Interval = UNBOUNDED, span: ArrayLike = 0.0
+        self, alpha: float = ALPHA, *, bounds: Interval = UNBOUNDED, span: Numbers = 0.0
     ) -> Array:
         """As `student` gives it. Give `bounds` or `span` wherever they are known."""
         return student(self.mean, self.error, self.sums[0], bounds, span, alpha=alpha)

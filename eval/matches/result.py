@@ -7,14 +7,13 @@ from typing import Any, Literal
 
 from tatemae.agents.costs import Totals
 from tatemae.eval.aivat.reduction import Reduced
-from tatemae.eval.reports.blocks import Block, Heading, Table, closing_blocks, ranged
+from tatemae.eval.reports.blocks import Bar, Block, Heading, Table, closing_blocks, ranged
 from tatemae.eval.reports.text import number, percent, span
 from tatemae.eval.runner.contest import Forfeits, forfeit_listings
 from tatemae.eval.stats import Interval, Share
 
 RESULT_FORMAT = 1
 MAX_ROWS = 30  # of the win share by game. A longer series shows evenly spaced games.
-BAR_WIDTH = 32
 
 _VERDICTS = {"better": "Better than", "worse": "Worse than", "unclear": "Not clearly different from"}
 
@@ -74,7 +73,7 @@ class MatchResult:
         early = ", stopped early" if self.stopped_early else ""
         seats: list[tuple[str, Any]] = [*((str(each.seat), each) for each in self.seats), ("all", self)]
         rows = [
-            [name, ranged(row.win_share, row.interval), ranged(row.mean_return, row.return_interval, "+.3f")]
+            (name, ranged(row.win_share, row.interval), ranged(row.mean_return, row.return_interval, "+z.3f"))
             for name, row in seats
         ]
         return [
@@ -83,20 +82,22 @@ class MatchResult:
             f"{_VERDICTS[self.verdict]} an equal share, which is {percent(1 / self.players)}.",
             *([_without_luck(self.reduced)] if self.reduced else []),
             Table(["seat", "win share", "mean return"], rows, "Ranges are 95% intervals."),
-            *([Heading("Over a series"), _series_table(self.by_game)] if self.by_game else []),
+            *_series_blocks(self.by_game),
             *([_gained(self.gain)] if self.gain else []),
             *forfeit_listings(self.forfeits),
             *closing_blocks(self.counts, self.warnings, self.notice),
         ]
 
 
-def _series_table(by_game: tuple[Share, ...]) -> Table:
+def _series_blocks(by_game: tuple[Share, ...]) -> list[Block]:
+    if not by_game:
+        return []
     rows: list[list[Any]] = []
     for index in sorted({round(row * (len(by_game) - 1) / (MAX_ROWS - 1)) for row in range(MAX_ROWS)}):
         place = by_game[index]
-        bar = "#" * round(BAR_WIDTH * place.win_share) if place.games else ""
-        rows.append([str(index + 1), ranged(place.win_share, place.interval), bar.ljust(BAR_WIDTH, "_")])
-    return Table(["game", "win share", "0 to 100%"], rows)
+        bar = Bar(place.win_share if place.games else 0)
+        rows.append([str(index + 1), ranged(place.win_share, place.interval), bar])
+    return [Heading("Over a series"), Table(["game", "win share", "0 to 100%"], rows)]
 
 
 def _gained(gain: Gain) -> str:

@@ -20,6 +20,7 @@ from tatemae.eval.stats import (
     Tally,
     alpha_at_look,
     as_interval,
+    with_missing,
 )
 
 
@@ -49,12 +50,17 @@ def score_match(contest: Contest, outcomes: Iterable[Outcome], stop_early: bool 
         if stop_early:
             alpha = alpha_at_look(look)
             sequence.add(shares.units(won)[-1], shares.units(counted)[-1])
-            if _verdict(sequence.interval(), seats) != "unclear":
+            if (
+                _verdict(with_missing(sequence.interval(), shares.columns.count[-1] / played), seats)
+                != "unclear"
+            ):
                 break
 
     ends = shares.columns.share_interval(alpha)
     if stop_early:
         ends[-1] = sequence.interval()
+    # The bot might have won any of the games that the field forfeited.
+    ends = np.array(list(map(with_missing, ends, shares.columns.count * ([seats] * seats + [1]) / played)))
     return_ends = win_return(ends, seats)
     if game.reward == "score":  # a deal could be as far from the rest as one game's return is from zero
         return_ends = returns.columns.mean_interval(alpha, span=np.sqrt(squares / played))

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from tatemae.eval.reports.text import MISSING, counted, number, span
 
+BAR_WIDTH = 32
+
 
 class Ranged(NamedTuple):
     """A cell that holds a figure and its interval."""
@@ -20,11 +22,20 @@ class Ranged(NamedTuple):
         return self.figure if self.interval == MISSING else f"{self.figure} ({self.interval})"
 
 
+class Bar(NamedTuple):
+    """A cell that draws a share."""
+
+    share: float
+
+    def __str__(self) -> str:
+        return ("#" * round(BAR_WIDTH * self.share)).ljust(BAR_WIDTH, ".")
+
+
 class Table(NamedTuple):
     """The first column names the rows, and the others hold figures."""
 
     headings: Sequence[str]
-    rows: Sequence[Sequence[str | Ranged]]
+    rows: Sequence[Sequence[str | Ranged | Bar]]
     caption: str = ""
 
 
@@ -98,7 +109,7 @@ def code(text: str) -> Markdown:
     return Markdown(fence + padding + text.replace("|", r"\|") + padding + fence)
 
 
-def _escaped(text: str | Ranged) -> str:
+def _escaped(text: str | Ranged | Bar) -> str:
     if isinstance(text, Markdown):
         return text
     return re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", " ".join(str(text).splitlines()))

@@ -223,7 +223,9 @@ class ForfeitLog:
         )
         for each in found:
             cause = printable(each.traceback.strip().rpartition("\n")[2], 200)
-            note(f"{each.bot} forfeited {each.games:,} of its games, and so lost them. The first: {cause}")
+            note(
+                f"{each.bot} forfeited {each.games:,} of its games: losses with no score. The first: {cause}"
+            )
         return found
 
 

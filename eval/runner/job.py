@@ -57,7 +57,7 @@ class Job:
 
     def parts(self, name: str, *classes: type) -> Parts | None:
         """A shelf in the subfolder `name`. The plan, or else the name, must say which tasks it is for."""
-        return self.folder and Parts(self.folder / name, *classes)
+        return Parts(self.folder / name, *classes) if self.folder else None
 
     def run(
         self,

@@ -82,7 +82,7 @@ class TournamentResult:
             self._ratings_table(),
             *(
                 f"{gap.bot} is {'ahead' if gap.interval[0] > 0 else 'not clearly ahead'} of {gap.next}: "
-                f"{ranged(gap.points, gap.interval, '+,.0f')}."
+                f"{ranged(gap.points, gap.interval, '+z,.0f')}."
                 for gap in self.gaps
             ),
             Heading("Head to head"),
@@ -97,9 +97,9 @@ class TournamentResult:
         rows = [
             (
                 row.bot,
-                ranged(row.rating, row.interval, "+,.0f"),
+                ranged(row.rating, row.interval, "+z,.0f"),
                 ranged(row.win_share, row.win_share_interval),
-                ranged(row.mean_score, row.score_interval, ".2f"),
+                ranged(row.mean_score, row.score_interval, "z.2f"),
             )
             for row in self.ratings
         ]

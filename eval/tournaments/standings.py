@@ -10,7 +10,7 @@ from tatemae.envs.engine.state import Array
 from tatemae.envs.notes import collecting, note, noted
 from tatemae.eval.runner.contest import Contest, ForfeitLog, Outcome
 from tatemae.eval.runner.counts import CountLog
-from tatemae.eval.stats import ALPHA, Interval, Share, Tally, as_interval
+from tatemae.eval.stats import ALPHA, Interval, Share, Tally, as_interval, with_missing
 from tatemae.eval.tournaments.ratings import Wins
 from tatemae.eval.tournaments.result import RESULT_FORMAT, Gap, HeadToHead, Rating, TournamentResult
 
@@ -31,6 +31,9 @@ class _Standings:
         self._wins = Wins(schedule.bots, schedule.seats, schedule.games // schedule.unit_games)
         self._forfeits = ForfeitLog(names)
         self._tallies: dict[str, Tally] = {}
+        # The games that do not count because a rival forfeited, by bot and seat, and by lone bot and field.
+        self._missing_seats = np.zeros((schedule.bots, schedule.seats))
+        self._missing_fields = np.zeros((schedule.bots, schedule.bots))
         self._scores = Tally.of(np.zeros(0), np.zeros(0))  # every seat's in every game, for their spread
 
     def add(self, outcome: Outcome) -> None:
@@ -65,6 +68,8 @@ class _Standings:
         tally("scores", outcome.scores, finished[:, None], bot, kinds, bots)
         tally("bots in seats", outcome.shares, counted, bot * seats + seat, kinds, bots, seats)
         tally("seats", outcome.shares, finished[:, None], seat, seats)
+        np.add.at(self._missing_seats, (seating, seat), ~counted)
+        np.add.at(self._missing_fields, (seating, field), alone & ~counted)
         tally("fields", outcome.shares, counted & alone, seating * bots + field, bots, bots)
 
     def result(self) -> TournamentResult:
@@ -93,10 +98,13 @@ class _Standings:
                     names[bot],
                     float(ratings.points[bot]),
                     as_interval(intervals[bot]),
-                    *_share(tallies["bots"][bot]),
+                    *_share(tallies["bots"][bot], self._missing_seats[bot].sum()),
                     float(tallies["scores"][bot].mean),
                     as_interval(tallies["scores"][bot].mean_interval(span=spread)),
-                    tuple(Share(*_share(tallies["bots in seats"][bot, seat])) for seat in seats),
+                    tuple(
+                        Share(*_share(tallies["bots in seats"][bot, seat], self._missing_seats[bot, seat]))
+                        for seat in seats
+                    ),
                 )
                 for bot in order
             ),
@@ -110,7 +118,11 @@ class _Standings:
                 for ahead, behind in pairwise(rated)
             ),
             head_to_head=tuple(
-                HeadToHead(names[bot], names[field], *_share(tallies["fields"][bot, field]))
+                HeadToHead(
+                    names[bot],
+                    names[field],
+                    *_share(tallies["fields"][bot, field], self._missing_fields[bot, field]),
+                )
                 for bot, field in permutations(order, 2)
             ),
             seats=tuple(Share(*_share(tallies["seats"][seat])) for seat in seats),
@@ -124,8 +136,13 @@ class _Standings:
         )
 
 
-def _share(tally: Tally) -> tuple[int, float, Interval]:
-    return int(tally.count), float(tally.mean), as_interval(tally.share_interval())
+def _share(tally: Tally, missing: float = 0) -> tuple[int, float, Interval]:
+    games = int(tally.count)
+    return (
+        games,
+        float(tally.mean),
+        with_missing(as_interval(tally.share_interval()), games / max(games + missing, 1)),
+    )
 
 
 def find_cycles(fields: Tally) -> list[list[int]]:

@@ -104,6 +104,16 @@ def test_the_fields_forfeits_hand_out_no_wins(user_folder, cli):
     assert "forfeited 8" in cli("match", "sasanqua", "random", "user_bots:Illegal", "--games", 8).stdout
 
 
+@pytest.mark.parametrize("stop_early", [False, True])
+def test_a_field_that_forfeits_its_bad_games_does_not_beat_the_bot(stop_early):
+    class Sore:
+        def choose(self, view):
+            return {"king": "bet", "queen": "pass"}[view.card]
+
+    result = match("kuhn_poker", "random", Sore(), games=600, stop_early=stop_early)
+    assert result.win_share < 0.45 and result.verdict == "unclear"
+
+
 def test_a_bot_that_hangs_forfeits(user_folder):
     result = match("kuhn_poker", "user_bots:Hangs", "random", games=2, time_limit=0.01)
     assert result.forfeits[0].causes == {"time": 2}

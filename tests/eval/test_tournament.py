@@ -109,6 +109,7 @@ def test_forfeiting_its_bad_games_does_not_lift_a_bots_rating(players):
 
     result = tournament("kuhn_poker", [Sore(), "random", "random"], games=600, players=players)
     assert result.ratings[-1].bot == "Sore"
+    assert all(pair.interval[1] > 1 / players for pair in result.head_to_head if pair.field == "Sore")
 
 
 @pytest.mark.parametrize("others", [["random"], PAIR])
