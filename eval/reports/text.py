@@ -1,10 +1,8 @@
 """Figures as text and as JSON. NaN stands for a figure that there are no games to give."""
 
 import dataclasses
-import json
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 MISSING = "–"
@@ -36,7 +34,6 @@ FORMATS: dict[str, Callable[..., str]] = {
     "span": span,
     "counted": counted,
     "kind": lambda value: type(value).__name__,
-    "json_text": partial(json.dumps, ensure_ascii=False),
 }
 
 

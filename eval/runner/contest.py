@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -184,12 +184,8 @@ def begin_run(contests: Sequence[Contest], chunks: Sequence[tuple[int, int]] | N
         own = contest.schedule.chunks if chunks is None else [chunk for at, chunk in chunks if at == index]
         for entrant, seats in zip(contest.entrants, contest.schedule.seats_held(own), strict=True):
             tables[entrant].append((contest.game, seats))
-    announce(tables)
-
-
-def announce(tables: Mapping[Entrant, list[tuple[Game, int]]], folder: None = None) -> None:
     for entrant, own in tables.items():
-        costs.begin_run(entrant.bot, Workload(own, None))
+        costs.begin_run(entrant.bot, Workload(own))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from tatemae.agents.bot import abilities
+from tatemae.agents.bot import abilities, runs_users_code
 from tatemae.agents.identity import Identity, changed, identify
 from tatemae.agents.registry import newest_champion
 from tatemae.envs.errors import InputError, whole_number
@@ -16,7 +16,7 @@ from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.claim import Kind, Plan, difference, stored_plan
 from tatemae.eval.runner.contest import OBJECT, Contest, Outcome
 from tatemae.eval.runner.job import Job, Progress, json_file
-from tatemae.eval.runner.playing import Playing, is_costly, is_foreign
+from tatemae.eval.runner.playing import Playing, is_costly
 from tatemae.eval.runner.provenance import Provenance, provenance
 from tatemae.eval.runner.schedule import Schedule
 from tatemae.migrations.contest_plan import repeats_deals_for_all, upgraded
@@ -153,10 +153,11 @@ def _is_in_doubt(contest: Contest, stored: Plan, identities: dict[str, Identity]
     """Whether only playing all the stored games again can show that they are these bots' own."""
     if not isinstance(known := stored.get("identities"), dict):  # a file's hash is all that there is
         return any(
-            each.source is None or "@" in each.source or is_foreign(each.bot) for each in contest.entrants
+            each.source is None or "@" in each.source or runs_users_code(each.bot)
+            for each in contest.entrants
         )
     causes = {each: changed(known.get(each.name), identities[each.name]) for each in contest.entrants}
     for each, cause in causes.items():  # our own objects keep no counters, so their change is a real one
-        if cause and (is_costly(contest) or (each.source is None and not is_foreign(each.bot))):
+        if cause and (is_costly(contest) or (each.source is None and not runs_users_code(each.bot))):
             raise InputError(f"{folder} holds games of another {each.name}: {cause} (use another folder)")
     return any(causes.values())

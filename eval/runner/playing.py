@@ -5,7 +5,7 @@ from contextlib import closing
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, abilities, members
+from tatemae.agents.bot import abilities, runs_users_code
 from tatemae.envs.notes import note
 from tatemae.eval.runner.contest import Contest, Evidence, Outcome, begin_run
 from tatemae.eval.runner.job import Job, Progress
@@ -79,7 +79,7 @@ class Playing:
     def _sample(self, stored: dict[int, Chunk]) -> dict[int, Chunk]:
         """Each game's first stored chunk in which a user's bot plays, and no answer is paid for."""
         checked = [
-            any(is_foreign(each.bot) for each in contest.entrants) and not is_costly(contest)
+            any(runs_users_code(each.bot) for each in contest.entrants) and not is_costly(contest)
             for contest in self._contests
         ]
         first: dict[str, int] = {}
@@ -94,10 +94,6 @@ class Playing:
     def _report(self, more: int) -> None:
         if self._progress:
             self._progress(self.games + more, self._total)
-
-
-def is_foreign(bot: Bot) -> bool:
-    return any(abilities(member).foreign for member in members(bot))
 
 
 def is_costly(contest: Contest) -> bool:
