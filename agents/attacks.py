@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
-from tatemae.agents.bot import Bot
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.opponents.attacker import Attacker, Reads
 from tatemae.agents.search import search_bot, with_search
 from tatemae.agents.search.playouts import guide_of
@@ -75,4 +75,4 @@ def search_budget(base: Bot, game: str, simulations: int | None) -> int:
 
 def _guides(bot: Bot) -> bool:
     """Whether search can be put on top of the bot. Otherwise it attacks by itself."""
-    return hasattr(bot, "policy") and hasattr(bot, "values")
+    return abilities(bot).policy and abilities(bot).values

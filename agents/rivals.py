@@ -1,15 +1,15 @@
-"""What the rivals of benchmark version 2 are made from. Each game lists its own in its part `rivals`.
+"""What the rivals of benchmark version 2 are made from. Each game makes its own in its part `rivals`.
 
 They are frozen: a change to how any of them plays is a new version of the benchmark.
 """
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, checked_keys, draw_actions
+from tatemae.agents.bot import Abilities, Bot, abilities, checked_keys, draw_actions
 from tatemae.agents.seats import series_of
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.parts import Part
@@ -23,30 +23,20 @@ PREFIX = "benchmark-2/"  # before a rival's name, it makes a bot's name
 RARELY = 1e-6  # the weight of a move that a habit allows, and that its bot would never make
 HABIT_STREAM = 21
 
-Method = Literal["script", "tell", "liar", "reader", "search", "network", "attacker"]
-# A shipped bot has "trained" against it; or it is "kin" to such a one, by weights or design; or neither.
-Kinship = Literal["trained", "kin", "stranger"]
 Habit = Callable[[Views], Array]  # `[views, actions]` ranks: only the best legal ones may be played
-
-
-class Rival(NamedTuple):
-    method: Method
-    kinship: Kinship
-    make: Callable[[], Bot]
-    slowness: int = 1  # what the number of its games is divided by
 
 
 class Rivals(Protocol):
     """A game's part `rivals`."""
 
-    RIVALS: dict[str, Rival]
+    RIVALS: dict[str, Callable[[], Bot]]
 
 
 _RIVALS = Part("rivals", Rivals, "tatemae.agents.games.{}.rivals")
 
 
-def rivals(game: str) -> dict[str, Rival]:
-    """A game's rivals by name, in the benchmark's order."""
+def rivals(game: str) -> dict[str, Callable[[], Bot]]:
+    """What makes each of a game's rivals, by name."""
     part = _RIVALS.of(game)
     return dict(part.RIVALS) if part else {}
 
@@ -55,20 +45,20 @@ def make_rival(name: str, game: str) -> Bot:
     if not (known := rivals(game)):
         raise InputError(f"{game_class(game).title} is not in the benchmark")
     one_of("rival", name, known)
-    return known[name].make()
+    return known[name]()
 
 
 class WithHabit(Bot):
     """`base`, held to the moves that a habit ranks highest. Without a base, any of those is as likely."""
 
-    def __init__(self, habit: Habit, base: Any = None) -> None:
-        self._habit, self.base = habit, base
+    def __init__(self, habit: Habit, base: Bot | None = None) -> None:
+        self._habit, self.base, self._bases = habit, base, (base,) if base else ()
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         keys, actions = checked_keys(views, keys), np.empty(len(views), np.int64)
         ranks = np.where(views.action_mask, self._habit(views), -np.inf)
         weights = (ranks == ranks.max(1, keepdims=True)).astype(np.float64)
-        if hasattr(self.base, "policy"):
+        if self.base and abilities(self.base).policy:
             weights *= self.base.policy(views) + RARELY
         elif self.base:
             weights *= (
@@ -81,8 +71,11 @@ class WithHabit(Bot):
 class Turncoat(Bot):
     """It plays a series' first `games` as `before`, and the rest as `after`. Neither may keep anything."""
 
+    _abilities = Abilities(learns=True)
+
     def __init__(self, before: Bot, after: Bot, games: int) -> None:
         self.before, self.after, self._games = before, after, games
+        self._bases = before, after
         self._played = np.zeros(1, np.int64)
 
     def begin_series_batch(self, series: int) -> None:

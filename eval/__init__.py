@@ -3,9 +3,17 @@
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.eval.aivat.reduction import Reduced
 from tatemae.eval.aivat.score import PlayerScore, ScoreResult, score
-from tatemae.eval.benchmarks.benchmark import BenchmarkMatch, BenchmarkResult, benchmark
+from tatemae.eval.benchmarks.benchmark import benchmark
 from tatemae.eval.benchmarks.folder import read_scorecards
-from tatemae.eval.benchmarks.scores import AttackScore, RivalScore, RivalsResult, Scorecard, ShareEstimate
+from tatemae.eval.benchmarks.results import (
+    AttackScore,
+    BenchmarkMatch,
+    BenchmarkResult,
+    RivalScore,
+    RivalsResult,
+    Scorecard,
+    ShareEstimate,
+)
 from tatemae.eval.exact.exploitability import Exploitability, exploitability
 from tatemae.eval.exams.exam import ExamEntry, ExamResult, ExamScore, exam, exam_positions
 from tatemae.eval.matches.match import match

@@ -8,10 +8,11 @@ from tatemae.agents import load
 from tatemae.agents.games.sit_near_you import tells
 from tatemae.agents.rivals import Turncoat, WithHabit
 from tatemae.envs.engine.registry import make_game
-from tatemae.eval.benchmarks.scores import mean_over_rivals
+from tatemae.eval import ShareEstimate
 from tatemae.eval.benchmarks.tables import cell
 from tatemae.eval.runner.contest import Contest
 from tatemae.eval.runner.entrants import entrants
+from tatemae.eval.stats import DIFFERENCES, mean_of_strata
 
 GAMES, LATE, DROPPED_AFTER = 30, slice(20, 30), 10
 GAME = "sit_near_you"
@@ -55,7 +56,10 @@ def main() -> None:
         )
         for games in (LATE, slice(0, GAMES), *[slice(DROPPED_AFTER, GAMES)] * isinstance(field, Turncoat)):
             parts = plain[:, games], (reading - plain)[:, games]
-            figures = [mean_over_rivals([part.mean(1)], part.size, low=-1) for part in parts]
+            span = 1 / parts[0].shape[1]
+            figures = [
+                ShareEstimate(*mean_of_strata([part.mean(1)], DIFFERENCES, span), part.size) for part in parts
+            ]
             cells = cell(figures[0]), cell(figures[1], "+")
             print(name, f"{games.start + 1} to {games.stop}", *cells, sep=" | ", flush=True)
 

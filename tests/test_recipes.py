@@ -63,13 +63,10 @@ def test_a_recipe_beats_random_and_its_last_line_benchmarks_it(recipe, tmp_path,
     command, bot = python(recipe, folder=tmp_path)[-1].removeprefix("Now run: tatemae ").split()
     monkeypatch.chdir(tmp_path)
     assert match("sasanqua", bot, "random", players=2, games=2000, seed=1234).interval[0] > 0.53
-    done = cli(command, bot, "--games", 4, "--json")
+    done = cli(command, bot, "--games", 2, "--json")
     assert done.returncode == 0, done.stderr
-    assert [each["field"] for each in json.loads(done.stdout)["matches"]] == [
-        "random",
-        "heuristic",
-        "champion",
-    ]
+    (card,) = json.loads(done.stdout)["scorecards"]
+    assert (card["game"], card["players"], len(card["rivals"]), card["forfeits"]) == ("sasanqua", 2, 14, 0)
 
 
 @pytest.mark.slow

@@ -1,53 +1,41 @@
-"""The fixed benchmarks. A change to one's games, fields, seed or number of games is a new version."""
+"""The one runner of every benchmark."""
 
 import os
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from itertools import chain, islice
+from collections.abc import Iterator
+from contextlib import suppress
+from contextvars import Context
+from dataclasses import replace
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, overload
 
-from tatemae.agents.registry import BotSource, pinned
-from tatemae.agents.seats import is_ours, members
+from tatemae.agents.bot import Bot, abilities, is_ours, members
+from tatemae.agents.identity import identify
+from tatemae.agents.registry import BotSource
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.errors import InputError, one_of, whole_number
-from tatemae.eval.benchmarks import folder, gauntlet
-from tatemae.eval.benchmarks.scores import RivalsResult
-from tatemae.eval.matches.match import MatchResult, Progress, score_match
+from tatemae.envs.notes import collecting, note, noted
+from tatemae.eval.benchmarks import folder
+from tatemae.eval.benchmarks.definition import Definition, QuickAttack, Rival, definition
+from tatemae.eval.benchmarks.quick_attacks import Watcher, quick_attacker
+from tatemae.eval.benchmarks.results import (
+    AttackScore,
+    BenchmarkMatch,
+    BenchmarkResult,
+    RivalsResult,
+    Scorecard,
+)
+from tatemae.eval.benchmarks.scoring import first_bots_shares, scorecard, win_share
+from tatemae.eval.matches.scoring import score_match
 from tatemae.eval.runner.contest import Contest, ForfeitLog, Outcome, begin_run
 from tatemae.eval.runner.counts import CountLog
 from tatemae.eval.runner.entrants import Entrant, on_gpu
-from tatemae.eval.runner.schedule import MAX_GAMES, Schedule
-from tatemae.eval.runner.workers import check_workers, ordered_map
+from tatemae.eval.runner.job import Job, PlayedOtherwise, Progress, json_file
+from tatemae.eval.runner.playing import OUTCOME_CLASSES, Playing
+from tatemae.eval.runner.schedule import Kind, Schedule
 
-VERSION = 1  # the default
-BENCHMARK_GAMES = ("sit_near_you", "sasanqua")
-FIELDS = ("random", "heuristic", "champion")  # in version 1, the last is always champion-1
-GAMES_EACH = 1800  # whole rotations at every player count
-SEED = 20_001
-MAX_GAMES_2 = 100_000  # for each rival of version 2, whose scorecard lists every series
-
-
-@dataclass(frozen=True)
-class BenchmarkMatch:
-    """One cell of version 1: the `result` against a table of `field`."""
-
-    field: str  # "random", "heuristic" or "champion"
-    result: MatchResult  # the bot's
-
-
-@dataclass(frozen=True)
-class BenchmarkResult:
-    """Results can be compared if both are `standard`, with one `version` and the same `champions`."""
-
-    version: int  # 1
-    standard: bool  # whether it had the standard number of games, and no time limit
-    bot: str  # its name
-    champions: dict[str, str]  # a hash of each game's champion
-    skipped: dict[str, str]  # why each game or table was left out
-    matches: tuple[BenchmarkMatch, ...]  # for each game, field and table size
+MAX_GAMES = 100_000  # against each rival
 
 
 class Entry(NamedTuple):
@@ -58,13 +46,14 @@ class Entry(NamedTuple):
 
 
 @overload
-def benchmark(bot: BotSource, *, version: Literal[2], **options: Any) -> RivalsResult: ...
+def benchmark(bot: BotSource, *, version: Literal[2] = 2, **options: Any) -> RivalsResult: ...
 @overload
-def benchmark(bot: BotSource, *, version: Literal[1] = 1, **options: Any) -> BenchmarkResult: ...
-def benchmark(  # type: ignore[misc]
+def benchmark(bot: BotSource, *, version: Literal[1], **options: Any) -> BenchmarkResult: ...
+@collecting()  # type: ignore[misc]
+def benchmark(
     bot: BotSource,
     *,
-    version: int = VERSION,
+    version: int = 2,
     game: str | None = None,
     players: int | None = None,
     games: int | None = None,
@@ -79,42 +68,47 @@ def benchmark(  # type: ignore[misc]
 
     Args:
         bot: The bot, as a name or an object.
-        version: 1 plays a match against each of three fields. 2 plays series against many rivals, and
-            attacks the bot.
+        version: 2 plays series against many rivals, and attacks the bot. 1 plays a match against each of
+            three fields.
         game: One of the two games. By default, each that the bot loads for.
-        players: One table size. By default, version 1 plays every size, and version 2 its usual one.
-        games: For each field or rival, in place of the standard number.
-        out: For version 2, a folder of scorecards to add this bot's to.
+        players: One table size. By default, version 2 plays its usual one, and version 1 every size.
+        games: Against each rival or field, in place of the standard number, up to 100,000.
+        out: A folder for any number of bots' games and scorecards. The same call resumes it.
         time_limit: The seconds after which a bot of your own forfeits a decision.
         device: Where the bot's network runs: "auto", "cpu" or "cuda".
         workers: How many processes play. The results do not depend on it.
         ray: The address of a Ray cluster to play on instead.
         progress: Called with the games done and the total.
     """
-    check_workers(workers, ray)
-    entries, skipped = enter(bot, version, game, players, device)
-    hardware = _Hardware(workers, ray, on_gpu(device), progress)
-    if version == 2:
-        games = whole_number("games", gauntlet.GAMES_EACH if games is None else games, 1, MAX_GAMES_2)
-        return _version_2(entries, skipped, games, time_limit, None if out is None else Path(out), hardware)
-    if out is not None:
-        raise InputError("only version 2 of the benchmark saves its results in a folder")
-    games = whole_number("games", GAMES_EACH if games is None else games, 1, MAX_GAMES)
-    return _version_1(entries, skipped, games, time_limit, device, hardware)
+    job, defined = Job(workers=workers, ray=ray, gpu=on_gpu(device)), definition(version)
+    games = whole_number("games", defined.games if games is None else games, 1, MAX_GAMES)
+    run = BenchmarkRun(defined, *enter(bot, version, game, players, device), games, time_limit, device)
+    if out is None:
+        return run.play(job, run.plan, progress)
+    with folder.holding(Path(out), len(run.entries)) as saved:
+        identities = [identify(entrant.bot, tables[0], probe=False) for entrant, tables in run.entries]
+        plan = run.plan | {"identities": identities}
+        for attempt in count(1):  # a bot that does not repeat its stored games is another, so it plays anew
+            job.folder = folder.games_folder(Path(out), plan, attempt)
+            with suppress(PlayedOtherwise):
+                result = run.play(job, plan, progress)
+                break
+        if isinstance(result, RivalsResult):
+            folder.add(Path(out), saved, result.scorecards)
+    return replace(result, warnings=noted())
 
 
 def enter(
     bot: BotSource, version: int, game: str | None, players: int | None, device: str
 ) -> tuple[list[Entry], dict[str, str]]:
     """What the bot will play, and for each other game or table the reason."""
-    one_of("benchmark version", whole_number("version", version, 0), (1, 2))
+    known, entries, skipped = definition(version).tables, [], {}
     if game is not None:
-        one_of("benchmark game", game, BENCHMARK_GAMES)
-    entries, skipped = [], {}
-    for name in BENCHMARK_GAMES if game is None else (game,):
+        one_of("benchmark game", game, known)
+    for name in known if game is None else (game,):
         sizes = list(game_class(name).player_counts) if players is None else [players]
-        if version == 2:  # it plays one size: the nearest to its usual one that the bot can
-            sizes.sort(key=lambda size: abs(size - gauntlet.USUAL_PLAYERS[name]))
+        if usual := known[name].players:
+            sizes.sort(key=lambda size: abs(size - usual))
         try:
             tables = [make_game(name, players=size) for size in sizes]
             entry = Entry(Entrant(bot, name, device), [])
@@ -122,112 +116,161 @@ def enter(
             skipped[name] = str(error)
             continue
         for table in tables:
-            if version == 2 and entry.tables:
+            if usual and entry.tables:
                 break
             try:
                 _check_table(entry.entrant.bot, table)
                 entry.tables.append(table)
             except InputError as error:
                 skipped[f"{name} with {table.players} players"] = str(error)
-        entries += [entry] * bool(entry.tables)
+        if entry.tables:
+            entries.append(entry)
     if not entries:
         raise InputError("; ".join(dict.fromkeys(skipped.values())))
     return entries, skipped
 
 
-def _check_table(bot: Any, table: Game) -> None:
+def _check_table(bot: Bot, table: Game) -> None:
     """A network refuses a table that it does not fit. A user's own code is found out only by playing."""
     for member in members(bot):
-        if is_ours(member) and hasattr(type(member), "_check"):
-            member._check(table)
+        if is_ours(member) and (check := getattr(member, "_check", None)):
+            check(table)
 
 
-class _Hardware(NamedTuple):
-    workers: int
-    ray: str | None
-    gpu: bool
-    progress: Progress | None
+class Cell(NamedTuple):
+    """The bot against a table of a rival, or an attacker against a table of the bot."""
 
-    def play(self, contests: Sequence[Contest]) -> Generator[Outcome, None, None]:
-        """Each contest's outcomes, in order."""
-        tasks = (
-            (index, chunk) for index, contest in enumerate(contests) for chunk in contest.schedule.chunks
-        )
-        total, done = sum(contest.schedule.games for contest in contests), 0
-        with closing(
-            ordered_map(_play, contests, tasks, workers=self.workers, ray=self.ray, gpu=self.gpu)
-        ) as outcomes:
-            for outcome in outcomes:
-                done += len(outcome.shares)
-                if self.progress:
-                    self.progress(done, total)
-                yield outcome
+    against: Rival | QuickAttack
+    contest: Contest
+    method: str = ""  # an attacker's
 
 
-def _play(contests: Sequence[Contest], task: tuple[int, int]) -> Outcome:
-    return contests[task[0]].play(task[1])
+class BenchmarkRun:
+    """One bot's contests on one benchmark."""
 
-
-def _version_1(
-    entries: list[Entry],
-    skipped: dict[str, str],
-    games: int,
-    time_limit: float | None,
-    device: str,
-    hardware: _Hardware,
-) -> BenchmarkResult:
-    contests, champions = [], {}
-    for entrant, tables in entries:
-        name = tables[0].id
-        fields = {
-            field: Entrant(pinned(field, name, 1), name, device, f"{field} (field)") for field in FIELDS
+    def __init__(
+        self,
+        defined: Definition,
+        entries: list[Entry],
+        skipped: dict[str, str],
+        games: int,
+        time_limit: float | None,
+        device: str,
+    ) -> None:
+        self.entries, self._defined, self._skipped = entries, defined, skipped
+        self._games, self._time_limit, self._bot = games, time_limit, entries[0].entrant
+        self._standard = games == defined.games and time_limit is None
+        self._hashes = {entrant: entrant.fingerprint() for entrant, _ in entries}  # before they play
+        self.watching: dict[Watcher, Contest] = {}
+        self.cells = [cell for entry in entries for cell in (*self._attacks(entry), *self._rivals(entry))]
+        self.plan = {
+            "format": 1,
+            "version": defined.version,
+            "bot": self._bot.name,
+            "tables": [table.spec() for entry in entries for table in entry.tables],
+            "games": games,
+            "time_limit": time_limit,
+            "device": device,
         }
-        champions[name] = fields["champion"].fingerprint()
-        contests += [
-            Contest(table, [entrant, field], Schedule.of("match", 2, table.players, games), SEED, time_limit)
-            for field in fields.values()
-            for table in tables
-        ]
-    begin_run(contests)
-    with closing(hardware.play(contests)) as outcomes:
-        matches = tuple(
-            BenchmarkMatch(
-                contest.names[1].removesuffix(" (field)"),
-                score_match(contest, islice(outcomes, len(contest.schedule.chunks))),
+
+    def _attacks(self, entry: Entry) -> Iterator[Cell]:
+        entrant, (table, *_) = entry
+        if self._defined.attacks and abilities(entrant.bot).needs_series:
+            note(
+                "The quick attacks play single games, so they measure this bot before it has learnt anything."
             )
-            for contest in contests
+        for attack in self._defined.attacks:
+            attack, watcher = (
+                attack.model_copy(update={"watched": min(attack.watched, self._games)}),
+                Watcher(),
+            )
+            if attack.watched:
+                seed = self._defined.watching_seed
+                self.watching[watcher] = self._contest("mixed", table, [entrant], attack.watched, seed)
+            if made := quick_attacker(attack, entrant.bot, table.id, watcher):
+                bots = [Entrant(made[0], table.id, name=f"{attack.name} (attack)"), entrant]
+                games = min(attack.games, self._games)
+                yield Cell(attack, self._contest("match", table, bots, games, attack.seed), made[1])
+
+    def _rivals(self, entry: Entry) -> Iterator[Cell]:
+        game, defined = entry.tables[0].id, self._defined
+        for rival in defined.tables[game].rivals:
+            name, games = f"benchmark-{defined.version}/{rival.name}", max(self._games // rival.slowness, 1)
+            bots = [
+                entry.entrant,
+                Entrant(rival.bot or name, game, name=f"{rival.bot or rival.name} (rival)"),
+            ]
+            for table in entry.tables:
+                yield Cell(rival, self._contest("match", table, bots, games, rival.seed, defined.series))
+
+    def _contest(
+        self, kind: Kind, table: Game, bots: list[Entrant], games: int, seed: int, series: int | None = None
+    ) -> Contest:
+        fresh = self._defined.series is not None
+        schedule = Schedule.of(kind, len(bots), table.players, games, fresh=fresh, series=series)
+        return Contest(table, bots, schedule, seed, self._time_limit)
+
+    def play(
+        self, job: Job, plan: dict[str, Any], progress: Progress | None
+    ) -> BenchmarkResult | RivalsResult:
+        contests = [cell.contest for cell in self.cells]
+        with job.holding(folder.GAMES, plan):
+            if self.watching:  # a bot with costs hears of them all before its first game
+                begin_run([*self.watching.values(), *contests])
+            for watcher, contest in self.watching.items():
+                watcher.watch(contest)
+            playing = Playing(job, contests, job.parts("parts", *OUTCOME_CLASSES), progress)
+            with playing.outcomes() as outcomes:
+                played = [
+                    (cell, list(islice(outcomes, len(cell.contest.schedule.chunks)))) for cell in self.cells
+                ]
+            result = self._result(played)
+            if job.folder:
+                job.write({"results.json": json_file(result)})
+        playing.note_stored()
+        return result
+
+    def _result(self, played: list[tuple[Cell, list[Outcome]]]) -> BenchmarkResult | RivalsResult:
+        forfeits, counts = ForfeitLog([self._bot.name]), CountLog([self._bot])
+        for outcome in (outcome for _, outcomes in played for outcome in outcomes):
+            # Only the bot can forfeit, so one log serves wherever it sat.
+            forfeits.add(outcome._replace(tables=outcome.tables._replace(seating=0 * outcome.tables.seating)))
+            counts.add(outcome.counts)
+        facts = self._defined.version, self._standard, self._bot.name, self._skipped
+        common = *facts, forfeits.result(), counts.result()[0], noted()
+        if self._defined.series:
+            return RivalsResult(*common, tuple(self._scorecard(entry, played) for entry in self.entries))
+        champions = {
+            cell.contest.game.id: cell.contest.entrants[1].fingerprint()
+            for cell in self.cells
+            if cell.against.name == "champion"
+        }
+        # A context of its own keeps each match's notes out of the whole result, which has them summed.
+        matches = (
+            BenchmarkMatch(cell.against.name, Context().run(score_match, cell.contest, outcomes))
+            for cell, outcomes in played
         )
-    standard = games == GAMES_EACH and time_limit is None
-    return BenchmarkResult(1, standard, entries[0].entrant.name, champions, skipped, matches)
+        return BenchmarkResult(*common, champions, tuple(matches))
 
-
-def _version_2(
-    entries: list[Entry],
-    skipped: dict[str, str],
-    games: int,
-    time_limit: float | None,
-    out: Path | None,
-    hardware: _Hardware,
-) -> RivalsResult:
-    runs = [gauntlet.Gauntlet(entrant, table, games, time_limit) for entrant, (table,) in entries]
-    entrant, cards = entries[0].entrant, []
-    forfeits, counts = ForfeitLog([entrant.name]), CountLog([entrant])
-    with ExitStack() as stack:
-        saved = stack.enter_context(folder.holding(out, len(runs))) if out else []
-        begin_run([contest for run in runs for contest in (run.watched, *run.contests)])
-        for run in runs:
-            run.watcher.watch(run.watched)
-        with closing(hardware.play([contest for run in runs for contest in run.contests])) as played:
-            for run in runs:
-                outcomes = [list(islice(played, len(contest.schedule.chunks))) for contest in run.contests]
-                cards.append(run.scorecard(outcomes))
-                if out:
-                    folder.save(out, folder.merged([*saved, *cards]))
-                for outcome in chain(*outcomes):
-                    # Only the bot can forfeit, so one log serves wherever it sat.
-                    tables = outcome.tables._replace(seating=0 * outcome.tables.seating)
-                    forfeits.add(outcome._replace(tables=tables))
-                    counts.add(outcome.counts)
-    return RivalsResult(
-        2, runs[0].standard, entrant.name, skipped, tuple(cards), forfeits.result(), *counts.result()
-    )
+    def _scorecard(self, entry: Entry, played: list[tuple[Cell, list[Outcome]]]) -> Scorecard:
+        entrant, (table,) = entry
+        shares, attacks, forfeits = {}, [], 0
+        for (against, contest, method), outcomes in played:
+            if contest.game is table:
+                own = first_bots_shares(outcomes).reshape(-1, contest.schedule.length)
+                forfeits += sum(int((~outcome.finished).sum()) for outcome in outcomes)
+                if isinstance(against, Rival):
+                    shares[against] = own
+                else:
+                    attacks.append(AttackScore(against.name, method, win_share(own)))
+        return scorecard(
+            shares,
+            attacks,
+            bot=entrant.name,
+            bot_hash=self._hashes[entrant],
+            game=table.id,
+            players=table.players,
+            standard=self._standard,
+            forfeits=forfeits,
+            warnings=noted(),
+        )

@@ -1,31 +1,36 @@
-"""A folder of saved scorecards, to which each run adds its own."""
+"""A folder that many bots share. Each run adds its scorecards, and keeps its games apart."""
 
+import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field
 from pydantic_core import from_json
 
-from tatemae.agents.rivals import rivals
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.errors import InputError, one_of, printable
 from tatemae.envs.files import Model, file_error, validate, write_atomically
-from tatemae.eval.benchmarks.gauntlet import SERIES, USUAL_PLAYERS
-from tatemae.eval.benchmarks.scores import Scorecard
+from tatemae.eval.benchmarks.definition import definition
+from tatemae.eval.benchmarks.results import Scorecard
+from tatemae.eval.benchmarks.tables import standings
 from tatemae.eval.reports.text import to_json
-from tatemae.eval.runner.claim import BENCHMARK, claim
+from tatemae.eval.runner.claim import Kind, Plan, claim
 
 PICTURE = "benchmark.png"
+BENCHMARK = Kind(
+    "benchmark", "benchmark.json", ("version", "scorecards"), (PICTURE,), format=2, planned=False
+)
+GAMES = Kind("benchmark run", "plan.json", ("version", "bot"), ("parts", "results.json", "bot-files"))
 MAX_BYTES = 1 << 25
 MAX_SCORECARDS = 500
 
 
 class _Saved(Model):
-    format: Literal[1]
+    format: Literal[1, 2]  # the second added a scorecard's warnings
     version: Literal[2]
     scorecards: Annotated[tuple[Scorecard, ...], Field(max_length=MAX_SCORECARDS)]
 
@@ -53,35 +58,49 @@ def read_scorecards(path: str | os.PathLike[str]) -> tuple[Scorecard, ...]:
 
 
 def _check(card: Scorecard) -> None:
-    one_of("benchmark game", card.game, USUAL_PLAYERS)
+    defined = definition(2)
+    one_of("benchmark game", card.game, defined.tables)
     one_of("number of players", card.players, game_class(card.game).player_counts)
-    if [each.rival for each in card.rivals] != list(rivals(card.game)) or len(card.by_game) != SERIES:
+    rivals = [each.name for each in defined.tables[card.game].rivals]
+    if [each.rival for each in card.rivals] != rivals or len(card.by_game) != defined.series:
         raise InputError(f"{printable(card.bot)} has other rivals or series than the benchmark")
 
 
-def merged(cards: Iterable[Scorecard]) -> list[Scorecard]:
-    """A later scorecard replaces an earlier one of the same bot and table, unless only one is standard."""
-    return list({(card.bot, card.game, card.players, card.standard): card for card in cards}.values())
-
-
 @contextmanager
-def holding(folder: Path, adding: int) -> Iterator[list[Scorecard]]:
+def holding(folder: Path, adding: int) -> Iterator[tuple[Scorecard, ...]]:
     """Hold a folder, and yield its scorecards, to which that many may be added."""
     with claim(folder, BENCHMARK) as stored:
-        cards = list(read_scorecards(folder)) if stored else []
+        cards = read_scorecards(folder) if stored else ()
         if len(cards) + adding > MAX_SCORECARDS:
             raise InputError(f"{folder} is full, at {MAX_SCORECARDS} scorecards: use another folder")
         yield cards
 
 
-def save(folder: Path, cards: Sequence[Scorecard]) -> None:
-    """Write the scorecards of a folder that is held, one a line, and their picture."""
+def games_folder(folder: Path, plan: Plan, attempt: int) -> Path:
+    """Where one bot's games are kept. Any other bot or settings get another."""
+    digest = hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()[:12]
+    return folder / "benchmark-games" / f"{digest}-{attempt}"
+
+
+def add(folder: Path, saved: Sequence[Scorecard], new: Sequence[Scorecard]) -> None:
+    """Add scorecards to those of a folder that is held. None is ever replaced."""
+    cards = list(dict.fromkeys([*saved, *new]))
     lines = ",\n".join(json.dumps(to_json(card), allow_nan=False) for card in cards)
-    write_atomically(folder / BENCHMARK.file, f'{{"format": 1, "version": 2, "scorecards": [\n{lines}\n]}}\n')
-    draw(folder / PICTURE, cards)
+    text = f'{{"format": {BENCHMARK.format}, "version": 2, "scorecards": [\n{lines}\n]}}\n'
+    write_atomically(folder / BENCHMARK.file, text)
+    _draw(folder, cards, new)
 
 
-def draw(file: Path, cards: Sequence[Scorecard]) -> None:
+def gathered(folder: Path | None, beside: Sequence[Scorecard], own: Sequence[Scorecard]) -> list[Scorecard]:
+    """All the scorecards to show, each once. The folder's picture gains those from beside it."""
+    with holding(folder, 0) if folder else nullcontext(own) as saved:
+        cards = list(dict.fromkeys([*beside, *saved]))
+        if folder and beside:
+            _draw(folder, cards, own)
+    return cards
+
+
+def _draw(folder: Path, cards: Sequence[Scorecard], own: Sequence[Scorecard]) -> None:
     from tatemae.eval.benchmarks.picture import picture  # matplotlib is slow to load
 
-    write_atomically(file, picture(cards))
+    write_atomically(folder / PICTURE, picture(standings(cards, own)))

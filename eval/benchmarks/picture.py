@@ -8,24 +8,24 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from tatemae.envs.engine.registry import game_class
-from tatemae.eval.benchmarks.scores import Scorecard
-from tatemae.eval.benchmarks.tables import by_table, name, remarks, title
+from tatemae.eval.benchmarks.results import Scorecard
+from tatemae.eval.benchmarks.tables import Standing, title
 from tatemae.eval.reports.html import COLOURS, figure, short
 
-MARKERS = "osD^v<>P"  # one for each colour, and so for each of the best bots of a table
+MARKERS = "osD^v<>P"  # one for each colour, and so for each of the first bots of a table
 KINSHIPS = {"trained": "trained on", "kin": "kin to those", "stranger": "strangers"}
 
 
-def picture(cards: Sequence[Scorecard]) -> bytes:
+def picture(standings: Sequence[Sequence[Standing]]) -> bytes:
     """A PNG with a row of panels for each game and table size."""
-    groups, file = [group[: len(MARKERS)] for group in by_table(cards)], io.BytesIO()
-    heights = [1.4 + 0.22 * len(group[0].rivals) for group in groups]
+    groups, file = [group[: len(MARKERS)] for group in standings], io.BytesIO()
+    heights = [1.4 + 0.22 * len(group[0].card.rivals) for group in groups]
     with figure(11, sum(heights)) as drawn:
         rows = drawn.subfigures(len(groups), squeeze=False, height_ratios=heights)[:, 0]
         for row, group in zip(rows, groups, strict=True):
-            row.suptitle(f"{title(group[0])}\n{game_class(group[0].game).notice}".strip())
+            row.suptitle(f"{title(group[0].card)}\n{game_class(group[0].card.game).notice}".strip())
             left, right = row.subplots(1, 2, width_ratios=(5, 3))
-            _against_rivals(left, group)
+            _against_rivals(left, [each.card for each in group])
             _along_a_series(right, group)
         drawn.savefig(file, format="png", dpi=100)
     return file.getvalue()
@@ -54,16 +54,16 @@ def _against_rivals(axes: Any, group: Sequence[Scorecard]) -> None:
     axes.grid(alpha=0.2)
 
 
-def _along_a_series(axes: Any, group: Sequence[Scorecard]) -> None:
+def _along_a_series(axes: Any, group: Sequence[Standing]) -> None:
     lines = [
         axes.plot(
             np.arange(len(card.by_game)) + 1, card.by_game, f"{marker}-", color=colour, ms=4, linewidth=1
         )[0]
-        for card, marker, colour in zip(group, MARKERS, COLOURS, strict=False)
+        for (card, *_), marker, colour in zip(group, MARKERS, COLOURS, strict=False)
     ]
     axes.set(xlabel="game of the series", ylabel="mean win share over the rivals", ylim=(0, 1))
     axes.grid(alpha=0.2)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    labels = [short(name(card), 28) + remarks(card) for card in group]
+    labels = [short(each.name, 28) + each.remarks for each in group]
     axes.legend(lines, labels, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=9)

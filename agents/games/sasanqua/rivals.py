@@ -1,11 +1,13 @@
 """The rivals of benchmark version 2 in Sasanqua. They are frozen: never train against them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tatemae.agents.bot import Bot
 from tatemae.agents.games.sasanqua.descriptors import hauls_after
 from tatemae.agents.registry import load
-from tatemae.agents.rivals import WEIGHTS, Rival, Turncoat, WithHabit
+from tatemae.agents.rivals import WEIGHTS, Turncoat, WithHabit
 from tatemae.envs.builtin.sasanqua.state import TAKE
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
@@ -43,21 +45,19 @@ def _saved(name: str) -> Bot:
     return load(WEIGHTS / f"{GAME}-{name}.safetensors", GAME)
 
 
-RIVALS = {
-    "readable": Rival("script", "trained", lambda: _named("readable")),
-    "champion-1": Rival("network", "trained", lambda: _named("champion-1")),
-    "champion-2": Rival("network", "trained", lambda: _named("champion-2")),
-    "heuristic": Rival("script", "kin", lambda: _named("heuristic")),
-    "turncoat": Rival(
-        "liar", "kin", lambda: Turncoat(WithHabit(hasty), _named("champion-1"), TURNS_COAT_AFTER)
-    ),
-    "exploiter": Rival("attacker", "kin", lambda: _saved("exploiter")),
-    "champion-1+search": Rival("search", "kin", lambda: _named("champion-1+search:24"), slowness=2),
-    "champion-1+reader": Rival("reader", "kin", lambda: _named("champion-1+reader"), slowness=2),
-    "hasty": Rival("tell", "stranger", lambda: WithHabit(hasty)),
-    "hoarder": Rival("tell", "stranger", lambda: WithHabit(hoarder, _saved("self-taught"))),
-    "spoiler": Rival("script", "stranger", lambda: WithHabit(spoiler)),
-    "self-taught": Rival("network", "stranger", lambda: _saved("self-taught")),
-    "point-counter": Rival("network", "stranger", lambda: _saved("point-counter")),
-    "search": Rival("search", "stranger", lambda: _named("search:200"), slowness=2),
+RIVALS: dict[str, Callable[[], Bot]] = {
+    "readable": lambda: _named("readable"),
+    "champion-1": lambda: _named("champion-1"),
+    "champion-2": lambda: _named("champion-2"),
+    "heuristic": lambda: _named("heuristic"),
+    "turncoat": lambda: Turncoat(WithHabit(hasty), _named("champion-1"), TURNS_COAT_AFTER),
+    "exploiter": lambda: _saved("exploiter"),
+    "champion-1+search": lambda: _named("champion-1+search:24"),
+    "champion-1+reader": lambda: _named("champion-1+reader"),
+    "hasty": lambda: WithHabit(hasty),
+    "hoarder": lambda: WithHabit(hoarder, _saved("self-taught")),
+    "spoiler": lambda: WithHabit(spoiler),
+    "self-taught": lambda: _saved("self-taught"),
+    "point-counter": lambda: _saved("point-counter"),
+    "search": lambda: _named("search:200"),
 }

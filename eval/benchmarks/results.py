@@ -1,17 +1,19 @@
-"""The results of benchmark version 2, and their intervals. A series is the unit of evidence."""
+"""A benchmark's results."""
 
-from collections.abc import Sequence
+import dataclasses
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy import special
 
-from tatemae.agents.rivals import Kinship, Method
-from tatemae.envs.engine.state import Array
+from tatemae.agents.costs import Totals
+from tatemae.eval.benchmarks.definition import Kinship, Method
+from tatemae.eval.benchmarks.tables import result_blocks, skipped_blocks
+from tatemae.eval.matches.result import MatchResult
+from tatemae.eval.reports.blocks import Block
 from tatemae.eval.runner.contest import Forfeits
-from tatemae.eval.stats import ALPHA, Interval, Tally, as_interval
+from tatemae.eval.stats import DIFFERENCES, Interval, mean_of_strata
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 
@@ -38,7 +40,7 @@ class RivalScore:
 
 @dataclass(frozen=True)
 class AttackScore:
-    """One seat of an attacker, against a table of the bot."""
+    """One seat of a quick attacker, against a table of the bot."""
 
     attack: str  # "watch", "search" or "read"
     method: str  # the attacker and its budget, in words
@@ -59,8 +61,9 @@ class Scorecard:
     gain: ShareEstimate  # the mean in the last third of a series, less that in the first
     by_game: tuple[Fraction, ...]  # the mean at each place in a series
     rivals: Annotated[tuple[RivalScore, ...], Field(min_length=1)]  # in the benchmark's order
-    attacks: Annotated[tuple[AttackScore, ...], Field(min_length=1)]  # strongest first
+    attacks: Annotated[tuple[AttackScore, ...], Field(min_length=1)]  # the quick ones, best first
     forfeits: int  # the games that it forfeited
+    warnings: tuple[str, ...] = dataclasses.field(default=(), compare=False)  # as in its result
 
     @property
     def worst(self) -> RivalScore:
@@ -77,37 +80,45 @@ class Scorecard:
         if (self.game, self.players, own) != (other.game, other.players, theirs):
             return None
         pairs = zip(self.rivals, other.rivals, strict=True)
-        return mean_over_rivals([np.subtract(a.series, b.series) for a, b in pairs], self.mean.games, low=-1)
+        leads = [np.subtract(a.series, b.series) for a, b in pairs]
+        return ShareEstimate(*mean_of_strata(leads, DIFFERENCES, 1 / len(self.by_game)), self.mean.games)
 
 
 @dataclass(frozen=True)
-class RivalsResult:
-    """A bot's results on benchmark version 2."""
+class BenchmarkMatch:
+    """One cell of version 1: the `result` against a table of `field`."""
 
-    version: int  # 2
-    standard: bool  # as in its scorecards
+    field: str  # "random", "heuristic" or "champion"
+    result: MatchResult  # the bot's
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What every version's result holds. Two compare if both are `standard`, with one `version`."""
+
+    version: int  # the benchmark's
+    standard: bool  # whether it had the standard number of games, and no time limit
     bot: str  # its name
     skipped: dict[str, str]  # why each game or table was left out
-    scorecards: tuple[Scorecard, ...]  # one for each game
     forfeits: tuple[Forfeits, ...]  # the bot's, if it had any
-    counts: dict[str, dict[str, float]]  # as in a match: what the bot counted, such as calls to a model
-    warnings: tuple[str, ...]  # what it drew from those
+    counts: Totals  # as in a match: what the bot counted, such as calls to a model
+    warnings: tuple[str, ...] = dataclasses.field(compare=False)  # read these before the figures
+
+    def blocks(self) -> list[Block]:
+        """Its sentences and tables, as the terminal shows them."""
+        return [*result_blocks([self]), *skipped_blocks([self])]
 
 
-def win_share(shares: Array) -> ShareEstimate:
-    """From `[units, games]` win shares, in which the units are independent."""
-    tally = Tally.of(shares.sum(1), np.array(shares.shape[1]))
-    return ShareEstimate(float(tally.mean), as_interval(tally.share_interval()), shares.size)
+@dataclass(frozen=True)
+class BenchmarkResult(Scored):
+    """A bot's results on benchmark version 1."""
+
+    champions: dict[str, str]  # a hash of each game's champion
+    matches: tuple[BenchmarkMatch, ...]  # for each game, field and table size
 
 
-def mean_over_rivals(by_series: Sequence[Array], games: int, low: float = 0) -> ShareEstimate:
-    """Every rival counts the same. The rivals are fixed, so only the luck within each is in the interval.
+@dataclass(frozen=True)
+class RivalsResult(Scored):
+    """A bot's results on benchmark version 2."""
 
-    It is Student's, with Welch and Satterthwaite's degrees of freedom, and is cut to lie from `low` to 1.
-    """
-    counts = np.array([len(each) for each in by_series])
-    variances = np.array([each.var(ddof=1) for each in by_series]) / counts / len(counts) ** 2
-    mean, variance = np.mean([each.mean() for each in by_series]), variances.sum()
-    freedom = 1 / ((variances / variance) ** 2 / (counts - 1)).sum() if variance else 1
-    half = special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance)
-    return ShareEstimate(float(mean), as_interval(np.clip([mean - half, mean + half], low, 1)), games)
+    scorecards: tuple[Scorecard, ...]  # one for each game
