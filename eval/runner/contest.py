@@ -184,8 +184,8 @@ def begin_run(contests: Sequence[Contest], chunks: Sequence[tuple[int, int]] | N
         own = contest.schedule.chunks if chunks is None else [chunk for at, chunk in chunks if at == index]
         for entrant, seats in zip(contest.entrants, contest.schedule.seats_held(own), strict=True):
             tables[entrant].append((contest.game, seats))
-    for entrant, own in tables.items():
-        costs.begin_run(entrant.bot, Workload(own))
+    for entrant, ahead in tables.items():
+        costs.begin_run(entrant.bot, Workload(ahead))
 
 
 @dataclass(frozen=True)
