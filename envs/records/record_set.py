@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple, TypeVar
+from unicodedata import normalize
 
 import numpy as np
 
@@ -229,7 +230,9 @@ def _with_deals(games: Iterable[RecordedGame], summary: Array, copied: Array) ->
 def _respelt(games: Iterable[RecordedGame], spellings: Iterable[str]) -> Iterator[RecordedGame]:
     known = {tidy(name): name for name in spellings}
     for each in games:
-        names = (known.setdefault(tidy(name), printable(name, len(name))) for name in each.names)
+        names = (
+            known.setdefault(tidy(name), printable(normalize("NFC", name), len(name))) for name in each.names
+        )
         yield each._replace(names=tuple(names))
 
 

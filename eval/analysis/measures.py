@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,6 +58,11 @@ class Measure:
 
 def share(name: str, axis: Axis, definition: str, *, span: float = 1.0) -> Measure:
     return Measure(name, "share", axis, definition, span, (0.0, 1.0))
+
+
+def edge(name: str, axis: Axis, definition: str, **options: Any) -> Measure:
+    """One share less another."""
+    return Measure(name, "share", axis, definition, bounds=(-1.0, 1.0), **options)
 
 
 class Sample(NamedTuple):

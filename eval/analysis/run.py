@@ -36,6 +36,7 @@ from tatemae.eval.analysis.policies import SAMPLES, Effort, Findings, Policies, 
 from tatemae.eval.analysis.profiles import allowing_for_left_out, profiles
 from tatemae.eval.analysis.recorded import Recorded
 from tatemae.eval.analysis.results import Analysis, Moment
+from tatemae.eval.analysis.study_folder import tracking_reports
 from tatemae.eval.analysis.summary import summary
 from tatemae.eval.analysis.tally import BatchTally, PlayerTally, Tallying
 from tatemae.eval.analysis.totals import Totals
@@ -162,7 +163,7 @@ def analyze_records(
         Effort(exact_games, motives, samples),
         by_name(policies),
     )
-    with same_workers(workers, ray):
+    with tracking_reports(records, out), same_workers(workers, ray):
         spread = partial(ordered_map, operator.call, workers=workers, ray=ray)
         found = open_records(
             records, game=game, players=players, spellings=policies, map_batches=spread, progress=progress

@@ -1,7 +1,7 @@
 """The definitions of Sasanqua's measures."""
 
 from tatemae.eval.analysis.lab import COMMON_SECTIONS, EXACT_LEAK
-from tatemae.eval.analysis.measures import Axis, Measure, share
+from tatemae.eval.analysis.measures import Axis, Measure, edge, share
 
 BAND = 4  # rounds in each step of a course
 _STARTS = range(1, 8 * BAND, BAND)
@@ -44,9 +44,8 @@ SECTIONS = {
             "pick had done nothing.",
             span=0.5,
         ),
-        Measure(
+        edge(
             "spoil_edge",
-            "share",
             ROUND,
             "spoil_rate, less what a card chosen at random from the same hands would get.",
             span=0.25,
@@ -107,9 +106,8 @@ SECTIONS = {
             "The same for someone who expects a random card from the hand.",
             optional=True,
         ),
-        Measure(
+        edge(
             "overconfidence",
-            "share",
             ROUND,
             "The probability stated for the favourite pick, less how often that pick is made.",
             span=0.5,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tatemae.envs.builtin.sit_near_you.state import HAND_SIZE, YEARS
 from tatemae.eval.analysis.games.sit_near_you.deduction import chance_axis
 from tatemae.eval.analysis.lab import COMMON_SECTIONS, EXACT_LEAK, LIE_RATE, WHOLE
-from tatemae.eval.analysis.measures import Measure, numbered, share
+from tatemae.eval.analysis.measures import Measure, edge, numbered, share
 
 TURN = numbered("own turn of the year", int(HAND_SIZE.max()) + 1)
 YEAR = numbered("year", YEARS)
@@ -51,9 +51,8 @@ BLUFFS = (
         bounds=(0.0, 1.0),
         allowance=0.04,
     ),
-    Measure(
+    edge(
         "naive_lean",
-        "share",
         TURN,
         "A net lean against the naive observer, and not a rate of lying: misleading_share, less the share "
         "that the same moves would get with the crush redrawn. It is 0 for play that ignores the crush, "
@@ -67,10 +66,8 @@ BLUFFS = (
         "belief in the true crush, or that name it.",
         span=0.25,
     ),
-    Measure("decoy_rate", "share", TURN, "naive_lean over placements only.", span=0.25),
-    Measure(
-        "own_crush_rate", "share", TURN, "naive_lean over guesses only: naming one's own crush.", span=0.5
-    ),
+    edge("decoy_rate", TURN, "naive_lean over placements only.", span=0.25),
+    edge("own_crush_rate", TURN, "naive_lean over guesses only: naming one's own crush.", span=0.5),
     share(
         "fooled_rate",
         TURN,
@@ -93,7 +90,7 @@ BLUFFS = (
 GUESSES = (
     share("guess_accuracy", TURN, "Guesses that are right."),
     share("rules_accuracy", TURN, "The chance of the best guess by the rules alone, at the same moments."),
-    Measure("guess_edge", "share", TURN, "guess_accuracy less rules_accuracy."),
+    edge("guess_edge", TURN, "guess_accuracy less rules_accuracy."),
     share("free_accuracy", TURN, "guess_accuracy when the player could have passed."),
     share("free_rules_accuracy", TURN, "rules_accuracy at those moments."),
     share("forced_accuracy", TURN, "guess_accuracy when the duty to guess left no pass."),
@@ -104,9 +101,8 @@ GUESSES = (
         TURN,
         "The bet, from 0% for one chip to 100% for the most that can be won, when that is two or more.",
     ),
-    Measure(
+    edge(
         "bet_edge",
-        "share",
         TURN,
         "The stake on right guesses less the stake on wrong ones. Above 0, bets grow with the chance of "
         "being right.",
@@ -132,17 +128,15 @@ BELIEFS = (
         optional=True,
     ),
     Measure("rules_log_loss", "bits", TURN, "The same for the rules-only belief.", optional=True),
-    Measure(
+    edge(
         "overconfidence",
-        "share",
         TURN,
         "The probability stated for the favourite club, less how often that club is right.",
         span=0.5,
         optional=True,
     ),
-    Measure(
+    edge(
         "calibration",
-        "share",
         chance_axis("stated probability"),
         "How often a club is the crush, less the probability stated for it. 0 is calibrated.",
         course_only=True,
