@@ -32,6 +32,7 @@ class PlayerTally(NamedTuple):
 
 class BatchTally(NamedTuple):
     tables: list[Games]  # one for each size of table
+    beliefs: list[Array | None]  # for each, as in `Decisions`
     players: list[PlayerTally]
     moments: list[Moment]
     rows: list[bytes]  # for the data set
@@ -50,9 +51,13 @@ class Tallying:
     tensors: bool = False
 
     def run(self, task: Any) -> BatchTally:
-        tables, left_out, counts = self.fetch(task)
-        found = BatchTally([], [], [], [], left_out, counts)
-        for decisions in tables:
+        return self.tally(self.fetch(task))
+
+    def tally(self, batch: GameBatch) -> BatchTally:
+        found = BatchTally(
+            [], [each.beliefs for each in batch.tables], [], [], [], batch.left_out, batch.counts
+        )
+        for decisions in batch.tables:
             self._add(decisions, found)
         return found
 

@@ -8,6 +8,7 @@ from tatemae.eval.analysis import analyze, analyze_records
 from tatemae.eval.analysis.folder import erase
 from tests.agents.llm.server import serving
 from tests.eval.analysis.helper import records_of
+from tests.eval.analysis.test_policies import ByPolicy
 
 KUHN, GAMES = "kuhn_poker", 1500  # three chunks
 
@@ -45,10 +46,10 @@ def bettor(tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:This resumed")
 def test_a_resumed_analysis_equals_a_whole_one_and_plays_less(bettor, tmp_path):
-    options = {"games": 2500, "placebo": False}
+    options = {"games": 3000, "placebo": False}
     whole = analyze(KUHN, [bettor], out="whole", **options)
     asked = len((tmp_path / "asked").read_text())
-    interrupted(analyze, KUHN, [bettor], out="cut", after=2000, **options)
+    interrupted(analyze, KUHN, [bettor], out="cut", after=2500, **options)
     (tmp_path / "asked").unlink()
     resumed = analyze(KUHN, [bettor], out="cut", **options)
     assert resumed == whole and "resumed" in resumed.warnings[0]
@@ -62,14 +63,6 @@ def test_a_changed_bot_plays_every_game_again(bettor, tmp_path):
     (tmp_path / "percent").write_text("90")
     found = analyze(KUHN, [bettor], games=GAMES, out="cut")
     assert found == analyze(KUHN, [bettor], games=GAMES) and not found.warnings
-
-
-def test_changed_records_are_all_read_again(tmp_path):
-    records = records_of(KUHN, ["random"] * 2, 700)
-    interrupted(analyze_records, records[:600], out=tmp_path, after=500)
-    edited = records[:300] + records[400:]
-    found = analyze_records(edited, out=tmp_path)
-    assert found == analyze_records(edited) and not found.warnings
 
 
 @pytest.mark.filterwarnings("ignore:The replies")
@@ -92,3 +85,18 @@ def test_erasing_leaves_only_a_users_files(tmp_path):
     erase(tmp_path)
     assert {file.name for file in tmp_path.rglob("*") if file.is_file()} <= {".lock", "mine.json"}
     assert (tmp_path / "moments/mine.json").exists()
+
+
+@pytest.mark.filterwarnings("ignore:This resumed")
+def test_the_exact_measures_resume_but_not_for_other_records(tmp_path):
+    def stop(done, total):
+        if (done, total) == (24, 40):
+            raise KeyboardInterrupt
+
+    records = records_of(KUHN, ["random"] * 2, 60, names=["Aoi", "Ren"])
+    options = {"policies": {"Aoi": ByPolicy()}, "exact_games": 40}
+    for then, resumes in ((records, True), (records[:10] + records[11:], False)):
+        with pytest.raises(KeyboardInterrupt):
+            analyze_records(records, out=tmp_path, progress=stop, **options)
+        found = analyze_records(then, out=tmp_path, **options)
+        assert found == analyze_records(then, **options) and bool(found.warnings) == resumes
