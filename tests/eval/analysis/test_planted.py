@@ -17,7 +17,7 @@ from tests.eval.analysis.planted import BLIND, DECOY, OWN_CRUSH, TELLS
 def no_lie_rates():
     """They are slow to fit, and test_lies.py has the players for them."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tatemae.eval.analysis.ledger.MIN_LIE_DEALS", 10**9)
+        patch.setattr("tatemae.eval.analysis.profiles.MIN_LIE_DEALS", 10**9)
         yield
 
 
