@@ -28,13 +28,11 @@ class Reduced:
     known: tuple[str, ...]  # the players whose policies were used
 
 
-def has_policy(bot: Any) -> bool:
-    return abilities(bot).policy
-
-
 def is_known(bot: Any) -> bool:
     """Whether its choices can be drawn again, cheaply, from the distribution that they came from."""
-    return not abilities(bot).remembers and (isinstance(bot, ScriptedBot | RandomBot) or has_policy(bot))
+    return not abilities(bot).remembers and (
+        isinstance(bot, ScriptedBot | RandomBot) or abilities(bot).policy
+    )
 
 
 def check_reducible(game: Game) -> None:

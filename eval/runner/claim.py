@@ -59,8 +59,7 @@ RUN = Kind(
 )
 SB3_RUN = Kind("SB3 run", "sb3.json", ("game", "version", "seed", "preset"), ("model.zip",), alone=True)
 EXAM = Kind("test", "exam.json", ("game", "bot", "bot_hash"), ("results.json", "answers.jsonl", "bot-files"))
-BENCHMARK = Kind("benchmark", "benchmark.json", ("version", "scorecards"), ("benchmark.png",), planned=False)
-KINDS = (EXAM, TOURNAMENT, MATCH, BENCHMARK, SWEEP, ANALYSIS, RUN, SB3_RUN)
+KINDS = (EXAM, TOURNAMENT, MATCH, SWEEP, ANALYSIS, RUN, SB3_RUN)
 
 
 def difference(stored: Any, wanted: Any, path: str = "") -> str:

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from tatemae.envs import InputError
 from tatemae.eval.runner.claim import (
     ANALYSIS,
-    BENCHMARK,
     KINDS,
     MATCH,
     RUN,
@@ -69,7 +68,7 @@ def test_a_users_file_of_the_same_name_does_not_make_a_folder_ours(tmp_path, kin
 
 def test_jobs_that_write_the_same_files_cannot_share_a_folder(tmp_path):
     shutil.copy(DATA / "tournament/tournament.json", tmp_path)
-    for kind in set(KINDS) - {TOURNAMENT, BENCHMARK}:  # a benchmark writes none of a tournament's files
+    for kind in set(KINDS) - {TOURNAMENT}:
         with pytest.raises(InputError, match=r"already holds tournament\.json"):
             claim(tmp_path, kind).__enter__()
 

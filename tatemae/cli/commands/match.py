@@ -1,8 +1,7 @@
 """`tatemae match`."""
 
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -24,11 +23,7 @@ from tatemae.cli.common import (
     own_options,
     progress_bar,
 )
-from tatemae.cli.show import show, show_blocks
-from tatemae.envs.errors import printable
-
-if TYPE_CHECKING:
-    from tatemae.eval import Forfeits, MatchResult
+from tatemae.cli.show import show
 
 
 def match(
@@ -91,29 +86,3 @@ def match(
     show(result, json)
     if folder:
         err.print(f"The report is {folder / 'report.html'}", soft_wrap=True)
-
-
-def show_match(result: "MatchResult", title: str, json: bool) -> None:
-    show_blocks([] if json else [title])
-    show(result, json)
-
-
-def count_lines(counts: Mapping[str, Mapping[str, float]]) -> list[str]:
-    """A line for each bot that counted something, such as its calls to a model."""
-    from tatemae.eval.reports.text import counted
-
-    return [printable(f"{bot}: {counted(own)}.", 2000) for bot, own in counts.items()]
-
-
-def show_warnings(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        err.print(f"tatemae: warning: {warning}", soft_wrap=True)
-
-
-def show_forfeits(forfeited: Iterable["Forfeits"]) -> None:
-    """Each bot's first traceback, on standard error."""
-    for forfeits in forfeited:
-        causes = ", ".join(f"{cause}: {games:,}" for cause, games in forfeits.causes.items())
-        err.print(f"Forfeits by {forfeits.bot} ({causes}). The first:", soft_wrap=True)
-        for line in forfeits.traceback.splitlines():
-            err.print(printable(line, 500), soft_wrap=True)
