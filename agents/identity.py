@@ -36,9 +36,8 @@ POSITIONS = 48  # a search takes about a second for them
 PROBE_SEED = 0x1DE47177  # so that the deals are not those of any usual run
 TRIES = 12  # for a bot that draws from a generator of its own, to find the positions in which it does not
 
-Identity = dict[
-    str, Any
-]  # `format`; `contents`, digests by name; and `moves`. None is what varies by itself.
+# `format`; `contents`, digests by name; and `moves`. None stands for what varies by itself.
+Identity = dict[str, Any]
 
 
 def identify(bot: Bot, game: Game, *, probe: bool = True, time_limit: float | None = None) -> Identity:
