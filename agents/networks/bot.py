@@ -1,7 +1,5 @@
 """A network as a bot."""
 
-import warnings
-
 import numpy as np
 import torch
 
@@ -14,6 +12,7 @@ from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError, one_of
+from tatemae.envs.notes import note
 
 
 def pick_device(name: str) -> torch.device:
@@ -32,6 +31,7 @@ class PolicyBot(Bot):
         self.network = network
         self._trained_on = trained_on
         self._checked: Game | None = None
+        self._caveat = ""
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
         actions = np.empty(len(views), np.int64)
@@ -51,9 +51,13 @@ class PolicyBot(Bot):
         return np.ascontiguousarray(result)
 
     def _check(self, game: Game) -> None:
-        trained_on = self._trained_on
-        if trained_on is None or game is self._checked:
-            return
+        if self._trained_on is not None and game is not self._checked:
+            self._caveat, self._checked = self._fit(self._trained_on, game), game
+        if self._caveat:
+            note(self._caveat)
+
+    def _fit(self, trained_on: Game, game: Game) -> str:
+        """Refuse a game that it cannot play, and say how one that it can play differs from its own."""
         differing = game.differing_options(trained_on.stored_options()) if game.id == trained_on.id else []
         kept = [] if self.network.any_options else game.reshaping_options  # those that it cannot do without
         options = game.stored_options() | {option: trained_on.stored_options().get(option) for option in kept}
@@ -62,12 +66,9 @@ class PolicyBot(Bot):
         game.check_same(
             make_game(game.id, players=players, **options) if same_game else trained_on, "the checkpoint"
         )
-        if differing:
-            warnings.warn(
-                f"this bot was trained on {game.other_options(differing)}, so it may play less well here",
-                stacklevel=1,
-            )
-        self._checked = game
+        if not differing:
+            return ""
+        return f"this bot was trained on {game.other_options(differing)}, so it may play less well here"
 
 
 class NetworkBot(PolicyBot):
