@@ -94,7 +94,6 @@ class Endpoint:
         self.answered: Request | None = None  # one that the server is known to take
         self._unexplained = ""  # why a prompt was declined, before any was answered
         self._reached = False
-        self._longest: int | None = None  # reply so far, in tokens
         self._limit_field = "max_tokens"
         self._left_out: dict[str, tuple[str, ...]] = {}  # by kind of question, once that is settled
         self._needed: Counter[tuple[str, tuple[str, ...]]] = Counter()  # how often, until then
@@ -187,7 +186,7 @@ class Endpoint:
         """One call, which is paid for. Where its response does not say what it cost, the estimate stands."""
         prompt_tokens = tokens_in(sum(len(message["content"]) for message in request.messages))
         create = self._client.chat.completions.with_streaming_response.create
-        with self._budget.calling(prompt_tokens, self._longest, stopped) as charge:
+        with self._budget.calling(self._name, prompt_tokens, stopped) as charge:
             company, start = self._gate.busy, time.monotonic()
             try:
                 with create(
@@ -203,20 +202,20 @@ class Endpoint:
                 self._gate.adapt(company, 1)
                 raise _Passing(f"gave no answer within {self._settings.timeout:g} seconds") from None
             except self._openai.APIConnectionError as error:
-                charge.tokens = charge.tokens if self._reached else 0
+                if not self._reached:
+                    charge.prompt = 0
                 raise _Passing(f"cannot be reached ({error.__cause__ or error})") from None
             except self._openai.APIStatusError as error:
-                self._reached, charge.tokens = True, 0
+                self._reached, charge.prompt, charge.reply = True, 0, 0
                 raise _status_fault(error) from None
             if len(body) > MAX_RESPONSE:
-                charge.tokens = prompt_tokens + (written := tokens_in(len(body)))
+                charge.reply = written = tokens_in(len(body))
                 return Reply("", "", f"it is longer than {MAX_REPLY:,} characters", prompt_tokens, written)
             text = self._scrubbed(body.decode(errors="replace"))
             if not (completion := read_completion(text, prompt_tokens, schema="response_format" in fields)):
                 raise _Passing(f"sent no chat completion, but: {text[:400]}", response.headers)
             reply, ending = completion.reply, completion.ending
-            charge.tokens = reply.prompt_tokens + reply.reply_tokens
-            self._longest = max(reply.reply_tokens, self._longest or 0)
+            charge.prompt, charge.reply = reply.prompt_tokens, reply.reply_tokens
         if FILTER.search(ending):
             raise _Withheld(f"withheld the reply, by its content filter ({ending})")
         if not completion.has_message:

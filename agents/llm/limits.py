@@ -56,7 +56,14 @@ class Spending:
 
 @dataclass
 class Charge:
-    tokens: int  # what a call is likely to cost, until its response says
+    """A call's tokens. Until its response counts them, they are what it is likely to cost."""
+
+    prompt: int
+    reply: int | None = None  # as long as the model's longest, unless it has given none yet
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt + (self.reply or 0)
 
 
 class Budget:
@@ -66,20 +73,23 @@ class Budget:
         self._calls, self._tokens = (math.inf if most is None else most for most in (calls, tokens))
         self.spent = Spending()
         self.expected: dict[str, int] = {}  # each bot's likely calls
+        self._longest: dict[str, int] = {}  # the tokens in each bot's longest reply
         self._in_flight: list[float] = []  # the tokens that each call may cost
         self._changed = threading.Condition()
 
     @contextmanager
-    def calling(self, prompt: int, reply: int | None, stopped: threading.Event) -> Iterator[Charge]:
-        """Pay for a call of about so many tokens. While a reply's size is unknown, it holds all the rest."""
-        charge = Charge(prompt + (reply or 0))
-        held = math.inf if reply is None else charge.tokens
+    def calling(self, bot: str, prompt: int, stopped: threading.Event) -> Iterator[Charge]:
+        """Pay for a call with so many tokens of prompt, once there is room for it beside those in flight."""
+
+        def likely() -> float:
+            return prompt + self._longest.get(bot, math.inf)
 
         def fits(tokens: float) -> bool:
             return self.spent.tokens + sum(self._in_flight) + tokens <= self._tokens
 
         with self._changed:
-            self._changed.wait_for(lambda: fits(held) or not self._in_flight)
+            self._changed.wait_for(lambda: fits(likely()) or not self._in_flight)
+            charge = Charge(prompt, self._longest.get(bot))
             if stopped.is_set():
                 raise CancelledError
             if self.spent.calls >= self._calls:
@@ -87,13 +97,15 @@ class Budget:
             if not fits(charge.tokens):
                 raise _spent(f"{self._tokens:,} tokens")
             self.spent.calls += 1
-            self._in_flight.append(held)
+            self._in_flight.append(held := likely())
         try:
             yield charge
         finally:
             with self._changed:
                 self._in_flight.remove(held)
                 self.spent.tokens += charge.tokens
+                if charge.reply:
+                    self._longest[bot] = max(charge.reply, self._longest.get(bot, 0))
                 self._changed.notify_all()
             self._show()
 

@@ -7,16 +7,18 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.agents.costs import StopRun, show_status
+from tatemae.agents.bot import Abilities
+from tatemae.agents.costs import CostlyBot, StopRun, show_status
 from tatemae.cli import common
 from tatemae.eval import match, tournament
 
 
-class Costly(agents.Bot):
+class Costly(CostlyBot):
     keeps_nothing = True
 
     def __init__(self, slow=True, budget=np.inf):
-        self._slow, self._budget, self._random = slow, budget, agents.load("random", "kuhn_poker")
+        self._abilities = Abilities(costly=True, slow=slow)
+        self._budget, self._random = budget, agents.load("random", "kuhn_poker")
         self.batches, self._counted, self.runs = [], 0, []
 
     def choose_batch(self, views, keys):
@@ -60,9 +62,7 @@ def test_counts_warnings_and_transcripts_are_kept(tmp_path):
     calls = sum(bot.batches)
     assert result.counts == {"dear": {"calls": calls}}
     assert result.warnings == (f"dear: <b>{calls} calls",)
-    assert [(seats, run.folder) for run in bot.runs for _, seats in run.tables] == [
-        (8, tmp_path / "bot-files/0")
-    ]
+    assert [seats for run in bot.runs for _, seats in run.tables] == [8]
     page = (tmp_path / "report.html").read_text()
     assert f"&lt;b&gt;{calls} calls" in page and f"calls {calls}" in page
     for record in map(json.loads, (tmp_path / "records.jsonl").read_text().splitlines()):
@@ -82,7 +82,8 @@ def test_a_stop_is_no_forfeit_and_the_same_command_goes_on(cli, tmp_path, monkey
     assert (stopped.returncode, stopped.stderr) == (2, "tatemae: the budget is spent\n")
     assert Path(tmp_path, "parts/000000.parquet").exists()
     for _ in range(2):
-        assert json.loads(cli(*arguments, "--out", tmp_path, "--json").stdout) == whole
+        resumed = json.loads(cli(*arguments, "--out", tmp_path, "--json").stdout)
+        assert "stored" in resumed["warnings"].pop() and resumed == whole
     assert (
         f"Named: calls {whole['counts'][arguments[2]]['calls']}." in cli(*arguments, "--out", tmp_path).stdout
     )
@@ -90,7 +91,6 @@ def test_a_stop_is_no_forfeit_and_the_same_command_goes_on(cli, tmp_path, monkey
 
 def test_a_bot_with_limits_stays_in_this_process():
     bot = Costly()
-    bot._one_process = True
     with pytest.warns(UserWarning, match="in this process"):
         match("kuhn_poker", bot, "random", games=4, workers=2)
     assert bot.batches

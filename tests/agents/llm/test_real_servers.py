@@ -120,7 +120,7 @@ def test_thinking_that_is_counted_only_in_the_total_keeps_within_the_budget(in_f
     assert spent.tokens == 4000 * len(server.requests) == 16_000
 
 
-@pytest.mark.parametrize("budget", [{"budget_calls": 1}, {"budget_tokens": 500}])
+@pytest.mark.parametrize("budget", [{"budget_calls": 1}, {"budget_tokens": 300}])
 def test_a_call_that_times_out_is_paid_for(budget):
     done = threading.Event()
     with serving(lambda request: done.wait(60) and BET) as server:
