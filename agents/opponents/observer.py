@@ -20,7 +20,7 @@ from tatemae.envs.engine.state import Array, copy_records
 if TYPE_CHECKING:
     from tatemae.agents.opponents.behaviour import Behaviour
 
-OBSERVER_VERSION = 2
+OBSERVER_VERSION = 3
 SEARCHED_TURNS = 16_000, 60_000  # the search for tables looks at a third of the turns, within these limits
 FEWEST_TURNS = 4_000  # for which models of behaviour are tried
 FEWEST_CHOICES = 500  # for any one of them

@@ -58,6 +58,3 @@ class Baseline:
                 "shares"
             ]
         return np.asarray(values)
-
-
-Judge = Baseline

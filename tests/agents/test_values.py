@@ -40,10 +40,12 @@ def test_search_on_top_of_a_bot_folds_a_lost_hand_only_when_chips_count():
     assert folds["win"] < 120 and folds["score"] > 190
 
 
-@pytest.mark.parametrize("game", [SNY, SASANQUA])
-def test_a_champions_critic_foresees_the_final_lead_better_than_the_lead_so_far_does(game):
-    champion = load("champion-1", game)
-    midway, ended = (played(game, champion, 100, steps, players=3, reward="score") for steps in (60, 2000))
+@pytest.mark.parametrize("name", ["champion-1", "champion"])
+@pytest.mark.parametrize(("game", "late"), [(SNY, 130), (SASANQUA, 45)])
+def test_a_champions_critic_foresees_the_final_lead_better_than_the_lead_so_far_does(game, late, name):
+    """Late in the game, since early on the end is mostly luck."""
+    champion = load(name, game)
+    midway, ended = (played(game, champion, 600, steps, players=3, reward="score") for steps in (late, 2000))
     rows = np.flatnonzero(midway._states["player"] >= 0)
     seats = midway.views(rows).seat
     now, final = ((each - each.mean(1)[:, None])[rows, seats] for each in (midway.scores(), ended.scores()))

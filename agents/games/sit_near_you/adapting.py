@@ -29,7 +29,7 @@ from tatemae.envs.engine.view import Views
 NEWS = 0.15  # by how much the model must change a club's probability before it acts on it
 WORTH_NAMING = 0.45  # the least probability at which it names a club while it could still wait
 WORTH_RAISING = 0.7  # and at which it then bets more than a chip
-OVERLAP = 0.5  # the power of the base's beliefs, which may rest on the same tell as the notes
+OVERLAP = 0.5  # the power of the base's beliefs, which may rest on the same tell as the model
 
 # The descriptors that it uses, and how many values each can have.
 LINKS = {

@@ -39,7 +39,7 @@ STANDING = SEAT.placing  # the seat features before those that say which decisio
 PLACING = ("effect", "effect_context", "effect_out", "card", "card_context", "card_query", "seat_query")
 
 
-class Reader(nn.Module):
+class TurnEncoder(nn.Module):
     """One recurrent cell goes over a rival's turns for each club, and gives evidence for that club.
 
     It also goes over their earlier years, for the crush that was shown. What it finds there sets the
@@ -83,7 +83,7 @@ class ReadingNetwork(SitNearYouNetwork):
 
     def __init__(self, game: Game, pair: int = 32, width: int = 48, cell: int = 16) -> None:
         super().__init__(game, pair, width)
-        self.reader = Reader(cell)
+        self.reader = TurnEncoder(cell)
         self.sparring = nn.ModuleDict({name: copy.deepcopy(getattr(self, name)) for name in PLACING})
 
     def _inherit(self, other: Network) -> None:

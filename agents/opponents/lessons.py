@@ -1,5 +1,0 @@
-"""TEMPORARY."""
-
-from tatemae.agents.opponents.training_games import TrainingGames
-
-Lesson = TrainingGames
