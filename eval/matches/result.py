@@ -112,4 +112,5 @@ def _without_luck(reduced: Reduced) -> str:
     known = "".join(f" and of {name}'s choices" for name in reduced.known)
     ratio = reduced.variance_ratio
     left = "" if math.isnan(ratio) else f" That leaves {ratio:.0%} of the variance."
-    return f"Less the luck of the deals{known}, it won {ranged(reduced.win_share, reduced.interval)}.{left}"
+    share = ranged(reduced.win_share, reduced.interval)
+    return f"Less the luck of the deals{known}, the win share is {share}.{left}"

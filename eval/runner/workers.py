@@ -96,7 +96,7 @@ class _StaysHere(Exception):
 
 class _WorkersPickler(_Pickler):
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Bot) and (getattr(value, "_one_process", False) or abilities(value).slow):
+        if isinstance(value, Bot) and abilities(value).slow:
             raise _StaysHere
         return super().reducer_override(value)
 
