@@ -9,7 +9,7 @@ import numpy as np
 from tatemae.envs.engine.state import Array
 from tatemae.eval import stats
 from tatemae.eval.beliefs import floored
-from tatemae.eval.stats import FEW_UNITS, Estimate, Interval, Linearised, linearised
+from tatemae.eval.stats import FEW_UNITS, UNBOUNDED, Estimate, Interval, Linearised, linearised
 
 MIN_DEALS = FEW_UNITS
 
@@ -155,7 +155,9 @@ def _estimate(measure: Measure, sums: Array) -> Estimate:
 def with_interval(measure: Measure, found: Linearised, count: int, bounds: Interval) -> Estimate:
     value = round(found.value, 3) if measure.allowance else found.value  # a model's further digits are noise
     value = float(np.clip(value, *bounds))
-    ends = found._replace(value=value).interval(bounds, measure.span)
+    # A mean over many moves has a narrow span, and no deal's is near its bounds, which then only clip.
+    reachable = UNBOUNDED if measure.span < 1 and found.units >= MIN_DEALS else bounds
+    ends = found._replace(value=value).interval(reachable, measure.span)
     return stretched(stats.estimate(value, ends, count), measure.allowance, measure.allowance, bounds)
 
 

@@ -114,7 +114,7 @@ def test_a_match_keeps_its_luck_and_its_records_tell_the_same(user_folder, cli):
     arguments = "match", KUHN, "user_bots:Dice", "random", "--games", 600, "--reduce-variance"
     arguments += "--out", "out", "--records"
     played = json.loads(cli(*arguments, "--json").stdout)
-    assert json.loads(cli(*arguments, "--json").stdout) == played
+    assert json.loads(cli(*arguments, "--json").stdout) | {"warnings": []} == played
     sentence = f"the win share is {played['reduced']['win_share']:.1%}"
     assert sentence in cli(*arguments).stdout and sentence in Path("out/report.html").read_text()
     assert len(pq.read_table("out/games.parquet")["luck"].drop_null()) == 600

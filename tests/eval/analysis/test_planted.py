@@ -125,7 +125,7 @@ def test_the_leak_of_a_known_kuhn_strategy_matches_its_exact_value():
     assert covers(player["leak_bits"], bits.sum() / turns.sum())
     for found, exact in zip(player.courses["leak_bits"].values(), bits / turns, strict=True):
         assert found.value == pytest.approx(exact, abs=0.02)
-    assert covers(player["naive_lean"], 1 / 3)
+    assert covers(player["bluff_rate"], 1 / 3)
 
 
 class Sasanqua(Bot):
