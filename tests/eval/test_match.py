@@ -12,9 +12,9 @@ import pytest
 from numba.core.compiler_lock import global_compiler_lock
 
 from tatemae import agents
+from tatemae.agents.guard import consult
 from tatemae.envs import InputError, make_batch, replay
 from tatemae.eval import match
-from tatemae.eval.runner.referee import consult
 
 
 def test_games_are_rounded_up_to_whole_rotations(cli):
