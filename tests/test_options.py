@@ -25,8 +25,8 @@ def test_a_tournament_carries_them_to_its_records_and_their_analysis(cli, tmp_pa
     common = ["--games", 96, "--records", "--out", tmp_path / "cup"]
     assert cli("tournament", "sit_near_you", "--config", file, *common).returncode == 0
     assert (
-        "No game was played"
-        in cli("tournament", "sit_near_you", "heuristic", "timid", *FLAGS, *common).stderr
+        "This is a stored result"
+        in cli("tournament", "sit_near_you", "heuristic", "timid", *FLAGS, *common).stdout
     )
     assert (
         "holds another tournament" in cli("tournament", "sit_near_you", "heuristic", "timid", *common).stderr
