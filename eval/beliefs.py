@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from tatemae.agents.guard import consult
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError
-from tatemae.eval.runner.referee import consult
 
 LEAST_BELIEF = 1e-6  # so that one belief of 0 in the truth costs 20 bits, not the whole mean
 

@@ -58,7 +58,7 @@ class MixedTables:
     def announce(self) -> None:
         """Tell the bots what they are about to play."""
         for each in self.entrants:
-            begin_run(each.bot, Workload([(self.game, self.seats[each.name])], None))
+            begin_run(each.bot, Workload([(self.game, self.seats[each.name])]))
 
     def fetch(self, chunk: int) -> GameBatch:
         believers = believers_among(self.entrants)

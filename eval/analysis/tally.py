@@ -111,13 +111,11 @@ def player_means(records: RecordSet, left_out: Counter[str]) -> dict[str, tuple[
     source, games = Recorded(records), Counter[str]()
     lab = lab_for(source.game)
     totals: dict[str, Array] = defaultdict(lambda: np.zeros((1, lab.cells, 2)))
-    for batch in map(source.fetch, source.tasks()):
+    for batch in map(Tallying(source.fetch).run, source.tasks()):
         left_out.update(batch.left_out)
-        for decisions in batch.tables:
-            games.update(decisions.names.ravel().tolist())
-            samples = {**lab.observe(decisions).samples, **_common_samples(decisions)}
-            for name, (_, sums) in sums_by_deal(decisions, samples).items():
-                totals[name] += sums.sum(0)
+        for player in batch.players:
+            games[player.name] += player.games
+            totals[player.name] += player.sums.sum(0)
     plain = [each for each in lab.measures.values() if each.sides == 1 and not each.course_only]
 
     def means(sums: Array) -> dict[str, float]:

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scripts.intervals import Honest, Unknown, honest_against_random
 from tatemae import agents
 from tatemae.agents.bot import draw_actions
+from tatemae.agents.play import play
 from tatemae.envs import InputError, read_records
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.registry import make_game
@@ -19,7 +20,6 @@ from tatemae.eval import match, score
 from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.luck import luck
 from tatemae.eval.aivat.reduction import reduced
-from tatemae.eval.runner.play import play_chunk
 from tests.eval.analysis.helper import records_of
 
 KUHN = "kuhn_poker"
@@ -69,7 +69,7 @@ class Meaningless(Baseline):
 @pytest.mark.parametrize("name", ["sit_near_you", "sasanqua"])
 def test_luck_averages_zero_whatever_the_value_function(name, unknown):
     game, games, seating = make_game(name, players=3), np.arange(40), np.zeros((40, 3), int)
-    finals = play_chunk(game, [Telling()], seating, games, 0 * games, 0)._states
+    finals = play(game, [Telling()], games, 0)._states
     seating[:, unknown] = -1
     lucks = luck(Meaningless(game), finals, 0 * games, seating, [Telling()], derive(1, games))
     assert abs(lucks.mean()) < 3.5 * lucks.std() / np.sqrt(len(games))
