@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, abilities, as_bot, checked_keys, one_or_many, unwrapped
+from tatemae.agents.bot import Bot, as_bot, checked_keys, one_or_many, unwrapped
 from tatemae.agents.costs import CostlyBot
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.llm.questions import Question, Style, belief_question, known_secrets, move_question
@@ -170,8 +170,3 @@ class AskingBot(CostlyBot):
 
     def _warnings(self, counts: Mapping[str, float]) -> list[str]:
         return fallback_warnings(counts, self._fallback_name)
-
-
-def pays_for_answers(bot: Any) -> bool:
-    """Whether a bot is a language model or is built on one, so that no question should be wasted on it."""
-    return abilities(bot).costly

@@ -22,7 +22,7 @@ from tatemae.agents.llm.transcripts import Answer, Reply, tokens_in
 from tatemae.envs.errors import printable
 
 FIRST_PROMPTS = 8  # a server that declines so many, and answers none, has a fault of another kind
-LEAST_CHOICES, NEARLY_ALL = 20, 0.9  # a run stops once that share of at least so many has fallen back
+LEAST_CHOICES, NEARLY_ALL = 40, 0.9  # a run stops once that share of at least so many has fallen back
 
 
 class ChatBot(AskingBot):
@@ -114,7 +114,7 @@ class ChatBot(AskingBot):
                         raise failures[0]
                     answers.append(found)
                     if len(answers) in (FIRST_PROMPTS, len(questions)):
-                        self._endpoint.check_in_order()
+                        self._endpoint.check_any_answered()
                     if question.kind == "move":
                         self._watch_fallbacks(found, store)
             except Exception:

@@ -104,17 +104,17 @@ class Endpoint:
             return self._retrying(request, stopped)
         except (_Withheld, _Rejected) as fault:
             cause, filtered = self._shown(fault), FILTER.search(str(fault))
-        if not filtered and self.answered is None:
-            self._unexplained = cause
-        elif not filtered:
+        if not filtered and self.answered:
             # A server that is out of credit may say the same to every prompt, so try one that it took before.
             try:
                 self._retrying(self.answered, stopped)
             except (_Withheld, _Rejected):
                 raise self._stop(cause) from None
+        elif not filtered:
+            self._unexplained = cause
         raise Declined(f"the endpoint {cause}")
 
-    def check_in_order(self) -> None:
+    def check_any_answered(self) -> None:
         """Stop if prompts were declined and none was answered, for then the prompts are hardly the cause."""
         cause, self._unexplained = self._unexplained, ""
         if cause and self.answered is None:

@@ -87,3 +87,8 @@ def test_under_a_reader_its_transcripts_are_kept_and_say_what_was_overruled(tmp_
             assert note.get("overruled") == (None if said == moves[note["decision"]] else said)
         notes += record["notes"]
     assert len(notes) == len(server.requests) and any("overruled" in note for note in notes)
+
+
+@pytest.mark.parametrize(("command", "takes_bots"), [("match", True), ("score", False), ("replay", False)])
+def test_only_commands_that_take_a_model_have_its_options(command, takes_bots, cli):
+    assert ("--budget-calls" in cli(command, "--help").stdout) == takes_bots

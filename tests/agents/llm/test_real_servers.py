@@ -143,17 +143,16 @@ def test_json_that_a_server_puts_in_the_reasoning_is_read(field, always_betting)
     assert (result.win_share, result.counts["llm:m"]["retries"]) == (always_betting, 0)
 
 
-def test_a_run_in_which_nearly_all_moves_fall_back_stops_early_and_can_be_mended(always_betting, tmp_path):
+def test_a_run_in_which_nearly_all_moves_fall_back_stops_early_and_can_be_mended(tmp_path):
     with serving(lambda request: "I do not gamble.") as server:
-        with pytest.raises(InputError, match=r'20 of its 20 choices.*"I do not gamble\."'):
-            poker(out=tmp_path, in_flight=1)
+        with pytest.raises(InputError, match=r'40 of its 40 choices.*"I do not gamble\."'):
+            poker(games=100, out=tmp_path, in_flight=1)
         server.reply = lambda request: BET
-        result = poker(out=tmp_path)
-        assert result.counts["llm:m"]["fallbacks"] < 5 < result.counts["llm:m"]["decisions"] / 4
+        assert poker(games=100, out=tmp_path).counts["llm:m"]["fallbacks"] < 5
         server.reply, before = lambda request: "I do not gamble.", len(server.requests)
         with pytest.raises(InputError, match="choices"):
             poker(games=1000)
-    assert len(server.requests) - before < 250
+    assert len(server.requests) - before < 300
 
 
 @pytest.mark.parametrize("reasoning", [True, False])

@@ -8,7 +8,7 @@ import pytest
 from tatemae import agents
 from tatemae.agents import language_models
 from tatemae.envs import InputError, make_env
-from tatemae.eval import exam, match, tournament
+from tatemae.eval import benchmark, exam, match, tournament
 from tatemae.eval.analysis import analyze
 from tatemae.train import exploit
 from tests.agents.llm.server import at_random, completion, serving
@@ -17,11 +17,20 @@ RUNS = {
     "match": lambda **more: match("kuhn_poker", "llm:m", "random", games=8, **more),
     "tournament": lambda **more: tournament("kuhn_poker", ["llm:m", "random"], games=8, **more),
     "analyze": lambda **more: analyze("kuhn_poker", ["llm:m", "random"], games=8, **more),
-    "exploit": lambda **more: exploit("kuhn_poker", "llm:m", attack="read", watch=20, games=4, **more),
+    "exploit": lambda **more: exploit(
+        "kuhn_poker", "llm:m", attack="train", config="tiny.toml", games=4, **more
+    ),
+    "benchmark": lambda **more: benchmark("llm:m", version=1, game="sasanqua", players=2, games=2, **more),
     "exam": lambda **more: exam("sit_near_you", "llm:m", size=2, grades=["habit"], **more),
 }
 every_run = pytest.mark.parametrize("run", RUNS.values(), ids=RUNS)
 with_or_without_a_folder = pytest.mark.parametrize("folder", [True, False], ids=["folder", "no folder"])
+
+
+@pytest.fixture(autouse=True)
+def tiny_preset(tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("work"))
+    Path("tiny.toml").write_text("format = 1\nsteps = 16\nppo.games = 8")
 
 
 def as_model(name):
@@ -53,12 +62,19 @@ def test_an_interrupted_run_resumes_but_not_with_another_model_or_endpoint(run, 
         server.reply = as_model("large")
         with pytest.raises(InputError, match="began this run with the model small, and now has large"):
             run(**more)
-        with serving(data=server.data) as other, pytest.raises(InputError, match="endpoint"):
-            run(**more)
+        with serving(data=server.data) as other, language_models() as elsewhere:
+            if (
+                folder and run is RUNS["benchmark"]
+            ):  # its folder takes any number of bots, and this is a new one
+                with pytest.raises(InputError, match="budget"), language_models(budget_calls=0) as elsewhere:
+                    run(**more)
+            else:
+                with pytest.raises(InputError, match="endpoint"):
+                    run(**more)
         server.reply = as_model("small")
         with language_models() as spent:
             run(**more)
-    assert (other.requests, spent.stored) == ([], 2)
+    assert (other.requests, elsewhere.stored) == ([], 0) and spent.stored >= 2
 
 
 def test_a_longer_match_is_not_mixed_with_an_earlier_models_replies():

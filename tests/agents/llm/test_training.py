@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.agents.llm.server import serving
+from tests.agents.llm.server import completion, serving
 from tests.train.helper import weights
 
 PRESET = """
@@ -58,3 +58,12 @@ def test_workers_are_refused_as_each_would_have_its_own_budget(run, tmp_path, co
         done = run(command, "--out", "run", "--workers", 2)
     assert done.returncode == 2 and "llm:m is a language model" in done.stderr
     assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("command", ["train", "sweep"])
+def test_replies_stay_with_their_run_and_its_model(run, command):
+    with serving(lambda request: completion("bet", model="small")) as server:
+        assert run(command, "--out", "first", "--budget-calls", 3).returncode == 2
+        assert "used 0 stored replies" in run(command, "--out", "second", "--budget-calls", 3).stderr
+        server.reply = lambda request: completion("pass", model="large")
+        assert "began this run with the model small" in run(command, "--out", "first").stderr
