@@ -20,6 +20,7 @@ from tatemae.agents.llm.session import current
 from tatemae.agents.llm.store import Store
 from tatemae.agents.llm.transcripts import Answer, Reply, tokens_in
 from tatemae.envs.errors import printable
+from tatemae.envs.notes import note
 
 FIRST_PROMPTS = 8  # a server that declines so many, and answers none, has a fault of another kind
 LEAST_CHOICES, NEARLY_ALL = 40, 0.9  # a run stops once that share of at least so many has fallen back
@@ -124,6 +125,8 @@ class ChatBot(AskingBot):
                 raise
             finally:
                 stopped.set()
+        if self._endpoint.takes_no_schema:
+            note(f"{self._name}: its endpoint takes no schema, so nothing held it to the legal moves.")
         return answers
 
     def _watch_fallbacks(self, answer: Answer, store: Store | None) -> None:

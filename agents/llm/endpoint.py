@@ -6,7 +6,6 @@ The client's own retries are off, since every call that is sent must pass the ga
 import os
 import random
 import re
-import sys
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -114,6 +113,10 @@ class Endpoint:
             self._unexplained = cause
         raise Declined(f"the endpoint {cause}")
 
+    @property
+    def takes_no_schema(self) -> bool:
+        return any("response_format" in left_out for left_out in self._left_out.values())
+
     def check_any_answered(self) -> None:
         """Stop if prompts were declined and none was answered, for then the prompts are hardly the cause."""
         cause, self._unexplained = self._unexplained, ""
@@ -167,9 +170,8 @@ class Endpoint:
         self._needed[kind, left_out] += 1
         if not left_out:
             self._left_out[kind] = ()
-        elif self._needed[kind, left_out] == 2 and kind not in self._left_out:
-            self._left_out[kind] = left_out
-            print(f"{self._name}: the endpoint takes no {' or '.join(left_out)}.", file=sys.stderr)
+        elif self._needed[kind, left_out] == 2:
+            self._left_out.setdefault(kind, left_out)
 
     def _fields(self, request: Request, left_out: tuple[str, ...]) -> dict[str, Any]:
         fields: dict[str, Any] = {"seed": request.seed}

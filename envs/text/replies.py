@@ -56,13 +56,14 @@ _BRACKETED = re.compile(r"\[([^\[\]\n]{1,100})\]")
 _NEW_THOUGHT = re.compile(r"[.!?;] |\n|\b(?:so|therefore|thus|hence|but)\b,? ?")
 _CHOOSING = re.compile(
     rf"(?:i (?:think|believe) )?(?:{_LEAD_IN.pattern}(?:play:? )?|"
-    r"(?:my|the) (?:final |best |safest )+(?:option|choice|play|action) is:? )"
+    r"i (?:should|must) (?:play )?|i(?:['’]m| am) (?:going with|playing|choosing) |"
+    r"(?:my|the) (?:final |best |safest )?(?:move|answer|option|choice|play|action)(?: is:?|:) )"
 )
 _DOUBT = re.compile(
     r"\[|n['’]t\b|\b(?:not?|never|n?or|cannot|avoid\w*|reject\w*|skip\w*|rul\w+ out|except|without|against|"
     r"than|over|versus|vs|instead of|if|unless|otherwise|maybe|perhaps|may|might|could|alternative\w*|"
-    r"consider\w*|example|options|worst|worse|bad|mistake|wrong|risky|los[est]\w*|regret|"
-    r"they|their|he|she|you|opponent\w*|rival\w*|played|chose|was)\b"
+    r"refus\w+|declin\w+|hate|consider\w*|example|options|worst|worse|bad|mistake|wrong|risky|"
+    r"los[est]\w*|regret|they|their|he|she|you|opponent\w*|rival\w*|played|chose|was)\b"
 )
 
 
@@ -147,7 +148,7 @@ def _is_chosen(bracket: re.Match[str]) -> bool:
     """Whether it comes after words such as "I choose", or before "is best", or ends the reply undoubted."""
     thought, after = _thought_before(bracket), bracket.string[bracket.end() : bracket.end() + _NEARBY]
     clause, rest = thought.rpartition(", ")[2], after.partition("\n")[0].lstrip(_MARKS)
-    if _CONDITION.match(thought) or "?" in _SENTENCE_END.split(rest)[0]:
+    if _CONDITION.match(thought) or rest.startswith(", but") or "?" in _SENTENCE_END.split(rest)[0]:
         return False
     if _CHOOSING.fullmatch(clause) or bracket.start() == 0:
         return bool(_EXPLANATION.match(rest) or re.match(rf"{_PRAISE}|over |this |here|now|for ", rest))

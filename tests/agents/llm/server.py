@@ -111,7 +111,7 @@ def serving(reply=at_random, data=None, **options):
     with Server(reply, **options) as server, TemporaryDirectory() as folder:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         server.data = folder = data or folder
-        replies = {"XDG_DATA_HOME": folder}
+        replies = {"XDG_DATA_HOME": folder, "TATEMAE_REPLIES": ""}
         if sys.platform != "linux":
             replies = {"TATEMAE_REPLIES": str(Path(folder, "replies.sqlite"))}
         try:

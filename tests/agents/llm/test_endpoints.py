@@ -185,7 +185,9 @@ def test_a_models_settings_are_sent():
 def test_a_field_that_the_endpoint_refuses_is_left_out_from_then_on(field):
     with serving(lambda request: Raw(400) if field in request else "bet") as server:
         with language_models(in_flight=1):
-            counts = poker(games=8).counts["llm:m"]
+            result = poker(games=8)
+        counts = result.counts["llm:m"]
+        assert ["no schema" in each for each in result.warnings] == ([] if field == "seed" else [True])
         assert counts["retries"] == 0 and len(server.requests) <= counts["calls"] + 6
         assert {"response_format", "seed"} - set(server.requests[-1]) == {field}
         if field == "response_format":

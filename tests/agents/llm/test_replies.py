@@ -58,6 +58,8 @@ POKER, GARDEN = movers("kuhn_poker", 2)[0], movers("sasanqua", 2)[0]
         (POKER, "If I bet they may fold, so [bet]", "bet"),
         (POKER, "[bet] is tempting.\nBut my card is low.\n\n[pass]", "pass"),
         (POKER, "My card is high, so [bet] looks right.", "bet"),
+        (POKER, "I'm going with [bet] because it is strong.", "bet"),
+        (POKER, "Since I can't lose, my choice:\n**[bet]**", "bet"),
         (POKER, "I choose [bet] over [pass]", "bet"),
         (POKER, "I'll play [bet], not [pass].", "bet"),
         (POKER, "I'll play [bet] this time. They will probably pass.", "bet"),
@@ -115,6 +117,7 @@ def test_a_plain_answer_is_read(view, reply, move):
         (POKER, "I will not play [bet]. I prefer the other one.", "unknown move"),
         (POKER, "I will not play [bet]. Passing is safer, so I go with that", "unknown move"),
         (POKER, "[bet] would be a mistake", "unknown move"),
+        (POKER, "I should [bet], but not today", "unknown move"),
         (POKER, "[bet] or [pass]", "unknown move"),
         (POKER, "[bet], [pass]", "unknown move"),
         (POKER, "I can play:\n- [bet]\n- [pass]", "unknown move"),
@@ -172,6 +175,26 @@ def test_nothing_in_the_reasoning_changes_the_move(thoughts, move):
         assert read_reply(POKER, reply) == move
     with pytest.raises(IllegalMove):
         read_reply(POKER, f"<think>{thoughts} Move: {move}")
+
+
+@given(
+    st.sampled_from(["", "Let me see. ", "Options: [bet] or [pass].\n"]),
+    st.sampled_from(
+        [
+            "I will not play",
+            "I won't play",
+            "I should avoid",
+            "I refuse to play",
+            "It would be a mistake to play",
+        ]
+    ),
+    st.sampled_from(["", ".", " here.", ", so I take the other.", ". I'll go with pass", ", so [pass]"]),
+)
+def test_a_move_that_is_turned_down_is_never_played(start, refusal, end):
+    try:
+        assert read_reply(POKER, f"{start}{refusal} [bet]{end}") == "pass"
+    except IllegalMove:
+        assert "pass" not in end
 
 
 @pytest.mark.parametrize(
