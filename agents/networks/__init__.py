@@ -114,6 +114,8 @@ class Mlp(Network):
         state_size = game.layout.size + game.secrets_layout.size + game.players
         self.critic = nn.Sequential(_layers(state_size, width), nn.Linear(width, game.players * 2))
         nn.init.zeros_(self.policy.weight)
+        # Few of a tensor's entries are on. With torch's smaller weights, all views would look alike at first.
+        nn.init.normal_(self.trunk.get_parameter("0.weight"), std=(8 / game.layout.size) ** 0.5)
 
     def forward(self, features: Tensors) -> Output:
         """The logits and the values, and the critic's if there is a `state`.

@@ -60,7 +60,7 @@ def test_the_live_exploiter_holds_one_seat_against_the_true_policy_from_the_firs
 def test_the_exploiter_learns_in_the_learners_games_and_is_restarted_from_it():
     """The learner stands still at uniform play, where a best response wins 0.458 chips a game."""
     league = {"opponents": {"exploiters": 1.0}, "exploiter_every": 40, "exploiter_updates": 0}
-    ppo = {"games": 512, "learning_rate": [0.0, 0.02], "entropy": 0, "gae_lambda": 1}
+    ppo = {"games": 512, "minibatch": 128, "learning_rate": [0.0, 0.02], "entropy": 0.05, "gae_lambda": 1}
     torch.manual_seed(0)
     run = Run([make_game("kuhn_poker", reward="score")], preset(ppo=ppo, league=league), 0, "cpu")
     earned = [run.update(0)["exploiter_return"] for _ in range(41)]

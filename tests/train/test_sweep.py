@@ -72,7 +72,7 @@ def test_a_run_sent_away_in_legs_equals_one_trained_at_home(tmp_path, monkeypatc
 
 @pytest.mark.parametrize(("has_gpu", "device"), [(False, "cpu"), (True, "cuda")])
 def test_ray_is_sent_the_device_that_was_reserved(tmp_path, monkeypatch, has_gpu, device):
-    def ordered_map(function, shared, tasks, *, ray, gpu):
+    def ordered_map(function, shared, tasks, workers, *, ray, gpu):
         assert (shared[0].device, gpu) == (device, has_gpu)
         raise KeyboardInterrupt
 
