@@ -35,7 +35,7 @@ def accounting(run: Run, steps: int | None, folder: Path) -> Iterator[None]:
         for name, bot in named if steps else ():
             rates = (_moves_per_step(run.config.league, game.players, name) for game in run.games)
             moves = round(((steps or 0) - run.progress.steps) * max(rates))
-            begin_run(bot, Workload([(run.games[0], 0)], None, moves))
+            begin_run(bot, Workload([(run.games[0], 0)], moves=moves))
         try:
             yield
         finally:

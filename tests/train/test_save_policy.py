@@ -119,7 +119,7 @@ def test_it_claims_no_values_and_plays_only_the_table_that_it_learnt(tmp_path):
     assert not hasattr(agents.load(file, GAME.id), "values")
     with pytest.raises(InputError, match="is for 2 players, not 3"):
         match(GAME.id, file, "random", players=3, games=3)
-    result = benchmark(file, games=2)
+    result = benchmark(file, games=2, version=1)
     assert len(result.matches) == 3 and "sit_near_you" in result.skipped
     with pytest.raises(InputError, match="no network to start from"):
         train(GAME.id, players=2, config=preset(start=str(file)), steps=1, out=tmp_path / "run")
