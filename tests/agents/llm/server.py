@@ -84,7 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
         server, request = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with server.lock:
             server.requests.append(request)
-            server.headers.append(dict(self.headers))
+            server.headers.append({name.lower(): value for name, value in self.headers.items()})
             server.keys.add(self.headers["Authorization"].removeprefix("Bearer "))
             server.in_flight += 1
             server.most_in_flight = max(server.most_in_flight, server.in_flight)

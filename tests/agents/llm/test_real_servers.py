@@ -201,4 +201,4 @@ def test_openais_headers_go_only_to_the_usual_endpoint(monkeypatch):
         poker(games=2, endpoint=own.url)
         poker(games=2)
     assert own.keys == {"none"} and "private" not in json.dumps(own.headers)
-    assert {usual.headers[0][name] for name in ("X-Gateway", "OpenAI-Organization")} == {"private"}
+    assert {usual.headers[0][name] for name in ("x-gateway", "openai-organization")} == {"private"}
