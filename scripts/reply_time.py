@@ -39,7 +39,7 @@ def reply_times(page, url, game):
         sit_down(page, game, players=4, seat=0)
         while (decision := due(page)) != "result":
             control = page.locator(prepare(page, decision)).first
-            if decision == "next-year":
+            if decision in ("next-year", "betting"):  # a bet's answer is left up to be read
                 advance(page, control.click)
                 continue
             page.select_option("#pace", label="Normal")

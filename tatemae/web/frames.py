@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.hooks import is_slow
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.registry import champions, pinned
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.state import NONE
-from tatemae.envs.engine.view import View
+from tatemae.envs.engine.view import View, Views
 from tatemae.envs.errors import whole_number
 from tatemae.envs.records.history import history
 from tatemae.web.games import Json, presenter
@@ -39,7 +39,7 @@ def seat_frame(table: TableGame, roster: Roster, at: int, seat: int, *, hint: bo
         "to_pick": table.due if latest and table.picks_together else None,
         "pick": table.picks[seat].move if latest and seat in table.picks else None,
         "question": question(table, view) if awaited else None,
-        "hint": _hint(roster, view) if hint and view.player == seat else None,
+        "hint": _hint(table, roster, view) if hint and view.player == seat else None,
         "minds": None,
         "notes": [],
     }
@@ -84,7 +84,8 @@ def _scene(position: Position, seat: int) -> Json:
 def question(table: TableGame, view: View) -> dict[str, list[str]] | None:
     """What a study asks before this move: for each rival's seat, what their secret or pick could be."""
     asking: Any = table.presenter
-    if not (table.terms and table.terms.belief_turns and asking.turn(view) in table.terms.belief_turns):
+    turns = table.terms and not table.begun and table.terms.belief_turns  # once begun, it has its answers
+    if not (turns and asking.turn(view) in turns):
         return None
     return {str(seat): names for seat, names in asking.unknowns(view).items() if len(names) > 1} or None
 
@@ -113,10 +114,9 @@ def _reply(reply: Any) -> dict[str, str]:
     return {key: str(parts.get(key) or "") for key in ("text", "reasoning", "refused")}
 
 
-def _hint(roster: Roster, view: View) -> dict[str, float]:
+def _hint(table: TableGame, roster: Roster, view: View) -> dict[str, float]:
     """The adviser's probability for each legal move, from this view alone."""
-    bot: Any
-    with roster.consult(view.game.id, ADVISER) as bot:
+    with roster.consult(view.game.id, table.adviser) as bot:
         return dict(
             zip(view.legal_moves, _numbers(bot.policy(view._views)[0, view.legal_actions]), strict=True)
         )
@@ -131,17 +131,22 @@ def _minds(table: TableGame, roster: Roster, at: int) -> list[Json]:
         views = table.timeline[at].view(seat)._views
         for name in (name for name in (*own, ADVISER) if name in offered):
             with roster.consult(game, name) as bot:
-                free = not is_slow(bot)  # a language model would be paid to answer
-                mind = {
-                    part: _numbers(getattr(bot, part)(views)[0]) if free and hasattr(bot, part) else None
-                    for part in ("values", "beliefs")
-                }
+                mind = _mind(bot, views)
             if any(mind.values()):
                 minds.append(mind | {"by": name, "own": name in own})
                 break
         else:
             raise Refusal("bot", f"no bot here can say what player_{seat} believes")
     return minds
+
+
+def _mind(bot: Bot, views: Views) -> Json:
+    if (can := abilities(bot)).costly:  # a language model would be paid to answer
+        return {}
+    return {
+        "values": _numbers(bot.values(views)[0]) if can.values else None,
+        "beliefs": _numbers(bot.beliefs(views)[0]) if can.beliefs and views.game.secrets.names else None,
+    }
 
 
 @lru_cache(maxsize=64)
@@ -154,7 +159,6 @@ def _bot_that_played(table: TableGame, roster: Roster, seat: int) -> str:
     own = np.flatnonzero(past.views.seat == seat)
 
     def likelihood(number: int) -> float:
-        bot: Any
         with roster.consult(game, f"champion-{number}") as bot:
             chances = bot.policy(past.views.select(own))[np.arange(len(own)), past.actions[own]]
         return float(np.log(np.maximum(chances, LEAST_CHANCE)).sum())

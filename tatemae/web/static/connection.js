@@ -1,23 +1,28 @@
 // One game on the server: how it stands, kept up to date, and the requests about it.
 
 import { call, follow } from "./api.js";
+import { setTimeLeft } from "./clock.js";
 
 export class Connection {
   #pushed = null; // the latest frame of the reader's own seat
   #stop = null;
 
   static async open(path) {
-    return Object.assign(new Connection(), { path, table: await call(path) });
+    const table = await call(path);
+    setTimeLeft(table.study?.seconds_left);
+    return Object.assign(new Connection(), { path, table });
   }
 
   /** The server's bots move while somebody follows the game, so following again also restarts them. */
-  follow(onNews) {
-    this.close();
-    this.#stop = follow(this.path, ({ table, frame }) => {
+  follow(onNews, onRefusal) {
+    const onMessage = ({ table, frame }) => {
       if (table.events < this.table.events) return;
       [this.table, this.#pushed] = [table, frame];
+      setTimeLeft(table.study?.seconds_left);
       onNews();
-    });
+    };
+    this.close();
+    this.#stop = follow(this.path, onMessage, onRefusal);
   }
 
   close() {

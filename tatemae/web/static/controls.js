@@ -5,6 +5,7 @@ import { button, h, icon, range, select } from "./dom.js";
 import { showGuests } from "./guests.js";
 import { isBrowsing } from "./keys.js";
 import { showReview } from "./review.js";
+import { confirmWithdrawal } from "./study.js";
 import { report } from "./toast.js";
 import { say } from "./words.js";
 
@@ -29,7 +30,7 @@ export function controls(session) {
   const key = (id, label, shortcut, shape, enabled, onclick) =>
     button(
       ".key",
-      { id, "aria-label": label, title: label, "data-key": shortcut, enabled, onclick },
+      { id, "aria-label": label, title: label, "data-key": shortcut, "data-repeats": id !== "pause", enabled, onclick },
       icon("", shape),
     );
   const slider = h("input", {
@@ -81,13 +82,18 @@ export function controls(session) {
         button("", { id: "guests", onclick: () => showGuests(session) }, say("Guests", "ゲスト")),
       button(".toggle.on-phones", more, say("More", "その他")),
     ),
-    !session.isGuest && hostsControls(session),
+    session.isGuest ? table.study && participantsControls(session) : hostsControls(session),
   );
 }
 
 function toggle(session, id, options, ...label) {
   const onclick = () => session.look({ [id]: !session[id] });
   return button(".toggle", { id, "aria-pressed": session[id], onclick, ...options }, ...label);
+}
+
+function participantsControls({ address }) {
+  const withdraw = { id: "withdraw", onclick: () => confirmWithdrawal(address.get("key")) };
+  return h("div.row.extra", button("", withdraw, say("Withdraw", "参加を取りやめる")));
 }
 
 function hostsControls(session) {

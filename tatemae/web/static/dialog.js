@@ -10,8 +10,12 @@ export const closeDialog = () => dialog.close();
 
 dialog.onclick = (event) => event.target === dialog && closeDialog();
 
-/** `parts()` gives the title and then the content. It is asked again whenever the page is drawn. */
-export function showDialog(parts) {
+/**
+ * `parts()` gives the title and then the content. It is asked again whenever the page is drawn.
+ * A dialog that other people will look at is shown `alone`, with the screen behind it hidden.
+ */
+export function showDialog(parts, { alone = false } = {}) {
+  dialog.classList.toggle("alone", alone);
   describe = parts;
   dialog.replaceChildren();
   drawDialog();

@@ -37,7 +37,10 @@ export function select(attributes, options, chosen, choose) {
   return h("select", { ...attributes, value, onchange }, items);
 }
 
-/** Make an element's children match these, changing little, so that focus, scrolling and drags survive. */
+/**
+ * Make an element's children match these, changing little, so that focus, scrolling and drags survive.
+ * An element whose `data-news` changes is scrolled back to its top.
+ */
 export function patch(parent, children) {
   children.forEach((fresh, index) => {
     const old = parent.childNodes[index];
@@ -51,6 +54,7 @@ export function patch(parent, children) {
 
 function patchElement(old, fresh) {
   const value = fresh.value;
+  const hasNews = old.dataset.news !== fresh.dataset.news;
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   }
@@ -62,6 +66,7 @@ function patchElement(old, fresh) {
   for (const name of HANDLERS) old[name] = fresh[name];
   patch(old, [...fresh.childNodes]);
   if (old.matches("select, [type=range], [type=text]") && old.value !== value) old.value = value;
+  if (hasNews) old.scrollTop = 0;
 }
 
 /** `Map.groupBy`, which older phones lack: the groups of items that have the same key. */

@@ -3,7 +3,13 @@
 import { h } from "./dom.js";
 
 // What a game's `game.js` need not export.
-const USUAL = { steps: () => 0, stride: () => 1, pause: () => 900, enliven: () => {} };
+const USUAL = {
+  steps: () => 0,
+  stride: () => 1,
+  pause: () => 900,
+  enliven: () => {},
+  beliefsNote: () => "",
+};
 
 const drawings = new Map();
 

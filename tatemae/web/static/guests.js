@@ -1,6 +1,6 @@
 // The people at a shared table: their links, who is waited for, and the bots that stand in for them.
 
-import { showDialog } from "./dialog.js";
+import { closeDialog, showDialog } from "./dialog.js";
 import { badge, button, h } from "./dom.js";
 import { report } from "./toast.js";
 import { list, say } from "./words.js";
@@ -42,34 +42,42 @@ function standInButton(session, seat) {
   );
 }
 
-/** One link is on show at a time, so that nobody scans another's. */
+/** One link is on show at a time, so that nobody scans another's, and the host's own cards are hidden. */
 export async function showGuests(session) {
-  const links = await session.server.get("invitations").catch(report);
-  if (!links) return;
-  const seats = Object.keys(links).map(Number);
-  let shown = seats[0];
-  const tab = (seat) => {
-    const onclick = () => {
-      shown = seat;
-      session.redraw();
+  let links = {};
+  let chosen = null;
+  const content = () => {
+    const seats = Object.keys(links).map(Number);
+    const shown = chosen ?? seats[0];
+    const tab = (seat) => {
+      const onclick = () => {
+        chosen = seat;
+        session.redraw();
+      };
+      const state = absence(session, seat) || say("here", "参加中");
+      const attributes = { id: `guest-${seat}`, "aria-pressed": seat === shown, onclick };
+      return button(".choice", attributes, badge(seat), session.who(seat), h("span.tag", state));
     };
-    const state = absence(session, seat) || say("here", "参加中");
-    const attributes = { id: `guest-${seat}`, "aria-pressed": seat === shown, onclick };
-    return button(".choice", attributes, badge(seat), session.who(seat), h("span.tag", state));
+    if (!seats.length) return null;
+    return [
+      h("div.row", seats.map(tab)),
+      invitation(links[shown]),
+      session.table.locked && standInButton(session, shown),
+    ];
   };
-  showDialog(() => [
-    say("Invite your guests", "ゲストを招待する"),
-    h(
-      "p",
-      say(
-        "Give each guest their own link. It shows their secrets, and brings them back if they drop out.",
-        "ゲストごとに専用のリンクを渡してください。その人の秘密が見えるリンクで、接続が切れても同じリンクで戻れます。",
-      ),
-    ),
-    h("div.row", seats.map(tab)),
-    invitation(links[shown]),
-    session.table.locked && standInButton(session, shown),
-  ]);
+  const advice = () =>
+    say(
+      "Give each guest their own link. It shows their secrets, and brings them back if they drop out.",
+      "ゲストごとに専用のリンクを渡してください。その人の秘密が見えるリンクで、接続が切れても同じリンクで戻れます。",
+    );
+  showDialog(() => [say("Invite your guests", "ゲストを招待する"), h("p", advice()), content()], { alone: true });
+  try {
+    links = await session.server.get("invitations");
+    session.redraw();
+  } catch (error) {
+    closeDialog();
+    report(error);
+  }
 }
 
 /** The panel for whoever is waiting for other people, or has had their seat taken over. */

@@ -102,17 +102,17 @@ export class Lobby {
 
   async upload(event) {
     event.preventDefault();
-    const { file, line } = Object.fromEntries(new FormData(event.target));
+    const { file, number } = Object.fromEntries(new FormData(event.target));
     const opened = await this.enter(() => {
-      if (file.size <= this.maxUpload) return call(line ? `records?line=${line}` : "records", file);
+      if (file.size <= this.maxUpload) return call(`records?number=${number || 1}`, file);
       const message = `the limit is ${this.maxUpload >> 20} MiB: open it with tatemae play --record FILE`;
       throw new Refusal({ reason: "large", message });
     }, "");
-    if (line || !opened?.next_line) return;
+    if (number || !opened?.more) return;
     remark(
       say(
-        `The file holds several games, and this is the first. The next starts on line ${opened.next_line}.`,
-        `複数の対局を含むファイルの、最初の対局です。次の対局は ${opened.next_line} 行目から始まります。`,
+        "The file holds several games, and this is the first. For another, open it with that game's number.",
+        "複数の対局を含むファイルの、最初の対局です。ほかの対局は、その番号を指定して開いてください。",
       ),
     );
   }
@@ -212,10 +212,10 @@ export class Lobby {
       id: "record-file",
       name: "file",
       type: "file",
-      accept: ".json,.jsonl",
+      accept: ".json,.jsonl,.ndjson",
       required: true,
     });
-    const line = h("input", { id: "record-line", name: "line", type: "number", min: 1, placeholder: 1 });
+    const number = h("input", { id: "record-number", name: "number", type: "number", min: 1, placeholder: 1 });
     return h(
       "form.panel.upload",
       { onsubmit: (event) => this.upload(event) },
@@ -223,7 +223,7 @@ export class Lobby {
       h("label.setting", h("span", say("File", "ファイル")), file),
       h(
         "div.row",
-        h("label.setting", h("span", say("Line", "行番号")), line),
+        h("label.setting", h("span", say("Game", "対局番号")), number),
         h("span.muted", say("for a file of several games", "複数の対局を含む場合")),
         h("button", { id: "open-record" }, say("Open", "開く")),
       ),

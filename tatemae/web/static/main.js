@@ -1,6 +1,8 @@
 // The page: a header above the screen that the address names.
 
 import { useKey } from "./api.js";
+import { ignoreSecondClicks } from "./clicks.js";
+import { timeLeft, watchClock } from "./clock.js";
 import { closeDialog, redrawDialog, showRules } from "./dialog.js";
 import { button, h, patch } from "./dom.js";
 import { onKey } from "./keys.js";
@@ -8,7 +10,8 @@ import { Lobby } from "./lobby.js";
 import { Progress } from "./progress.js";
 import { Session } from "./session.js";
 import { keep, recall, rewriteAddress } from "./storage.js";
-import { Participation, timeLeft } from "./study.js";
+import { Participation } from "./study.js";
+import { continueLink } from "./table.js";
 import { dismiss, headline, onRecovery, report } from "./toast.js";
 import { say, switchLanguage } from "./words.js";
 
@@ -37,7 +40,8 @@ function header() {
     table && h("h1", game.title()),
     h(
       "nav",
-      table?.locked && timeLeft(table.study?.deadline),
+      table?.locked && table.study && timeLeft(),
+      table?.winners && table.study && isGuest && !screen.isOver && continueLink(screen),
       table && hasLobby && h("a.button", { href: `#game=${game.name}` }, say("Lobby", "ロビー")),
       (options ?? game?.options) &&
         button("", { id: "rules", "data-key": "r", onclick: openRules }, say("Rules", "ルール")),
@@ -102,7 +106,7 @@ async function navigate() {
 }
 
 addEventListener("keydown", onKey);
-addEventListener("click", (event) => screen?.screenClick?.(event), { capture: true });
 addEventListener("hashchange", navigate);
-setInterval(() => document.querySelector(".clock") && draw(), 10_000);
+ignoreSecondClicks();
+watchClock(() => screen.timeUp?.());
 navigate();

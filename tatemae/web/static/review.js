@@ -1,4 +1,5 @@
-// The look back at a finished game. A game's `givenAway(session, told, line)` words its own part.
+// The look back at a finished game. A game's `givenAway(session, told, line)` words its own part, and its
+// `whenText(when)` says when a decision was made.
 
 import { closeDialog, redrawDialog, showDialog } from "./dialog.js";
 import { button, h } from "./dom.js";
@@ -17,29 +18,40 @@ export async function showReview(session) {
   else closeDialog();
 }
 
+/** The line that was picked, which stays beside its position. */
+export function lesson({ lesson, frame, step, steps }) {
+  const isThere = lesson?.at === frame.at && Math.min(lesson.step, steps) === step;
+  return isThere && h("section.panel.review", { id: "lesson" }, h("p", lesson.text()));
+}
+
 function sections(session, { costliest, told }) {
   const { game, table } = session;
-  /** A sentence that leads to the game after `at` events. */
+  /** A sentence that leads to the game after `at` events. `text()` words it, here and beside that game. */
   const line = (at, text, { step = 0, hint = false } = {}) => {
     const onclick = () => {
       closeDialog();
-      Object.assign(session, { seat: table.person, hint, minds: false, sheet: null });
+      Object.assign(session, { seat: table.person, hint, minds: false, sheet: null, lesson: { at, step, text } });
       session.goTo(at, step);
     };
-    return h("li", button(".moment", { "data-at": at, onclick }, h("span", text)));
+    return h("li", button(".moment", { "data-at": at, onclick }, h("span", text())));
   };
-  const costly = ({ at, move, instead, chance, chance_instead }) => {
-    const [played, advised] = [move, instead].map((text) => game.moveText(session, text));
-    const [low, high] = [percent(chance), percent(chance_instead)];
-    const text = say(
-      `After “${played}”, your chance to win was ${low}. After “${advised}” it would have been ${high}.`,
-      `「${played}」で勝率は ${low} になりました。「${advised}」なら ${high} でした。`,
-    );
+  const costly = ({ at, when, move, instead, chance, chance_instead }) => {
+    const text = () => {
+      const [played, advised] = [move, instead].map((each) => game.moveText(session, each));
+      const [low, high] = [percent(chance), percent(chance_instead)];
+      return [
+        when && [h("strong", game.whenText(when)), say(": ", "：")],
+        say(
+          `You played “${played}”, and your chance to win was ${low}. “${advised}” would have made it ${high}.`,
+          `あなたの手は「${played}」で、勝率は ${low}。「${advised}」なら ${high} でした。`,
+        ),
+      ];
+    };
     return line(at, text, { step: Infinity, hint: table.hints });
   };
   const none = say(
-    "No decision of yours was worse than the champion's.",
-    "チャンピオンの手より悪い手はありませんでした。",
+    "No decision of yours was clearly worse than the champion's.",
+    "チャンピオンの手より明らかに悪い手はありませんでした。",
   );
   return h(
     `div.review.${game.name}`,

@@ -14,11 +14,16 @@ export class SavedGames {
     return saved;
   }
 
+  /** Games are added and reordered from other pages, so the list is read again from its start. */
   async loadMore() {
-    const { tables, total } = await call(`tables?unfinished_first=1&skip=${this.tables.length}`);
-    const known = new Set(this.tables.map((table) => table.id));
-    this.tables.push(...tables.filter((table) => !known.has(table.id)));
-    this.total = total;
+    const found = new Map();
+    let [skip, page] = [0, null];
+    do {
+      page = await call(`tables?unfinished_first=1&skip=${skip}`);
+      for (const table of page.tables) found.set(table.id, table);
+      skip += page.tables.length;
+    } while (skip <= this.tables.length && skip < page.total);
+    [this.tables, this.total] = [[...found.values()], page.total];
   }
 
   view() {

@@ -1,7 +1,6 @@
 // One open game. The server's game runs ahead as fast as the others move, and the frame on show follows it
 // at a pace that a reader can keep up with. A frame may be shown in several steps before it comes to rest.
 
-import { Refusal } from "./api.js";
 import { Connection } from "./connection.js";
 import { loadGame } from "./games.js";
 import { showGuests } from "./guests.js";
@@ -17,6 +16,7 @@ export class Session {
   minds = false;
   mindOf = null; // whose beliefs to overlay; null follows the game
   unfolded = new Set(); // the seats whose details are open
+  lesson = null; // the line of the review that led to a frame: its `at`, `step` and `text()`
   sheet = null; // on a phone, "players" or "controls" if those are opened out
   pace = Number(recall("pace") ?? 1);
   #draft = { at: null };
@@ -25,9 +25,8 @@ export class Session {
   #timer = 0;
   #addressTimer = 0;
   #shownAt = 0;
-  #askedAt = 0;
+  #ready = { at: null }; // the last turn that a study was told is on show, and that request
   #sending = false;
-  #clickMoved = false;
   #closed = false;
 
   static async open(address, redraw) {
@@ -42,7 +41,7 @@ export class Session {
     session.seat = address.has("view") && !isGuest ? Number(address.get("view")) : table.person;
     session.playing = resuming || address.has("play");
     const at = address.get("at") ?? (resuming ? table.since : Math.min(1, table.events));
-    session.frame = await server.frame(at, session);
+    session.frame = await session.#fetch(at);
     session.wanted = session.frame.at;
     session.step = Math.min(Number(address.get("step")) || 0, session.steps);
     return session;
@@ -55,11 +54,18 @@ export class Session {
   }
 
   connect() {
-    this.server.follow(() => {
+    const onNews = () => {
       const couldNotMove = !document.querySelector("[data-next]");
       this.#carryOn();
       if (couldNotMove) this.focusChoices();
-    });
+    };
+    // A participant's game goes when they withdraw, and their own page says so.
+    const isGone = ({ reason }) => this.isGuest && this.table.study && reason !== "rate";
+    this.server.follow(onNews, (error) => (isGone(error) ? (location.hash = this.studyPage) : report(error)));
+  }
+
+  timeUp() {
+    if (this.isGuest) location.hash = this.studyPage;
   }
 
   close() {
@@ -94,6 +100,21 @@ export class Session {
 
   get hasNext() {
     return !this.resting || this.frame.at < this.table.events;
+  }
+
+  /** Whether the result is on show. */
+  get isOver() {
+    return this.frame.winners !== null && this.resting;
+  }
+
+  /** Each seat's estimates for the board on show, which a frame's steps have yet to bring up to date. */
+  get mindsShown() {
+    return this.resting ? this.frame.minds : this.frame.mindsBefore;
+  }
+
+  /** The address of a participant's own page. */
+  get studyPage() {
+    return `#participant=${this.address.get("key")}`;
   }
 
   /** What the game is waiting for, if the present is on show: `legal`, `question`, `to_pick` and `pick`. */
@@ -132,12 +153,18 @@ export class Session {
 
   // Looking
 
+  async #fetch(at) {
+    const frame = await this.server.frame(at, this);
+    if (!this.minds || !frame.scene || !this.game.steps(frame)) return frame;
+    return { ...frame, mindsBefore: (await this.server.frame(frame.at - 1, this)).minds };
+  }
+
   /** Show the game after `at` events, at a step or else at rest. */
   async #show(at, step = Infinity) {
     const ticket = ++this.#ticket;
     clearTimeout(this.#timer);
     this.wanted = at;
-    const frame = await this.server.frame(at, this).catch((error) => error);
+    const frame = await this.#fetch(at).catch((error) => error);
     if (ticket !== this.#ticket || this.#closed) return;
     if (frame instanceof Error) return this.#stayPut(frame);
     const before = [this.frame.at, this.step];
@@ -157,7 +184,7 @@ export class Session {
   }
 
   #arrive() {
-    this.#shownAt = this.#askedAt = performance.now();
+    this.#shownAt = performance.now();
     this.playing ||= this.table.locked && !this.hasNext; // back in the present, the game goes on
     this.#carryOn();
     if (this.scene) this.game.enliven(this);
@@ -170,9 +197,8 @@ export class Session {
     const pause = this.scene ? this.game.pause(this) : 0;
     const running = this.playing && this.hasNext && pause !== Infinity;
     if (running && pause === 0) return this.next(); // nobody would see this one
-    // A frame that has waited for a person has been seen, so their move follows it at once.
-    if (!this.hasNext && this.table.waits_for === "person") this.#shownAt = -Infinity;
     this.redraw();
+    this.#sayReady();
     if (running) {
       this.#timer = setTimeout(() => this.next(), this.#shownAt + pause * this.pace - performance.now());
     }
@@ -255,27 +281,23 @@ export class Session {
 
   choose(choices) {
     this.#draft = { ...this.draft, ...choices, at: this.frame.at };
-    if (choices.beliefs) this.#askedAt = performance.now();
     this.redraw();
+    this.#sayReady();
     this.focusChoices();
   }
 
-  /** The second click of a double click must not land on whatever the first one's move put there. */
-  screenClick(event) {
-    if (event.detail <= 1) this.#clickMoved = false;
-    else if (this.#clickMoved) {
-      event.stopPropagation();
-      event.preventDefault();
-      report(new Refusal({ reason: "double" }));
-    }
+  /** A study times each decision from when its choices are first on show, after animations and questions. */
+  #sayReady() {
+    const { at } = this.frame;
+    if (!this.table.study || !this.legal.length || this.#ready.at === at) return;
+    const request = this.server.post("ready", { at, beliefs: this.draft.beliefs });
+    this.#ready = { at, request: request.catch(() => (this.#ready = { at: null })) };
   }
 
   async play(move) {
     const { at } = this.frame;
-    const forStudy = { seconds: (performance.now() - this.#askedAt) / 1000, beliefs: this.draft.beliefs };
-    this.#clickMoved = true;
     this.#shownAt = -Infinity;
-    await this.send("move", { at, move, ...(this.table.study && forStudy) }, () => (this.#playedAt = at));
+    await this.send("move", { at, move, beliefs: this.draft.beliefs }, () => (this.#playedAt = at));
   }
 
   async giveUp() {
@@ -289,13 +311,14 @@ export class Session {
     this.sheet = null;
     dismiss();
     try {
+      await this.#ready.request;
       await this.server.post(route, body);
       onDone?.();
     } catch (error) {
       if (error.played) onDone?.();
       else report(error);
       if (error.reason === "stale") await this.server.refresh().catch(report);
-      if (error.reason === "time") location.hash = `participant=${this.address.get("key")}`;
+      if (error.reason === "time") this.timeUp();
     }
     this.#sending = false;
     this.#carryOn();

@@ -6,14 +6,14 @@ import { notice } from "./dialog.js";
 import { badge, button, groupBy, h, icon, range } from "./dom.js";
 import { absence, waiting } from "./guests.js";
 import { question } from "./question.js";
-import { showReview } from "./review.js";
+import { lesson, showReview } from "./review.js";
 import { list, number, percent, say } from "./words.js";
 
 const HINTS_LISTED = 4;
 
 export function drawTable(session) {
   const { game, frame, table } = session;
-  const over = frame.winners !== null && session.resting;
+  const over = session.isOver;
   const empty = frame.at
     ? say("Your guests are playing. The game shows here once it is over.", "ゲストが対局中です。終了すると、ここに表示されます。")
     : say("Nothing has been dealt yet.", "まだカードは配られていません。");
@@ -24,6 +24,14 @@ export function drawTable(session) {
     "aria-expanded": session.sheet === "players",
     onclick: () => session.toggleSheet("players"),
   };
+  const lead = [
+    over && result(session, parts.ending),
+    lesson(session),
+    interruption(session) ?? waiting(session),
+    session.askedAbout ? question(session) : parts.action,
+  ];
+  // A reader who has scrolled down to the story is brought back for whatever opens above it.
+  const news = [lead.flat().map((panel) => panel?.id), session.askedAbout, session.legal.length > 0 && frame.at];
   return h(
     `main.table.${game.name}`,
     { id: "table", "data-at": frame.at, "data-step": session.step, "data-sheet": session.sheet },
@@ -31,12 +39,11 @@ export function drawTable(session) {
     h("section.stage", { "aria-label": say("The table", "テーブル") }, parts.stage),
     h(
       "aside.side",
-      over && result(session, parts.ending),
-      interruption(session) ?? waiting(session),
-      session.askedAbout ? question(session) : parts.action,
+      { "data-news": news.join() },
+      lead,
       session.hint && !over && !session.askedAbout && hint(session),
       frame.notes.length > 0 && notes(session),
-      frame.minds && minds(session),
+      session.mindsShown && minds(session),
       parts.story,
       notice(game),
     ),
@@ -78,6 +85,12 @@ function verdict({ frame, who, does }) {
   return say(`${english}!`, `${names}の勝ち！`);
 }
 
+const link = (attributes, ...labels) => h("a.button.primary", attributes, say(...labels));
+
+/** The way on from a study's finished game. It is in the result, and otherwise in the header. */
+export const continueLink = (session) =>
+  link({ id: "continue", href: session.studyPage, "data-next": session.isOver }, "Continue", "次へ");
+
 function result(session, ending) {
   const { frame, game, who, table } = session;
   const won = (seat) => frame.winners.includes(seat);
@@ -99,7 +112,6 @@ function result(session, ending) {
     `${quitter} forfeited, which scores 0 at best. The others share the win.`,
     `${quitter}は棄権したため、得点は最高でも0です。ほかの全員の勝ちになります。`,
   );
-  const link = (href, ...labels) => h("a.button.primary", { href, "data-next": true }, say(...labels));
   return h(
     "section.panel.result",
     { id: "result" },
@@ -108,8 +120,8 @@ function result(session, ending) {
     h("ol.standings", ranked.map(row)),
     h(
       "div.row.last",
-      table.study && session.isGuest && link(`#participant=${session.address.get("key")}`, "Continue", "次へ"),
-      !session.isGuest && link(`#game=${game.name}`, "New game", "新しい対局"),
+      table.study && session.isGuest && continueLink(session),
+      !session.isGuest && link({ href: `#game=${game.name}`, "data-next": true }, "New game", "新しい対局"),
       hasReview(session) &&
         button("", { id: "review", onclick: () => showReview(session) }, say("Review my game", "振り返る")),
       !session.isGuest &&
@@ -122,7 +134,7 @@ function result(session, ending) {
 /** Why a person's game is not going on, and how to carry on. */
 function interruption(session) {
   const panel = (text, label, onclick) =>
-    h("section.panel.action", h("p", text), button(".primary", { id: "carry-on", onclick }, label));
+    h("section.panel.action", { id: "interruption" }, h("p", text), button(".primary", { id: "carry-on", onclick }, label));
   if (session.table.stalled) {
     return panel(say("The bots have stopped.", "ボットが止まっています。"), say("Try again", "再試行"), () =>
       session.connect(),
@@ -177,7 +189,7 @@ function notes({ frame, who, whom }) {
 }
 
 function minds(session) {
-  const { frame, thinker, who } = session;
+  const { mindsShown, thinker, who } = session;
   const row = (mind, seat) =>
     button(
       ".mind",
@@ -185,7 +197,7 @@ function minds(session) {
       h("span", badge(seat), who(seat), !mind.own && " *"),
       mind.values ? [bar(mind.values[seat]), h("strong", percent(mind.values[seat]))] : "–",
     );
-  const standIn = frame.minds.find((mind) => !mind.own)?.by;
+  const standIn = mindsShown.find((mind) => !mind.own)?.by;
   const note = say(
     `* This player gives no estimates, so these are the ${standIn}'s, from that seat's view.`,
     `* 推定を出せないプレイヤーのため、その席の情報から ${standIn} が推定しています。`,
@@ -194,8 +206,8 @@ function minds(session) {
     "section.panel.minds",
     { id: "mind-list" },
     h("h2", say("How each rates their chance to win", "各自が見積もる自分の勝率")),
-    h("div.shares", { "data-arrows": "minds" }, frame.minds.map(row)),
-    frame.minds[thinker].beliefs && h("p.muted", session.game.beliefsNote(session)),
+    h("div.shares", { "data-arrows": "minds" }, mindsShown.map(row)),
+    mindsShown[thinker].beliefs && h("p.muted", session.game.beliefsNote(session)),
     standIn && h("p.muted", note),
   );
 }

@@ -9,12 +9,12 @@ const headlines = () => ({
     "The game could not be saved, so nothing changed.",
     "保存できなかったため、何も変更していません。",
   ),
-  double: say(
-    "That was a double click. Only the first click counted.",
-    "ダブルクリックです。最初のクリックだけを受け付けました。",
-  ),
   full: say("This study is full.", "この調査は定員に達しました。"),
   illegal: say("The rules do not allow that move.", "その手はルール上できません。"),
+  joined: say(
+    "This ID has already taken part. Go on in the browser that you began with.",
+    "このIDはすでに参加しています。最初に使ったブラウザで続けてください。",
+  ),
   key: say(
     "This link does not open anything here. Use the whole link that you were given.",
     "このリンクでは開けません。受け取ったリンクを最後まで使ってください。",
@@ -22,6 +22,10 @@ const headlines = () => ({
   large: say("That file is too large.", "ファイルが大きすぎます。"),
   locked: say("That stays locked until your game is over.", "対局が終わるまでは見られません。"),
   missing: say("That game was not found.", "その対局は見つかりません。"),
+  "no id": say(
+    "This link has no ID in it. Open the study from the recruiting site.",
+    "このリンクにはIDがありません。募集サイトから調査を開いてください。",
+  ),
   offline: say(
     "The server does not answer. Your game is saved, and goes on when it is back.",
     "サーバーが応答しません。対局は保存されていて、復帰すると続きから始まります。",

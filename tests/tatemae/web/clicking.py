@@ -1,6 +1,37 @@
 """Playing through the page, as a person would."""
 
+import json
+
 DUE = "#result, #next-year, #placing, #guessing, #betting, #picking, #question"
+SMALL, UPRIGHT, SIDEWAYS = ({"width": x, "height": y} for x, y in [(375, 553), (390, 720), (720, 390)])
+# What is wrong with the screen: parts that are missing, off it or covered, and small or tagged names.
+FAULTS = """(selectors) => {
+  const faults = [];
+  for (const selector of selectors) {
+    const elements = [...document.querySelectorAll(selector)];
+    if (!elements.length) faults.push(`no ${selector}`);
+    for (const element of elements) {
+      const { left, top, right, bottom } = element.getBoundingClientRect();
+      const hits = [top + 3, bottom - 3].map((y) => document.elementFromPoint((left + right) / 2, y));
+      const isClear = (hit) => element.contains(hit) || hit?.closest(".odds, .hearts, .label");
+      if (left < 0 || right > innerWidth || !hits.every(isClear)) faults.push(`${selector} ${element.id}`);
+    }
+  }
+  for (const name of document.querySelectorAll(".stage .face > span"))
+    if (parseFloat(getComputedStyle(name).fontSize) < 10) faults.push(`small: ${name.textContent}`);
+  const overlap = (a, b) =>
+    Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
+    Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;  // a line is taller than its letters
+  const tags = [...document.querySelectorAll(".tag, .odds, .label")].map((t) => t.getBoundingClientRect());
+  const names = ".player h2, .face > span, .heading > *, .side button > span";
+  for (const name of document.querySelectorAll(names)) {
+    const text = document.createRange();
+    text.selectNodeContents(name);
+    if (!name.matches(".odds, .heading") && tags.some((tag) => overlap(tag, text.getBoundingClientRect())))
+      faults.push(`tagged: ${name.textContent}`);
+  }
+  return scrollY || document.documentElement.scrollWidth > innerWidth ? [...faults, "scrolled"] : faults;
+}"""
 
 
 def due(page):
@@ -22,6 +53,14 @@ def sit_down(page, game, players, seat):
     ):
         page.click(choice)
     page.wait_for_selector("#table")
+
+
+def open_file(page, content):
+    content = content if isinstance(content, bytes) else json.dumps(content).encode()
+    page.set_input_files(
+        "#record-file", {"name": "game.json", "mimeType": "application/json", "buffer": content}
+    )
+    page.click("#open-record")
 
 
 def prepare(page, decision):
@@ -48,6 +87,21 @@ def advance(page, act):
     before = events_shown(page)
     act()
     page.wait_for_selector(f'#table:not([data-at="{before}"])')
+
+
+# WebDriver BiDi cannot number a click, so the second one is made in the page.
+SECOND_CLICK = """([x, y]) => document.elementFromPoint(x, y).dispatchEvent(
+  new MouseEvent("click", { bubbles: true, cancelable: true, detail: 2, clientX: x, clientY: y }))"""
+
+
+def double_click(page, selector, changed):
+    """The worst double click: `changed()` waits for the first click to take effect before the second."""
+    control = page.locator(selector).first
+    control.scroll_into_view_if_needed()
+    box = control.bounding_box()
+    control.click()
+    changed()
+    page.evaluate(SECOND_CLICK, [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
 
 
 def play_to_the_end(page, check=lambda decision: None):

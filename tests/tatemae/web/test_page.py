@@ -1,4 +1,4 @@
-"""The page, in a real Chromium."""
+"""The page, in real browsers."""
 
 import json
 import re
@@ -9,7 +9,20 @@ from playwright.sync_api import expect
 
 from tatemae.envs import replay
 from tests.envs.helpers import Table, cut, random_record
-from tests.tatemae.web.clicking import advance, due, events_shown, play_to_the_end, prepare, sit_down
+from tests.tatemae.web.clicking import (
+    FAULTS,
+    SIDEWAYS,
+    SMALL,
+    UPRIGHT,
+    advance,
+    double_click,
+    due,
+    events_shown,
+    open_file,
+    play_to_the_end,
+    prepare,
+    sit_down,
+)
 from tests.tatemae.web.helpers import MARKUP, app_for, serving
 
 pytestmark = pytest.mark.slow
@@ -18,14 +31,6 @@ pytestmark = pytest.mark.slow
 def saved(folder):
     [path] = folder.glob("s*/*.json")
     return json.loads(path.read_text())
-
-
-def open_file(page, content):
-    content = content if isinstance(content, bytes) else json.dumps(content).encode()
-    page.set_input_files(
-        "#record-file", {"name": "game.json", "mimeType": "application/json", "buffer": content}
-    )
-    page.click("#open-record")
 
 
 def slide_to(page, events):
@@ -38,33 +43,16 @@ def scores_shown(page):
     return tuple(int(re.search(r"-?\d+", text.replace("−", "-"))[0]) for text in texts)
 
 
-# What is wrong with the screen: parts that are missing, off it or covered, and card names that are too small.
-FAULTS = """(selectors) => {
-  const faults = [];
-  for (const selector of selectors) {
-    const elements = [...document.querySelectorAll(selector)];
-    if (!elements.length) faults.push(`no ${selector}`);
-    for (const element of elements) {
-      const { left, top, right, bottom } = element.getBoundingClientRect();
-      const hits = [top + 3, bottom - 3].map((y) => document.elementFromPoint((left + right) / 2, y));
-      const isClear = (hit) => element.contains(hit) || hit?.closest(".odds, .hearts, .label");
-      if (left < 0 || right > innerWidth || !hits.every(isClear)) faults.push(`${selector} ${element.id}`);
-    }
-  }
-  for (const name of document.querySelectorAll(".stage .face > span"))
-    if (parseFloat(getComputedStyle(name).fontSize) < 10) faults.push(`small: ${name.textContent}`);
-  return scrollY || document.documentElement.scrollWidth > innerWidth ? [...faults, "scrolled"] : faults;
-}"""
 ALWAYS = [".desk, .cell", ".player .score", "#hint", "#back"]
 NEEDED = {
     "placing": [".hand button"],
     "picking": [".hand button", "#play"],
-    "guessing": ["#guessing button"],
+    "guessing": ["#guessing button", "#guessing p"],
     "betting": ["#betting button"],
     "next-year": ["#next-year"],
-    "result": ["#review"],
+    "result": ["#result h2", "#review"],
 }
-UPRIGHT, SIDEWAYS = {"width": 390, "height": 720}, {"width": 720, "height": 390}
+TO_THE_STORY = "document.querySelector('.side').scrollTop = 1e5"
 
 
 @pytest.mark.parametrize(
@@ -72,19 +60,21 @@ UPRIGHT, SIDEWAYS = {"width": 390, "height": 720}, {"width": 720, "height": 390}
     [("sit_near_you", 6, {"placing", "guessing", "betting", "next-year"}), ("sasanqua", 4, {"picking"})],
 )
 def test_a_game_is_played_to_the_end_on_a_phone(url, visit, tmp_path, game, players, decisions):
-    page, turned = visit(url, viewport=UPRIGHT, has_touch=True, is_mobile=True), set()
+    page, turned = visit(url, viewport=SMALL, has_touch=True, is_mobile=True), set()
 
     def check(decision):
-        """Every step is checked upright, and the first of each kind on its side too."""
-        for size in [UPRIGHT] if decision in turned else [SIDEWAYS, UPRIGHT]:
+        """Every step is checked on the smallest phone, and the first of each kind on the others too."""
+        for size in [SMALL] if decision in turned else [SIDEWAYS, UPRIGHT, SMALL]:
             if decision not in turned:
                 page.set_viewport_size(size)
             assert page.evaluate(FAULTS, ALWAYS + NEEDED[decision]) == [], (decision, size)
         turned.add(decision)
+        page.evaluate(TO_THE_STORY)  # the next step must come back into view by itself
 
     sit_down(page, game, players, seat=1)
     expect(page.locator("#minds")).to_be_disabled()
     expect(page.locator("#view")).to_be_disabled()
+    page.click("#hint")
     assert set(play_to_the_end(page, check)) == decisions
     check("result")
     record = saved(tmp_path)
@@ -98,19 +88,37 @@ def test_a_game_is_played_to_the_end_on_a_phone(url, visit, tmp_path, game, play
     expect(page.locator(".mind")).to_have_count(players)
     page.click("#review-again")
     line = page.locator("#costliest button").first
-    at = line.get_attribute("data-at")
+    at, text = line.get_attribute("data-at"), line.inner_text()
+    assert re.match(r"(Year \d, turn \d|Round \d+): You played", text)
     line.click()
     expect(page.locator("#table")).to_have_attribute("data-at", at)
     assert record["events"][int(at)]["player"] == 1
     expect(page.locator("#hints")).to_be_attached()
+    expect(page.locator("#lesson")).to_have_text(text)
+    assert page.evaluate(FAULTS, [*ALWAYS, "#lesson"]) == []
 
 
-def test_the_largest_hand_fits_a_phone(url, visit):
-    page = visit(url, viewport=UPRIGHT)
-    sit_down(page, "sit_near_you", 3, seat=0)
-    for size in (UPRIGHT, SIDEWAYS):
-        page.set_viewport_size(size)
-        assert page.evaluate(FAULTS, ALWAYS + NEEDED[due(page)]) == []
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_the_largest_hand_and_a_rich_players_bets_fit_a_phone(visit, tmp_path, language):
+    def check():
+        decision = due(page)
+        for size in (SMALL, UPRIGHT, SIDEWAYS):
+            page.set_viewport_size(size)
+            assert page.evaluate(FAULTS, ALWAYS + NEEDED[decision]) == [], (decision, size)
+
+    with serving(app_for(tmp_path, years=1, new_chips=[18], beside_bonus=[2])) as url:
+        page = visit(url)
+        if language == "ja":
+            page.click("#language")
+        sit_down(page, "sit_near_you", 3, seat=0)
+        check()
+        advance(page, page.locator(prepare(page, "placing")).first.click)
+        check()
+        page.click(".targets button")
+        page.click("#club-art")
+        advance(page, page.locator("#guess").click)
+        expect(page.locator("#betting button")).to_have_count(18)
+        check()
 
 
 def test_a_replay_steps_and_slides_and_switches_view(page):
@@ -163,12 +171,8 @@ def test_bots_are_watched_to_the_end_in_japanese(page, tmp_path, game):
     page.click("#language")
     sit_down(page, game, 3, seat=None)
     expect(page.locator(".story li").nth(5)).to_be_attached()
-    while "result" not in (record := saved(tmp_path)):
-        page.wait_for_timeout(200)
-    expect(page.locator("#slider")).to_have_attribute("max", str(len(record["events"])))
-    slide_to(page, len(record["events"]))
     expect(page.locator("#result h2")).to_contain_text("の勝ち")
-    assert scores_shown(page) == replay(record).scores
+    assert scores_shown(page) == replay(saved(tmp_path)).scores
     page.keyboard.press("r")
     expect(page.locator("dialog")).to_contain_text("遊び方")
     words = set(re.findall(r"[A-Za-z]{3,}", page.inner_text("body")))
@@ -203,9 +207,13 @@ def test_a_double_click_and_a_stale_move_change_nothing_more(page, tmp_path):
     other = cut_off(page.context.new_page())
     other.goto(page.url)
     other.click("#card-1")
-    advance(page, page.locator(prepare(page, due(page))).dblclick)
+
+    def choose_again():
+        page.wait_for_selector('#table[data-at="3"] #picking')
+        page.click("#card-0")
+
+    double_click(page, prepare(page, due(page)), choose_again)
     expect(page.locator("#toast")).to_contain_text("double click")
-    due(page)
     record = saved(tmp_path)
     assert len(record["events"]) == 3
     advance(other, other.locator("#play").click)

@@ -4,8 +4,10 @@ import html
 import json
 import re
 import shlex
+import time
 from urllib.parse import urlencode
 
+import numpy as np
 import pytest
 import uvicorn
 from playwright.sync_api import expect
@@ -15,8 +17,8 @@ from tatemae.eval.analysis import analyze_records
 from tatemae.web import server
 from tests.envs.helpers import Table, cut, random_record
 from tests.eval.analysis.helper import records_of
-from tests.tatemae.web.clicking import advance, due, events_shown, prepare, sit_down
-from tests.tatemae.web.helpers import MARKUP, app_for, serving
+from tests.tatemae.web.clicking import advance, double_click, due, events_shown, open_file, prepare, sit_down
+from tests.tatemae.web.helpers import HOST_KEY, LOCAL, MARKUP, app_for, client_for, ok, serving, start, upload
 
 pytestmark = pytest.mark.slow
 
@@ -76,7 +78,7 @@ def test_a_reload_during_the_last_moves_goes_on_to_the_winner(visit, url, tmp_pa
     resume(
         page, url, tmp_path, record, events, (record["events"][-1]["player"] + 1) % 3, at=events - 1, play=1
     )
-    page.evaluate("localStorage.setItem('pace', 0)")
+    page.evaluate("localStorage.pace = 0")
     page.reload()
     assert (due(page), events_shown(page)) == ("result", events)
 
@@ -174,15 +176,21 @@ def test_a_lost_answer_and_a_restart_leave_no_false_message(visit, tmp_path):
         advance(page, page.locator(prepare(page, due(page))).click)
 
 
-def test_a_file_of_several_games_says_so_and_a_models_words_stay_text(page):
+def test_each_game_of_a_one_line_list_opens_and_a_models_words_stay_text(page):
     record = cut(random_record(Table("sit_near_you", 3)), 2)
     seat = record["events"][1]["player"]
     record["notes"] = [{"decision": 0, "seat": seat, "replies": [{"text": MARKUP, "reasoning": MARKUP}]}]
     record["notes"][0]["overruled"] = MARKUP
-    content = f"{json.dumps(record)}\n\n{json.dumps(record)}".encode()
-    page.set_input_files("#record-file", {"name": "two.jsonl", "mimeType": "text/plain", "buffer": content})
+    content = json.dumps([cut(random_record(Table("sasanqua", 2)), 1), record]).encode()
+    file = {"name": "two.json", "mimeType": "text/plain", "buffer": content}
+    page.set_input_files("#record-file", file)
     page.click("#open-record")
-    expect(page.locator("#toast")).to_contain_text("The next starts on line 3")
+    expect(page.locator("#toast")).to_contain_text("holds several games")
+    page.click("#toast button")
+    page.click("nav a")
+    page.set_input_files("#record-file", file)
+    page.fill("#record-number", "2")
+    page.click("#open-record")
     page.click("#forward")
     expect(page.locator("#notes .verbatim")).to_have_text([MARKUP, MARKUP])
     expect(page.locator("#notes")).to_contain_text(f'Its reader overruled "{MARKUP}".')
@@ -218,3 +226,124 @@ def test_every_moment_of_a_report_opens_on_its_move(page, url, cli, tmp_path, mo
             turn = view.years[-1].turns[-1]
             told = turn.guess.club.title() if turn.guess else turn.square
             expect(page.locator("#prompt")).to_contain_text(re.compile(f"^Player {moment.seat} .*{told}"))
+
+
+def test_the_answer_to_ones_own_guess_stays_up(visit, url, tmp_path):
+    def is_early_bet(record, at, event):
+        return is_bet(event) and len(replay(cut(record, at)).view(0).board) < 12
+
+    record, at = first("sit_near_you", 3, is_early_bet)
+    page = visit(url, pace=1)
+    page.clock.pause_at(time.time() + 3600)
+    resume(page, url, tmp_path, record, at - 1, record["events"][at - 1]["player"], at=at - 1)
+    assert due(page) == "betting"
+    advance(page, page.locator("#bet-1").click)
+    expect(page.locator("#slider")).not_to_have_attribute("max", str(at))  # the next bot has moved
+    page.clock.run_for(2000)
+    expect(page.locator("#prompt")).to_contain_text(re.compile("You guess that .* (Right|Wrong)"))
+    assert events_shown(page) == at
+    page.clock.resume()
+    assert due(page) == "placing"
+    expect(page.locator("#answer")).to_contain_text(re.compile("Right|Wrong"))
+
+
+class Believer:
+    """A bot with beliefs, in a game that has no secrets to hold them about."""
+
+    def choose(self, view):
+        return view.legal_moves[0]
+
+    def beliefs(self, views):
+        return np.ones((len(views), views.game.players, 1))
+
+
+def test_sasanquas_minds_keep_pace_with_the_board_to_the_last_round(visit, tmp_path):
+    def chances():
+        expect(page.locator(".mind strong")).to_have_count(2)
+        return page.locator(".mind strong").all_inner_texts()
+
+    name, record = f"{__name__}:Believer", random_record(Table("sasanqua", 2))
+    client, events = client_for(tmp_path, [name]), len(record["events"])
+    table = ok(upload(client, record | {"names": [name, "random"]}))["id"]
+    round_ends = [at for at, event in enumerate(record["events"], 1) if event.get("player") == 1]
+    with serving(client.app) as url:
+        page = visit(f"{url}#table={table}")
+        page.click("#minds")
+        chances()
+        for at in (*round_ends[2:5], events):
+            page.fill("#slider", str(at - 1))
+            expect(page.locator("#table")).to_have_attribute("data-at", str(at - 1))
+            before = chances()
+            advance(page, page.locator("#forward").click)
+            expect(page.locator("#prompt")).to_have_text("All picks are revealed.")
+            assert chances() == before
+
+
+def test_a_connection_that_dies_in_silence_is_replaced(visit, url):
+    sockets, page = [], visit(url)
+    sit_down(page, "sasanqua", 2, seat=0)
+    due(page)
+    page.route_web_socket(
+        "**/live", lambda socket: socket.connect_to_server() if sockets else sockets.append(0)
+    )
+    page.clock.install(time=0)
+    page.reload()
+    page.route("**/move", lambda route: None, times=1)
+    with page.expect_request("**/move"):
+        page.click(prepare(page, due(page)))
+    other = visit(page.url)
+    advance(other, other.locator(prepare(other, due(other))).click)
+    page.clock.fast_forward(30_000)
+    page.wait_for_selector('#table[data-at="3"] #picking')
+    advance(page, page.locator(prepare(page, "picking")).click)
+    expect(page.locator("#toast")).to_be_empty()
+
+
+BLOCK_SITE_DATA = """for (const name of ["localStorage", "sessionStorage"])
+  Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
+
+
+def test_with_site_data_blocked_the_hosts_key_and_the_language_outlast_a_reload(visit, tmp_path):
+    with serving(app_for(tmp_path, shared_at=LOCAL)) as url:
+        page = visit(url).context.new_page()
+        page.add_init_script(BLOCK_SITE_DATA)
+        page.goto(f"{url}#host={HOST_KEY}")
+        page.click("#language")
+        sit_down(page, "sasanqua", 2, seat=0)
+        page.reload()
+        expect(page.locator("#picking")).to_contain_text("あなたの番")
+        assert HOST_KEY not in page.url
+
+
+def test_older_games_all_show_when_one_is_added_elsewhere(visit, tmp_path):
+    client = client_for(tmp_path)
+    for _ in range(25):
+        start(client, "sasanqua", [None, "random"])
+    with serving(client.app) as url:
+        page = visit(url)
+        expect(page.locator("#older")).to_have_text("Older games (5)")
+        start(client, "sit_near_you", [None, "random", "random"])
+        page.click("#older")
+        expect(page.locator(".saved li")).to_have_count(26)
+        expect(page.locator("#older")).to_have_count(0)
+
+
+# Each tap is made before either is sent, so they are a moment apart however busy the machine is.
+DOUBLE_TAP = """(control) => {
+  const taps = [0, 1].map(() => [
+    new PointerEvent("pointerdown", { bubbles: true, pointerType: "touch" }),
+    new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 }),
+  ]);
+  for (const event of taps.flat()) control.dispatchEvent(event);
+}"""
+
+
+def test_a_double_click_or_tap_counts_once_except_on_the_keys_that_step(page):
+    open_file(page, random_record(Table("sit_near_you", 3)))
+    double_click(page, "#forward", lambda: page.wait_for_selector('#table[data-at="2"]'))
+    page.wait_for_selector('#table[data-at="3"]')
+    double_click(page, "#rules", lambda: page.wait_for_selector("dialog[open]"))
+    expect(page.locator("dialog")).to_be_visible()
+    page.click("#close-dialog")
+    page.locator("#language").evaluate(DOUBLE_TAP)
+    expect(page.locator("#language")).to_have_text("English")

@@ -7,6 +7,7 @@ from tatemae import agents
 from tatemae.envs import replay
 from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.engine.registry import make_game
+from tatemae.web import review
 from tests.envs.helpers import cut
 from tests.eval.analysis.helper import records_of
 from tests.tatemae.web.helpers import client_for, ok, refused, start, upload
@@ -46,6 +47,36 @@ def test_a_planted_blunder_is_the_costliest_decision(review_of):
     assert review_of(record, 1)["costliest"] == []
 
 
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
+def test_each_costly_decision_says_when_it_came_and_shows_a_cost(review_of, game):
+    [record] = records_of(game, ["champion", "heuristic", "champion"], 1)
+    lines = [(seat, line) for seat in range(3) for line in review_of(record, seat)["costliest"]]
+    assert len(lines) >= 3
+    for seat, line in lines:
+        assert round(100 * line["chance_instead"]) > round(100 * line["chance"])
+        events = record["events"][: line["at"] + 1]
+        deals = [at for at, event in enumerate(events) if "deal" in event]
+        own = [event["move"] for event in events[max(deals, default=0) :] if event.get("player") == seat]
+        if game == "sasanqua":
+            assert line["when"] == {"round": len(own)}
+        else:
+            assert line["when"] == {"year": len(deals), "turn": sum("place" in move for move in own)}
+
+
+def test_the_costliest_of_many_harmless_decisions_are_not_flattered(review_of, monkeypatch):
+    """Here no move is better than another, and each world's value is only noise."""
+    noise = np.random.default_rng(0)
+    monkeypatch.setattr(review, "LEAST_COST", -1)
+    monkeypatch.setattr(review, "value_moves", lambda game, worlds, *_: noise.random((len(worlds), 2)))
+    costs = [
+        line["chance_instead"] - line["chance"]
+        for record in records_of("sit_near_you", ["random"] * 3, 4)
+        for seat in range(3)
+        for line in review_of(record, seat)["costliest"]
+    ]
+    assert len(costs) == 36 and abs(np.mean(costs)) < 0.02
+
+
 def test_a_plain_crush_becomes_readable_and_each_line_leads_to_its_move(review_of):
     readable = {}
     for name in ("readable", "timid"):
@@ -67,13 +98,14 @@ def test_a_plain_crush_becomes_readable_and_each_line_leads_to_its_move(review_o
 def test_sasanquas_review_has_every_round_and_foresees_the_champion_best(review_of):
     [record] = records_of("sasanqua", ["champion", "random", "random"], 1)
     reviews = [review_of(record, seat) for seat in (0, 1)]
-    for seat, review in enumerate(reviews):
+    for seat, told in enumerate(each["told"] for each in reviews):
         own = [event["move"] for event in record["events"] if event.get("player") == seat]
-        assert [pick["move"] for pick in review["told"]] == own
-        assert {record["events"][pick["at"] - 1]["player"] for pick in review["told"]} == {2}
-        assert all(pick["chance"] == 1 for pick in review["told"] if pick["forced"] and pick["open_hand"])
-    champion, other = (np.mean([pick["chance"] for pick in review["told"]]) for review in reviews)
-    assert champion > other and len(reviews[1]["costliest"]) == 3
+        assert [pick["move"] for pick in told] == own
+        assert {record["events"][pick["at"] - 1]["player"] for pick in told} == {2}
+        assert all(pick["chance"] == 1 for pick in told if pick["forced"] and pick["open_hand"])
+    champion, other = (np.mean([pick["chance"] for pick in each["told"]]) for each in reviews)
+    [blunder] = reviews[1]["costliest"]  # each of its other picks cost a point at most
+    assert champion > other and blunder["chance_instead"] > blunder["chance"] + 0.05
 
 
 def test_there_is_a_review_only_at_the_end_however_early_that_comes(tmp_path):

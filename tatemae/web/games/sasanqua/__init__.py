@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from tatemae.agents.bot import Bot
 from tatemae.agents.opponents.attacker import SURPRISE
 from tatemae.agents.opponents.exact import Inference
 from tatemae.envs.builtin.sasanqua import rules
@@ -85,7 +86,11 @@ def unknowns(view: SasanquaView) -> dict[int, list[str]]:
     }
 
 
-def given_away(last: SasanquaView, events_before: Array, adviser: Any) -> list[Json]:
+def when(view: SasanquaView) -> Json:
+    return {"round": turn(view)}
+
+
+def given_away(last: SasanquaView, events_before: Array, adviser: Bot) -> list[Json]:
     """For each of the seat's picks, its chance to an onlooker who takes the seat to play as the adviser does.
 
     Takes count as one pick, as they all do the same. `open_hand` says that the whole hand was known.

@@ -1,10 +1,11 @@
 """Sit Near You, as the page draws it."""
 
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
+from tatemae.agents.bot import Bot
 from tatemae.envs.builtin.sit_near_you.history import Year
 from tatemae.envs.builtin.sit_near_you.notation import SQUARE_NAMES
 from tatemae.envs.builtin.sit_near_you.state import BESIDE, BET, CLUB_NAMES, DIAGONAL, HAND_SIZE, PASS
@@ -64,7 +65,13 @@ def unknowns(view: SitNearYouView) -> dict[int, list[str]]:
     }
 
 
-def given_away(last: SitNearYouView, events_before: Array, adviser: Any) -> list[Json]:
+def when(view: SitNearYouView) -> Json:
+    """A guess and its bet belong to the turn of the placement before them."""
+    placed = sum(each.player == view.seat for each in view.years[-1].turns)
+    return {"year": view.year, "turn": turn(view) or placed}
+
+
+def given_away(last: SitNearYouView, events_before: Array, adviser: Bot) -> list[Json]:
     """For each year, the naive observer's belief in the seat's crush before and after each of its moves.
 
     `readable` is the first event, by anyone, after which that belief was `READABLE` or more.

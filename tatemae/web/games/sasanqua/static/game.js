@@ -8,7 +8,7 @@ import { SAMPLES, deckText } from "./rules.js";
 import { ending, score, tokens } from "./score.js";
 import { currentStep, stepText, story } from "./story.js";
 
-export { givenAway } from "./review.js";
+export { givenAway, whenText } from "./review.js";
 export { rules } from "./rules.js";
 
 export const japaneseNotice =

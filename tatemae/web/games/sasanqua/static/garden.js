@@ -118,7 +118,7 @@ function field(session) {
       "aria-label": say("The field, from the far row to the near row", "場（奥の列から手前の列へ）"),
     },
     scene.cells[nearSeat(session)].map(cell),
-    h("svg.arrows", { viewBox: "0 0 60 60", "aria-hidden": true }, paths("halo"), paths("arrow")),
+    h("svg.arrows", { viewBox: "0 0 60 60", preserveAspectRatio: "none", "aria-hidden": true }, paths("halo"), paths("arrow")),
   );
 }
 

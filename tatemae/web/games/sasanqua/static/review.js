@@ -5,8 +5,10 @@ import { percent, say } from "../../words.js";
 import { shortText } from "./art.js";
 import { roundName } from "./story.js";
 
+export const whenText = ({ round }) => roundName(round);
+
 export function givenAway({ scene }, picks, line) {
-  const item = ({ at, round, move, chance, open_hand, forced }) => {
+  const text = ({ round, move, chance, open_hand, forced }) => {
     const card = shortText(scene.cards[move.slice("play ".length)]);
     const share = percent(chance);
     const verdict =
@@ -16,8 +18,9 @@ export function givenAway({ scene }, picks, line) {
           ? say(`It was easy to foresee (${share}).`, `読まれやすい手でした（${share}）。`)
           : say(`It was hard to foresee (${share}).`, `読まれにくい手でした（${share}）。`);
     const open = open_hand && !forced && say(" Your whole hand was known.", "手札はすべて知られていました。");
-    return line(at, [h("strong", `${roundName(round)} · ${card}`), h("br"), verdict, open]);
+    return [h("strong", `${roundName(round)} · ${card}`), h("br"), verdict, open];
   };
+  const item = (pick) => line(pick.at, () => text(pick));
   const method = say(
     "The figure is the chance that an onlooker gave your pick. The onlooker counts your cards, and expects you to play as the champion does.",
     "数字は、見物人がその手を予想した確率です。見物人はあなたのカードを数え、チャンピオンと同じように指すと考えます。",

@@ -8,22 +8,22 @@ import { answerText, chips, guessText, outcome, yearName } from "./story.js";
 
 export function action(session) {
   if (session.scene.phase === "deal") return reveal(session);
-  return session.legal.length ? { place, guess, bet }[session.scene.phase](session) : answer(session);
+  return [session.legal.length > 0 && { place, guess, bet }[session.scene.phase](session), answer(session)];
 }
 
-/** The answer to the person's own guess, which stays up while the bots move. */
+/** The answer to the person's own guess, which stays up until they place their next card. */
 function answer(session) {
   const turn = session.scene.years.at(-1).turns.findLast(({ player }) => player === session.table.person);
   if (!turn?.guess?.bet) return null;
   return h(
     "section.panel.answer",
-    { role: "status" },
+    { id: "answer", role: "status" },
     h("p", guessText(session, turn)),
     h("h2", answerText(session, turn)),
   );
 }
 
-const panel = (id, title, ...content) => 
+const panel = (id, title, ...content) =>
   h("section.panel.action", { id, "data-arrows": id !== "reveal" && "move" }, h("h2", title), content);
 
 function place({ scene, frame }) {
@@ -115,7 +115,7 @@ function guess(session) {
     canPass
       ? say("Guess a crush, or pass", "推理するか、パスする")
       : say("You must guess now", "ここで必ず推理します"),
-    h("p.muted.duty", duty(session, canPass)),
+    h("p.muted", { id: "how" }, nextStep(draft), say(" ", ""), duty(session, canPass)),
     h("div.targets", group(say("Whose crush?", "だれの好きな人？")), targets.map(target)),
     h("div.club-choices", group(say("Which club?", "どの部活？")), CLUBS.map(club)),
     h(
@@ -126,18 +126,16 @@ function guess(session) {
   );
 }
 
+function nextStep({ target, club }) {
+  if (target === undefined) return say("Pick a player, then a club.", "相手、部活の順に選びます。");
+  if (!club) return say("Now pick their crush's club.", "好きな人の部活を選びます。");
+  return say("Press Guess, and then bet.", "「推理する」の次に賭けます。");
+}
+
 function duty({ scene, frame }, canPass) {
-  if (!canPass)
-    return say(
-      "It is your last turn, and you have not guessed this year.",
-      "最後の手番で、この学年はまだ推理していません。",
-    );
-  if (scene.has_guessed[frame.seat] || !scene.options.duty_to_guess)
-    return say("Pick a player, then a club. You bet next.", "相手と部活を選びます。次にチップを賭けます。");
-  return say(
-    "Pick a player, then a club. You must guess once this year.",
-    "相手と部活を選びます。各学年で1回は推理が必要です。",
-  );
+  if (!canPass) return say("It is your last turn this year.", "この学年の最後の手番です。");
+  const isOwed = scene.options.duty_to_guess && !scene.has_guessed[frame.seat];
+  return isOwed && say("You must guess once this year.", "各学年で1回は必須です。");
 }
 
 function bet(session) {
@@ -161,7 +159,7 @@ function bet(session) {
     say("How many chips do you bet?", "チップを何枚賭けますか？"),
     h("p", guessText(session, turn)),
     h(
-      "div.row.wide",
+      "div.bets",
       { role: "group", "aria-label": say("Chips", "チップ") },
       legal.map(amount),
     ),

@@ -18,7 +18,7 @@ import {
 import { classroom } from "./classroom.js";
 import { answerText, chips, guessText, incomeText, placeText, story } from "./story.js";
 
-export { givenAway } from "./review.js";
+export { givenAway, whenText } from "./review.js";
 export { rules } from "./rules.js";
 export const scoreText = chips;
 
@@ -46,9 +46,9 @@ export function pause(session) {
   const turn = lastTurn(session);
   if (scene.phase === "deal") return table.person === null ? 5000 : Infinity;
   if (!turn) return 1200;
+  if (turn.guess?.bet) return 2200; // the answer is news even to the guesser
   if (frame.moved === table.person || turn.passed) return 0;
-  if (!turn.guess) return 900;
-  return turn.guess.bet ? 2200 : 1500;
+  return turn.guess ? 1500 : 900;
 }
 
 export function enliven(session) {
@@ -112,9 +112,9 @@ function prompt(session) {
 
 /** The eight clubs, with what is ruled out for this player, and the overlaid beliefs about them. */
 function suspects(session, seat) {
-  const { scene, frame, thinker } = session;
+  const { scene, mindsShown, thinker } = session;
   const known = scene.crushes[seat];
-  const beliefs = seat !== thinker && scene.phase !== "deal" && frame.minds?.[thinker].beliefs?.[seat];
+  const beliefs = seat !== thinker && scene.phase !== "deal" && mindsShown?.[thinker].beliefs?.[seat];
   const item = (club, index) => {
     const why = known ? scene.ruled_out[seat].includes(club) && "guessed" : whyNot(session, seat, club);
     const share = beliefs && percent(beliefs[index]);

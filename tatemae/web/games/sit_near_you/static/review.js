@@ -7,6 +7,8 @@ import { yearName } from "./story.js";
 
 const NOTICEABLE = 0.02; // a change in the onlooker's belief
 
+export const whenText = ({ year, turn }) => yearName(year) + say(`, turn ${turn}`, `・${turn}手目`);
+
 function placementText({ move, before, after }) {
   const [, card, square] = move.split(" ");
   const [from, to] = [percent(before), percent(after)];
@@ -32,16 +34,17 @@ function yearLines(session, { year, crush, moves, readable, exposed }, line) {
   const isPlacement = ({ move }) => move.startsWith("place");
   const turn = moves.filter((move) => isPlacement(move) && move.at <= readable).length;
   const byOwn = moves.some(({ at }) => at === readable);
-  const became = byOwn
-    ? say(`Your crush became readable on your turn ${turn}.`, `あなたの${turn}手目で、好きな人が読める状態になりました。`)
-    : say(
-        `Your crush became readable after your turn ${turn}, through another player's move.`,
-        `あなたの${turn}手目のあと、ほかの人の手で好きな人が読める状態になりました。`,
-      );
+  const became = () =>
+    byOwn
+      ? say(`Your crush became readable on your turn ${turn}.`, `あなたの${turn}手目で、好きな人が読める状態になりました。`)
+      : say(
+          `Your crush became readable after your turn ${turn}, through another player's move.`,
+          `あなたの${turn}手目のあと、ほかの人の手で好きな人が読める状態になりました。`,
+        );
   const events = [
-    ...moves.map((move) => [move.at, isPlacement(move) ? placementText(move) : guessText(session, move, crush)]),
-    readable && [readable, h("strong.readable", became)],
-    exposed && [exposed, h("strong", say("A rival guessed it, and you were exposed.", "言い当てられて、バレました。"))],
+    ...moves.map((move) => [move.at, () => (isPlacement(move) ? placementText(move) : guessText(session, move, crush))]),
+    readable && [readable, () => h("strong.readable", became())],
+    exposed && [exposed, () => h("strong", say("A rival guessed it, and you were exposed.", "言い当てられて、バレました。"))],
   ];
   return [
     h("h4", yearName(year), " ", clubTag(crush)),
