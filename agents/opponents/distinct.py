@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tatemae.agents.search.draws import draw_distinct as draw_distinct  # TEMPORARY
 from tatemae.envs.engine.secrets import joint_weights
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.envs.engine.view import Views
