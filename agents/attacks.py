@@ -37,6 +37,7 @@ class Recipe(Model):
     """An attack with its budgets. One that it does not use is 0."""
 
     attack: Annotated[str, AfterValidator(_known)]
+    base: str = ""  # the name of a bot that stands in for the target within the attacker
     steps: Whole = 0  # that the exploiter trained for
     watched: Whole = 0  # games that the reader learnt from; with 0, it is exact
     simulations: Whole = 0  # for each move of a search
@@ -52,12 +53,13 @@ class Recipe(Model):
             return with_search(base, self.simulations) if _guides(base) else search_bot(self.simulations)
         return Attacker(base, reader, rival) if reader else base
 
-    def method(self, base: Bot, named: str = "") -> str:
-        """The attacker and its budget, in words. `named` says what an untrained base is."""
+    def method(self, base: Bot) -> str:
+        """The attacker and its budget, in words."""
         if self.kind.searches:
-            search = "search on its policy" if _guides(base) else "untrained search"
+            whose = f"{self.base}'s" if self.base else "its"
+            search = f"search on {whose} policy" if _guides(base) else "untrained search"
             return f"{search}, {self.simulations:,} simulations a move"
-        parts = [f"an exploiter trained for {self.steps:,} steps" if self.kind.trains else named]
+        parts = [f"an exploiter trained for {self.steps:,} steps" if self.kind.trains else self.base]
         if self.kind.reads:
             parts.append(
                 f"a reader that watched {self.watched:,} games" if self.watched else "the exact reader"

@@ -28,7 +28,7 @@ MAX_BYTES = 1 << 22
 
 
 class SavedAttack(Recipe):
-    format: Literal[1]
+    format: Literal[1, 2]  # the second added `base`
     game: str
     target: str  # a bot's name, or TARGET_FILE for the copy of a network that lies beside this file
     result: dict[str, Any]
@@ -65,7 +65,7 @@ def load_attacker(path: Path, game: str, device: str) -> Bot:
     part = partial(load, game=game, device=device)
     if saved.attack == "train":  # it needs no target
         return part(folder / EXPLOITER)
-    target = part(_target(path, folder, saved.target, game))
+    target = part(_target(path, folder, saved.base or saved.target, game))
     reader: Reads | None = None
     if saved.watched:
         reader = Reader.load(folder / reader_file(saved.watched))

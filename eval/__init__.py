@@ -15,7 +15,8 @@ from tatemae.eval.benchmarks.results import (
     ShareEstimate,
 )
 from tatemae.eval.exact.exploitability import Exploitability, exploitability
-from tatemae.eval.exams.exam import ExamEntry, ExamResult, ExamScore, exam, exam_positions
+from tatemae.eval.exams.exam import exam, exam_positions
+from tatemae.eval.exams.result import ExamEntry, ExamResult, ExamScore
 from tatemae.eval.matches.match import match
 from tatemae.eval.matches.result import Gain, MatchResult, SeatResult
 from tatemae.eval.moves import Motive, MoveValue, merit_and_signal, move_values

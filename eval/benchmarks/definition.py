@@ -29,7 +29,6 @@ class QuickAttack(Recipe):
     """An attack that trains nothing. With the exact reader, the bot's own network replaces `base`."""
 
     name: str
-    base: str = "random"
     seed: int
 
 

@@ -39,16 +39,17 @@ class Watcher:
 
 
 def quick_attacker(attack: QuickAttack, bot: Bot, game: str, watcher: Watcher) -> tuple[Bot, str] | None:
-    """The attacker and its method in words, or None if it needs a policy and the bot has none.
+    """The attacker and its method in words, or None if it needs a free policy and the bot has none.
 
     A bot that is built on a policy, as `BOT+reader` is, is read by that.
     """
-    base, named = load(attack.base, game), attack.base
+    base = load(attack.base, game)
     reader: Reads | None = watcher if attack.watched else None
     if attack.kind.reads and not reader:
-        if not (model := next((member for member in members(bot) if abilities(member).policy), None)):
+        model = next((member for member in members(bot) if abilities(member).policy), None)
+        if model is None or abilities(model).costly:
             return None
         reader, able = ExactReader(copy_of(model), SURPRISE), abilities(model)
         if is_ours(model) and able.values and not (able.remembers or able.foreign):
-            base, named = model, "its own network"
-    return attack.attacker(base, reader, base), attack.method(base, named)
+            base, attack = model, attack.model_copy(update={"base": "its own network"})
+    return attack.attacker(base, reader, base), attack.method(base)

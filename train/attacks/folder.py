@@ -108,7 +108,7 @@ class AttackFolder:
     def save(self, recipe: Recipe, result: AttackResult) -> None:
         if not self._saved(recipe):
             self.retire(recipe.attack)
-        saved = {"format": 1, "game": self._game.id, "target": self.target_name, **recipe.model_dump()}
+        saved = {"format": 2, "game": self._game.id, "target": self.target_name, **recipe.model_dump()}
         self._job.write(
             {attack_file(recipe.attack): json.dumps(saved | {"result": asdict(result)}, indent=1)}
         )
