@@ -104,7 +104,7 @@ def abilities(bot: Any) -> Abilities:
         return Abilities()
     if not is_ours(bot):
         return inspect_object(bot)
-    own, bases = _declared(bot), [abilities(base) for base in _bases(bot)]
+    own, bases = bot._abilities, [abilities(base) for base in bot._bases]
     return own._replace(
         remembers=own.remembers or own.learns or any(base.remembers for base in bases),
         # An attacker that asks a user's bot about imagined games must not forfeit for that bot's faults.
@@ -125,7 +125,8 @@ def inspect_object(thing: Any) -> Abilities:
         raise InputError(f"{type(thing).__name__}.keeps_nothing must be True or False, not {brief(promise)}")
     learns_one, learns_many = has("begin_series", "end_game"), has("begin_series_batch", "end_game_batch")
     remembers = learns_one or learns_many or not promise
-    inherited = _declared(thing) if isinstance(thing, Bot) else Abilities()  # as by a subclass of TextBot
+    inherited = thing._abilities if isinstance(thing, Bot) else Abilities()  # as by a subclass of TextBot
+    held = [part for part in getattr(thing, "__dict__", {}).values() if isinstance(part, Bot)]
     return inherited._replace(
         policy=has("policy"),
         values=has("values"),
@@ -135,39 +136,13 @@ def inspect_object(thing: Any) -> Abilities:
         learns=learns_one or learns_many,
         one_series=remembers and not learns_many and (learns_one or not has("choose_batch")),
         foreign=True,
+        costly=inherited.costly or any(each._abilities.costly for part in held for each in members(part)),
     )
-
-
-def _declared(bot: Any) -> Abilities:
-    """TEMPORARY, until every bot declares."""
-    own: Abilities = getattr(bot, "_abilities", Bot._abilities)
-    if own is not Bot._abilities:
-        return own
-    has = {name: callable(getattr(bot, name, None)) for name in ("policy", "values", "beliefs")}
-    ask = getattr(bot, "_ask", None)
-    return Abilities(
-        **has,
-        remembers=ask is not None and inspect_object(ask).remembers,
-        learns=hasattr(bot, "end_game_batch"),
-        needs_series=getattr(bot, "_learner", 0) is None,
-        costly=hasattr(type(bot), "_take_counts"),
-        slow=getattr(bot, "_slow", False),
-    )
-
-
-def _bases(bot: Any) -> list[Bot]:
-    """TEMPORARY, until every bot declares."""
-    if isinstance(bot, OutsideBot):
-        return []
-    if isinstance(declared := getattr(bot, "_bases", ()), tuple) and declared:
-        return list(declared)
-    found = (each for v in vars(bot).values() for each in (v if isinstance(v, list | tuple) else [v]))
-    return [each for each in found if isinstance(each, Bot)] if is_ours(bot) else []
 
 
 def members(bot: Bot) -> list[Bot]:
     """The bot and all that it is built on, each once."""
-    found = [bot, *(member for base in _bases(bot) for member in members(base))]
+    found = [bot, *(member for base in bot._bases for member in members(base))]
     return list({id(member): member for member in found}.values())
 
 

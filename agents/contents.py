@@ -52,10 +52,7 @@ class _Contents:
             ("weights", self._weights(list(filter(is_ours, parts)))),
         ]
         for member in costly_members(bot):
-            self._named += [
-                ("model", stated_fingerprint(member)),
-                ("endpoint", getattr(member, "endpoint", "")),
-            ]
+            self._named += [("model", stated_fingerprint(member)), ("endpoint", member.endpoint)]
         for part in users:
             self._named += [(f"{type(part).__name__}.{name}", own) for name, own in _attributes(part).items()]
 
@@ -137,6 +134,10 @@ class _Contents:
             yield value.spec()
         elif is_ours(value):
             yield from (type(value), self._weights([value]))
+            for member in (
+                costly_members(value) if isinstance(value, Bot) else ()
+            ):  # one that a user's bot holds
+                yield from (stated_fingerprint(member), member.endpoint)
         elif not is_generator(value):
             yield from _pickled_parts(value)
 

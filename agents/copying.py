@@ -38,7 +38,7 @@ class Copies:
     leaves no trace on the bot: it has newly seeded generators, and its own copy of every bot of a user's.
     """
 
-    def __init__(self, bot: Bot, *, private: bool = False, code: bool = False) -> None:  # TEMPORARY: code
+    def __init__(self, bot: Bot, *, private: bool = False) -> None:
         pickled = io.BytesIO()
         copier, self._private = _Copier(pickled, bot, private), private
         try:
@@ -95,8 +95,6 @@ class _Copier(pickle.Pickler):
             return False
         if isinstance(value, Bot):
             return abilities(value).remembers or (self._private and runs_users_code(value))
-        if type(value).__name__ == "Counts":  # TEMPORARY
-            return False
         own = id(value) in self._bots or is_ours(value) or is_users(type(value).__module__)
         return True if own or isinstance(value, MethodType | functools.partial) else None
 

@@ -6,7 +6,6 @@ The functions take any bot, and reach the costly ones that it is built on.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tatemae.agents.bot import Abilities, Bot, members
@@ -30,7 +29,6 @@ class Workload(NamedTuple):
     """What a bot is about to play."""
 
     tables: list[tuple[Game, int]]  # each game, and how many seats of it the bot has yet to play
-    folder: Path | None = None  # TEMPORARY
     moves: int = 0  # any more that it is to make in the first of those games, as an opponent in training
 
 
@@ -63,14 +61,13 @@ class CostlyBot(Bot):
         return ""
 
 
-def costly_members(bot: Bot) -> list[Any]:
-    return [member for member in members(bot) if hasattr(type(member), "_take_counts")]
+def costly_members(bot: Bot) -> list[CostlyBot]:
+    return [member for member in members(bot) if isinstance(member, CostlyBot)]
 
 
 def begin_run(bot: Bot, workload: Workload) -> None:
     for member in costly_members(bot):
-        if hasattr(member, "_begin_run"):
-            member._begin_run(workload)
+        member._begin_run(workload)
 
 
 def take_notes(bot: Bot) -> list[dict[str, Any] | None]:
@@ -84,7 +81,7 @@ def note_overruled(bot: Bot, views: Views, chosen: Array, played: Array) -> None
 
 
 def stated_fingerprint(bot: Bot) -> str:
-    return "".join(member._fingerprint() for member in costly_members(bot) if hasattr(member, "_fingerprint"))
+    return "".join(member._fingerprint() for member in costly_members(bot))
 
 
 def take_counts(bots: Iterable[tuple[str, Bot]]) -> Totals:

@@ -210,18 +210,3 @@ def series_of(views: Views) -> Array:
         views: As `choose_batch` or `end_game_batch` was given them. Outside a series, all are of number 0.
     """
     return views.series if isinstance(views, SeriesViews) else np.zeros(len(views), np.int64)
-
-
-# TEMPORARY, until their callers have moved.
-BATCH_HOOKS = ("begin_series_batch", "end_game_batch")
-
-
-def has_hooks(bot: Any, hooks: Sequence[str] = ("begin_series", "end_game", *BATCH_HOOKS)) -> bool:
-    return any(callable(getattr(bot, hook, None)) for hook in hooks)
-
-
-def keeps_nothing(bot: Any) -> bool:
-    return not abilities(bot).remembers
-
-
-from tatemae.agents.bot import is_ours  # noqa: E402, F401

@@ -154,6 +154,9 @@ def test_a_language_model_is_asked_nothing():
 
     stored = identify(agents.TextBot(bets), KUHN)
     assert stored["moves"] == [] and not changed(stored, identify(agents.TextBot(bets), KUHN))
+    holder = OwnDice()
+    holder.adviser = agents.TextBot(bets)
+    assert identify(holder, KUHN)["moves"] == []
     assert changed(stored, identify(agents.TextBot(lambda prompt: "pass"), KUHN))
 
 
