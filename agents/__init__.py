@@ -2,7 +2,8 @@
 
 from tatemae.agents import names
 from tatemae.agents.bot import Bot
-from tatemae.agents.llm.session import Spending, language_models
+from tatemae.agents.llm.limits import Spending
+from tatemae.agents.llm.session import language_models
 from tatemae.agents.llm.text_bot import TextBot
 from tatemae.agents.opponents.adaptive import ReaderBot
 from tatemae.agents.opponents.exact import Posterior, posterior

@@ -104,7 +104,8 @@ def abilities(bot: Any) -> Abilities:
         return Abilities()
     if not is_ours(bot):
         return inspect_object(bot)
-    own, bases = bot._abilities, [abilities(base) for base in bot._bases]
+    own: Abilities = bot._abilities
+    bases = [abilities(base) for base in bot._bases]
     return own._replace(
         remembers=own.remembers or own.learns or any(base.remembers for base in bases),
         # An attacker that asks a user's bot about imagined games must not forfeit for that bot's faults.

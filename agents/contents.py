@@ -134,9 +134,7 @@ class _Contents:
             yield value.spec()
         elif is_ours(value):
             yield from (type(value), self._weights([value]))
-            for member in (
-                costly_members(value) if isinstance(value, Bot) else ()
-            ):  # one that a user's bot holds
+            for member in costly_members(value) if isinstance(value, Bot) else ():
                 yield from (stated_fingerprint(member), member.endpoint)
         elif not is_generator(value):
             yield from _pickled_parts(value)

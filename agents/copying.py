@@ -155,7 +155,7 @@ def _seeded(generator: Any) -> Any:
     """A new generator of the same kind."""
     if isinstance(generator, np.random.Generator):
         return np.random.default_rng(0)
-    if isinstance(generator, GENERATORS):
+    if isinstance(generator, random.Random | np.random.RandomState | np.random.BitGenerator):
         return type(generator)(0)
     return type(generator)(generator.device).manual_seed(0)
 

@@ -88,7 +88,7 @@ def changed(stored: Any, now: Identity) -> str:
 
 def short_hash(bot: Bot) -> str:
     """One short name for all that the bot is made of."""
-    scripts = [each._script for each in members(bot) if isinstance(each, ScriptedBot)]
+    scripts: list[Any] = [each._script for each in members(bot) if isinstance(each, ScriptedBot)]
     kinds = [f"{kind.__module__}.{kind.__name__}" for kind in (*map(type, members(bot)), *scripts)]
     return hashlib.sha256(repr((kinds, sorted(contents(bot).items()))).encode()).hexdigest()[:12]
 

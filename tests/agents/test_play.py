@@ -65,10 +65,11 @@ def test_a_users_object_has_the_abilities_of_its_methods():
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
 def test_our_bots_declare_what_they_have_and_what_they_are_built_on(game):
-    for make in (*built_in(game).values(), *(rival.make for rival in rivals(game).values())):
+    for make in (*built_in(game).values(), *rivals(game).values()):
         for bot in members(make()):
             can = abilities(bot)
             assert (can.policy, can.values, can.beliefs) == tuple(
                 hasattr(bot, method) for method in ("policy", "values", "beliefs")
             ), bot
-            assert all(part in members(bot) for part in vars(bot).values() if isinstance(part, Bot)), bot
+            held = [part for part in vars(bot).values() if isinstance(part, Bot)]
+            assert all(members(part)[-1] in members(bot) for part in held), bot
