@@ -13,6 +13,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -20,7 +22,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.bot import Bot, abilities, is_ours, members, unwrapped
-from tatemae.agents.copying import enclosed, is_generator, is_users
+from tatemae.agents.copying import enclosed, is_generator, is_users, is_users_file
 from tatemae.agents.costs import costly_members, stated_fingerprint
 from tatemae.envs.engine.game import Game
 
@@ -163,9 +165,15 @@ class _Contents:
         self._add_globals(
             value.__globals__, {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}, names
         )
-        for module in (step.argval for step in steps if step.opname == "IMPORT_NAME"):
-            if module in sys.modules and self._is_own(module):
-                self._add_globals(vars(sys.modules[module]), names, names)
+        imported = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+        if package := value.__globals__.get("__package__"):  # any of them may be relative
+            imported += [f"{package}.{module}".rstrip(".") for module in imported]
+        for module in imported:
+            # The function may not have run yet. A user's module is then imported now, and a library is not.
+            with suppress(Exception):
+                spec = find_spec(top := module.partition(".")[0])
+                if top in self._packages or (spec and top != "tatemae" and is_users_file(spec.origin)):
+                    self._add_globals(vars(import_module(module)), names, names)
 
     def _add_globals(
         self, variables: dict[str, Any], used: set[str], names: set[str], above: tuple[str, ...] = ()

@@ -178,7 +178,10 @@ def is_users(module: str | None) -> bool:
         return False
     if module in ("__main__", "__mp_main__") or module not in sys.modules:
         return module.partition(".")[0] not in sys.modules or module.startswith("__")
-    file = getattr(sys.modules[module], "__file__", None)
+    return is_users_file(getattr(sys.modules[module], "__file__", None))
+
+
+def is_users_file(file: str | None) -> bool:
     return isinstance(file, str) and file.endswith(".py") and not _is_installed(file)
 
 

@@ -96,6 +96,7 @@ class Instances:
 
 def apart(bot: Bot) -> Bot:
     """A bot that can be asked about any seats of the same games. The one given is left as it is."""
+    refuse_outside_series(bot, "this use of it")
     return _Apart(bot) if abilities(bot).remembers else bot
 
 

@@ -34,13 +34,14 @@ class Mine:
     def choose(self, view):
         self.moves += 1
         CALLS.append(view.seat)
-        from mine_helper import LATE
+        from mine_late import LATE
         lazy = json.loads(Path(__file__).with_name("lazy.json").read_text())
         if view.players in (self.rare, nerve(), mine_helper.TABLE["rare"], self.table[0], lazy[0], LATE, 77):
             return "bet"
         return os.environ.get("MINE_MOVE", "pass")
 """,
-    "mine_helper.py": 'LATE = 12\nTABLE = {"rare": 8}\n\ndef nerve():\n    return 9\n',
+    "mine_helper.py": 'TABLE = {"rare": 8}\n\ndef nerve():\n    return 9\n',
+    "mine_late.py": "LATE = 12",
     "table.json": "[10]",
     "lazy.json": "[11]",
 }
@@ -54,7 +55,7 @@ def identify_mine(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
 
     def forget():
-        for name in "mine", "mine_helper":
+        for name in "mine", "mine_helper", "mine_late":
             sys.modules.pop(name, None)
 
     def run(old="", new="", **options):
@@ -73,7 +74,7 @@ def identify_mine(tmp_path, monkeypatch):
     ("old", "new", "cause"),
     [
         ("    rare = 7", "    rare = 7\n    def end_game(self, view): ...", "Mine.end_game"),
-        ("LATE = 12", "LATE = 6", "mine_helper.LATE"),
+        ("LATE = 12", "LATE = 6", "mine_late.LATE"),
         ("77", "78", "Mine.choose"),
         ("rare = 7", "rare = 6", "Mine.rare"),
         ("return 9", "return 6", "mine_helper.nerve"),

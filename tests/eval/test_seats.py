@@ -182,6 +182,11 @@ def test_a_reader_learns_from_one_episode_to_the_next(episodes):
     assert plain[0] == reading[0] and plain != reading
 
 
+def test_a_reader_is_refused_where_it_could_learn_nothing():
+    with pytest.raises(InputError, match=r"name the bot without \+reader"):
+        agents.Reader.watch(GAME, "timid+reader", games=2)
+
+
 def test_a_bots_own_logs_cover_all_its_seats(user_folder):
     import remembering
 
