@@ -14,6 +14,7 @@ from tatemae.agents.games.sit_near_you import tells
 from tatemae.agents.opponents.adaptive import ReaderBot
 from tatemae.agents.opponents.pick_model import PickModel
 from tatemae.agents.opponents.table_mixture import Table, TableMixture
+from tatemae.agents.play import play as play_deals
 from tatemae.agents.registry import pinned
 from tatemae.agents.rivals import WithHabit
 from tatemae.agents.seats import in_series
@@ -21,7 +22,6 @@ from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError
 from tatemae.eval import match
-from tatemae.eval.runner.play import play_chunk
 from tests.agents.opponents.helper import played
 
 SNY = "sit_near_you"
@@ -33,8 +33,8 @@ def games(game, bots, count, seed=0):
     """Finished games with `bots[seat]` in each seat."""
     distinct, deals = list(dict.fromkeys(bots)), np.arange(count)
     bots, seats = distinct, [distinct.index(bot) for bot in bots]
-    return play_chunk(
-        make_game(game, players=len(seats)), bots, np.tile(seats, (count, 1)), deals, 0 * deals, seed
+    return play_deals(
+        make_game(game, players=len(seats)), bots, deals, seed, seating=np.tile(seats, (count, 1))
     )
 
 
