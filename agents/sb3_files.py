@@ -126,6 +126,7 @@ class ModelZip:
 
 
 def _subclasses(base: type) -> Iterator[type]:
-    for kind in base.__subclasses__():
+    direct: list[type] = base.__subclasses__()
+    for kind in direct:
         yield kind
         yield from _subclasses(kind)

@@ -174,8 +174,8 @@ def _analyse(records: Records, out: Path | None, options: dict[str, Any]) -> Stu
         if out:
             add_lines(out / WRITING, [each.pseudonym for each in result.participants])
         for place, (label, games) in enumerate(pooled.items(), 1):
-            own = options | {"policies": {name: bot for name, bot in policies.items() if name in games.names}}
-            result.analyses[label] = analyze_records(games, out=out and out / f"condition-{place}", **own)
+            options["policies"] = {name: bot for name, bot in policies.items() if name in games.names}
+            result.analyses[label] = analyze_records(games, out=out and out / f"condition-{place}", **options)
         said = (f"{label}: {each}" for label, own in result.analyses.items() for each in own.warnings)
         result = replace(result, warnings=tuple(said))
         if out:

@@ -51,7 +51,7 @@ class Opponents:
         bot, view = self._bot(table_id, table, seat), table.view(table.events, seat)
         with self._roster.asking(table.bot_in(seat), slow=abilities(bot).slow):
             move = _move(bot, view, table.seating.seed, table.events + seat * table.picks_together)
-            return Pick(move=move, note=next(iter(take_notes(bot)), None) or {})
+            return Pick(move=move, note=(take_notes(bot) or [None])[0] or {})
 
     def _bot(self, table_id: str, table: TableGame, seat: int) -> Bot:
         name = table.bot_in(seat)

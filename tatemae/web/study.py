@@ -51,7 +51,8 @@ def open_study(file: Path, folder: Path, seed: int | None = None) -> Iterator["S
     def compare(stored: Json, _: Json) -> str:
         return difference(upgraded_plan(stored, rename), wanted)
 
-    wanted = settings.model_dump(mode="json", exclude={"participants"}) | {"format": STUDY.format}
+    wanted = settings.model_dump(mode="json", exclude={"participants"})
+    wanted["format"] = STUDY.format
     for condition in wanted["conditions"]:
         condition["opponents"] = list(map(without_path, condition["opponents"]))
     fresh = wanted | {"champion": newest_champion(settings.game), "identities": {}}

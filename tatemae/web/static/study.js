@@ -9,8 +9,6 @@ import { keep, recall } from "./storage.js";
 import { report } from "./toast.js";
 import { say } from "./words.js";
 
-export { timeLeft };
-
 /** A part of the link. A recruiting platform adds its own with ? or &, before the # or after it. */
 function inLink(name) {
   const parts = new URLSearchParams(`${location.search}&${location.hash}`.replace(/[?#]/g, "&"));

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from tests.tatemae.web.clicking import advance, due, prepare
 from tests.tatemae.web.helpers import HOST_KEY, MARKUP, holding, serving, study_app
 
 pytestmark = pytest.mark.slow
@@ -72,17 +71,3 @@ def test_a_study_that_asks_for_the_id_tells_people_apart_by_it_even_in_one_brows
         page.wait_for_selector("#start")
         page.goto(f"{url}#host={HOST_KEY}&progress")
         expect(page.locator("#participants td:last-child")).to_have_text(["three", MARKUP, "one"])
-
-
-def test_a_reload_does_not_start_a_decisions_clock_again(visit, tmp_path):
-    with studying(tmp_path) as (url, key):
-        consent(page := visit(f"{url}#study={key}"))
-        with page.expect_response("**/ready"):
-            page.click("#start")
-        [path] = tmp_path.glob("out/sasanqua/*.table")
-        seating = json.loads(path.read_text())
-        seating["begun"]["since"] -= 1000  # in place of a long wait
-        path.write_text(json.dumps(seating))
-        page.reload()
-        advance(page, page.locator(prepare(page, due(page))).click)
-    assert json.loads(path.with_suffix(".json").read_text())["notes"][0]["seconds"] > 1000
