@@ -21,7 +21,7 @@ def upgraded_seating(seating: Json, rename: Rename) -> Json:
         "format": 3,
         "champion": seating.get("champion", 1),
         "stand_ins": {seat: rename(name) for seat, name in seating.get("stand_ins", {}).items()},
-        "picks": {seat: pick | {"note": _note(pick["note"], rename)} for seat, pick in picks.items()},
+        "picks": {seat: pick | {"note": _note(pick.get("note", {}), rename)} for seat, pick in picks.items()},
     }
 
 

@@ -138,7 +138,7 @@ def test_every_route_refuses_a_missing_wrong_or_other_key(tmp_path):
                 tried += 1
         for nowhere in (Guest(host, "absent", 0, guests[0].key), Guest(host, values["table_id"], 9, "")):
             refusals.add(refused(nowhere.get(), "key"))
-        assert tried == 6 * 18 and len(refusals) == 1
+        assert tried == 6 * 19 and len(refusals) == 1
         for path in (guests[0].path, table):
             for key in strangers:
                 with host.websocket_connect(f"ws://127.0.0.1:8642{path}/live") as socket:
