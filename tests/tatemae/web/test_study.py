@@ -442,3 +442,8 @@ def test_the_report_counts_who_left_each_condition(cli, tmp_path, monkeypatch):
         "b": {"playing": 0, "finished": 0, "out of time": 0, "withdrew": 2},
     }
     assert "withdrew" in done.stdout and "<th>withdrew</th>" in (study / "report" / "report.html").read_text()
+
+
+def test_a_study_that_was_stored_elsewhere_resumes_with_its_bot(tmp_path):
+    with running(shutil.copytree(DATA / "study-2", tmp_path / "out"), with_own_bot(tmp_path)) as client:
+        assert [row["status"] for row in progress(client)] == ["finished"]
