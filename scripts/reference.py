@@ -29,7 +29,7 @@ LIBRARY_BASES = ("gymnasium", "pettingzoo", "stable_baselines3", "torch")
 SETTINGS = {
     "Training presets": {
         "train.config.Config": "",
-        "agents._checkpoint.Architecture": "network.",
+        "agents.networks.checkpoint.Architecture": "network.",
         "train.config.Ppo": "ppo.",
         "train.config.League": "league.",
     },

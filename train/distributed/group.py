@@ -13,6 +13,7 @@ import ifaddr
 import numpy as np
 import torch
 from torch import Tensor, distributed
+from torch.distributed import TCPStore  # type: ignore[attr-defined]
 from torch.nn.utils import parameters_to_vector
 
 from tatemae.envs.engine.state import Array
@@ -30,7 +31,7 @@ def meeting_place(host: str) -> Any:
     """The store at which a group meets. Given no socket, torch would listen on every interface."""
     listener = socket.create_server((host, 0), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     port = listener.getsockname()[1]
-    return distributed.TCPStore(
+    return TCPStore(
         host, port, is_master=True, timeout=PATIENCE, master_listen_fd=listener.detach(), use_libuv=False
     )
 
@@ -42,7 +43,7 @@ class GlooGroup(Group):
         self.rank, self.size = rank, size
         os.environ["GLOO_SOCKET_IFNAME"] = _interface_of(host)  # or it listens where the host's name leads
         try:
-            store = distributed.TCPStore(*meeting, timeout=PATIENCE, use_libuv=False)
+            store = TCPStore(*meeting, timeout=PATIENCE, use_libuv=False)
             distributed.init_process_group("gloo", store=store, rank=rank, world_size=size, timeout=PATIENCE)
         except RuntimeError as error:
             raise WorkerLost(f"the workers could not reach each other: {error}") from None

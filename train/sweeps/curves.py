@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.envs.engine.game import Game
-from tatemae.eval.reports.blocks import Block, Table, closing_blocks, ranged
+from tatemae.eval.reports.blocks import Block, Ranged, Table, closing_blocks, ranged
 from tatemae.eval.reports.text import number
 from tatemae.eval.runner.provenance import Provenance
 from tatemae.eval.stats import Interval, Tally, as_interval
@@ -54,7 +54,7 @@ class SweepResult:
 
     def blocks(self) -> list[Block]:
         """The result as tables and sentences."""
-        rows = [
+        rows: list[list[str | Ranged]] = [
             [
                 curve.name,
                 str(curve.players),
