@@ -22,16 +22,14 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.bot import Bot, abilities, is_ours, members, unwrapped
-from tatemae.agents.copying import enclosed, is_generator, is_users, is_users_file
+from tatemae.agents.copying import PLAIN, enclosed, is_generator, is_users, is_users_file
 from tatemae.agents.costs import costly_members, stated_fingerprint
 from tatemae.envs.engine.game import Game
 
 MAX_DEPTH = 40  # of objects within objects
 
-_FILE_NAME = re.compile(
-    r"\.(?!py$)[A-Za-z]\w{0,11}$"
-)  # code is read as it was imported, and not from its file
-_PLAIN = (type(None), bool, int, float, complex, str, bytes)
+# Not Python's: code is read as it was imported, and not from its file.
+_FILE_NAME = re.compile(r"\.(?!py$)[A-Za-z]\w{0,11}$")
 _SCRATCH = ("_seed", "_choices", "_game", "_abilities")  # what loading or playing sets in a Bot
 
 
@@ -96,7 +94,7 @@ class _Contents:
             if _FILE_NAME.search(value := str(value)):
                 self._file_names.add(value)
             value = Path(value).name if os.path.isabs(value) else value  # noqa: PTH117 (a project may move)
-        if isinstance(value, _PLAIN):
+        if isinstance(value, PLAIN):
             return _joined([value if isinstance(value, bytes) else repr(value).encode()])
         if id(value) not in self._done and id(value) not in self._bots and depth < MAX_DEPTH:
             self._done[id(value)] = value, b""  # what it is to anything within it that refers back to it
@@ -112,6 +110,8 @@ class _Contents:
             yield from value
         elif isinstance(value, Mapping):
             yield from value.items()
+            if isinstance(value, defaultdict):
+                yield value.default_factory
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             yield from (str(value.dtype), value.shape, value.tobytes())
         elif torch and isinstance(value, torch.Tensor):

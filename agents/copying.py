@@ -11,10 +11,11 @@ import random
 import site
 import sys
 import sysconfig
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from types import CellType, FunctionType, MethodType, ModuleType
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,10 @@ from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError, printable
 
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState, np.random.BitGenerator)
-_BUILT_IN = (type(None), bool, int, float, complex, str, bytes, tuple, list, dict, set, frozenset)
+PLAIN = (type(None), bool, int, float, complex, str, bytes)
+_CONTAINERS = (tuple, list, dict, set, frozenset, deque, defaultdict, OrderedDict, SimpleNamespace)
+_BUILT_IN = (*PLAIN, *_CONTAINERS)
+_Cached: Any = type(functools.cache(len))
 
 
 class Shared:
@@ -91,6 +95,8 @@ class _Copier(pickle.Pickler):
         """None for a library's object, which is copied whole or not at all."""
         if isinstance(value, FunctionType):
             return bool(self._enclosed_bots(value))
+        if isinstance(value, _Cached):  # a shared `cache(self.think)` would think with one seat's memory
+            return isinstance(value.__wrapped__, MethodType)
         if isinstance(value, type | ModuleType | Shared) or _is_constant(value):
             return False
         if isinstance(value, Bot):
@@ -103,11 +109,15 @@ class _Copier(pickle.Pickler):
         return {cell: value for cell, value in enclosed(function).items() if id(value) in self._bots}
 
     def reducer_override(self, value: Any) -> Any:
-        if not isinstance(value, FunctionType):
+        make: Callable[[Any], Any]
+        if isinstance(value, _Cached):
+            make, contents = functools.lru_cache(**value.cache_parameters()), value.__wrapped__
+        elif isinstance(value, FunctionType):
+            make, contents = functools.partial(_rebound, value), self._enclosed_bots(value)
+        else:
             return NotImplemented
-        original = functools.partial(_rebound, value)
-        self.shared[id(original)] = original
-        return original, (self._enclosed_bots(value),)
+        self.shared[id(make)] = make
+        return make, (contents,)
 
 
 def _rebound(function: FunctionType, contents: dict[int, Any]) -> FunctionType:

@@ -7,6 +7,7 @@ identity holds both: digests of what the bot is made of, and its moves in some f
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from tatemae.agents.bot import (
 )
 from tatemae.agents.contents import contents
 from tatemae.agents.copying import Copies
+from tatemae.agents.costs import costly_members
 from tatemae.agents.guard import ask, consult, seeded_globals
 from tatemae.agents.play import play
 from tatemae.envs.engine.dice import derive
@@ -39,6 +41,8 @@ TRIES = 12  # for a bot that draws from a generator of its own, to find the posi
 # `format`; `contents`, digests by name; and `moves`. None stands for what varies by itself.
 Identity = dict[str, Any]
 
+_new_seeds = count(PROBE_SEED + 2)  # of positions that no bot in this process has met
+
 
 def identify(bot: Bot, game: Game, *, probe: bool = True, time_limit: float | None = None) -> Identity:
     """What to store beside work that depends on the bot. Take it before the bot plays.
@@ -51,13 +55,16 @@ def identify(bot: Bot, game: Game, *, probe: bool = True, time_limit: float | No
     foreign = runs_users_code(bot)
     if abilities(bot).costly or (foreign and not probe):
         return {"format": FORMAT, "contents": before, "moves": []}
-    views, copies = _positions(game), _copier(bot)
-    tries = [_moves(copy := copies(), views, time_limit)]
+    views, copies = _positions(game, PROBE_SEED), _copier(bot)
+    tries, after = [_moves(copy := copies(), views, time_limit)], before
     if foreign:
         tries.append(_moves(copies(), views, time_limit))
-        if (tries[0] != tries[1]).any():
+        if (tries[0] == tries[1]).all():
+            before = contents(copy)  # it now holds whatever it loads on its first move
+        else:
             tries += [_moves(copies(), views, time_limit) for _ in range(TRIES - 2)]
-    after = contents(copy) if foreign else before  # what playing changes is a memory or a log
+        _moves(copy, _positions(game, PROBE_SEED + 1), time_limit)
+        after = contents(copy)  # what playing goes on changing is a memory or a log
     return {
         "format": FORMAT,
         "contents": {
@@ -86,6 +93,25 @@ def changed(stored: Any, now: Identity) -> str:
     return ""
 
 
+def shares_memory(bot: Bot, game: Game, time_limit: float | None = None) -> bool:
+    """Whether a bot's copies may learn what each other has seen, as through a global variable.
+
+    A copy is put to some positions, to see whether that changes the bot. A costly one gets no such trial.
+    """
+    paid = any(abilities(member).remembers for member in costly_members(bot))
+    if not (abilities(bot).remembers and (paid or runs_users_code(bot))):
+        return False
+    if abilities(bot).costly:
+        return True
+    copy = _copier(bot)()
+
+    def after_play() -> dict[str, str]:
+        _moves(copy, _positions(game, next(_new_seeds)), time_limit)
+        return contents(bot)
+
+    return after_play() != after_play()  # what only its first move changes has been loaded, not learnt
+
+
 def short_hash(bot: Bot) -> str:
     """One short name for all that the bot is made of."""
     scripts: list[Any] = [each._script for each in members(bot) if isinstance(each, ScriptedBot)]
@@ -100,11 +126,11 @@ def _copier(bot: Bot) -> Callable[[], Bot]:
         return lambda: bot
 
 
-def _positions(game: Game) -> Views:
+def _positions(game: Game, seed: int) -> Views:
     """From all stages of random games. Each is of its own deal, so none gives away another's secrets."""
     deals, bots = np.arange(POSITIONS), [RandomBot()]
-    stops = derive(PROBE_SEED, deals) % play(game, bots, deals, PROBE_SEED).decisions.astype(np.uint64)
-    return play(game, bots, deals, PROBE_SEED, until=lambda _, decisions: decisions >= stops).views()
+    stops = derive(seed, deals) % play(game, bots, deals, seed).decisions.astype(np.uint64)
+    return play(game, bots, deals, seed, until=lambda _, decisions: decisions >= stops).views()
 
 
 def _moves(bot: Bot, views: Views, time_limit: float | None) -> Array:

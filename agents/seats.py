@@ -1,7 +1,9 @@
 """Which instance of a bot plays which seat, so that none can see what its seat does not."""
 
 import hashlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,6 +102,15 @@ def apart(bot: Bot) -> Bot:
     return _Apart(bot) if abilities(bot).remembers else bot
 
 
+def choose_by(groups: Array, bot_of: Callable[[int], Bot], views: Views, keys: Array) -> Array:
+    """Each view's action, from the bot of its group. `groups` is `[views]` integers."""
+    keys, actions = checked_keys(views, keys), np.zeros(len(views), np.int64)
+    for group in np.unique(groups).tolist():
+        own = views.select(rows := groups == group)
+        actions[rows] = checked_actions(own, bot_of(group).choose_batch(own, keys[rows]))
+    return actions
+
+
 class _Apart(Bot):
     """It has a copy of a bot for each seat, and one more that answers questions and never plays."""
 
@@ -107,18 +118,11 @@ class _Apart(Bot):
 
     def __init__(self, bot: Bot) -> None:
         self._bases = (bot,)
-        self._copies: dict[int, Bot] = {}
+        self._copies: dict[int, Bot] = defaultdict(partial(copy_of, bot))
         self._lend(copy_of(bot), "policy", "values", "beliefs")
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        keys, seats = one_way(checked_keys(views, keys)), views.seat
-        actions = np.zeros(len(views), np.int64)
-        for seat in np.unique(seats).tolist():
-            if seat not in self._copies:
-                self._copies[seat] = copy_of(self._bases[0])
-            own = views.select(rows := seats == seat)
-            actions[rows] = checked_actions(own, self._copies[seat].choose_batch(own, keys[rows]))
-        return actions
+        return choose_by(views.seat, self._copies.__getitem__, views, one_way(checked_keys(views, keys)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Apart, self._bases
@@ -165,13 +169,8 @@ class _SideBySide(Bot):
     def choose_batch(self, views: Views, keys: Array) -> Array:
         if not self._copies:
             return self._bases[0].choose_batch(views, keys)
-        actions = np.zeros(len(views), np.int64)
-        for row, series in enumerate(series_of(views)):
-            own = views[row]._views
-            (actions[row],) = checked_actions(
-                own, self._copies[series].choose_batch(own, keys[row : row + 1])
-            )
-        return actions
+        unmarked = Views(views.game, views._data, views.action_mask)
+        return choose_by(series_of(views), self._copies.__getitem__, unmarked, keys)
 
 
 def _tell(bot: Bot, hook: str, *arguments: Any) -> None:

@@ -1,6 +1,7 @@
 """The bots that a learner meets in Gymnasium or SB3."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +26,8 @@ class Opponents:
         seated = for_seats([copy_of(bot) if abilities(bot).needs_series else bot for bot in given])
         distinct = {id(bot): bot for bot in seated}
         self._players, self._instances = game.players, list(distinct.values())
-        self.instance_at = np.array([list(distinct).index(id(bot)) for bot in seated]).reshape(
-            -1, game.players - 1
-        )
+        numbers = [list(distinct).index(id(bot)) for bot in seated]
+        self._line_ups = np.array(numbers).reshape(-1, game.players - 1)
         self.learning = [index for index, bot in enumerate(self._instances) if abilities(bot).needs_series]
         self._followed = [
             _Followed(bot, copies)
@@ -43,6 +43,10 @@ class Opponents:
         for index in self.learning:
             self._instances[index].begin_series_batch(self._players)
 
+    def instance_at(self, seats: Any, learners: Any, draws: Any = 0) -> Any:
+        """The number of the instance in each rival's seat. Any whole numbers in `draws` pick the line-ups."""
+        return self._line_ups[draws % len(self._line_ups), (seats - learners) % self._players - 1]
+
     def choose(self, index: int, views: Views, keys: Array, learners: Array) -> Array:
         """The actions of that instance. `learners` is the learner's seat in each view's game."""
         for followed in self._followed:
@@ -54,17 +58,14 @@ class Opponents:
             followed.look()
         return actions
 
-    def end_games(self, seating: Array, learners: Array, views: Callable[[Array, Array], Views]) -> None:
-        """`seating` is `[games, seats]` instances, and `views(games, seats)` gives the last views."""
+    def end_games(self, learners: Array, views: Callable[[Array, Array], Views], draws: Any = 0) -> None:
+        """`views(games, seats)` gives the last views, and `draws` is `[games, seats]`."""
+        everyone, learner = np.arange(self._players), learners[:, None]
+        seating = self.instance_at(everyone, learner, draws)
         for index in self.learning:
-            games, seats = np.nonzero((seating == index) & (np.arange(self._players) != learners[:, None]))
+            games, seats = np.nonzero((seating == index) & (everyone != learner))
             if len(games):
                 self._instances[index].end_game_batch(in_series(views(games, seats), learners[games]))
-
-    def seating(self, learners: Array, line_ups: Array | int = 0) -> Array:
-        """`[games, seats]`: the instance in each rival's seat, from that seat's line-up."""
-        places = (np.arange(self._players) - learners[:, None]) % self._players - 1
-        return np.asarray(self.instance_at[line_ups, places])
 
 
 class _Followed:

@@ -1,11 +1,12 @@
 """A network as a bot."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 
 from tatemae.agents.bot import Abilities, Bot, checked_keys, draw_actions, one_or_many
 from tatemae.agents.networks import Network, Tensors, _masked
-from tatemae.agents.networks.jit import Function
 from tatemae.agents.networks.running import MASK, evaluate
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import make_game
@@ -43,7 +44,7 @@ class PolicyBot(Bot):
         """`[views, actions]` probabilities."""
         return self._run(_policy, views)
 
-    def _run(self, function: Function, views: Views) -> Array:
+    def _run(self, function: Callable[[Network, Tensors], Tensors], views: Views) -> Array:
         self._check(views.game)
         (result,) = evaluate(
             self.network, function, self.network.read(views) | {MASK: views.action_mask}

@@ -36,10 +36,6 @@ def observation_space(game: Game) -> spaces.Space[Any]:
 class TurnEnv(AECEnv[str, Observation, Any]):
     """One game for PettingZoo. It checks its own calls, so it needs no wrappers. `make_env` makes one."""
 
-    # Here too, for an environment that was pickled before it had these.
-    max_cycles: int | None = None
-    _mask_in_info, _decisions_left = False, inf
-
     def __init__(
         self,
         game: Game,
@@ -70,6 +66,7 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
         self._mask_in_info = bool(mask_in_info)
         self._position: Position | None = None
+        self._decisions_left = inf
         self._rewards = np.zeros(game.players)
         self._paid = False  # whether `rewards` holds anything but zeros
 

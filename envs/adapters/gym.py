@@ -91,18 +91,15 @@ class SeatEnv(gymnasium.Env[Array, Any]):
             info["win_share"] = (self.seat in position.winners) / len(position.winners)
             info["scores"] = np.array(position.scores)
             if self._opponents.learning:
-                learner = np.array([self.seat])
                 self._opponents.end_games(
-                    self._opponents.seating(learner),
-                    learner,
-                    lambda _, seats: Views.of(map(position.view, seats)),
+                    np.array([self.seat]), lambda _, seats: Views.of(map(position.view, seats))
                 )
         return observation, reward, self._ended, False, info
 
     def _play_rivals(self) -> tuple[Array, dict[str, Any]]:
         position, learner = self._turns._playing(), np.array([self.seat])
         while (rival := position.player) is not None and rival != self.seat:
-            index = self._opponents.instance_at[0, (rival - self.seat) % self.game.players - 1]
+            index = self._opponents.instance_at(rival, self.seat)
             self._decisions += 1
             keys = derive(self._bot_key, self._decisions)
             actions = self._opponents.choose(index, position.view(rival)._views, keys, learner)

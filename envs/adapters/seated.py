@@ -73,15 +73,11 @@ class SeatedBatch:
         if self.opponents.learning:
             ended = np.flatnonzero(step.done if active is None else step.done & active)
             self.opponents.end_games(
-                self._seating(ended),
                 self.seats[ended],
                 lambda rows, seats: self.batch.views(ended[rows], seats),
+                self._draws[ended],
             )
         return step
-
-    def _seating(self, slots: Array) -> Array:
-        line_ups = self._draws[slots] % np.uint64(len(self.opponents.instance_at))
-        return self.opponents.seating(self.seats[slots], line_ups)
 
     def waiting(self, step: Step) -> Array:
         """bool `[size]`: where a rival is to move."""
@@ -91,8 +87,9 @@ class SeatedBatch:
         """Make one move wherever a rival is to move."""
         self._moves += 1
         waiting, actions = self.waiting(step), np.zeros(len(self.slots), np.int64)
-        line_ups = self._draws[self.slots, step.player.clip(0)] % np.uint64(len(self.opponents.instance_at))
-        movers = self.opponents.instance_at[line_ups, (step.player - self.seats) % self._game.players - 1]
+        movers = self.opponents.instance_at(
+            step.player, self.seats, self._draws[self.slots, step.player.clip(0)]
+        )
         for index in np.unique(movers[waiting]).tolist():
             slots = np.flatnonzero(waiting & (movers == index))
             keys = derive(self._seed, _MOVES, self._moves, slots)

@@ -42,9 +42,10 @@ def contract_tests(
     tables = [Table(kind.id, count, "", dict(options or {}), has_chance, has_secrets) for count in counts]
     if not tables:
         raise InputError("players must list at least one player count")
+    topics = _TOPICS if kind.recall is None else [*_TOPICS, _NEEDS_RECALL]
     tests = {
         name: staticmethod(test)
-        for topic in _TOPICS + [_NEEDS_RECALL] * (kind.recall is not None)
+        for topic in topics
         for name, test in vars(import_module(topic)).items()
         if name.startswith("test_")
     }

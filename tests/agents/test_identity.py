@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -136,6 +137,31 @@ def test_a_bot_with_dice_of_its_own_is_itself_and_its_dice_are_left_alone():
     stored = identify(HiddenDice(), KUHN)
     assert None in stored["moves"] and 1 in stored["moves"]
     assert not changed(stored, identify(HiddenDice(), KUHN))
+
+
+class Lazy:
+    """No file's whole name is in its code, and no usual position shows what the file holds."""
+
+    def __init__(self, folder):
+        self.folder, self.table = str(folder), None
+
+    def choose(self, view):
+        self.table = self.table or next(Path(self.folder).iterdir()).read_text()
+        return "pass"
+
+
+def test_what_a_bot_loads_on_its_first_move_is_part_of_it(tmp_path):
+    (tmp_path / "table").write_text("old")
+    stored = identify(Lazy(tmp_path), KUHN)
+    assert not changed(stored, identify(Lazy(tmp_path), KUHN))
+    (tmp_path / "table").write_text("new")
+    assert changed(stored, identify(Lazy(tmp_path), KUHN)) == "its Lazy.table has changed"
+
+
+def test_a_tables_default_is_part_of_a_bot():
+    hopeful, wary = OwnDice(), OwnDice()
+    hopeful.table, wary.table = defaultdict(lambda: 1), defaultdict(lambda: -1)
+    assert changed(identify(hopeful, KUHN), identify(wary, KUHN)) == "its OwnDice.table has changed"
 
 
 def test_a_bot_that_refuses_to_be_copied_is_asked_itself():

@@ -1,6 +1,8 @@
 """Bots with a memory. Tests copy this file into their folder, and name them as `remembering:Class`."""
 
+import functools
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -40,6 +42,21 @@ class LockedWitness(Witness):
 
     def __init__(self):
         self.seen, self.lock = {}, threading.Lock()
+
+
+class BundledWitness(Witness):
+    """Its memory lies beside something that cannot be copied."""
+
+    def __init__(self):
+        self.state = SimpleNamespace(seen={}, lock=threading.Lock())
+
+    def memory(self):
+        return self.state.seen
+
+
+class CachingWitness(Witness):
+    def __init__(self):
+        self.seen, self.memory = {}, functools.cache(self.memory)
 
 
 class TrustedWitness(Witness):

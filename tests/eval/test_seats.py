@@ -11,6 +11,7 @@ import pytest
 
 from tatemae import agents
 from tatemae.agents.bot import abilities
+from tatemae.agents.identity import shares_memory
 from tatemae.agents.registry import built_in
 from tatemae.agents.seats import apart, copy_of
 from tatemae.envs import InputError, make_batch
@@ -23,7 +24,7 @@ from tatemae.eval.runner.entrants import entrants
 from tatemae.eval.runner.schedule import Schedule
 
 GAME = "sit_near_you"
-WITNESSES = [f"remembering:{kind}Witness" for kind in ("", "Locked", "Lambda")]
+WITNESSES = [f"remembering:{kind}Witness" for kind in ("", "Locked", "Lambda", "Bundled", "Caching")]
 TRUSTED = "remembering:TrustedWitness"
 pytestmark = pytest.mark.filterwarnings("ignore:.*forfeited")
 
@@ -70,6 +71,15 @@ def test_remembering_crushes_gains_nothing(user_folder):
     assert on_duplicate_deals("remembering:Cheat", "heuristic", 48).win_share == honest
     for cheat in "remembering:Cheat", "remembering:ModuleCheat":
         assert match(GAME, cheat, "heuristic", games=48).verdict != "better"
+
+
+def test_only_a_memory_outside_the_instance_is_shared(user_folder):
+    game = make_game(GAME)
+    for name in "heuristic", "timid+reader", "remembering:Cheat", "remembering:TrustedCheat":
+        assert not shares_memory(agents.load(name, game.id), game), name
+    for _ in range(2):  # the second time, its memory is no longer empty
+        assert shares_memory(agents.load("remembering:ModuleCheat", game.id), game)
+    assert shares_memory(agents.TextBot(lambda prompt: pytest.fail("it was asked")), game)
 
 
 def test_the_analysis_keeps_seats_apart_and_asks_for_beliefs_in_order(user_folder):

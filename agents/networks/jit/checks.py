@@ -1,4 +1,4 @@
-"""What keeps a recording honest: a watch on the weights while it is made, and a comparison with torch."""
+"""Checks a trace against torch, and watches how the weights are used while it is recorded."""
 
 from collections.abc import Callable
 from typing import Any

@@ -2,6 +2,7 @@
 
 from tatemae.envs.builtin.leduc_poker.state import RAISE_SIZES, SEATS
 from tatemae.envs.builtin.leduc_poker.view import LeducPokerView
+from tatemae.envs.words import who
 
 
 def rules(view: LeducPokerView) -> str:
@@ -17,7 +18,7 @@ it. The aim is to win as many chips as you can."""
 
 def situation(view: LeducPokerView) -> str:
     seats = (
-        f"player_{seat}{' (you)' * (seat == view.seat)}: card {card or 'unknown'}; chips in the pot: {stake}."
+        f"{who(view, seat)}: card {card or 'unknown'}; chips in the pot: {stake}."
         for seat, (card, stake) in enumerate(zip(view.cards, view.stakes, strict=True))
     )
     return "\n".join([f"Board: {view.board or 'not yet turned up'}.", *seats])
@@ -27,4 +28,5 @@ def history(view: LeducPokerView) -> str:
     first, second = (
         [f"player_{turn % SEATS} chose to {move}." for turn, move in enumerate(moves)] for moves in view.moves
     )
-    return "\n".join(first + [f"The board is the {view.board}."] * bool(view.board) + second)
+    board = [f"The board is the {view.board}."] if view.board else []
+    return "\n".join(first + board + second)

@@ -36,7 +36,7 @@ def draw(view: SasanquaView) -> Canvas:
         canvas.text(at.real, at.imag, str(seat), 18, 32, WHITE, "mm")
         _player(canvas, (468, 52 + seat * 130, 520, 124), view, seat)
     supply = shown_supply(view)
-    heading = f"Supply: {counted(view.supply_left, 'card')}{', from the top' * bool(supply)}"
+    heading = f"Supply: {counted(view.supply_left, 'card')}{', from the top' if supply else ''}"
     canvas.text(24, 520, heading, 16, 420)
     per_line = max(-(-len(supply) // 4), 4)
     for row, first in enumerate(range(0, len(supply), per_line)):

@@ -102,8 +102,8 @@ def shown_supply(view: SasanquaView) -> list[str]:
 def _card(card: Card) -> str:
     cycles = " and ".join(">".join(map(str, cycle)) for cycle in card.moves)
     kind = "points only" if card.kind == "bloom" else f"{card.kind} {cycles}".strip()
-    copies = f"{card.count} of " * (card.count > 1)
-    stays = ", which goes to nobody if left on the field" * card.stays_at_end
+    copies = f"{card.count} of " if card.count > 1 else ""
+    stays = ", which goes to nobody if left on the field" if card.stays_at_end else ""
     return f"{copies}{card.id} [{card.points}] {kind}{stays}"
 
 

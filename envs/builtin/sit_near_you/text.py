@@ -80,7 +80,7 @@ def turn_text(turn: Turn) -> str:
     placed = "sat down" if turn.card == "seat" else f"placed {turn.card}"
     words, guess = f"player_{turn.player} {placed} at {turn.square}", turn.guess
     if guess is None:
-        return f"{words}{' and passed' * turn.passed}."
+        return f"{words}{' and passed' if turn.passed else ''}."
     words += f", guessed {guess.club} for player_{guess.target}"
     if guess.winnings is None:
         return f"{words}, and has yet to bet."
@@ -104,7 +104,7 @@ def _player(view: SitNearYouView, seat: int) -> str:
     square = view.seat_squares[seat]
     facts = [
         counted(view.chips[seat], "chip"),
-        f"crush {view.crushes[seat] or 'unknown'}{', exposed' * view.exposed[seat]}",
+        f"crush {view.crushes[seat] or 'unknown'}{', exposed' if view.exposed[seat] else ''}",
         f"sits at {square}" if square else "not seated",
         f"{counted(view.turns_left[seat], 'card')} to place",
         "has guessed" if view.has_guessed[seat] else "has not guessed",
