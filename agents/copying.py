@@ -4,6 +4,7 @@ Unlike `copy.deepcopy`, they share what is large and constant, such as weights, 
 such as a connection. As there, they share their classes, functions and modules.
 """
 
+import copy
 import functools
 import io
 import pickle
@@ -57,11 +58,11 @@ class Copies:
             ) from error
 
     def __call__(self) -> Bot:
-        shared = self._shared
-        if self._private:
-            shared = {key: _seeded(part) if is_generator(part) else part for key, part in shared.items()}
-        copy: Bot = _Loader(self._pickled, shared).load()
-        return copy
+        shared = (
+            {key: _reseeded(part) for key, part in self._shared.items()} if self._private else self._shared
+        )
+        made: Bot = _Loader(self._pickled, shared).load()
+        return made
 
 
 class _Loader(pickle.Unpickler):
@@ -161,13 +162,18 @@ def is_generator(value: Any) -> bool:
     return isinstance(value, GENERATORS) or (torch is not None and isinstance(value, torch.Generator))
 
 
-def _seeded(generator: Any) -> Any:
-    """A new generator of the same kind."""
-    if isinstance(generator, np.random.Generator):
-        return np.random.default_rng(0)
-    if isinstance(generator, random.Random | np.random.RandomState | np.random.BitGenerator):
-        return type(generator)(0)
-    return type(generator)(generator.device).manual_seed(0)
+def _reseeded(part: Any) -> Any:
+    """A source of chance gives way to a new one of the same kind. Anything else comes back as it is."""
+    if isinstance(part, Bot):  # its `choose` draws a key for each call
+        part = copy.copy(part)
+        part._choices = 0
+    elif isinstance(part, np.random.Generator):
+        part = np.random.default_rng(0)
+    elif isinstance(part, GENERATORS):
+        part = type(part)(0)
+    elif is_generator(part):
+        part = type(part)(part.device).manual_seed(0)
+    return part
 
 
 def _is_constant(value: Any) -> bool:

@@ -12,7 +12,7 @@ from tatemae.agents.importing import import_class
 from tatemae.agents.search import search_bot, with_search
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class
-from tatemae.envs.errors import InputError
+from tatemae.envs.errors import InputError, printable
 from tatemae.envs.notes import note
 
 BotSource = Any  # a name, a path, or an object with choose(view)
@@ -83,6 +83,8 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
         device: Where a network runs: "auto", "cpu" or "cuda".
     """
     bots = built_in(game, device)
+    if isinstance(name, type):
+        raise InputError(f"a bot is an instance, not a class: write {name.__name__}()")
     if not isinstance(name, str | os.PathLike):
         return as_bot(name)
     text = str(name).strip()
@@ -104,7 +106,7 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
         bot = _from_class(text)
     else:
         raise InputError(
-            f'unknown bot "{text:.200}" for {game}, and no such file '
+            f'unknown bot "{printable(text, 200)}" for {game}, and no such file '
             f"(use {', '.join(bots)}, a run folder, a checkpoint, llm:MODEL, or my_module:MyBot)"
         )
     bot._prepare(game_class(game).id, seed)

@@ -12,7 +12,7 @@ import pytest
 
 from tatemae import agents
 from tatemae.agents.identity import changed, identify
-from tatemae.envs.engine.registry import make_game
+from tatemae.envs import make_env, make_game
 
 KUHN = make_game("kuhn_poker")
 FILES = {
@@ -156,6 +156,23 @@ def test_what_a_bot_loads_on_its_first_move_is_part_of_it(tmp_path):
     assert not changed(stored, identify(Lazy(tmp_path), KUHN))
     (tmp_path / "table").write_text("new")
     assert changed(stored, identify(Lazy(tmp_path), KUHN)) == "its Lazy.table has changed"
+
+
+def test_a_bot_that_asks_one_of_ours_is_left_as_it_was_and_shows_its_moves():
+    class Borrowing:
+        def __init__(self):
+            self.adviser = agents.load("random", "kuhn_poker")
+
+        def choose(self, view):
+            return self.adviser.choose(view)
+
+    env = make_env("kuhn_poker")
+    env.reset(seed=0)
+    asked, untouched, view = Borrowing(), Borrowing(), env.view("player_0")
+    stored = identify(asked, KUHN)
+    assert None not in stored["moves"]
+    assert [asked.choose(view) for _ in range(30)] == [untouched.choose(view) for _ in range(30)]
+    assert identify(asked, KUHN) == stored
 
 
 def test_a_tables_default_is_part_of_a_bot():

@@ -241,6 +241,13 @@ def test_a_copy_has_its_own_attributes_and_shares_what_cannot_be_copied():
     assert type(first) is Mine and first.lock is lock and first.generator is bot.generator
 
 
+def test_a_class_in_place_of_its_instance_is_refused_before_it_forfeits(user_folder):
+    from remembering import Bets
+
+    with pytest.raises(InputError, match=r"write Bets\(\)"):
+        match("kuhn_poker", Bets, "random")
+
+
 def test_a_declaration_must_be_plain():
     with pytest.raises(InputError, match="keeps_nothing must be True or False, not 'no'"):
         match("kuhn_poker", type("Mine", (), {"keeps_nothing": "no", "choose": min})(), "random")

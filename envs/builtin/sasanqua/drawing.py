@@ -1,5 +1,7 @@
 """A picture of Sasanqua: the field from the viewer's side on the left, and the players on the right."""
 
+from itertools import pairwise
+
 from tatemae.envs.builtin.sasanqua.deck import Card
 from tatemae.envs.builtin.sasanqua.text import shown_hand, shown_pick, shown_supply, side
 from tatemae.envs.builtin.sasanqua.view import SasanquaView
@@ -61,7 +63,7 @@ def _card(canvas: Canvas, box: Box, card: Card, picked: bool = False) -> None:
     for cycle in card.moves:
         path = [points[cell - 1] for cell in cycle]
         # A line's wrap-around would hide its direction, so only a swap shows the way back.
-        for start, end in zip(path, path[1:] + path[:1] * (len(path) == 2), strict=False):
+        for start, end in pairwise([*path, path[0]] if len(path) == 2 else path):
             canvas.arrow(start, end)
 
 

@@ -60,7 +60,8 @@ def _player(canvas: Canvas, box: Box, view: SitNearYouView, seat: int) -> None:
     to_place = f"{counted(view.turns_left[seat], 'card')} to place"
     seat_card = "" if view.seat_squares[seat] else ", seat"
     canvas.text(left + 12, second, f"holds {hand}{seat_card}" if hand else to_place, 14, width - 24)
-    notes = ["exposed"] * view.exposed[seat] + [f"has {'' if view.has_guessed[seat] else 'not '}guessed"]
+    notes = ["exposed"] if view.exposed[seat] else []
+    notes.append("has guessed" if view.has_guessed[seat] else "has not guessed")
     if view.ruled_out[seat]:
         notes.append(f"crush is not {listed(view.ruled_out[seat])}")
     canvas.text(left + 12, third, "; ".join(notes), 13, width - 24, FAINT)
