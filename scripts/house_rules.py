@@ -76,15 +76,14 @@ def verdicts(found: Found, preset: dict[str, Any]) -> str:
     ]
     (most, liveliest), usual = max(rates), next(rate for rate, setting in rates if setting == RULEBOOK)
     shipped = (preset["options"]["beside_bonus"], preset["options"]["duty_to_guess"]) == liveliest
+    advice = f" `tatemae train {SIT} --config {PRESET}` trains under those rules." if shipped else ""
     return "\n".join(
         [
             effect("Dropping the duty to guess", list(zip(runs[::2], runs[1::2], strict=True))),
             effect("Raising the bonus by one level", list(zip(runs, runs[2:], strict=False))),
             f"- **Lies.** {lies}",
             f"- **The liveliest guessing** comes with {named(liveliest)}: they take {most:.0%} of their free "
-            f"chances, against {usual:.0%} under the rulebook."
-            + f" `tatemae train {SIT} --config {PRESET}` trains under those rules."
-            * shipped,
+            f"chances, against {usual:.0%} under the rulebook.{advice}",
         ]
     )
 
@@ -93,7 +92,7 @@ def section(found: Found, seeds: int, games: int) -> str:
     preset = tomllib.loads((PAGE.parent / PRESET_FILE).read_text(encoding="utf-8"))
     rows = [
         [
-            f"{setting[0]}{' (rulebook)' * (setting == RULEBOOK)}",
+            f"{setting[0]}{' (rulebook)' if setting == RULEBOOK else ''}",
             "yes" if setting[1] else "no",
             *(cell(profile, measure, form) for measure, form in FORMS.items()),
         ]

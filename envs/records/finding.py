@@ -70,9 +70,7 @@ def _in_folder(folder: Path, prefix: str, passed_over: list[str], visited: set[P
         {name for marker in present & table.keys() for name in table[marker]}
         for table in (_NOT_READ, _NOT_NAMED)
     )
-    if present.intersection(
-        games()
-    ):  # the table's folder, where it copies other people's records to `opened`
+    if present.intersection(games()):  # the table's folder, which keeps copies of others' records
         not_read.add("opened")
     for path in paths:
         if _is_bookkeeping(path):

@@ -63,6 +63,8 @@ class RecordedGame(NamedTuple):
 class RecordSet:
     """Games in order, which can be gone through many times. They are packed away, and not kept in memory."""
 
+    unit = "deal"  # the word for what the games with one `deal` have in common
+
     def __init__(
         self, games: Iterable[RecordedGame], left_out: Counter[str] | None = None, notes: Iterable[str] = ()
     ) -> None:

@@ -1,8 +1,10 @@
 """An analysis from start to finish, as a job that resumes."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing, nullcontext
-from dataclasses import asdict, dataclass, field, replace
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,23 +19,22 @@ from tatemae.envs.errors import InputError, printable
 from tatemae.envs.notes import collecting, note, noted
 from tatemae.envs.records.record_set import left_out_notes
 from tatemae.envs.records.repeats import key_of
-from tatemae.eval.analysis import folder
-from tatemae.eval.analysis.dataset import Writer, fill_in
+from tatemae.eval.analysis import dataset, folder
 from tatemae.eval.analysis.lab import Decisions, GameBatch, Games, lab_for
 from tatemae.eval.analysis.lies import LIE_MODEL_VERSION
 from tatemae.eval.analysis.placebo import placebo_profile
 from tatemae.eval.analysis.played import MixedTables
-from tatemae.eval.analysis.policies import Findings, Policies, Shortlist
+from tatemae.eval.analysis.policies import Findings, Policies, Shortlist, Task
 from tatemae.eval.analysis.profiles import allowing_for_left_out, profiles
 from tatemae.eval.analysis.recorded import Recorded
 from tatemae.eval.analysis.results import Analysis
 from tatemae.eval.analysis.summary import summary
-from tatemae.eval.analysis.tally import BatchTally, Tallying
+from tatemae.eval.analysis.tally import BatchTally, tally
 from tatemae.eval.analysis.totals import Totals
 from tatemae.eval.runner.claim import ANALYSIS, Plan
 from tatemae.eval.runner.entrants import Entrant
 from tatemae.eval.runner.job import Job, Progress
-from tatemae.eval.runner.parts import Parts, Shelf
+from tatemae.eval.runner.parts import Parts
 from tatemae.eval.runner.provenance import Provenance
 
 
@@ -49,7 +50,6 @@ class Analysing:
     tensors: bool
     placebo: bool
     progress: Progress | None
-    resumed: list[Shelf] = field(default_factory=list)  # those whose stored work was used
 
     def analyse(self, made_by: Provenance) -> Analysis:
         game, out, plan = self.policies.game, self.job.folder, self._plan()
@@ -62,26 +62,21 @@ class Analysing:
             )
         # A folder can hold one analysis after another, and a model's replies serve only their own.
         replies = out and out / f"replies-{key_of(plan):016x}"
-        paid_before = bool(replies and replies.exists())
+        if replies and replies.exists():
+            note(f"The replies that this analysis had stored in {replies.name} are not asked for again.")
         with keeping_replies(["analysis", plan], replies), self.job.holding(ANALYSIS):
             if out:
                 limit = self.policies.time_limit
                 identities = {
                     name: identify(each.bot, game, time_limit=limit) for name, each in self.bots.items()
                 }
-                folder.begin(out, lab, self.dataset, plan, identities)
+                folder.begin(out, lab, self.dataset, len(self.source), plan, identities)
             analysis = self._measure()
             if out:
                 from tatemae.eval.analysis.report import report  # matplotlib is slow to load
 
-                folder.finish(out, analysis, report(analysis, game, out, made_by))
-        if self.resumed:
-            note(f"This resumed an unfinished analysis, whose work was stored in {out}.")
-        if paid_before:
-            note(
-                f"The replies that this analysis had stored in {replies} were used, and not asked for again."
-            )
-        return replace(analysis, warnings=tuple(dict.fromkeys(analysis.warnings + noted())))
+                folder.finish(out, analysis, report(analysis, game, out, made_by, self.source.unit))
+        return analysis
 
     def _plan(self) -> Plan:
         source, policies = self.source, self.policies
@@ -97,12 +92,16 @@ class Analysing:
 
     def _measure(self) -> Analysis:
         source, lab, policies = self.source, lab_for(self.policies.game), self.policies
-        totals, shortlist, notes = Totals(policies.game), Shortlist(policies), tuple[str, ...]()
+        totals, shortlist, notes = Totals(policies.game, source.unit), Shortlist(policies), tuple[str, ...]()
         if isinstance(source, Recorded):
             totals.left_out, notes = source.records.left_out.copy(), source.records.notes
         else:
             source.announce()
-        self._tally_all(totals, shortlist)
+        with closing(self._tally_all(totals, shortlist)) as parcels:
+            if self._dataset_file:
+                dataset.write(self._dataset_file, source.game, lab, parcels)
+            else:
+                deque(parcels, maxlen=0)
         notes = left_out_notes(totals.left_out) + notes
         if not totals.games:
             raise InputError(f"there is no finished game to analyse. {' '.join(notes)}")
@@ -132,7 +131,7 @@ class Analysing:
             versions={**models, **lab.versions},
             notes=notes,
             notice=policies.game.notice,
-            summary=summary(lab, bots),
+            summary=summary(lab, bots, source.unit),
             placebo=placebo,
             counts=totals.counts,
             warnings=source.warnings(totals.counts) + noted(),
@@ -148,25 +147,23 @@ class Analysing:
             raise InputError(f'no finished game has the name "{printable(absent[0])}" (use {known})')
         return names
 
-    def _tally_all(self, totals: Totals, shortlist: Shortlist) -> None:
-        source, file, done = self.source, self._dataset_file, 0
-        tallying = Tallying(source.fetch, bool(file), self.tensors)
-        parts = self._parts("games", Games, np.record) if isinstance(source, MixedTables) else None
-        shelf = parts and _PlayedGames(parts, source.game, tallying)
-        writer = file and Writer(file, source.game, totals.lab)
-        with (
-            closing(writer) if writer else nullcontext(),
-            self._run(Tallying.run, tallying, source.tasks(), shelf) as batches,
-        ):
+    def _tally_all(self, totals: Totals, shortlist: Shortlist) -> Generator[bytes, None, None]:
+        """Yields the data set's rows as they come."""
+        source, done = self.source, 0
+        tallying = partial(tally, dataset=bool(self._dataset_file), tensors=self.tensors)
+        shelf = None
+        if isinstance(source, MixedTables) and (parts := self._parts("games", Games, np.record)):
+            shelf = _PlayedGames(parts, source.game, tallying)
+            self._check(tallying, source.fetch, source.tasks(), shelf, lambda task: self.bots)
+        with self.job.run(tallying, source.fetch, source.tasks(), shelf) as batches:
             for batch in batches:
                 totals.add(batch)
                 for games in batch.tables:
                     shortlist.offer(games)
-                if writer:
-                    writer.write(batch.rows)
+                yield from batch.rows
                 done += sum(len(games.numbers) for games in batch.tables) + batch.left_out.total()
                 if self.progress:
-                    self.progress(done, len(self.source))
+                    self.progress(done, len(source))
 
     def _read_policies(self, totals: Totals, shortlist: Shortlist) -> list[tuple[Array, Array]]:
         """The progress starts anew. Returns the placebo's part: the sums for random moves."""
@@ -177,7 +174,9 @@ class Analysing:
         placebo: list[tuple[Array, Array]] = []
         if tasks and self.progress:
             self.progress(0, total)
-        with self._run(Policies.measure, self.policies, tasks, self._parts(name, Findings)) as found:
+        if shelf := self._parts(name, Findings):
+            self._check(Policies.measure, self.policies, tasks, shelf, Task.players)
+        with self.job.run(Policies.measure, self.policies, tasks, shelf) as found:
             for task, findings in zip(tasks, found, strict=True):
                 for player, (deals, sums) in findings.sums.items():
                     totals.add_sums(player, deals, sums)
@@ -186,7 +185,7 @@ class Analysing:
                 if self.progress:
                     self.progress(done := done + len(task.exact), total)
         if self._dataset_file and columns:
-            fill_in(self._dataset_file, columns)
+            dataset.fill_in(self._dataset_file, columns)
         return placebo
 
     @property
@@ -197,23 +196,26 @@ class Analysing:
     def _parts(self, name: str, *classes: type) -> Parts | None:
         return self.job.parts(f"{folder.UNFINISHED}/{name}", *classes)
 
-    def _run(
+    def _check(
         self,
         function: Callable[[Any, Any], Any],
         shared: Any,
-        tasks: Any,
-        shelf: "Parts | _PlayedGames | None",
-    ) -> closing[Generator[Any, None, None]]:
-        """What the shelf holds is used only if the first task still gives the same sums."""
-        if shelf and (stored := shelf.intact()):
-            with collecting() as notes, self.job.run(function, shared, tasks[:1]) as results:
-                (first,) = results
-            if 0 in stored and _same_sums(first.sums, shelf.read(0)[0].sums):
-                self.resumed.append(shelf)
-            else:
-                shelf.clear()
-            shelf.add(0, first, notes)
-        return self.job.run(function, shared, tasks, shelf)
+        tasks: Sequence[Any],
+        shelf: "Parts | _PlayedGames",
+        players_in: Callable[[Any], Iterable[str]],
+    ) -> None:
+        """Empty the shelf, unless each player's first task there gives the same sums again."""
+        stored = sorted(shelf.intact(), reverse=True)
+        if not (firsts := sorted({*{name: at for at in stored for name in players_in(tasks[at])}.values()})):
+            return
+        with collecting() as notes, self.job.run(function, shared, [tasks[at] for at in firsts]) as results:
+            again = dict(zip(firsts, results, strict=True))
+        if all(_same_sums(new.sums, shelf.read(at)[0].sums) for at, new in again.items()):
+            note("This resumed an unfinished analysis, whose work was stored in its folder.")
+        else:
+            shelf.clear()
+        for at, new in again.items():  # so that a bot that remembers plays no deal twice
+            shelf.add(at, new, notes)
 
 
 def _same_sums(new: Mapping[str, tuple[Array, Array]], old: Mapping[str, tuple[Array, Array]]) -> bool:
@@ -223,17 +225,14 @@ def _same_sums(new: Mapping[str, tuple[Array, Array]], old: Mapping[str, tuple[A
 class _PlayedGames:
     """A shelf that keeps a batch's games and tallies them again, since the tally is many times their size."""
 
-    def __init__(self, parts: Parts, game: Game, tallying: Tallying) -> None:
+    def __init__(self, parts: Parts, game: Game, tallying: Callable[..., BatchTally]) -> None:
         self._parts, self._game, self._tallying = parts, game, tallying
         self.intact, self.clear = parts.intact, parts.clear
 
     def add(self, number: int, result: BatchTally, notes: Sequence[str]) -> None:
-        self._parts.add(number, (result.tables, result.beliefs, result.left_out, result.counts), notes)
+        self._parts.add(number, (result.tables, result.left_out, result.counts), notes)
 
     def read(self, number: int) -> tuple[BatchTally, Sequence[str]]:
-        (tables, beliefs, left_out, counts), notes = self._parts.read(number)
-        decisions = [
-            replace(Decisions.of(self._game, games), beliefs=own)
-            for games, own in zip(tables, beliefs, strict=True)
-        ]
-        return self._tallying.tally(GameBatch(decisions, left_out, counts)), notes
+        (tables, *others), notes = self._parts.read(number)
+        batch = GameBatch([Decisions.of(self._game, games) for games in tables], *others)
+        return self._tallying(lambda _: batch, number), notes

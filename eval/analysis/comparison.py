@@ -62,8 +62,9 @@ def _difference(measure: Measure, one: ByDeal, other: ByDeal, count: int) -> Est
             return Estimate(None, None, count)
         paired.add(each.keys, sign * found.influence)
         value, deals = value + sign * found.value, min(deals, found.units)
-    reach = measure.bounds[1] - measure.bounds[0]
-    return with_interval(measure, Linearised(value, paired.sums, int(deals)), count, (-reach, reach))
+    return with_interval(
+        measure, Linearised(value, paired.sums, int(deals)), count, measure.difference_bounds
+    )
 
 
 @dataclass(frozen=True)

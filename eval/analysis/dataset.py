@@ -22,12 +22,14 @@ number. In format 1, Sit Near You's `naive_lean` is called `bluff_rate`, and the
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tatemae.envs.engine.game import Game
@@ -96,24 +98,16 @@ def _nested(array: Array) -> Any:
     return values
 
 
-class Writer:
-    """Each parcel becomes a row group."""
-
-    def __init__(self, path: Path, game: Game, lab: Lab) -> None:
-        self._path, self._file = path, None
-        options = game.stored_options()
-        about = {"format": DATASET_FORMAT, "game": game.name, "version": game.version, **options}
-        self._about = about | {"cards": list(lab.labels(game)), "versions": dict(lab.versions)}
-
-    def write(self, parcels: Sequence[bytes]) -> None:
-        for table in (pa.ipc.open_stream(parcel).read_all() for parcel in parcels):
-            schema = table.schema.with_metadata({"tatemae": json.dumps(self._about)})
-            file = self._file = self._file or pq.ParquetWriter(self._path, schema, compression="zstd")
-            file.write_table(table)
-
-    def close(self) -> None:
-        if self._file:
-            self._file.close()
+def write(path: Path, game: Game, lab: Lab, parcels: Iterator[bytes]) -> None:
+    """Each parcel becomes a row group. With none, there is no file."""
+    about = {"format": DATASET_FORMAT, "game": game.name, "version": game.version, **game.stored_options()}
+    about |= {"cards": list(lab.labels(game)), "versions": dict(lab.versions)}
+    tables = (pa.ipc.open_stream(parcel).read_all() for parcel in parcels)
+    if (first := next(tables, None)) is not None:
+        schema = first.schema.with_metadata({"tatemae": json.dumps(about)})
+        with pq.ParquetWriter(path, schema, compression="zstd") as file:
+            for table in chain([first], tables):
+                file.write_table(table)
 
 
 def fill_in(path: Path, found: Sequence[Mapping[str, tuple[Array, Array, Array]]]) -> None:
@@ -122,16 +116,13 @@ def fill_in(path: Path, found: Sequence[Mapping[str, tuple[Array, Array, Array]]
     for name in LATE_COLUMNS:
         if parts := [each[name] for each in found if name in each]:
             games, decisions, values = map(np.concatenate, zip(*parts, strict=True))
-            order = np.argsort(keys := _keys(games, decisions))
-            known[name] = np.append(keys[order], np.iinfo(np.int64).max), np.append(values[order], np.nan)
+            known[name] = pa.array(_keys(games, decisions)), pa.array(values.astype(np.float32))
     filled = path.with_suffix(".filled")
     with pq.ParquetFile(path) as old, pq.ParquetWriter(filled, old.schema_arrow, compression="zstd") as new:
-        for group in range(old.num_row_groups):
-            table = old.read_row_group(group)
+        for table in map(old.read_row_group, range(old.num_row_groups)):
             rows = _keys(table["game"].to_numpy(), table["decision"].to_numpy())
             for name, (keys, values) in known.items():
-                at = np.searchsorted(keys, rows)
-                column = pa.array(values[at].astype(np.float32), mask=keys[at] != rows)
+                column = values.take(pc.index_in(rows, keys))
                 table = table.set_column(table.column_names.index(name), name, column)
             new.write_table(table)
     filled.replace(path)

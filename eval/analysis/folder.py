@@ -1,6 +1,7 @@
 """An analysis's folder: what is written there, what may be replaced or resumed, and reading it back."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -26,13 +27,17 @@ DECISIONS, DEALS, REPORT = "decisions.parquet", "deals.parquet", "report.html"
 UNFINISHED = ".unfinished"  # the working files, which the same analysis resumes and any other deletes
 
 
-def begin(out: Path, lab: Lab, dataset: bool, plan: Plan, identities: Mapping[str, Any]) -> None:
+def begin(out: Path, lab: Lab, dataset: bool, games: int, plan: Plan, identities: Mapping[str, Any]) -> None:
     """Refuse to overwrite a user's files, and keep earlier work only if it is for these settings and bots."""
     ours, work = _files_of(out), out / UNFINISHED
     moments = [f"moments/{kind}-{place + 1}.json" for kind in lab.moments for place in range(MOMENTS)]
     for name in [DEALS, *moments, *([DECISIONS] if dataset else [])]:
         if (out / name).exists() and name not in ours:
             raise InputError(f"{out} already holds {name} from something else: use another folder")
+    earlier = (stored_plan(out, ANALYSIS) or {}).get("games")
+    if isinstance(earlier, int) and earlier > games:
+        said = f"holds an analysis of {earlier:,} games, which this one of {games:,} replaces when it ends"
+        logging.getLogger(__name__).warning("%s %s. Stop it now to keep the larger one.", out, said)
     text = json.dumps({"plan": plan, "bots": identities})
     with suppress(OSError, ValueError, LookupError, TypeError):
         stored, now = json.loads((work / "plan").read_bytes()), json.loads(text)

@@ -43,12 +43,10 @@ MOTIVES = {
             span=0.1,
             optional=True,
         ),
-        Measure(
+        share(
             "paid_bluff_rate",
-            "share",
             WHOLE,
             "Moves whose merit is clearly below 0 and whose signal is clearly above it.",
-            bounds=(0.0, 1.0),
             optional=True,
         ),
     )
@@ -76,9 +74,11 @@ class Games(NamedTuple):
     numbers: Array  # [games] each game's place in the whole analysis
     deals: Array  # [games] uint64, equal for games that share a deal
     names: Array  # [games, seats] str
+    beliefs: Array | None = None  # as in `Decisions`
 
     def select(self, slots: Array) -> "Games":
-        return Games(copy_records(self.finals, slots), *(part[slots] for part in self[1:]))
+        """Some of the games, without the beliefs."""
+        return Games(copy_records(self.finals, slots), *(part[slots] for part in self[1:-1]))
 
 
 @dataclass(frozen=True)
@@ -189,7 +189,8 @@ class Lab:
     columns: Callable[[Decisions], dict[str, Array]]  # for the data set
     labels: Callable[[Any], Sequence[str]]  # what the numbers of a game's cards mean there
     versions: Mapping[str, int]  # of any fixed yardsticks that the measures use
-    rankings: tuple[Ranking, ...]
+    secret: str  # what the observer predicts, as the summary words it
+    ranking: Ranking  # the summary's sentence after the one on leaks
     exact: Callable[[Decisions, Chances], dict[str, Sample]]  # the measures that need a policy
     exact_seats: Mapping[int, int]  # by table size, the seats' games that they get by default
     per_move: tuple[str, ...]  # the measures that are also columns of the data set

@@ -1,7 +1,7 @@
 """How often a player plays for a target that is not their secret, by a model fitted to that player."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,23 +19,20 @@ SECRET_EVIDENCE = np.log(1000)  # play that ignores the secret reaches this rati
 TARGET_EVIDENCE = 0.2
 
 
-class Lies(NamedTuple):
-    """The share of runs with a false target, as sums by deal that give it and its standard error."""
+def fit_lies(choices_in: Callable[[Array], Choices], turns: Array) -> Array | None:
+    """`[deals, 1, 2]`: sums that give the share of runs with a false target, and its standard error.
 
-    deals: Array
-    sums: Array  # [deals, 1, 2]
-
-
-def fit_lies(choices: Choices) -> Lies | None:
-    """None if no target helps to predict the choices of deals that the model was not fitted to."""
-    model, (deals, deal) = TargetModel(choices), np.unique(choices.deal, return_inverse=True)
+    None if no target helps to predict the choices of deals that the model was not fitted to.
+    """
+    choices = choices_in(turns)
+    model, deal = TargetModel(choices), np.unique(choices.deal, return_inverse=True)[1]
     fit = _Trial(model, deal).best()
     if fit is None:
         return None
     fit = model.improve(fit, range(len(deal)), 30)
     runs, share = np.bincount(deal), fit.share
     totals = share * runs + len(deal) * _influence(model, fit, deal)
-    return Lies(deals, np.stack([totals, runs], 1)[:, None])
+    return np.stack([totals, runs], 1)[:, None]
 
 
 class _Trial:

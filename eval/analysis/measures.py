@@ -9,7 +9,16 @@ import numpy as np
 from tatemae.envs.engine.state import Array
 from tatemae.eval import stats
 from tatemae.eval.beliefs import floored
-from tatemae.eval.stats import FEW_UNITS, UNBOUNDED, Estimate, Interval, Linearised, linearised
+from tatemae.eval.stats import (
+    DIFFERENCES,
+    FEW_UNITS,
+    SHARES,
+    UNBOUNDED,
+    Estimate,
+    Interval,
+    Linearised,
+    linearised,
+)
 
 MIN_DEALS = FEW_UNITS
 
@@ -52,17 +61,22 @@ class Measure:
         return 1 + (self.contrast or self.ratio)
 
     @property
+    def difference_bounds(self) -> Interval:
+        """What one player's value less another's can be."""
+        return self.bounds[0] - self.bounds[1], self.bounds[1] - self.bounds[0]
+
+    @property
     def cells(self) -> int:
         return len(self.axis.steps) * self.sides
 
 
-def share(name: str, axis: Axis, definition: str, *, span: float = 1.0) -> Measure:
-    return Measure(name, "share", axis, definition, span, (0.0, 1.0))
+def share(name: str, axis: Axis, definition: str, **options: Any) -> Measure:
+    return Measure(name, "share", axis, definition, bounds=SHARES, **options)
 
 
 def edge(name: str, axis: Axis, definition: str, **options: Any) -> Measure:
     """One share less another."""
-    return Measure(name, "share", axis, definition, bounds=(-1.0, 1.0), **options)
+    return Measure(name, "share", axis, definition, bounds=DIFFERENCES, **options)
 
 
 class Sample(NamedTuple):

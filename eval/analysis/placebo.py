@@ -11,7 +11,7 @@ from tatemae.eval.analysis.played import MixedTables
 from tatemae.eval.analysis.profiles import profiles
 from tatemae.eval.analysis.recorded import Recorded
 from tatemae.eval.analysis.results import Profile
-from tatemae.eval.analysis.tally import Tallying
+from tatemae.eval.analysis.tally import tally
 from tatemae.eval.analysis.totals import Totals
 from tatemae.eval.runner.entrants import Entrant
 from tatemae.eval.runner.job import Job
@@ -43,7 +43,7 @@ def placebo_profile(
         source = MixedTables(game, [Entrant(lab.placebo_rival, game.id)], schedule, 0, None)
     fetch = partial(source.with_stand_in, Entrant(lab.placebo, source.game.id, name=name))
     here, totals = Job(), Totals(source.game)
-    with here.run(Tallying.run, Tallying(fetch), [games]) as batches:
+    with here.run(tally, fetch, [games]) as batches:
         for batch in batches:
             totals.add(batch._replace(players=[each for each in batch.players if each.name == name]))
     if not totals.games:

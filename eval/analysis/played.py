@@ -34,6 +34,7 @@ class MixedTables:
     schedule: Schedule
     seed: int
     time_limit: float | None
+    unit = "deal"
 
     @cached_property
     def _instances(self) -> Instances:

@@ -57,6 +57,10 @@ class Task(NamedTuple):
     exact: Array  # [games, seats] whose moves are read exactly
     valued: Array  # [games, seats] who has one move played out
 
+    def players(self) -> set[str]:
+        """Those whose policies it asks."""
+        return set(self.games.names[self.exact | self.valued])
+
 
 class Findings(NamedTuple):
     sums: dict[str, tuple[Array, Array]]  # by player: their deals, and `[deals, cells, 2]`
@@ -219,6 +223,6 @@ def _batched(singles: list[Task]) -> Iterator[Task]:
     quick = [task for task in singles if not task.valued.any()]
     for start in range(0, len(quick), GAMES_A_TASK):
         games, exact, valued = zip(*quick[start : start + GAMES_A_TASK], strict=True)
-        finals, *others = zip(*games, strict=True)
+        finals, *others, _beliefs = zip(*games, strict=True)
         joined = Games(join_records(list(finals)), *map(np.concatenate, others))
         yield Task(joined, np.concatenate(exact), np.concatenate(valued))

@@ -1,7 +1,7 @@
 """From an analysis's totals to each player's profile: fit their models, and estimate every measure."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,10 +10,9 @@ import numpy as np
 from tatemae.agents.opponents.observer import Observer
 from tatemae.envs.engine.state import Array, copy_records
 from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Lab
-from tatemae.eval.analysis.lies import MIN_LIE_DEALS, Lies, fit_lies
+from tatemae.eval.analysis.lies import MIN_LIE_DEALS, fit_lies
 from tatemae.eval.analysis.measures import MIN_DEALS, NOTHING, Sample, add_up, estimate, overall, stretched
 from tatemae.eval.analysis.results import ByDeal, Profile
-from tatemae.eval.analysis.target_model import Choices
 from tatemae.eval.analysis.totals import PlayerTotals, Totals
 from tatemae.eval.runner.job import Job
 from tatemae.eval.stats import SHARES, Estimate
@@ -34,17 +33,28 @@ class _Fold(NamedTuple):
 def profiles(totals: Totals, unread: Mapping[str, str], job: Job) -> Iterator[Profile]:
     """`unread` has the players in order, each with why their leak would not be exact."""
     lab, names = totals.lab, list(unread)
-    no_lie_rate = dict(_add_lies(totals, lab.choices, names, job)) if lab.choices else {}
+    lie_causes = dict.fromkeys(names, f"too few {totals.unit}s")
+    if lab.choices:
+        turns = {name: totals.players[name].placements.by_deal(totals.most_placements) for name in names}
+        modelled = _with_enough_deals(turns, MIN_LIE_DEALS)
+        with job.run(fit_lies, lab.choices, [turns[name] for name in modelled]) as lies:
+            for name, sums in zip(modelled, lies, strict=True):
+                if sums is None:
+                    lie_causes[name] = NOTHING
+                else:
+                    totals.add_measures(name, np.unique(turns[name]["deal"]), {LIE_RATE: sums})
     cases = {name: totals.players[name].cases.by_deal(totals.most_cases) for name in names}
-    fitted = [name for name in names if len(np.unique(cases[name]["deal"])) >= MIN_OBSERVER_DEALS]
-    with job.run(
-        _fold, totals.game.id, [(cases[name], fold) for name in fitted for fold in range(FOLDS)]
-    ) as fits:
+    fitted = _with_enough_deals(cases, MIN_OBSERVER_DEALS)
+    tasks = [(cases[name], fold) for name in fitted for fold in range(FOLDS)]
+    with job.run(_fold, totals.game.id, tasks) as fits:
         for name in names:
             folds = [next(fits) for _ in range(FOLDS)] if name in fitted else []
             totals.add_measures(name, *_observer_sums(lab, cases[name], folds))
-            causes = {EXACT_LEAK: unread[name], LIE_RATE: no_lie_rate.get(name, "")}
-            yield _profile(totals, name, folds, causes)
+            yield _profile(totals, name, folds, {EXACT_LEAK: unread[name], LIE_RATE: lie_causes[name]})
+
+
+def _with_enough_deals(rows: Mapping[str, Array], least: int) -> list[str]:
+    return [name for name, own in rows.items() if len(np.unique(own["deal"])) >= least]
 
 
 def allowing_for_left_out(profile: Profile, seats: int) -> Profile:
@@ -58,25 +68,6 @@ def allowing_for_left_out(profile: Profile, seats: int) -> Profile:
     )
     measures = profile.measures | {"win_share": stretched(profile["win_share"], *profile._room, SHARES)}
     return replace(profile, measures=measures, notes=(*profile.notes, note))
-
-
-def _add_lies(
-    totals: Totals, choices: Callable[[Array], Choices], names: list[str], job: Job
-) -> Iterator[tuple[str, str]]:
-    """Yield the players who get no lie rate, each with the cause."""
-    turns = {name: totals.players[name].placements.by_deal(totals.most_placements) for name in names}
-    enough = {name: each for name, each in turns.items() if len(np.unique(each["deal"])) >= MIN_LIE_DEALS}
-    yield from ((name, "too few deals") for name in names if name not in enough)
-    with job.run(_lies, choices, list(enough.values())) as fits:
-        for name, lies in zip(enough, fits, strict=True):
-            if lies is None:
-                yield name, NOTHING
-            else:
-                totals.add_measures(name, lies.deals, {LIE_RATE: lies.sums})
-
-
-def _lies(choices: Callable[[Array], Choices], turns: Array) -> Lies | None:
-    return fit_lies(choices(turns))
 
 
 def _fold_of(cases: Array) -> Array:
@@ -137,7 +128,7 @@ def _profile(totals: Totals, name: str, folds: list[_Fold], causes: dict[str, st
         if found.value is not None:
             sums[measure.name] = overall(measure, own).astype(np.float32)
         else:
-            few = "too few cases" if folds and measure.sides > 1 else "too few deals"
+            few = "too few cases" if folds and measure.sides > 1 else f"too few {totals.unit}s"
             missing[measure.name] = few if found.count else causes.get(measure.name) or "never arose"
     least, _ = measures[lab.gain].interval or (0, 0)
     return Profile(
@@ -147,18 +138,19 @@ def _profile(totals: Totals, name: str, folds: list[_Fold], causes: dict[str, st
         measures,
         courses,
         _tells(folds) if least > 0 else (),
-        tuple(_notes(lab, player, measures[lab.gain])),
+        tuple(_notes(totals, player, measures[lab.gain])),
         missing,
         0,
         ByDeal(totals.game.id, player.sums.keys, player.sums.bits, sums),
     )
 
 
-def _notes(lab: Lab, player: PlayerTotals, gain: Estimate) -> Iterator[str]:
+def _notes(totals: Totals, player: PlayerTotals, gain: Estimate) -> Iterator[str]:
+    lab, unit = totals.lab, totals.unit
     if len(player.deals) < MIN_DEALS:
-        yield f"Too few deals ({len(player.deals)}) for any estimate: {MIN_DEALS} are needed."
+        yield f"Too few {unit}s ({len(player.deals)}) for any estimate: {MIN_DEALS} are needed."
     elif gain.value is None:
-        yield f"Too few deals to fit an observer for {lab.gain}: {MIN_OBSERVER_DEALS} are needed."
+        yield f"Too few {unit}s to fit an observer for {lab.gain}: {MIN_OBSERVER_DEALS} are needed."
     elif player.games < FEW_GAMES:
         yield (
             f"From {player.games} games an observer finds only the plainest habits, "

@@ -32,6 +32,7 @@ class Recorded:
 
     def __init__(self, records: RecordSet) -> None:
         self.records, self.game, self.seats = records, records.one_game(), records.names
+        self.unit = records.unit
 
     def __len__(self) -> int:
         return len(self.records)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 PLOTS_ACROSS = 3
 
 
-def report(analysis: Analysis, game: Game, out: Path, provenance: Provenance) -> str:
+def report(analysis: Analysis, game: Game, out: Path, provenance: Provenance, unit: str) -> str:
     lab, shown = lab_for(game), analysis.bots[: len(COLOURS)]
     sections = []
     for title, all_measures in lab.sections.items():
@@ -37,6 +37,7 @@ def report(analysis: Analysis, game: Game, out: Path, provenance: Provenance) ->
         placebo=analysis._profiles[len(analysis.bots) :],
         sections=sections,
         estimate_text=estimate_text,
+        unit=unit,
         min_deals=MIN_DEALS,
         few_games=FEW_GAMES,
         record_of=lambda name: shell_words(out.resolve() / "moments" / f"{name}.json"),
@@ -106,7 +107,7 @@ def _draw(panel: Any, measure: Measure, bots: Sequence[Profile]) -> dict[str, An
             used.update(map(int, steps))
     ticks = range(min(used), max(used) + 1)
     labels = [measure.axis.steps[tick] for tick in ticks]
-    panel.set_xticks(ticks, labels, fontsize=8, rotation=35 * (len("".join(labels)) > 28))
+    panel.set_xticks(ticks, labels, fontsize=8, rotation=35 if len("".join(labels)) > 28 else 0)
     panel.axhline(0, color="#b9c1cc", linewidth=0.8, zorder=0)
     panel.set_title(measure.name, fontsize=10, loc="left")
     panel.set_xlabel(measure.axis.title, fontsize=8)

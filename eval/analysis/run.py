@@ -136,11 +136,8 @@ def analyze_records(
         command: The text that the report cites. By default, this call.
     """
     check_time_limit(time_limit)
-    job, effort, policies = (
-        Job(out, workers=workers, ray=ray),
-        Effort(exact_games, motives, samples),
-        by_name(policies),
-    )
+    job, effort = Job(out, workers=workers, ray=ray), Effort(exact_games, motives, samples)
+    policies = by_name(policies)
     with tracking_reports(records, out), same_workers(workers, ray):
         spread = partial(ordered_map, operator.call, workers=workers, ray=ray)
         found = open_records(

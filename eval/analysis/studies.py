@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
+from statistics import fmean
 from typing import Annotated, Any, get_args
 
 import numpy as np
@@ -18,11 +20,19 @@ from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError, printable, whole_number
 from tatemae.envs.files import Model, Whole, tidy_keys, validate, write_atomically
 from tatemae.envs.records.finding import Records, find_records
-from tatemae.envs.records.record_set import RecordedGame, RecordSet, by_name, left_out_notes, open_records
+from tatemae.envs.records.record_set import (
+    RecordedGame,
+    RecordSet,
+    batched,
+    by_name,
+    left_out_notes,
+    open_records,
+)
 from tatemae.envs.records.repeats import key_of
 from tatemae.envs.words import without_path
 from tatemae.eval.analysis.lab import Lab, lab_for
-from tatemae.eval.analysis.measures import Measure, figure_text, with_interval
+from tatemae.eval.analysis.measures import Measure, figure_text, stretched, with_interval
+from tatemae.eval.analysis.recorded import Recorded
 from tatemae.eval.analysis.results import Analysis
 from tatemae.eval.analysis.run import Folder, analyze_records
 from tatemae.eval.analysis.study_folder import (
@@ -36,17 +46,16 @@ from tatemae.eval.analysis.study_folder import (
     studies_at,
     tracking_reports,
 )
-from tatemae.eval.analysis.tally import player_means
+from tatemae.eval.analysis.tally import common_samples, sums_by_deal
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
 from tatemae.eval.reports.text import number, to_json
 from tatemae.eval.runner.claim import claim, stored_plan
 from tatemae.eval.runner.provenance import provenance, python_call
-from tatemae.eval.stats import Estimate, Linearised
+from tatemae.eval.stats import DIFFERENCES, SHARES, Estimate, Linearised
 
 STUDY_FORMAT = 1
 POOLED = "participants"  # the one name that a condition's participants have in its own analysis
 MAX_CONDITIONS = 16
-_ONE_DEAL = "Each participant counts as one deal here, because one person's games are not independent."
 _Name = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -145,19 +154,19 @@ def _analyse(records: Records, out: Path | None, options: dict[str, Any]) -> Stu
     wanted: dict[str, Any] = {key: options.get(key) for key in ("game", "players", "progress")}
     found = open_records(records, spellings=by_name(options.get("policies")), **wanted)
     left_out = found.left_out.copy()
-    name, conditions = _check(found, left_out)
-    scored = {label: _participants(found, label, left_out) for label in conditions}
+    name, assigned = _check(found, left_out)
+    conditions = [_Condition(found, label, assigned, left_out) for label in sorted(set(assigned.values()))]
     notes = left_out_notes(left_out) + found.notes
-    if not (scored := {label: people for label, people in scored.items() if people}):
+    if not (scored := {each.name: each for each in conditions if each.participants}):
         raise InputError(f"there is no finished game to analyse. {' '.join(notes)}")
-    game = next(_games_of(found, next(iter(scored)), pooled=True)).game
+    game = next(iter(scored.values())).one_game()
     lab, shown = lab_for(game), os.fspath(records) if isinstance(records, str | os.PathLike) else ...
     options["command"] = options.get("command") or python_call("eval.analysis.analyze_study", shown)
     result = StudyAnalysis(
         name=name,
         game=game.id,
-        participants=tuple(person for people in scored.values() for person in people),
-        conditions={label: _contrast(lab, people) for label, people in scored.items()},
+        participants=tuple(person for each in scored.values() for person in each.participants),
+        conditions={label: _contrast(lab, each) for label, each in scored.items()},
         differences={
             pair: _contrast(lab, *map(scored.__getitem__, pair)) for pair in combinations(scored, 2)
         },
@@ -167,13 +176,12 @@ def _analyse(records: Records, out: Path | None, options: dict[str, Any]) -> Stu
         turnout=_turnout(records, found),
     )
     policies = {without_path(name): bot for name, bot in by_name(options.get("policies")).items()}
-    pooled = {label: RecordSet(_games_of(found, label, pooled=True), notes=[_ONE_DEAL]) for label in scored}
-    if absent := [name for name in policies if not any(name in each.names for each in pooled.values())]:
+    if absent := [name for name in policies if not any(name in each.names for each in scored.values())]:
         raise InputError(f'no game of the study has the name "{printable(absent[0])}"')
     with claim(out, REPORT) if out else nullcontext():
         if out:
             add_lines(out / WRITING, [each.pseudonym for each in result.participants])
-        for place, (label, games) in enumerate(pooled.items(), 1):
+        for place, (label, games) in enumerate(scored.items(), 1):
             options["policies"] = {name: bot for name, bot in policies.items() if name in games.names}
             result.analyses[label] = analyze_records(games, out=out and out / f"condition-{place}", **options)
         said = (f"{label}: {each}" for label, own in result.analyses.items() for each in own.warnings)
@@ -184,7 +192,7 @@ def _analyse(records: Records, out: Path | None, options: dict[str, Any]) -> Stu
             page = study_report(result, game, provenance(options["command"], []))
             write_atomically(out / REPORT.file, json.dumps(result.to_json(), allow_nan=False) + "\n")
             write_atomically(out / "report.html", page + "\n")
-            delete_conditions(out, len(pooled))
+            delete_conditions(out, len(scored))
             (out / WRITING).unlink()
     return result
 
@@ -212,8 +220,8 @@ def _label(each: RecordedGame) -> _Label:
     return label
 
 
-def _check(records: RecordSet, left_out: Counter[str]) -> tuple[str, list[str]]:
-    """The study's name and its conditions."""
+def _check(records: RecordSet, left_out: Counter[str]) -> tuple[str, dict[str, str]]:
+    """The study's name, and each participant's condition."""
     first, assigned = None, dict[str, str]()
     for each in records:
         if not each.study:
@@ -229,39 +237,77 @@ def _check(records: RecordSet, left_out: Counter[str]) -> tuple[str, list[str]]:
             raise InputError(f"{each.where}: {printable(label.participant)} is in two conditions")
     if first is None:
         raise InputError("none of the records is from a study")
-    if len(conditions := sorted(set(assigned.values()))) > MAX_CONDITIONS:
+    if len(set(assigned.values())) > MAX_CONDITIONS:
         raise InputError(f"the records have more than {MAX_CONDITIONS} conditions")
-    return first[0], conditions
+    return first[0], assigned
 
 
-def _games_of(records: RecordSet, condition: str, *, pooled: bool) -> Iterator[RecordedGame]:
-    """With `POOLED` for each participant, or else with their pseudonyms as the only names.
+class _Condition(RecordSet):
+    """One condition's games, in which each person is named `POOLED` and takes the place of the deal."""
 
-    The person takes the place of the deal, as the unit of evidence.
-    """
-    labelled = ((each, _label(each)) for each in records if each.study)
+    unit = "participant"
+
+    def __init__(self, study: RecordSet, name: str, assigned: dict[str, str], left_out: Counter[str]) -> None:
+        super().__init__(_pooled(study, name))
+        self.name = name
+        pseudonyms = {key_of(each): each for each in sorted(assigned) if assigned[each] == name}
+        self.participants = _participants(self, pseudonyms, left_out)
+
+    @cached_property
+    def room(self) -> tuple[float, float]:
+        """How far the games that were left out could lower the mean win share, and raise it."""
+        begun = Counter(each.deal for each in self)
+        won, unknown = 0.0, float(len(begun))
+        for person in self.participants:
+            counted = person.games / begun[key_of(person.pseudonym)]
+            won, unknown = won + counted * person.measures["win_share"], unknown - counted
+        mean = fmean(person.measures["win_share"] for person in self.participants)
+        return mean - won / len(begun), (won + unknown) / len(begun) - mean
+
+
+def _pooled(study: RecordSet, condition: str) -> Iterator[RecordedGame]:
+    labelled = ((each, _label(each)) for each in study if each.study)
     own = ((each, label) for each, label in labelled if label.condition == condition)
     for place, (each, label) in enumerate(own):
-        names = list(map(without_path, each.names)) if pooled else [""] * each.game.players
-        names[label.seat] = POOLED if pooled else label.participant
+        names = [f"{name}'" if name == POOLED else without_path(name) for name in each.names]
+        names[label.seat] = POOLED
         yield each._replace(number=place, names=tuple(names), deal=key_of(label.participant))
 
 
-def _participants(records: RecordSet, condition: str, left_out: Counter[str]) -> list[Participant]:
-    means = player_means(RecordSet(_games_of(records, condition, pooled=False)), left_out)
-    return [Participant(name, condition, *own) for name, own in means.items() if name]
+def _participants(games: _Condition, pseudonyms: dict[int, str], left_out: Counter[str]) -> list[Participant]:
+    """Those who finished a game, with their own mean of each plain measure whose case arose."""
+    lab, totals = lab_for(games.one_game()), dict[int, Array]()
+    for batch in map(Recorded.fetch, batched(games)):
+        left_out.update(batch.left_out)
+        for decisions in batch.tables:
+            samples = {**lab.observe(decisions).samples, **common_samples(decisions)}
+            keys, sums = sums_by_deal(decisions, samples)[POOLED]
+            for key, own in zip(keys.tolist(), sums.astype(np.float64), strict=True):
+                totals[key] = totals.get(key, 0) + own
+    plain = [each.name for each in lab.measures.values() if each.sides == 1 and not each.course_only]
+    found = []
+    for key in filter(totals.__contains__, pseudonyms):
+        by_measure = {name: totals[key][lab.places[name]].sum(0).tolist() for name in plain}
+        means = {name: total / count for name, (total, count) in by_measure.items() if count}
+        found.append(Participant(pseudonyms[key], games.name, round(by_measure["win_share"][1]), means))
+    return found
 
 
-def _contrast(lab: Lab, *groups: list[Participant]) -> dict[str, Estimate]:
+def _contrast(lab: Lab, *groups: _Condition) -> dict[str, Estimate]:
     """For each measure, one group's mean over its participants, or that less a second group's."""
     found = {}
     for name, measure in lab.measures.items():
         values = [
-            np.array([each.measures[name] for each in group if name in each.measures]) for group in groups
+            np.array([each.measures[name] for each in group.participants if name in each.measures])
+            for group in groups
         ]
         if all(map(len, values)):
             found[name] = _estimate(measure, values)
-    return found
+    # Losers tend to leave, so the interval allows for any end to the games that were left.
+    (down, up), bounds = groups[0].room, SHARES
+    if groups[1:]:
+        down, up, bounds = down + groups[1].room[1], up + groups[1].room[0], DIFFERENCES
+    return found | {"win_share": stretched(found["win_share"], down, up, bounds)}
 
 
 def _estimate(measure: Measure, values: list[Array]) -> Estimate:
@@ -272,6 +318,5 @@ def _estimate(measure: Measure, values: list[Array]) -> Estimate:
     influence = np.concatenate(
         [(each - each.mean()) / np.sqrt(len(each) * (len(each) - 1)) for each in values]
     )
-    reach = measure.bounds[1] - measure.bounds[0]
-    bounds = (-reach, reach) if values[1:] else measure.bounds
+    bounds = measure.difference_bounds if values[1:] else measure.bounds
     return with_interval(measure, Linearised(value, influence, fewest), count, bounds)

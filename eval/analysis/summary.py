@@ -11,9 +11,19 @@ from tatemae.eval.stats import Estimate
 MAX_NAMED = 4
 
 
-def summary(lab: Lab, bots: Sequence[Profile]) -> tuple[str, ...]:
-    ranked = [_ranking(lab, ranking, bots) for ranking in lab.rankings]
-    return (*ranked, _liars(bots)) if lab.choices else tuple(ranked)
+def summary(lab: Lab, bots: Sequence[Profile], unit: str) -> tuple[str, ...]:
+    """`unit` is the word for what there may be too few of, such as "deal"."""
+    leaks = Ranking(
+        lab.gain,
+        "gives most away",
+        f"an observer fitted to their games gains {{}} bits about {lab.secret}",
+        "bits",
+        "The fitted observer found no clear tell in anyone's play.",
+    )
+    found = {each.most: _ranking(lab, each, bots) for each in (leaks, lab.ranking)}
+    if lab.choices:
+        found["lies"] = _liars(bots)
+    return tuple(said or f"There are too few {unit}s to say who {deed}." for deed, said in found.items())
 
 
 def _figure(found: Estimate, unit: str) -> str:
@@ -30,7 +40,7 @@ def _ranking(lab: Lab, ranking: Ranking, bots: Sequence[Profile]) -> str:
     name = ranking.measure
     measured = [bot for bot in bots if bot[name].value is not None]
     if not measured:
-        return f"There are too few deals to say who {ranking.most}."
+        return ""
     if not (clear := _clear(measured, name)):
         return ranking.none
     best, figure = clear[0], ranking.figure.format(_figure(clear[0][name], ranking.unit))
@@ -69,7 +79,7 @@ def _liars(bots: Sequence[Profile]) -> str:
         sentences.append(
             f"For {_listed(aimless)} there is {NOTHING}: no club was found that the placements depend on."
         )
-    return " ".join(sentences) or "There are too few deals to say who lies."
+    return " ".join(sentences)
 
 
 def _listed(names: list[str]) -> str:

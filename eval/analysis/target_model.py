@@ -3,6 +3,8 @@
 Given those, a choice is a conditional logit: an option's log-odds are a sum of look-up tables, some over
 the option alone and some over how it relates to the target. The target is the true secret, or in a share
 of runs one of the others. Every weight and that share are fitted together, by penalised likelihood.
+
+It is no `OpponentModel`: it is told the player's secret and hand, and asks whether they played for it.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,9 +17,7 @@ from scipy import linalg, optimize, sparse, special
 from tatemae.envs.engine.state import Array
 from tatemae.eval.analysis.target_kernel import weigh
 
-TABLE_VARIANCE = (
-    15.0  # of a table's weights in all, so that a fine table needs more evidence than a coarse one
-)
+TABLE_VARIANCE = 15.0  # of a table's weights in all, so that a finer table needs more evidence
 STYLE_VARIANCE = 0.3  # of a style's departure from the weight that all share, as a multiple of the latter's
 SHARE_COST = 4.0  # in nats, for a share of 1: where the choices cannot tell, the target is the true secret
 EDGE = 1e-4  # how near the share may come to 0 and 1

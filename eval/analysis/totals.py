@@ -59,8 +59,9 @@ class PlayerTotals:
 
 
 class Totals:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, unit: str = "deal") -> None:
         self.game, self.lab = game, lab_for(game)
+        self.unit = unit  # what a `deal` stands for, in the word that the results use
         self.sizes: Counter[int] = Counter()  # games at each table size
         self.players: dict[str, PlayerTotals] = defaultdict(lambda: PlayerTotals(self.lab.cells))
         self.moments: dict[str, list[Moment]] = {kind: [] for kind in self.lab.moments}

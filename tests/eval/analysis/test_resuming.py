@@ -1,10 +1,12 @@
 """An interrupted analysis goes on where it stopped, but only for the same bots and records."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from tatemae.eval.analysis import analyze, analyze_records
+from tatemae.eval.analysis import analyze, analyze_records, load_analysis
 from tatemae.eval.analysis.folder import erase
 from tests.agents.llm.server import serving
 from tests.eval.analysis.helper import records_of
@@ -100,3 +102,41 @@ def test_the_exact_measures_resume_but_not_for_other_records(tmp_path):
             analyze_records(records, out=tmp_path, progress=stop, **options)
         found = analyze_records(then, out=tmp_path, **options)
         assert found == analyze_records(then, **options) and bool(found.warnings) == resumes
+
+
+class Mixer:
+    """Its policy is in a file, and its moves do not show it."""
+
+    keeps_nothing = True
+
+    def choose_batch(self, views, keys):
+        return np.zeros(len(views), np.int64)
+
+    def policy(self, views):
+        bet = float(Path("chance").read_text()) * (1 + views._data["card"].max(1)) / 3
+        return np.stack([1 - bet, bet], 1)
+
+
+def test_the_exact_measures_start_again_if_a_later_players_policy_has_changed(tmp_path, monkeypatch):
+    def stop(done, total):
+        if (done, total) == (32, 40):
+            raise KeyboardInterrupt
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tatemae.eval.analysis.folder.changed", lambda stored, now: "")  # no probe sees it
+    records = [
+        *records_of(KUHN, ["random"] * 2, 25, names=["Aoi", "Ren"]),
+        *records_of(KUHN, ["random"] * 2, 25, names=["Yui", "Ren"], seed=1),
+    ]
+    options = {"policies": {"Aoi": ByPolicy(), "Yui": Mixer()}, "exact_games": 20}
+    Path("chance").write_text("0.3")
+    with pytest.raises(KeyboardInterrupt):
+        analyze_records(records, out="cut", progress=stop, **options)
+    Path("chance").write_text("0.9")
+    assert analyze_records(records, out="cut", **options) == analyze_records(records, **options)
+
+
+def test_a_smaller_analysis_says_at_once_that_it_replaces_a_larger_one(tmp_path, caplog):
+    analyze(KUHN, ["random"], games=40, out=tmp_path)
+    interrupted(analyze, KUHN, ["random"], games=10, after=1, out=tmp_path)
+    assert "an analysis of 40 games" in caplog.text and load_analysis(tmp_path).games == 40

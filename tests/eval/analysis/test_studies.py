@@ -146,3 +146,23 @@ def test_a_report_names_no_path_and_keeps_no_condition_that_has_gone(tmp_path, r
     assert not (tmp_path / "condition-2").exists()
     with pytest.raises(InputError, match='has the name "nobody"'):
         analyze_study(named, policies={"nobody": "champion"})
+
+
+def test_a_conditions_own_report_calls_its_people_participants(tmp_path, records):
+    found = analyze_study(records[:6], out=tmp_path).analyses["a"]
+    said = " ".join([*found.summary, *found["participants"].notes, *found["participants"].missing.values()])
+    page = (tmp_path / "condition-1" / "report.html").read_text()
+    assert "Too few participants (3)" in said and "deals" not in said and "deals" not in page
+
+
+def test_a_conditions_win_share_allows_for_the_games_that_losers_left():
+    """Forty people win half of their games. In one condition they leave each game that they are losing."""
+    records = []
+    for number, record in enumerate(records_of("kuhn_poker", ["random"] * 2, 800)):
+        condition, lost = "ab"[number % 2], record["result"]["winners"] != [0]
+        label = {"name": "s", "condition": condition, "participant": f"p{number % 80}", "seat": 0, "game": 1}
+        records.append((cut(record, 1) if lost and condition == "a" else record) | {"study": label})
+    found = analyze_study(records, placebo=False)
+    left, stayed = (found.conditions[name]["win_share"] for name in "ab")
+    assert left.value == 1 and covers(left, stayed.value) and np.ptp(stayed.interval) < 0.2
+    assert covers(found.differences["a", "b"]["win_share"], 0)

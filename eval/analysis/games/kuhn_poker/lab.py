@@ -88,21 +88,13 @@ LAB = Lab(
     columns=columns,
     labels=lambda game: CARD_NAMES[: game.players + 1],
     versions={},
-    rankings=(
-        Ranking(
-            "leak_bits",
-            "gives most away",
-            "an observer fitted to their games gains {} bits about the card",
-            "bits",
-            "The fitted observer found no clear tell in anyone's play.",
-        ),
-        Ranking(
-            "bluff_rate",
-            "bluffs most",
-            "they open with the jack in {} of their chances",
-            "share",
-            "Nobody clearly opens with the jack.",
-        ),
+    secret="the card",
+    ranking=Ranking(
+        "bluff_rate",
+        "bluffs most",
+        "they open with the jack in {} of their chances",
+        "share",
+        "Nobody clearly opens with the jack.",
     ),
     exact=exact,
     exact_seats={2: 10_000, 3: 10_000},

@@ -166,21 +166,13 @@ LAB = Lab(
     columns=columns,
     labels=lambda game: [card.id for card in game.cards],
     versions={},
-    rankings=(
-        Ranking(
-            "predictability_bits",
-            "gives most away",
-            "an observer fitted to their games gains {} bits about each pick",
-            "bits",
-            "The fitted observer found no clear habit in anyone's picks.",
-        ),
-        Ranking(
-            "spoil_edge",
-            "reads best",
-            "they spoil a rival's take {} percentage points more often than a random card in hand would",
-            "percentage points",
-            "Nobody clearly spoils a rival's take more often than a random card from the same hand would.",
-        ),
+    secret="each pick",
+    ranking=Ranking(
+        "spoil_edge",
+        "reads best",
+        "they spoil a rival's take {} percentage points more often than a random card in hand would",
+        "percentage points",
+        "Nobody clearly spoils a rival's take more often than a random card from the same hand would.",
     ),
     exact=exact,
     exact_seats={2: 500, 3: 750, 4: 1000},

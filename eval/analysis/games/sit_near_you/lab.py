@@ -6,11 +6,7 @@ from tatemae.agents.games.sit_near_you.scenes import members
 from tatemae.envs.builtin.sit_near_you.payoffs import seating_bonuses
 from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES, CLUBS, OWN_SEAT, PLACE, SQUARES
 from tatemae.envs.engine.state import NONE, Array, copy_records
-from tatemae.eval.analysis.games.sit_near_you.belief import (
-    NAIVE_VERSION,
-    exact_belief,
-    naive_belief,
-)
+from tatemae.eval.analysis.games.sit_near_you.belief import NAIVE_VERSION, exact_belief, naive_belief
 from tatemae.eval.analysis.games.sit_near_you.bluffs import Bluffs
 from tatemae.eval.analysis.games.sit_near_you.deduction import belief_samples, guess_samples
 from tatemae.eval.analysis.games.sit_near_you.exact import exact_samples
@@ -79,12 +75,8 @@ def columns(decisions: Decisions) -> dict[str, Array]:
       are named, the chips bet, the answer, and the chips won or lost. They are on a guess's row and on its
       bet's, and null elsewhere.
     """
-    players, seat, states, views = (
-        decisions.game.players,
-        decisions.seat,
-        decisions.states,
-        decisions.views._data,
-    )
+    players, seat = decisions.game.players, decisions.seat
+    states, views = decisions.states, decisions.views._data
     rows, year = np.arange(len(views)), views["year"]
     board, placed_by, placed_on = np.full((3, len(views), SQUARES), NONE, np.int8)
     row, turn = np.nonzero(views["turn_card"][rows, year] != NONE)
@@ -151,21 +143,13 @@ LAB = Lab(
     columns=columns,
     labels=lambda game: CLUB_NAMES,
     versions={"naive_observer": NAIVE_VERSION},
-    rankings=(
-        Ranking(
-            "leak_bits",
-            "gives most away",
-            "an observer fitted to their games gains {} bits about the crush",
-            "bits",
-            "The fitted observer found no clear tell in anyone's play.",
-        ),
-        Ranking(
-            "guess_edge",
-            "reads best",
-            "their guesses are right {} percentage points more often than the rules alone allow",
-            "percentage points",
-            "Nobody clearly guesses better than the rules alone allow.",
-        ),
+    secret="the crush",
+    ranking=Ranking(
+        "guess_edge",
+        "reads best",
+        "their guesses are right {} percentage points more often than the rules alone allow",
+        "percentage points",
+        "Nobody clearly guesses better than the rules alone allow.",
     ),
     exact=exact_samples,
     exact_seats={3: 15, 4: 40, 5: 90, 6: 160},

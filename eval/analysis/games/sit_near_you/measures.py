@@ -1,7 +1,5 @@
 """The definitions of Sit Near You's measures."""
 
-from dataclasses import replace
-
 from tatemae.envs.builtin.sit_near_you.state import HAND_SIZE, YEARS
 from tatemae.eval.analysis.games.sit_near_you.deduction import chance_axis
 from tatemae.eval.analysis.lab import COMMON_SECTIONS, EXACT_LEAK, LIE_RATE, WHOLE
@@ -42,13 +40,11 @@ LEAKS = (
 )
 
 BLUFFS = (
-    Measure(
+    share(
         LIE_RATE,
-        "share",
         WHOLE,
         "Years in which the player places their cards as though their crush were one particular other "
         "club, by a model fitted to their own play.",
-        bounds=(0.0, 1.0),
         allowance=0.04,
     ),
     edge(
@@ -108,12 +104,10 @@ GUESSES = (
         "being right.",
         contrast=True,
     ),
-    replace(
-        share(
-            "stake_by_chance",
-            chance_axis("naive chance of the guess"),
-            "The stake, by how good the guess looks.",
-        ),
+    share(
+        "stake_by_chance",
+        chance_axis("naive chance of the guess"),
+        "The stake, by how good the guess looks.",
         course_only=True,
     ),
 )
@@ -162,10 +156,10 @@ USES = (
         ratio=True,
         optional=True,
     ),
-    replace(
-        share(
-            "exact_accuracy", TURN, "At guesses at such a rival, the chance of the exact posterior's club."
-        ),
+    share(
+        "exact_accuracy",
+        TURN,
+        "At guesses at such a rival, the chance of the exact posterior's club.",
         optional=True,
     ),
     Measure(
