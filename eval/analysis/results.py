@@ -28,6 +28,7 @@ class ByDeal(NamedTuple):
 class Profile:
     """One player. `games` counts a game once for each seat that they filled.
 
+    `deals` counts the units of evidence, which in a study's condition are its participants.
     `courses` has, for each measure, an estimate at each step that it arose at. `tells` names what the
     fitted observer looks at to read the player, strongest first. `missing` says why a measure has no value.
     """

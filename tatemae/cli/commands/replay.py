@@ -18,6 +18,7 @@ def replay(
 ) -> None:
     """Check the records in FILE, and show their moves and results."""
     passed_over: list[str] = []
+    where = None
     for where, record, _ in find_records(file, passed_over):
         try:
             if json:
@@ -34,3 +35,5 @@ def replay(
         out.print(text.result + "\n", style="bold", soft_wrap=True)
     for name in passed_over:
         err.print(f"Passed over: {printable(name, 500)}", soft_wrap=True)
+    if where is None:
+        raise InputError(f"{file} holds no records")

@@ -84,3 +84,9 @@ def test_the_report_quotes_for_the_users_shell_and_admits_too_few_games(tmp_path
     page = (tmp_path / "my lab" / "report.html").read_text()
     assert f"--record &#34;{tmp_path / 'my lab'}" in page
     assert "too few deals to look" in page and "nothing was found" not in page
+
+
+def test_replay_refuses_a_folder_with_no_records(cli, tmp_path):
+    (tmp_path / "notes.txt").write_text("no games")
+    done = cli("replay", tmp_path)
+    assert done.returncode == 2 and "holds no records" in done.stderr and "notes.txt" in done.stderr
