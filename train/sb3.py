@@ -24,8 +24,9 @@ from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import Model, Whole, read_toml, tidy_keys, validate, write_atomically
+from tatemae.envs.notes import note
 from tatemae.envs.sb3 import SeatVecEnv
-from tatemae.eval.runner.claim import SB3_RUN, claim
+from tatemae.eval.runner.claim import SB3_RUN, claim, stored_plan
 from tatemae.train.budget import Budget
 from tatemae.train.loop import Progress, Report, spend
 from tatemae.train.pool import MAX_POOL, Pool
@@ -77,6 +78,14 @@ def load_preset(game: Game, config: Path | None) -> Preset:
         return validate(Preset, settings | tidy_keys(own))
     except InputError as error:
         raise InputError(f"{config}: {error}") from None
+
+
+def _begun_with(folder: Path, plan: dict[str, Any]) -> Preset:
+    """A run goes on under its own settings, whatever the defaults have become."""
+    try:
+        return validate(Preset, plan["preset"])
+    except InputError as error:
+        raise InputError(f"{folder / SB3_RUN.file}: {error}") from None
 
 
 class Snapshots(Pool[Any]):
@@ -177,7 +186,9 @@ def train_sb3(
     report: Report,
 ) -> None:
     """Train in the folder `out`, or resume the run there, until the budget is spent."""
-    preset, chosen = load_preset(game, config), pick_device(device)
+    begun = stored_plan(out, SB3_RUN) if config is None else None
+    preset = _begun_with(out, begun) if begun else load_preset(game, config)
+    chosen = pick_device(device)
     options = {key: value for key, value in game.spec().items() if key != "name"}
     env = SeatVecEnv(game.id, preset.games, opponents=RandomBot(), shaping=preset.shaping, **options)
     plan = {"format": RUN_FORMAT, "game": game.spec(), "version": game.version, "seed": seed}
@@ -186,6 +197,8 @@ def train_sb3(
         run = Run(model, Snapshots(model.policy, preset.pool))
         if path.exists():
             run.resume(path)
+        if budget.spent(run.progress.steps, run.progress.seconds) >= 1:
+            note(f"This is a stored run: {out} had already spent this budget.")
         run.model.set_random_seed(_small_seed(seed, run.model.num_timesteps))
         _train(run, env, preset, path, budget, report)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.bot import Bot, as_bot, checked_keys, one_or_many, unwrapped
-from tatemae.agents.costs import CostlyBot
+from tatemae.agents.costs import CostlyBot, StopRun, Workload
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.llm.questions import Question, Style, belief_question, known_secrets, move_question
 from tatemae.agents.llm.transcripts import Answer, Counts, Declined, Reply, fallback_warnings, note
@@ -16,7 +16,9 @@ from tatemae.agents.registry import BotSource, load
 from tatemae.envs import text
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
-from tatemae.envs.errors import IllegalMove, whole_number
+from tatemae.envs.errors import IllegalMove, printable, whole_number
+
+LEAST_CHOICES, NEARLY_ALL = 40, 0.9  # a run stops once that share of at least so many has fallen back
 
 Replier = Callable[[Question, str, int], Reply]  # from a question, its prompt as sent, and the attempt
 
@@ -38,6 +40,7 @@ class AskingBot(CostlyBot):
     """A subclass says how replies are had. The arguments are as in `TextBot`."""
 
     decisions, retries, fallbacks = _Total(), _Total(), _Total()
+    _name = "The TextBot"  # for messages
 
     def __init__(self, max_retries: int, fallback: BotSource, beliefs: bool, style: Style) -> None:
         self._max_retries = whole_number("max_retries", max_retries, 0, 100)
@@ -131,12 +134,19 @@ class AskingBot(CostlyBot):
         named = isinstance(self._fallback, str | os.PathLike)
         return str(self._fallback) if named else type(unwrapped(self._fallback)).__name__
 
+    def _begin_run(self, workload: Workload) -> None:
+        self._expect([])
+
     def _expect(self, questions: Sequence[Question]) -> None:
-        """Called before a test, with its questions."""
+        """Called before a test, with its questions. A fallback that the user chose may be meant to play."""
+        self._counts.is_watched = self._fallback == "random"
+
+    def _forget(self, ids: list[str]) -> None:
+        """Drop these stored replies, so that they are asked for again once the server is mended."""
 
     @abstractmethod
     def _answer_all(self, questions: Sequence[Question]) -> list[Answer]:
-        """Put each question to the model, with `_answer`."""
+        """Put each question to the model, with `_answer`, and `_watch` each answer as it comes."""
 
     def _answer(self, question: Question, ask: Replier) -> Answer:
         """Ask until a reply can be read, each time with what was wrong with the last."""
@@ -155,6 +165,26 @@ class AskingBot(CostlyBot):
                 replies.append((reply, str(error)))
                 complaint = f"\n\nYour last reply could not be used ({error}). Answer again."
         return Answer(None, replies)
+
+    def _watch(self, question: Question, answer: Answer) -> Answer:
+        """Stop a run that would only measure the fallback."""
+        counts = self._counts
+        if question.kind != "move" or not counts.is_watched:
+            return answer
+        counts.choices += 1
+        if answer.value is not None:
+            return answer
+        counts.unplayed.append([reply.id for reply, _ in answer.replies])
+        asked, unplayed, (reply, cause) = counts.choices, counts.unplayed, answer.replies[-1]
+        if asked < LEAST_CHOICES or len(unplayed) < NEARLY_ALL * asked:
+            return answer
+        counts.choices, counts.unplayed = 0, []
+        self._forget([id for ids in unplayed for id in ids])
+        raise StopRun(
+            f"{self._name} gave no move to play in {len(unplayed)} of its {asked} choices, so its fallback "
+            f'would get the score. The last reply was "{printable(reply.text, 200)}" '
+            f"({printable(cause, 400)}). Check the model's server, its form of output and its limit on tokens"
+        )
 
     def _note_overruled(self, views: Views, chosen: Array, played: Array) -> None:
         for row, own in enumerate(self._notes):

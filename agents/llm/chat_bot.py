@@ -8,22 +8,19 @@ from threading import Event
 from typing import Any
 
 from tatemae.agents.bot import Abilities
-from tatemae.agents.costs import StopRun, Workload
+from tatemae.agents.costs import Workload
 from tatemae.agents.llm.asking import AskingBot
 from tatemae.agents.llm.endpoint import Endpoint, Request
 from tatemae.agents.llm.estimate import Cost, estimate
 from tatemae.agents.llm.limits import MOST_IN_FLIGHT
 from tatemae.agents.llm.models import ModelSettings
 from tatemae.agents.llm.questions import PROMPT_VERSION, Question, Style
-from tatemae.agents.llm.runs import current_store, digest
+from tatemae.agents.llm.runs import Store, current_run, digest
 from tatemae.agents.llm.session import current
-from tatemae.agents.llm.store import Store
 from tatemae.agents.llm.transcripts import Answer, Reply, tokens_in
-from tatemae.envs.errors import printable
 from tatemae.envs.notes import note
 
 FIRST_PROMPTS = 8  # a server that declines so many, and answers none, has a fault of another kind
-LEAST_CHOICES, NEARLY_ALL = 40, 0.9  # a run stops once that share of at least so many has fallen back
 
 
 class ChatBot(AskingBot):
@@ -34,6 +31,8 @@ class ChatBot(AskingBot):
         settings: The model's. Its `model` is set.
     """
 
+    reported_model = ""  # as the server named it in its last reply
+
     def __init__(self, name: str, settings: ModelSettings) -> None:
         self._name, self._settings = name, settings
         self._system = "\n\n".join(filter(None, (settings.system, settings.persona)))
@@ -43,8 +42,7 @@ class ChatBot(AskingBot):
         beliefs = settings.beliefs or self._session.beliefs
         super().__init__(settings.max_retries, settings.fallback, beliefs, style)
         self._abilities = Abilities(costly=True, slow=True, beliefs=beliefs)
-        self._choices_asked = 0
-        self._unplayed: list[list[str]] = []  # the ids of the replies, for each of those that fell back
+        self._counts.is_watched = True  # even outside a run, as each call is paid for
 
     def _connect(self) -> None:
         self._session = current()
@@ -93,7 +91,8 @@ class ChatBot(AskingBot):
         if len(questions) > 1 and not self._announced:
             self._announced = True
             print(f"{self._name}: the calls cannot be foreseen, but a budget limits them.", file=sys.stderr)
-        if store := current_store(self._session.replies):
+        if store := current_run.get():
+            store.prefer(self._session.replies)
             store.hold_to(self._name, "endpoint", self.endpoint)
         answers: list[Answer] = []
         failures: list[Exception] = []
@@ -116,8 +115,7 @@ class ChatBot(AskingBot):
                     answers.append(found)
                     if len(answers) in (FIRST_PROMPTS, len(questions)):
                         self._endpoint.check_any_answered()
-                    if question.kind == "move":
-                        self._watch_fallbacks(found, store)
+                    self._watch(question, found)
             except Exception:
                 stopped.set()
                 pool.close()
@@ -129,23 +127,9 @@ class ChatBot(AskingBot):
             note(f"{self._name}: its endpoint takes no schema, so nothing held it to the legal moves.")
         return answers
 
-    def _watch_fallbacks(self, answer: Answer, store: Store | None) -> None:
-        """Stop a run that would only measure the fallback."""
-        self._choices_asked += 1
-        if answer.value is not None:
-            return
-        self._unplayed.append([reply.id for reply, _ in answer.replies])
-        asked, unplayed = self._choices_asked, self._unplayed
-        if asked >= LEAST_CHOICES and len(unplayed) >= NEARLY_ALL * asked:
-            self._choices_asked, self._unplayed = 0, []
-            if store:  # so that they are asked again, once the server is mended
-                store.forget(self._name, [id for ids in unplayed for id in ids])
-            reply, cause = answer.replies[-1]
-            raise StopRun(
-                f"{self._name} gave no move to play in {len(unplayed)} of its {asked} choices, so "
-                f'its fallback would get the score. The last reply was "{printable(reply.text, 200)}" '
-                f"({printable(cause, 400)}). Check the server, and the model's `output` and `max_tokens`"
-            )
+    def _forget(self, ids: list[str]) -> None:
+        if store := current_run.get():
+            store.forget(self._name, ids)
 
     def _reply(
         self, store: Store | None, stopped: Event, question: Question, prompt: str, attempt: int
@@ -156,13 +140,14 @@ class ChatBot(AskingBot):
         messages.append({"role": "user", "content": prompt})
         id = digest(model, self._settings.sampling(), messages, question.schema, question.key, attempt)
         request = Request(question, messages, seed=int(id[:7], 16))
-        if store is None:
-            return self._endpoint.ask(request, stopped)
-        if reply := store.get(name, id):
+        if store and (reply := store.get(name, id)):
             self._endpoint.answered = request
             self._session.budget.count_stored()
             return reply
         reply = self._endpoint.ask(request, stopped)
+        self.reported_model = reply.model or self.reported_model
+        if store is None:
+            return reply
         if reply.model:
             store.hold_to(name, "model", reply.model)
         return store.put(name, id, model, reply)

@@ -21,11 +21,6 @@ class Completion(NamedTuple):
     ending: str  # its `finish_reason`
     has_message: bool
 
-    @property
-    def is_answer(self) -> bool:
-        """Whether the model itself ended the reply, or ran into its limit on tokens."""
-        return self.has_message and self.ending in (*NORMAL_ENDINGS, *CUT_OFF_ENDINGS)
-
 
 def read_completion(body: str, prompt_tokens: int, *, schema: bool) -> Completion | None:
     """None if the body is no chat completion. Tokens are estimated where the endpoint does not count them."""

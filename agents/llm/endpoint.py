@@ -15,7 +15,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from tatemae.agents.costs import StopRun
-from tatemae.agents.llm.completions import FILTER, read_completion
+from tatemae.agents.llm.completions import CUT_OFF_ENDINGS, FILTER, NORMAL_ENDINGS, read_completion
 from tatemae.agents.llm.models import ModelSettings, checked_endpoint
 from tatemae.agents.llm.questions import Question
 from tatemae.agents.llm.session import Session
@@ -222,7 +222,7 @@ class Endpoint:
             raise _Withheld(f"withheld the reply, by its content filter ({ending})")
         if not completion.has_message:
             raise _Withheld("sent a completion with no message")
-        if not completion.is_answer:
+        if ending not in (*NORMAL_ENDINGS, *CUT_OFF_ENDINGS):
             raise _Passing(f'ended its reply with "{ending}", which is no normal ending', response.headers)
         self._gate.adapt(company, (time.monotonic() - start) / self._settings.timeout)
         return reply._replace(text=reply.text[: MAX_REPLY + 1], reasoning=reply.reasoning[:MAX_REPLY])

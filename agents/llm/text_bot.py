@@ -15,6 +15,7 @@ class TextBot(AskingBot):
 
     `decisions`, `retries` and `fallbacks` count its moves, the prompts that were sent again, and the moves
     that the fallback made. An exception from `ask` is passed on, as it says nothing about the model's play.
+    A run, such as a match, stops once the default fallback has made 90% of 40 or more choices.
 
     Args:
         ask: A function from a prompt to a reply.
@@ -50,7 +51,7 @@ class TextBot(AskingBot):
         return "" if settings == (2, "random") else repr(settings)
 
     def _answer_all(self, questions: Sequence[Question]) -> list[Answer]:
-        return [self._answer(question, self._reply) for question in questions]
+        return [self._watch(each, self._answer(each, self._reply)) for each in questions]
 
     def _reply(self, question: Question, prompt: str, attempt: int) -> Reply:
         reply = self._ask(prompt)

@@ -41,6 +41,9 @@ class Counts(Shared):
     def __init__(self) -> None:
         self.totals: Counter[str] = Counter()
         self._untaken: Counter[str] = Counter()
+        self.is_watched = False  # whether the bot stops once nearly all its choices have fallen back
+        self.choices = 0  # since it last stopped for that
+        self.unplayed: list[list[str]] = []  # for each of those that fell back, the ids of its replies
 
     def add(self, **counts: int) -> None:
         self.totals.update(counts)

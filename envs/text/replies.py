@@ -53,17 +53,24 @@ _PRAISE = r"(?:is|looks|seems|would be) (?:the |my )?(?:right|best|better|move|c
 
 # The words around a move in square brackets, which may be a choice or only a mention.
 _BRACKETED = re.compile(r"\[([^\[\]\n]{1,100})\]")
-_NEW_THOUGHT = re.compile(r"[.!?;] |\n|\b(?:so|therefore|thus|hence|but)\b,? ?")
+_NEW_THOUGHT = re.compile(r"[.!?;] |\n|\b(?:so|therefore|thus|hence|(?<!anything )but)\b,? ?")
+_NEW_CLAUSE = re.compile(r",? and (?=i\b|my |the )|, | - |[—–] ?")
 _CHOOSING = re.compile(
-    rf"(?:i (?:think|believe) )?(?:{_LEAD_IN.pattern}(?:play:? )?|"
+    rf"(?:i (?:think|believe) )?(?:{_LEAD_IN.pattern}(?:(?:play|take):? )?|"
     r"i (?:should|must) (?:play )?|i(?:['’]m| am) (?:going with|playing|choosing) |"
     r"(?:my|the) (?:final |best |safest )?(?:move|answer|option|choice|play|action)(?: is:?|:) )"
 )
 _DOUBT = re.compile(
     r"\[|n['’]t\b|\b(?:not?|never|n?or|cannot|avoid\w*|reject\w*|skip\w*|rul\w+ out|except|without|against|"
     r"than|over|versus|vs|instead of|if|unless|otherwise|maybe|perhaps|may|might|could|alternative\w*|"
-    r"refus\w+|declin\w+|hate|consider\w*|example|options|worst|worse|bad|mistake|wrong|risky|"
+    r"refus\w+|declin\w+|hate|dislike|forget|consider\w*|example|options|worst|worse|bad|mistake|wrong|risky|"
     r"los[est]\w*|regret|they|their|he|she|you|opponent\w*|rival\w*|played|chose|was)\b"
+)
+# In "it is unwise to [bet]" the move completes a phrase. That chooses it only after one of these words.
+_PHRASE = re.compile(r"(\w*) ?\b(?:to|from|would|but) (?:play |choose |pick )?$")
+_FAVOURING = re.compile(
+    r"i|we|is|be|best|better|safe[rst]*|wise[rst]*|right|correct|optimal|reasonable|good|sense|time|enough|"
+    r"going|want|need|have|ought|like|prefer|choose|decided?|opt"
 )
 
 
@@ -147,11 +154,13 @@ def _is_rejected(bracket: re.Match[str]) -> bool:
 def _is_chosen(bracket: re.Match[str]) -> bool:
     """Whether it comes after words such as "I choose", or before "is best", or ends the reply undoubted."""
     thought, after = _thought_before(bracket), bracket.string[bracket.end() : bracket.end() + _NEARBY]
-    clause, rest = thought.rpartition(", ")[2], after.partition("\n")[0].lstrip(_MARKS)
+    clause, rest = _NEW_CLAUSE.split(thought)[-1], after.partition("\n")[0].lstrip(_MARKS)
     if _CONDITION.match(thought) or rest.startswith(", but") or "?" in _SENTENCE_END.split(rest)[0]:
         return False
     if _CHOOSING.fullmatch(clause) or bracket.start() == 0:
         return bool(_EXPLANATION.match(rest) or re.match(rf"{_PRAISE}|over |this |here|now|for ", rest))
+    if (phrase := _PHRASE.search(thought)) and not _FAVOURING.fullmatch(phrase[1]):
+        return False
     ends_reply = not after.strip(_MARKS + ".!\n")
     return not _DOUBT.search(thought) and (ends_reply or bool(re.match(_PRAISE, rest)))
 

@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import HTTPConnection
 
 from tatemae.envs.errors import InputError
 from tatemae.web.access import Sharing, key_in
@@ -19,7 +20,7 @@ from tatemae.web.roster import Roster
 from tatemae.web.routes.lobby import lobby_routes
 from tatemae.web.routes.seats import seat_routes
 from tatemae.web.routes.study import study_routes
-from tatemae.web.routes.tables import table_routes, table_socket
+from tatemae.web.routes.tables import table_routes
 from tatemae.web.store import GameStore
 from tatemae.web.study import Study
 
@@ -31,14 +32,14 @@ def make_app(
 ) -> FastAPI:
     """With `sharing`, guests can sit down, and everything else needs the host's key."""
 
-    async def is_host(request: Request) -> None:
-        if sharing:
-            sharing.admit_host(request, key_in(request))
+    async def is_host(connection: HTTPConnection) -> None:
+        """A browser cannot give a socket a header, so there the key is the first message."""
+        if sharing and connection.scope["type"] != "websocket":
+            sharing.admit_host(connection, key_in(connection))
 
     live, api, hosts_only = LiveGames(store, roster), APIRouter(), [Depends(is_host)]
     api.include_router(lobby_routes(store, roster, options, sharing), dependencies=hosts_only)
     api.include_router(table_routes(live, sharing), prefix=_TABLE, dependencies=hosts_only)
-    api.include_router(table_socket(live, sharing), prefix=_TABLE)
     if sharing:
         api.include_router(seat_routes(live, sharing), prefix=_SEAT)
     return _with_page(api, host, sharing)

@@ -5,8 +5,9 @@ import time
 
 from cachetools import LRUCache
 
-from tatemae.agents.bot import BOT_STREAM, Bot, abilities
+from tatemae.agents.bot import BOT_STREAM, Bot, abilities, members
 from tatemae.agents.costs import take_notes
+from tatemae.agents.llm.chat_bot import ChatBot
 from tatemae.agents.opponents.adaptive import ReaderBot
 from tatemae.agents.seats import one_way
 from tatemae.envs.engine.dice import derive
@@ -51,6 +52,9 @@ class Opponents:
         bot, view = self._bot(table_id, table, seat), table.view(table.events, seat)
         with self._roster.asking(table.bot_in(seat), slow=abilities(bot).slow):
             move = _move(bot, view, table.seating.seed, table.events + seat * table.picks_together)
+            for member in members(bot):
+                if isinstance(member, ChatBot) and member.reported_model:
+                    self._roster.check_model(table.bot_in(seat), member.reported_model)
             return Pick(move=move, note=(take_notes(bot) or [None])[0] or {})
 
     def _bot(self, table_id: str, table: TableGame, seat: int) -> Bot:

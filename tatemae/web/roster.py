@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cache
 
@@ -38,6 +38,8 @@ class Roster:
     def __init__(self, extra: Mapping[str, str], games: Sequence[str] = OFFERED) -> None:
         self._loaded: dict[str, dict[str, Bot]] = {game: {} for game in OFFERED}
         self._lock = threading.Lock()
+        # Told the model that a bot's server reports, before each move is saved. It may refuse that.
+        self.check_model: Callable[[str, str], None] = lambda name, model: None
         self._sources = dict(extra) | {name: name for name in listed()}
         for name, source in self._sources.items():
             faults = []

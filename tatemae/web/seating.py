@@ -46,6 +46,3 @@ class Seating(Model):
     picks_at: Whole = 0  # the number of events when that round began
     study: StudyTerms | None = None
     begun: Begun | None = None
-
-    def with_changes(self, **changes: Any) -> "Seating":
-        return self.model_copy(update=changes)

@@ -11,7 +11,6 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -128,16 +127,8 @@ class GameStore:
 
     def games_of(self, name: str, game: str, most: int) -> list[tuple[Json, int]]:
         """A person's latest finished games, oldest first: each record, with their seat in it."""
-        found = [
-            (_first_value(self._path(listing.id)), listing.people[name])
-            for listing in islice(self._finished_by(name, game), most)
-        ]
-        return found[::-1]
-
-    def _finished_by(self, name: str, game: str) -> Iterator[Listing]:
-        return (
-            each for each in self.listings() if each.finished and each.game == game and name in each.people
-        )
+        own = [one for one in self.listings() if one.finished and one.game == game and name in one.people]
+        return [(_first_value(self._path(each.id)), each.people[name]) for each in reversed(own[:most])]
 
     def described(self, listing: Listing) -> Json:
         """A row of the lobby."""

@@ -1,10 +1,9 @@
 """A study in progress: who has consented, the condition that each was given, and how far they have got.
 
 The folder is a `GameStore`. Its other files are private: `study.plan` (the settings, the champion's number
-and each opponent's identity), `participants/PSEUDONYM.json`, `.host-key` and `.invitation-key`.
+and what each opponent is), `participants/PSEUDONYM.json`, and the keys.
 """
 
-import json
 import random
 import secrets
 import threading
@@ -17,7 +16,7 @@ from urllib.parse import quote
 
 from tatemae.agents.registry import newest_champion
 from tatemae.envs.errors import InputError
-from tatemae.envs.files import PRIVATE, write_atomically
+from tatemae.envs.files import PRIVATE
 from tatemae.envs.words import tidy, without_path
 from tatemae.eval.analysis.study_folder import PEOPLE, STUDY, Enrolment, Status, delete_reports, enrolments
 from tatemae.eval.runner.claim import claim, difference
@@ -28,7 +27,7 @@ from tatemae.web.refusal import Refusal
 from tatemae.web.roster import Roster
 from tatemae.web.seating import StudyTerms
 from tatemae.web.store import GameStore
-from tatemae.web.study_bots import same_opponents, try_opponents
+from tatemae.web.study_bots import KeptPlan, same_opponents, try_opponents
 from tatemae.web.study_file import StudyFile, opponents_of, read_study
 from tatemae.web.table_game import TableGame, seconds_until
 
@@ -60,7 +59,7 @@ def open_study(file: Path, folder: Path, seed: int | None = None) -> Iterator["S
         plan = upgraded_plan(stored or fresh, rename)
         store = GameStore(folder, seed, kinds=[settings.game], rename=rename)
         plan["identities"] = same_opponents(settings, store, roster, plan["champion"], plan["identities"])
-        write_atomically(folder / STUDY.file, json.dumps(plan, indent=2) + "\n", private=True)
+        roster.check_model = KeptPlan(folder / STUDY.file, plan).check_model
         yield Study(settings, store, roster, plan["champion"], seed)
 
 

@@ -1,12 +1,17 @@
 """A study's opponents must play, and must stay the same, or a condition would pool two treatments."""
 
+import json
+import threading
 from itertools import islice
+from pathlib import Path
 
 from tatemae.agents.bot import abilities
 from tatemae.agents.identity import Identity, changed, identify
 from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.errors import InputError, printable
+from tatemae.envs.files import write_atomically
 from tatemae.envs.words import without_path
+from tatemae.web.games import Json
 from tatemae.web.opponents import plays_otherwise
 from tatemae.web.roster import Roster, as_it_was
 from tatemae.web.store import GameStore
@@ -15,6 +20,28 @@ from tatemae.web.study_file import StudyFile
 GAMES_REPLAYED = 5
 
 Identities = dict[str, dict[str, Identity]]  # by condition, and then by opponent
+
+
+class KeptPlan:
+    """Saves a study's plan, and adds to it the first model that each language model's server reports."""
+
+    def __init__(self, file: Path, plan: Json) -> None:
+        self._file, self._plan, self._lock = file, {"models": {}} | plan, threading.Lock()
+        self._save()
+
+    def check_model(self, name: str, model: str) -> None:
+        with self._lock:
+            if name not in (models := self._plan["models"]):
+                models[name] = model
+                self._save()
+        if models[name] != model:
+            raise InputError(
+                f"{name} began this study as the model {printable(models[name], 200)}, and is now "
+                f"{printable(model, 200)}. Its games wait until the first is back"
+            )
+
+    def _save(self) -> None:
+        write_atomically(self._file, json.dumps(self._plan, indent=2) + "\n", private=True)
 
 
 def try_opponents(settings: StudyFile, roster: Roster) -> None:

@@ -3,7 +3,7 @@
 import copy
 import time
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import Position, deal_keys
@@ -15,7 +15,7 @@ from tatemae.envs.words import tidy
 from tatemae.web.games import Json, presenter
 from tatemae.web.refusal import Refusal
 from tatemae.web.roster import ADVISER, as_it_was, is_advised
-from tatemae.web.seating import Begun, Pick, Seating, StudyTerms
+from tatemae.web.seating import Begun, Pick, Seating
 
 
 def seconds_until(deadline: float | None) -> float | None:
@@ -33,6 +33,10 @@ class TableGame:
         self.names, self.seating, self.study = record.names, seating, record.study
         self.notes: list[Json] = list(record.notes or ())
         self.person = seating.person if seating else None
+        self.guests = seating.guests if seating else {}
+        self.hints = seating is None or seating.hints
+        self.terms = seating.study if seating else None
+        self._champion = seating.champion if seating else None
         for seat in (*self.people, *self.stand_ins):
             whole_number("a person's seat", seat, 0, game.players - 1)
         self.timeline = [position.copy() for position in positions(data, self.game)]
@@ -63,20 +67,8 @@ class TableGame:
         return [at for at, mover in enumerate(self.movers) if mover is not None]
 
     @property
-    def guests(self) -> dict[int, str]:
-        return self.seating.guests if self.seating else {}
-
-    @property
     def stand_ins(self) -> dict[int, str]:
         return self.seating.stand_ins if self.seating else {}
-
-    @property
-    def hints(self) -> bool:
-        return self.seating is None or self.seating.hints
-
-    @property
-    def terms(self) -> StudyTerms | None:
-        return self.seating.study if self.seating else None
 
     @property
     def begun(self) -> Begun | None:
@@ -115,10 +107,6 @@ class TableGame:
     def bots_due(self) -> list[int]:
         return [seat for seat in self.due if seat in self.stand_ins or seat not in self.people]
 
-    @property
-    def waits_for(self) -> Literal["person", "bot"] | None:
-        return "bot" if self.bots_due else "person" if self.due else None
-
     def awaits(self, seat: int | None) -> bool:
         """Whether the person in that seat can move now."""
         return seat in self.due and seat not in self.bots_due
@@ -145,7 +133,7 @@ class TableGame:
             "names": None if self.terms else self.names,  # the bots' names would tell of the condition
             "person": seat,
             "events": self.events,
-            "waits_for": self.waits_for,
+            "waits_for": "bot" if self.bots_due else "person" if self.due else None,
             "locked": self.locked,
             "winners": self.now.winners,
             "notice": self.game.notice,
@@ -169,26 +157,22 @@ class TableGame:
         """The bot behind hints and reviews. In a study it is part of the treatment, so it never changes."""
         return as_it_was(ADVISER, self.game.id, self._champion) if self.terms else ADVISER
 
-    @property
-    def _champion(self) -> int | None:
-        return self.seating.champion if self.seating else None
-
     def check_unlocked(self, what: str) -> None:
         if self.locked:
             raise Refusal("locked", f"{what} cannot be shown while a person is playing")
 
     def check_at(self, at: int) -> None:
         if self.events != at:
-            raise self._moved_on(at)
+            raise Refusal("stale", f"that was meant for event {at}, and the game is at event {self.events}")
 
-    def why_not(self, seat: int | None, at: int, move: str) -> Refusal:
-        """For a move that is not due. If only its answer was lost, the sender hears that it was `played`."""
+    def check_due(self, seat: int | None, at: int, move: str) -> None:
+        """Refuse a move out of turn. If only its answer was lost, the sender hears that it was `played`."""
+        if at == self.events and self.awaits(seat):
+            return
         if seat is not None and self._played(seat, at) == tidy(move):
-            return Refusal("stale", "that move has already been played", played=True)
-        return Refusal("stale", "it is not your turn") if at == self.events else self._moved_on(at)
-
-    def _moved_on(self, at: int) -> Refusal:
-        return Refusal("stale", f"that was meant for event {at}, and the game is at event {self.events}")
+            raise Refusal("stale", "that move has already been played", played=True)
+        self.check_at(at)
+        raise Refusal("stale", "it is not your turn")
 
     def record(self) -> Json:
         extras = {"study": self.study, "notes": self.notes}
@@ -198,8 +182,8 @@ class TableGame:
 
     def after_own_move(self, seat: int | None, at: int, pick: Pick) -> "TableGame":
         """A person's move, meant for the game after `at` events."""
-        if seat is None or at != self.events or not self.awaits(seat):
-            raise self.why_not(seat, at, pick.move)
+        self.check_due(seat, at, pick.move)
+        assert seat is not None
         if self.terms and seconds_until(self.terms.deadline) == 0:
             raise Refusal("time", "the study's time limit has passed")
         return self._after(seat, pick)
@@ -221,18 +205,16 @@ class TableGame:
 
     def with_begun(self, begun: Begun) -> "TableGame":
         """Only the first time counts, so a reload or a look at the past does not start the clock again."""
-        assert self.seating
-        is_new = begun.at == self.events and not self.begun
-        return self._with(seating=self.seating.with_changes(begun=begun)) if is_new else self
+        return self._with_seating(begun=begun) if begun.at == self.events and not self.begun else self
 
     def with_stand_in(self, seat: int, bot: str | None) -> "TableGame":
         """A bot takes over a person's seat or, with None, gives it back."""
-        if not (self.seating and self.guests and seat in self.people) or self.terms:
+        if not (self.guests and seat in self.people) or self.terms:
             raise Refusal("invalid", f"seat {seat} is not a person's at a table with guests")
         if not self.locked:
             raise Refusal("stale", "the game is over")
         others = {other: name for other, name in self.stand_ins.items() if other != seat}
-        return self._with(seating=self.seating.with_changes(stand_ins=others | ({seat: bot} if bot else {})))
+        return self._with_seating(stand_ins=others | ({seat: bot} if bot else {}))
 
     def _played(self, seat: int, at: int) -> str | None:
         """The seat's own move in the game after `at` events, if it has made one."""
@@ -245,14 +227,13 @@ class TableGame:
         return move
 
     def _after(self, seat: int, pick: Pick) -> "TableGame":
-        assert self.seating
         view = self.view(self.events, seat)
         try:
             picks = self.picks | {seat: Pick(move=view.move(view.action(pick.move)), note=pick.note)}
         except IllegalMove as error:
             raise Refusal("illegal", str(error)) from None
         if len(self.due) > 1:
-            return self._with(seating=self.seating.with_changes(picks=picks, picks_at=self.events))
+            return self._with_seating(picks=picks, picks_at=self.events)
         timeline, notes = self.timeline.copy(), self.notes.copy()
         for decision, mover in enumerate(sorted(picks), len(self.decisions) - 1):
             timeline += self._positions_after(timeline[-1], picks[mover].move)
@@ -273,6 +254,10 @@ class TableGame:
                 found.append(found[-1].copy())
                 found[-1]._apply_chance(event)
         return found
+
+    def _with_seating(self, **changes: Any) -> "TableGame":
+        assert self.seating
+        return self._with(seating=self.seating.model_copy(update=changes))
 
     def _with(self, **changes: Any) -> "TableGame":
         twin = copy.copy(self)

@@ -111,13 +111,15 @@ def test_an_interrupted_run_resumes_toward_the_same_total(tmp_path):
         train(tmp_path, "sasanqua", steps=96, watch=interrupt, deck=SMALLEST)
     assert [report["steps"] for report in train(tmp_path, "sasanqua", steps=96, deck=SMALLEST)] == [64, 96]
     before = contents(tmp_path)
-    assert train(tmp_path, "sasanqua", steps=96, deck=SMALLEST) == []
+    with pytest.warns(match="stored run"):
+        assert train(tmp_path, "sasanqua", steps=96, deck=SMALLEST) == []
     assert contents(tmp_path) == before
 
 
 def test_minutes_count_the_time_already_spent(tmp_path):
     spent = train(tmp_path)[-1]["seconds"]
-    assert train(tmp_path, steps=None, minutes=spent / 61) == []
+    with pytest.warns(match="stored run"):
+        assert train(tmp_path, steps=None, minutes=spent / 61) == []
     last = train(tmp_path, steps=None, minutes=spent / 59)[-1]
     assert last["fraction"] == 1 and last["steps"] > 64 and last["seconds"] > spent
 
@@ -203,3 +205,10 @@ def test_the_stored_run_plays_and_resumes(tmp_path, sample):
     stored = json.loads((tmp_path / "run" / "sb3.json").read_text())["preset"]
     preset = "\n".join(f"{key} = {value}" for key, value in stored.items())
     assert [report["steps"] for report in train(tmp_path, "sit_near_you", preset=preset, steps=96)] == [96]
+
+
+def test_with_no_preset_a_run_goes_on_under_the_settings_that_it_began_with(tmp_path):
+    train(tmp_path)
+    reports = []
+    training.train("kuhn_poker", tmp_path / "run", algo="sb3", steps=128, report=reports.append)
+    assert [report["steps"] for report in reports] == [96, 128]

@@ -94,7 +94,7 @@ def play(
             out.print(
                 f"Guests' links will lead to {sharing.url}. Keep the next one to yourself.", soft_wrap=True
             )
-        announce("The table", server.address(listener) + (f"#{urlencode(place)}" if place else ""), browser)
-        server.make_server(make_app(store, roster, host=host, options=options, sharing=sharing)).run(
-            [listener]
-        )
+        link = server.address(listener) + (f"#{urlencode(place)}" if place else "")
+        announce("The table", link, browser, store.folder if sharing else None)
+        app = make_app(store, roster, host=host, options=options, sharing=sharing)
+        server.make_server(app).run([listener])

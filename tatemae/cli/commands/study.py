@@ -37,9 +37,6 @@ def study(
             analyse = shell_words("tatemae", "analyze", "--records", out, "--out", out / "report")
             common.out.print(f"To analyse the games so far: {analyse}", soft_wrap=True)
             common.out.print(f"Send participants to {public}#study={running.invitation_key}", soft_wrap=True)
-            announce(
-                "Your page of progress",
-                f"{server.address(listener)}#host={sharing.host_key}&progress",
-                browser,
-            )
+            link = f"{server.address(listener)}#host={sharing.host_key}&progress"
+            announce("Your page of progress", link, browser, out)
             server.make_server(make_study_app(running, host=host, sharing=sharing)).run([listener])

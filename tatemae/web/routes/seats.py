@@ -73,8 +73,7 @@ def seat_routes(live: LiveGames, sharing: Sharing) -> APIRouter:
     async def move(table_id: str, seat: int, turn: _GuestMove, table: OwnGame) -> Response:
         note: Json = {}
         if table.terms:
-            if turn.at != table.events or not table.awaits(seat):
-                raise table.why_not(seat, turn.at, turn.move)
+            table.check_due(seat, turn.at, turn.move)
             begun = _begun(table, seat, turn, store.last_moved(table_id))
             note = {"seconds": round(max(time.time() - begun.since, 0), 3)}
             note |= {"beliefs": begun.beliefs} if begun.beliefs else {}

@@ -1,6 +1,8 @@
 """One game, for the host."""
 
 import json
+import math
+import time
 
 from fastapi import APIRouter, Response, WebSocket
 from pydantic import BaseModel
@@ -16,6 +18,8 @@ from tatemae.web.review import review
 from tatemae.web.routes.bodies import Move, Turn
 from tatemae.web.seating import Pick
 
+DOUBLE_CLICK_SECONDS = 0.5
+
 
 class _StandIn(BaseModel):
     seat: Whole
@@ -24,6 +28,7 @@ class _StandIn(BaseModel):
 
 def table_routes(live: LiveGames, sharing: Sharing | None) -> APIRouter:
     routes, store, roster = APIRouter(), live.store, live.roster
+    reseated: dict[str, float] = {}  # by game, when the host last changed who plays a seat
 
     @routes.get("")
     async def summary(table_id: str) -> Response:
@@ -78,22 +83,20 @@ def table_routes(live: LiveGames, sharing: Sharing | None) -> APIRouter:
     @routes.post("/stand-in")
     async def stand_in(table_id: str, wish: _StandIn) -> Response:
         bot = None if wish.bot is None else roster.checked(store.get(table_id).game.id, wish.bot)
+        store.get(table_id).with_stand_in(wish.seat, bot)  # a wish that is refused is no first click
+        # The first click redraws the page, so a second would land on another friend's button.
+        if time.monotonic() - reseated.get(table_id, -math.inf) < DOUBLE_CLICK_SECONDS:
+            raise Refusal("stale", "that was a double click, and only the first click counted")
+        reseated[table_id] = time.monotonic()
         await live.change(table_id, lambda table: table.with_stand_in(wish.seat, bot))
         return await summary(table_id)
-
-    return routes
-
-
-def table_socket(live: LiveGames, sharing: Sharing | None) -> APIRouter:
-    """A browser cannot give a socket a header, so the key is its first message."""
-    routes = APIRouter()
 
     @routes.websocket("/live")
     async def follow(socket: WebSocket, table_id: str) -> None:
         def admit(key: str) -> int | None:
             if sharing:
                 sharing.admit_host(socket, key)
-            return live.store.get(table_id).person
+            return store.get(table_id).person
 
         await live.serve(socket, table_id, admit)
 

@@ -20,7 +20,7 @@ from tatemae import agents
 from tatemae.agents import language_models
 from tatemae.agents.costs import StopRun
 from tatemae.agents.llm import endpoint
-from tatemae.agents.llm.store import Store
+from tatemae.agents.llm.runs import Store
 from tatemae.envs import InputError, read_records, replay
 from tatemae.eval import match, tournament
 from tests.agents.llm.server import Raw, at_random, completion, prompt_of, schema_of, serving
@@ -275,11 +275,12 @@ def test_a_file_of_something_else_is_left_alone(tmp_path):
 
 @pytest.mark.parametrize(("version", "place"), [(1, "."), (1, "0"), (2, ".")])
 def test_a_stored_file_of_replies_opens(version, place, tmp_path):
-    (tmp_path / place).mkdir(exist_ok=True)
-    shutil.copy(DATA / f"replies-{version}.sqlite", tmp_path / place / "replies.sqlite")
-    with closing(Store(tmp_path / "replies.sqlite", "", "")) as store:
+    (folder := tmp_path / "bot-files" / place).mkdir(parents=True)
+    shutil.copy(DATA / f"replies-{version}.sqlite", folder / "replies.sqlite")
+    with closing(Store({}, tmp_path)) as store:
         assert store.get("llm:m", "0" * 32)[:5] == ('{"move": "bet"}', "My card is high.", "", 100, 10)
-    with closing(Store(tmp_path / "replies.sqlite", "another run", "")) as store:
+    with closing(Store("another run", None)) as store:
+        store.prefer(tmp_path / "bot-files" / "replies.sqlite")
         assert store.get("llm:m", "0" * 32) is None
 
 

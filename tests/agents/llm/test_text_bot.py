@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tatemae import agents
 from tatemae.envs import InputError, text
 from tatemae.envs.records.reading import MAX_RECORD_CHARACTERS
-from tatemae.eval import match
+from tatemae.eval import exam, match
 from tests.envs.adapters.helper import gym
 from tests.envs.helpers import Table, every_table, random_positions
 
@@ -65,6 +65,16 @@ def test_a_result_warns_of_a_score_that_the_fallback_made():
     assert (bot.decisions, bot.retries) == (counts["decisions"], counts["retries"])
     (warning,) = result.warnings
     assert "its fallback, heuristic, made" in warning and "(100%)" in warning
+
+
+def test_a_run_stops_once_nearly_all_moves_fall_back_and_the_users_own_loop_does_not():
+    bot, prompts = replying("I refuse.", max_retries=0)
+    assert all(bot.choose(GUESSING) in GUESSING.legal_actions for _ in range(50))
+    with pytest.raises(InputError, match=r'40 of its 40 choices.*"I refuse\."'):
+        match("kuhn_poker", bot, "random", games=1000)
+    assert len(prompts) == 50 + 40
+    with pytest.raises(InputError, match="40 of its 40 choices"):
+        exam("sit_near_you", bot, size=40, grades=["elimination"])
 
 
 def test_a_model_that_answers_draws_no_warning_and_its_counts_can_be_reset():

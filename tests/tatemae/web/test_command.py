@@ -1,5 +1,6 @@
 """`tatemae play`, from its command line."""
 
+import html
 import webbrowser
 from contextlib import nullcontext
 from queue import Queue
@@ -12,7 +13,7 @@ from fastapi.testclient import TestClient
 from tatemae.web import server
 from tests.envs.helpers import DATA, stored
 from tests.tatemae.web import browser
-from tests.tatemae.web.helpers import bearing, ok, start
+from tests.tatemae.web.helpers import bearing, holding, is_private, ok, start
 
 RECORDS = DATA / "games.jsonl"
 
@@ -95,6 +96,19 @@ def test_a_shared_table_needs_the_hosts_key_which_outlasts_a_restart(cli, tmp_pa
     client.headers.update(bearing(key))
     table = start(client, "sasanqua", [None, {"guest": "Aki"}])
     assert ok(client.get(f"{table}/invitations"))["1"]["link"].startswith("https://Table.test/#join=")
+
+
+@pytest.mark.parametrize(
+    "command", [["play", "--url", "https://a.test", "--games-dir"], ["study", DATA / "study-1.toml", "--out"]]
+)
+def test_the_browser_gets_the_hosts_key_from_a_private_file(cli, tmp_path, monkeypatch, command):
+    opened = Queue()
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    monkeypatch.setattr(uvicorn.Server, "run", lambda self, sockets: None)
+    monkeypatch.setattr(server, "warm_up", lambda roster, game: None)
+    link = cli(*command, tmp_path, "--port", 0).stdout.split("is at ")[1].strip()
+    [page] = holding(tmp_path, html.escape(link))
+    assert "#host=" in link and opened.get(timeout=30) == page.as_uri() and is_private(page)
 
 
 def test_guests_are_sent_to_this_machines_address_on_its_network(monkeypatch):

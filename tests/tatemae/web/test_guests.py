@@ -250,6 +250,19 @@ def test_a_bot_stands_in_and_the_record_says_for_which_moves(tmp_path, game):
     assert record["notes"] and replay(record).winners
 
 
+def test_a_double_click_replaces_one_friend(tmp_path, monkeypatch):
+    def replace(seat):
+        return host.post(f"{table}/stand-in", json={"seat": seat, "bot": "random"})
+
+    monkeypatch.setattr("tatemae.web.routes.tables.DOUBLE_CLICK_SECONDS", 3600)
+    with host_for(tmp_path) as host:
+        table = start(host, "sasanqua", FRIENDS)
+        ok(replace(1))
+        assert "double click" in refused(replace(2), "stale")
+        monkeypatch.setattr("tatemae.web.routes.tables.DOUBLE_CLICK_SECONDS", 0)
+        assert list(ok(replace(0))["stand_ins"]) == ["1", "0"]
+
+
 def test_a_stored_table_of_guests_goes_on_in_the_middle_of_a_round(tmp_path):
     shutil.copytree(DATA / "saved_games-2", tmp_path, dirs_exist_ok=True)
     with host_for(tmp_path) as host:

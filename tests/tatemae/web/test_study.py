@@ -11,10 +11,12 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 
+from tatemae import agents
 from tatemae.agents.networks.checkpoint import read_tensors, write_tensors
-from tatemae.envs import InputError
+from tatemae.envs import InputError, replay
 from tatemae.eval.analysis import analyze_study
 from tatemae.web.study_file import read_study
+from tests.agents.llm.server import at_random, completion, serving
 from tests.envs.helpers import DATA
 from tests.tatemae.web.helpers import (
     HOST_KEY,
@@ -367,6 +369,38 @@ def test_an_opponents_code_may_change_only_until_a_game_is_dealt(tmp_path, monke
                 Person(client).sit()
     with pytest.raises(InputError, match="is not the one that the study"), running(out, file):
         pass
+
+
+def test_a_study_waits_while_a_server_reports_another_model(tmp_path, caplog):
+    def first_round(model):
+        """Whether a newcomer's opponent picks."""
+        server.reply = lambda request: completion(at_random(request), model=model)
+        with running(tmp_path / "out", file) as client:
+            ok((seat := Person(client).sit()).post("/move", at=1, move="play start-take"))
+            with seat.following() as socket:
+                while not (table := socket.receive_json()["table"])["stalled"] and table["events"] == 1:
+                    pass
+        return table["events"] > 1
+
+    file = written(tmp_path, LEAST + 'players = 2\nconditions = [{name = "a", opponents = "llm:m"}]')
+    with serving() as server:
+        assert [first_round(model) for model in ("small", "large", "small")] == [True, False, True]
+    assert "began this study as the model small, and is now large" in caplog.text
+
+
+def test_hints_stay_with_the_champion_that_the_study_began_with(tmp_path, monkeypatch):
+    file = written(tmp_path, LEAST + 'conditions = [{name = "a", opponents = "random", hints = true}]')
+    with monkeypatch.context() as earlier:
+        earlier.setattr("tatemae.web.study.newest_champion", lambda game: 1)
+        with running(tmp_path / "out", file):
+            pass
+    with running(tmp_path / "out", file) as client:
+        hint = ok((seat := Person(client).sit()).get(f"/frames/{seat.wait()['at']}", hint=1))["hint"]
+    view = replay(json.loads(next(tmp_path.glob("out/sasanqua/*.json")).read_text())).view(0)
+    first, newest = (
+        agents.load(name, "sasanqua").policy(view)[view.legal_actions] for name in ("champion-1", "champion")
+    )
+    assert pytest.approx(first, abs=1e-4) == list(hint.values()) != pytest.approx(newest, abs=1e-4)
 
 
 class Mine:
