@@ -81,7 +81,7 @@ def _costliest(adviser: Bot, views: Views, played: Array, at: Array) -> list[Jso
             "chance": round(float(chance), 3),
             "chance_instead": round(float(chance + cost), 3),
         }
-        for cost, chance, row in sorted(zip(advised - own, own, rows, strict=True), reverse=True)
+        for cost, chance, row in sorted(zip(advised - own, own, rows.tolist(), strict=True), reverse=True)
         if cost > LEAST_COST
     ]
 

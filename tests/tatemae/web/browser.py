@@ -58,10 +58,10 @@ def find(playwright, name):
     return next(filter(None, map(shutil.which, PROGRAMS[name] + own)), None)
 
 
-def launch(playwright, name):
+def launch(playwright, name, **options):
     """The running browser, or None if it is not installed."""
     program = find(playwright, name)
-    return program and getattr(playwright, name).launch(executable_path=program, **LAUNCH[name])
+    return program and getattr(playwright, name).launch(executable_path=program, **LAUNCH[name], **options)
 
 
 def installers(name):

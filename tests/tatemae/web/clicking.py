@@ -4,6 +4,7 @@ import json
 
 DUE = "#result, #next-year, #placing, #guessing, #betting, #picking, #question"
 SMALL, UPRIGHT, SIDEWAYS = ({"width": x, "height": y} for x, y in [(375, 553), (390, 720), (720, 390)])
+TO_THE_STORY = "document.querySelector('.side').scrollTop = 1e5"
 # What is wrong with the screen: parts that are missing, off it or covered, and small or tagged names.
 FAULTS = """(selectors) => {
   const faults = [];
@@ -97,7 +98,6 @@ SECOND_CLICK = """([x, y]) => document.elementFromPoint(x, y).dispatchEvent(
 def double_click(page, selector, changed):
     """The worst double click: `changed()` waits for the first click to take effect before the second."""
     control = page.locator(selector).first
-    control.scroll_into_view_if_needed()
     box = control.bounding_box()
     control.click()
     changed()

@@ -1,19 +1,37 @@
 """The tests of a module share each browser. Kept any longer, its event loop would be in other tests' way."""
 
+import os
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.tatemae.web.browser import IN_CI, PROGRAMS, launch, missing
+from tests.tatemae.web.browser import IN_CI, launch, missing
 from tests.tatemae.web.helpers import app_for, serving
 
 PATIENCE = 120_000  # milliseconds: a first move may wait for the compiler
 expect.set_options(timeout=PATIENCE)
 
 
-@pytest.fixture(scope="module", params=PROGRAMS)
-def browser(request):
+def pytest_configure(config):
+    config.addinivalue_line("markers", "firefox: a browser test that always runs in Firefox as well")
+
+
+def pytest_generate_tests(metafunc):
+    """Every test passes in both browsers, but running them all twice takes minutes."""
+    if "browser" in metafunc.fixturenames:
+        twice = os.environ.get("TATEMAE_ALL_IN_FIREFOX") or metafunc.definition.get_closest_marker("firefox")
+        metafunc.parametrize("browser", ["chromium", "firefox"] if twice else ["chromium"], indirect=True)
+
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(request, downloads):
     with sync_playwright() as playwright:
-        if not (running := launch(playwright, request.param)):
+        if not (running := launch(playwright, request.param, downloads_path=downloads)):
             (pytest.fail if IN_CI else pytest.skip)(missing(request.param))
         yield running
         running.close()
@@ -42,7 +60,7 @@ def visit(browser):
     yield open_page
     for context in contexts:
         context.close()
-    assert faults == []
+    assert [fault for fault in faults if "ws://" not in str(fault)] == []  # Firefox reports each lost socket
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import json
 import re
-from pathlib import Path
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +13,7 @@ from tests.tatemae.web.clicking import (
     FAULTS,
     SIDEWAYS,
     SMALL,
+    TO_THE_STORY,
     UPRIGHT,
     advance,
     double_click,
@@ -31,6 +32,18 @@ pytestmark = pytest.mark.slow
 def saved(folder):
     [path] = folder.glob("s*/*.json")
     return json.loads(path.read_text())
+
+
+def downloaded(page, folder):
+    """The record that the page saves. Playwright misses Firefox's downloads, so this watches the folder."""
+    before = set(folder.iterdir())
+    page.click("#download")
+    for _ in range(1200):
+        for path in set(folder.iterdir()) - before:
+            with suppress(FileNotFoundError, ValueError):  # it is still being written
+                return json.loads(path.read_text())
+        page.wait_for_timeout(100)
+    raise AssertionError("nothing was saved")
 
 
 def slide_to(page, events):
@@ -52,14 +65,13 @@ NEEDED = {
     "next-year": ["#next-year"],
     "result": ["#result h2", "#review"],
 }
-TO_THE_STORY = "document.querySelector('.side').scrollTop = 1e5"
 
 
 @pytest.mark.parametrize(
     ("game", "players", "decisions"),
     [("sit_near_you", 6, {"placing", "guessing", "betting", "next-year"}), ("sasanqua", 4, {"picking"})],
 )
-def test_a_game_is_played_to_the_end_on_a_phone(url, visit, tmp_path, game, players, decisions):
+def test_a_game_is_played_to_the_end_on_a_phone(url, visit, tmp_path, downloads, game, players, decisions):
     page, turned = visit(url, viewport=SMALL, has_touch=True, is_mobile=True), set()
 
     def check(decision):
@@ -80,9 +92,7 @@ def test_a_game_is_played_to_the_end_on_a_phone(url, visit, tmp_path, game, play
     record = saved(tmp_path)
     assert scores_shown(page) == replay(record).scores == tuple(record["result"]["scores"])
     page.click("#more")
-    with page.expect_download() as download:
-        page.click("#download")
-    assert json.loads(Path(download.value.path()).read_text()) == record
+    assert downloaded(page, downloads) == record
     page.click("#more")
     page.click("#thoughts")
     expect(page.locator(".mind")).to_have_count(players)
@@ -99,6 +109,7 @@ def test_a_game_is_played_to_the_end_on_a_phone(url, visit, tmp_path, game, play
 
 
 @pytest.mark.parametrize("language", ["en", "ja"])
+@pytest.mark.firefox
 def test_the_largest_hand_and_a_rich_players_bets_fit_a_phone(visit, tmp_path, language):
     def check():
         decision = due(page)
@@ -143,6 +154,7 @@ def test_a_replay_steps_and_slides_and_switches_view(page):
     assert events_shown(page) == 70
 
 
+@pytest.mark.firefox
 def test_a_sasanqua_round_is_shown_step_by_step_from_each_side(page):
     record = random_record(Table("sasanqua", 4))
     open_file(page, record)
@@ -180,6 +192,7 @@ def test_bots_are_watched_to_the_end_in_japanese(page, tmp_path, game):
 
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
+@pytest.mark.firefox
 def test_the_keyboard_alone_plays_and_a_reload_loses_nothing(page, tmp_path, game):
     sit_down(page, game, 3, seat=0)
     due(page)

@@ -17,7 +17,18 @@ from tatemae.eval.analysis import analyze_records
 from tatemae.web import server
 from tests.envs.helpers import Table, cut, random_record
 from tests.eval.analysis.helper import records_of
-from tests.tatemae.web.clicking import advance, double_click, due, events_shown, open_file, prepare, sit_down
+from tests.tatemae.web.clicking import (
+    FAULTS,
+    TO_THE_STORY,
+    UPRIGHT,
+    advance,
+    double_click,
+    due,
+    events_shown,
+    open_file,
+    prepare,
+    sit_down,
+)
 from tests.tatemae.web.helpers import HOST_KEY, LOCAL, MARKUP, app_for, client_for, ok, serving, start, upload
 
 pytestmark = pytest.mark.slow
@@ -150,19 +161,27 @@ def test_the_arrows_keep_a_choice_and_the_menus_give_the_keys_back(page):
     assert focus() == "guess"
 
 
-def test_a_lost_answer_and_a_restart_leave_no_false_message(visit, tmp_path):
-    def lose_the_answer(route):
-        route.fetch()
-        route.abort()
+LOSE_THE_NEXT_ANSWER = """() => {
+  const { fetch } = window;
+  window.fetch = async (...request) => {
+    window.fetch = fetch;
+    await fetch(...request);
+    window.lost = true;
+    throw new TypeError("Failed to fetch");
+  };
+}"""
 
+
+def test_a_lost_answer_and_a_restart_leave_no_false_message(visit, tmp_path):
     with server.listen("127.0.0.1", 0) as listener, serving(app_for(tmp_path), listener) as url:
         page = visit(url)
         sit_down(page, "sasanqua", 2, seat=0)
         page.route_web_socket("**/live", lambda socket: None)
         page.reload()
-        page.route("**/move", lose_the_answer, times=1)
-        with page.expect_event("requestfailed"):
-            page.click(prepare(page, due(page)))
+        play = prepare(page, due(page))
+        page.evaluate(LOSE_THE_NEXT_ANSWER)
+        page.click(play)
+        page.wait_for_function("() => window.lost")
         advance(page, page.locator("#play").click)
         expect(page.locator("#toast")).to_be_empty()
         page = visit(page.url)
@@ -279,6 +298,7 @@ def test_sasanquas_minds_keep_pace_with_the_board_to_the_last_round(visit, tmp_p
             assert chances() == before
 
 
+@pytest.mark.firefox
 def test_a_connection_that_dies_in_silence_is_replaced(visit, url):
     sockets, page = [], visit(url)
     sit_down(page, "sasanqua", 2, seat=0)
@@ -303,6 +323,7 @@ BLOCK_SITE_DATA = """for (const name of ["localStorage", "sessionStorage"])
   Object.defineProperty(window, name, { get() { throw new DOMException("Denied", "SecurityError"); } });"""
 
 
+@pytest.mark.firefox
 def test_with_site_data_blocked_the_hosts_key_and_the_language_outlast_a_reload(visit, tmp_path):
     with serving(app_for(tmp_path, shared_at=LOCAL)) as url:
         page = visit(url).context.new_page()
@@ -347,3 +368,24 @@ def test_a_double_click_or_tap_counts_once_except_on_the_keys_that_step(page):
     page.click("#close-dialog")
     page.locator("#language").evaluate(DOUBLE_TAP)
     expect(page.locator("#language")).to_have_text("English")
+
+
+def test_a_tag_leaves_a_players_name_clear_on_a_phone(visit, url, tmp_path):
+    def exposes(record, at, event):
+        return is_bet(event) and any(replay(cut(record, at)).view(0).exposed)
+
+    page, (record, at) = visit(url, viewport=UPRIGHT), first("sit_near_you", 6, exposes)
+    resume(page, url, tmp_path, record, at, record["events"][at]["player"], at=at)
+    expect(page.locator(".player header .tag")).to_have_text("Exposed")
+    assert page.evaluate(FAULTS, [".player h2"]) == []
+
+
+def test_the_next_step_comes_into_view_after_the_story_is_scrolled(visit, url, tmp_path):
+    record, at = first("sit_near_you", 3, lambda record, at, event: at > 60 and is_bet(event))
+    page = visit(url, viewport=UPRIGHT)
+    resume(page, url, tmp_path, record, at - 3, record["events"][at - 1]["player"], at=at - 3)
+    desk = page.locator(prepare(page, due(page))).first
+    page.evaluate(TO_THE_STORY)
+    advance(page, desk.click)
+    assert page.evaluate(FAULTS, ["#guessing button"]) == []
+    expect(page.locator("#guessing p")).to_have_text(re.compile("Pick a player"), use_inner_text=True)

@@ -1,6 +1,8 @@
 """People in separate browsers: friends at one table, and a study's participants."""
 
 import json
+import re
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -8,12 +10,26 @@ from playwright.sync_api import expect
 from tatemae.envs import replay
 from tatemae.web import server
 from tests.envs.decks import card, deck
-from tests.tatemae.web.clicking import DUE, advance, due, play_to_the_end, prepare
-from tests.tatemae.web.helpers import HOST_KEY, MARKUP, app_for, serving, study_app
+from tests.tatemae.web.clicking import (
+    DUE,
+    FAULTS,
+    SMALL,
+    advance,
+    answer_questions,
+    double_click,
+    due,
+    play_to_the_end,
+    prepare,
+)
+from tests.tatemae.web.helpers import HOST_KEY, LOCAL, MARKUP, app_for, serving, study_app
 
 pytestmark = pytest.mark.slow
 PHONE = {"width": 390, "height": 720}
 SIX_ROUNDS = deck(card("take", "take", 1, wave=0, count=8), card("bloom", "bloom", 5, count=29))
+
+NOTE_CARDS_SHOWN = """() => new MutationObserver(() => {
+  window.cardsShown ||= document.querySelector(".hand")?.checkVisibility({ visibilityProperty: true });
+}).observe(document.body, { childList: true, subtree: true })"""
 
 
 def play_round(pages):
@@ -87,6 +103,26 @@ def test_three_people_finish_a_game_through_a_reload_and_a_restart(visit, tmp_pa
     ]
 
 
+@pytest.mark.firefox
+def test_an_invitation_hides_the_hosts_cards_and_a_double_click_replaces_one_friend(visit, tmp_path):
+    with serving(app_for(tmp_path, shared_at=LOCAL)) as url:
+        host = visit(f"{url}#host={HOST_KEY}&game=sasanqua")
+        for seat in (1, 2, 3):
+            host.select_option(f"#bot-{seat}", label="A friend")
+        host.evaluate(NOTE_CARDS_SHOWN)
+        host.click("#start")
+        expect(host.locator(".invitation img")).to_be_visible()
+        expect(host.locator(".hand")).to_be_hidden()
+        assert not host.evaluate("window.cardsShown")
+        host.click("#close-dialog")
+        host.click(prepare(host, due(host)))
+        friends = host.locator("#waiting .stand-in")
+        expect(friends).to_have_count(3)
+        double_click(host, "#waiting .stand-in", lambda: expect(friends).to_have_count(2))
+        expect(host.locator("#toast")).to_contain_text("double click")
+        expect(host.locator(".player .tag")).to_have_text(["bot plays", "away", "away"])
+
+
 STUDY = f"""
 name = "{MARKUP}"
 game = "sit_near_you"
@@ -124,3 +160,77 @@ def test_a_study_goes_from_consent_to_its_analysis(visit, cli, tmp_path):
     for person in found["participants"]:
         assert person["measures"]["decision_seconds"] > 0 and 2 < person["measures"]["belief_log_loss"] < 4
     assert {"belief_log_loss", "decision_seconds", "win_share"} <= found["differences"][0]["measures"].keys()
+
+
+QUICK_STUDY = """
+name = "Quick"
+game = "sit_near_you"
+players = 3
+consent = "Yes?"
+belief_turns = [1]
+minutes = 45
+review = true
+completion_code = "OK"
+conditions = [{ name = "only", opponents = "random", options = { years = 1 } }]
+"""
+
+
+@pytest.fixture
+def participant(visit, tmp_path):
+    """Their page at the first question of their game. Their device's clock is years behind."""
+    (file := tmp_path / "study.toml").write_text(QUICK_STUDY)
+    with study_app(file, tmp_path / "out") as (app, key), serving(app) as url:
+        page = visit(f"{url}#study={key}", viewport=SMALL)
+        page.clock.install(time=0)
+        page.reload()
+        page.check("#agree")
+        page.click("#join")
+        page.click("#start")
+        assert due(page) == "question"
+        yield page
+
+
+@pytest.mark.firefox
+def test_a_double_click_answers_one_question(participant):
+    page, title = participant, participant.locator("#question h2")
+    double_click(page, "#no-idea", lambda: expect(title).to_contain_text("(2/2)"))
+    expect(title).to_contain_text("(2/2)")
+    expect(page.locator("#toast")).to_contain_text("double click")
+    assert page.evaluate(FAULTS, [".desk", "#question button"]) == []
+
+
+def test_a_line_of_a_studys_review_keeps_the_way_on(participant):
+    play_to_the_end(page := participant)
+    page.click("#review")
+    page.click(".moment")
+    expect(page.locator("#result")).to_have_count(0)
+    page.click("#continue")
+    expect(page.locator("#ending")).to_contain_text("You have finished")
+
+
+def test_the_time_left_is_the_servers_and_the_game_closes_when_it_is_up(participant, monkeypatch):
+    page, now = participant, time.time
+    expect(page.locator(".clock")).to_have_text(re.compile("4[0-5] min left"))
+    monkeypatch.setattr(time, "time", lambda: now() + 46 * 60)
+    page.clock.fast_forward(46 * 60_000)
+    expect(page.locator("#ending")).to_contain_text("The time is up")
+
+
+def test_a_decision_is_timed_from_its_first_showing_and_a_game_can_be_withdrawn_from(
+    participant, tmp_path, monkeypatch
+):
+    page, now = participant, time.time
+    with page.expect_response("**/ready"):
+        answer_questions(page)
+    monkeypatch.setattr(time, "time", lambda: now() + 600)
+    page.reload()
+    assert due(page) == "placing"
+    advance(page, page.locator(prepare(page, "placing")).first.click)
+    [record] = (tmp_path / "out").glob("sit_near_you/*.json")
+    [note] = json.loads(record.read_text())["notes"]
+    assert note["seconds"] >= 600 and len(note["beliefs"]) == 2
+    page.click("#more")
+    page.click("#withdraw")
+    page.click("#confirm")
+    expect(page.locator("#ending")).to_contain_text("You have withdrawn")
+    assert not record.exists()
