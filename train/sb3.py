@@ -109,7 +109,7 @@ class Snapshots(Pool[Any]):
 
 
 @dataclass
-class Run:
+class Sb3Run:
     """All that model.zip holds: the learner, its past selves from oldest to newest, and the time spent."""
 
     model: MaskablePPO
@@ -157,7 +157,7 @@ def _small_seed(seed: int, steps: int) -> int:
     return int(derive(seed, steps)[0]) % 2**32
 
 
-def _update(run: Run, env: SeatVecEnv, preset: Preset, fraction: float) -> None:
+def _update(run: Sb3Run, env: SeatVecEnv, preset: Preset, fraction: float) -> None:
     """One rollout and one update. Half the rivals are the learner as it is, and half one of its snapshots."""
     model, batch = run.model, preset.games * preset.rollout
     chance = np.random.default_rng([model.seed or 0, model.num_timesteps])
@@ -194,7 +194,7 @@ def train_sb3(
     plan = {"format": RUN_FORMAT, "game": game.spec(), "version": game.version, "seed": seed}
     with claim(out, SB3_RUN, plan | {"preset": preset.model_dump()}):
         path, model = out / MODEL_FILE, _new_model(game, env, preset, seed, chosen)
-        run = Run(model, Snapshots(model.policy, preset.pool))
+        run = Sb3Run(model, Snapshots(model.policy, preset.pool))
         if path.exists():
             run.resume(path)
         if budget.spent(run.progress.steps, run.progress.seconds) >= 1:
@@ -203,7 +203,7 @@ def train_sb3(
         _train(run, env, preset, path, budget, report)
 
 
-def _train(run: Run, env: SeatVecEnv, preset: Preset, path: Path, budget: Budget, report: Report) -> None:
+def _train(run: Sb3Run, env: SeatVecEnv, preset: Preset, path: Path, budget: Budget, report: Report) -> None:
     model = run.model
     model.set_logger(Logger(None, []))
 

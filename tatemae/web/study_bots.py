@@ -26,12 +26,12 @@ class KeptPlan:
     """Saves a study's plan, and adds to it the first model that each language model's server reports."""
 
     def __init__(self, file: Path, plan: Json) -> None:
-        self._file, self._plan, self._lock = file, {"models": {}} | plan, threading.Lock()
+        self._file, self._plan, self._lock = file, plan, threading.Lock()
         self._save()
 
     def check_model(self, name: str, model: str) -> None:
         with self._lock:
-            if name not in (models := self._plan["models"]):
+            if name not in (models := self._plan.setdefault("models", {})):
                 models[name] = model
                 self._save()
         if models[name] != model:

@@ -1,12 +1,15 @@
 """A study's own pages, in a browser."""
 
 import json
+import webbrowser
 from contextlib import contextmanager
+from queue import Queue
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.tatemae.web.helpers import HOST_KEY, MARKUP, holding, serving, study_app
+from tatemae.cli.serving import announce
+from tests.tatemae.web.helpers import HOST_KEY, LOCAL, MARKUP, app_for, holding, serving, study_app
 
 pytestmark = pytest.mark.slow
 STUDY = """
@@ -71,3 +74,11 @@ def test_a_study_that_asks_for_the_id_tells_people_apart_by_it_even_in_one_brows
         page.wait_for_selector("#start")
         page.goto(f"{url}#host={HOST_KEY}&progress")
         expect(page.locator("#participants td:last-child")).to_have_text(["three", MARKUP, "one"])
+
+
+def test_the_private_page_leads_the_browser_to_the_hosts_link(browser, tmp_path, monkeypatch):
+    monkeypatch.setattr(webbrowser, "open", (opened := Queue()).put)
+    with serving(app_for(tmp_path, shared_at=LOCAL)) as url, browser.new_context() as context:
+        announce("The table", f"{url}#host={HOST_KEY}&game=sasanqua", True, tmp_path)
+        (page := context.new_page()).goto(opened.get(timeout=30), wait_until="commit")
+        expect(page.locator("#start")).to_be_visible()
