@@ -1,7 +1,7 @@
 """`tatemae analyze`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -22,9 +22,6 @@ from tatemae.cli.common import (
 from tatemae.cli.show import show
 from tatemae.envs.engine.registry import games as game_ids
 from tatemae.envs.errors import InputError, printable
-
-if TYPE_CHECKING:
-    from tatemae.eval.analysis import Analysis, StudyAnalysis
 
 
 def analyze(
@@ -87,26 +84,22 @@ def analyze(
     from tatemae.eval.analysis.studies import is_study
     from tatemae.eval.runner.provenance import command_line
 
-    given = {"games": games, "seed": seed, "deck": deck, "option": option or None}
-    for_bots: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    for_bots = {"bots": bots, "--games": games, "--seed": seed, "--deck": deck, "--option": option}
+    if records and (extra := [name for name, value in for_bots.items() if value not in (None, [])]):
+        raise InputError(f"--records reads games that were already played, so it takes no {extra[0]}")
+    if policy and not records:
+        raise InputError("--policy is for --records: a bot that plays here brings its own")
     with progress_bar("games") as progress:
         options: dict[str, Any] = {"players": players, "out": out, "dataset": dataset, "tensors": tensors}
         options |= {"workers": workers, "ray": ray, "progress": progress, "command": command_line()}
         options |= {"exact_games": exact_games, "motives": motives, "samples": samples, "placebo": placebo}
         options |= {"reward": reward, "time_limit": time_limit}
-        if records is None and policy:
-            raise InputError("--policy is for --records: a bot that plays here brings its own")
-        if records is not None and (bots or for_bots):
-            extra = "bots" if bots else "--" + next(iter(for_bots))
-            raise InputError(f"--records reads games that were already played, so it takes no {extra}")
-        result: Analysis | StudyAnalysis
-        if records is not None:
+        if records:
             read = analysis.analyze_study if is_study(records) else analysis.analyze_records
             result = read(records, game=game, policies=named_policies(policy or []), **options)
         elif game and bots:
-            for_bots = {key: value for key, value in for_bots.items() if key not in ("deck", "option")}
-            for_bots |= own_options(game, deck, option)
-            result = analysis.analyze(game, bots, **for_bots, **options)
+            options |= own_options(game, deck, option) | ({} if games is None else {"games": games})
+            result = analysis.analyze(game, bots, seed=seed or 0, **options)
         else:
             raise InputError("name a game and one or more bots, or give --records FILE")
     if json:
