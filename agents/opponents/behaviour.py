@@ -8,13 +8,16 @@ a model that is fitted to name the secret has only one label for each secret dea
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
+from torch.optim.adamw import adamw
 
 from tatemae.agents.opponents.cases import LEVELS, ChoiceKind
 from tatemae.agents.opponents.model import PublicTurns
@@ -22,9 +25,13 @@ from tatemae.envs.engine.state import Array, copy_records
 
 MANY_CHOICES = 100_000  # from this many, the network and its batches are twice as large
 EPOCHS = 3
+BATCH = 8  # choices in a batch, for each unit of the network's width
 CHOICES_AT_ONCE = 1024
-LEARNING_RATE = 4e-3
-WEIGHT_DECAY = 0.15
+LEARNING_RATE = 8e-3
+# The function, as the class `AdamW` loads torch's compiler, which takes longer than most fits.
+_adamw = partial(
+    adamw, beta1=0.9, beta2=0.99, eps=1e-6, weight_decay=0.15, amsgrad=False, maximize=False, fused=True
+)
 
 
 class _Coded(NamedTuple):
@@ -32,25 +39,25 @@ class _Coded(NamedTuple):
     chosen: Array  # [choices] indices of alternatives
     context: Array  # [descriptions, choices] uint8
     features: Array  # [descriptions, alternatives] uint8
-    offset: Array  # [alternatives] log base rates
+    base_rate: Array  # [alternatives]
 
     def cut(self, low: int, high: int) -> "_Coded":
         own = slice(self.starts[low], self.starts[high])
         starts, chosen = self.starts[low : high + 1] - own.start, self.chosen[low:high] - own.start
-        return _Coded(starts, chosen, self.context[:, low:high], self.features[:, own], self.offset[own])
+        return _Coded(starts, chosen, self.context[:, low:high], self.features[:, own], self.base_rate[own])
 
 
 def _coded(kind: ChoiceKind, scenes: Array, secrets: Array) -> Iterator[_Coded]:
     """The choices under each row of secrets in turn."""
     row, chosen, context, features, base_rate = kind.describe(scenes, secrets.astype(np.int64))
     starts = np.searchsorted(row, np.arange(len(scenes) + 1))
-    offset = np.zeros(len(row), np.float32) if base_rate is None else np.log(base_rate, dtype=np.float32)
+    base_rate = np.ones(len(row), np.float32) if base_rate is None else base_rate.astype(np.float32)
     for supposed in range(len(secrets)):
         picked, *codes = (
             np.array([each[supposed] if each.ndim > 1 else each for each in group], np.uint8)
             for group in ([chosen], context, features)
         )
-        yield _Coded(starts, np.flatnonzero(picked), codes[0], codes[1], offset)
+        yield _Coded(starts, np.flatnonzero(picked), codes[0], codes[1], base_rate)
 
 
 @contextmanager
@@ -62,6 +69,23 @@ def _one_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+class _SumOfRows(torch.autograd.Function):
+    """`embedding_bag`, whose own gradient sorts the entries and so takes most of a fit's time."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, entries: Array, starts: Array) -> Tensor:
+        ctx.entries, ctx.starts, ctx.rows = entries, starts, len(table)
+        return embedding_bag(
+            torch.from_numpy(entries), table.detach(), torch.from_numpy(starts[:-1]), mode="sum"
+        )
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        ones = np.ones(len(ctx.entries), np.float32)
+        uses = sparse.csc_array((ones, ctx.entries, ctx.starts), (ctx.rows, len(gradient)))
+        return torch.from_numpy(uses @ gradient.numpy()), None, None
 
 
 @dataclass(frozen=True)
@@ -86,7 +110,7 @@ class Behaviour:
         batches = []
         for some in np.array_split(random.permutation(rows), -(-len(rows) // CHOICES_AT_ONCE)):
             (coded,) = _coded(kind, copy_records(scenes, some), secrets[None, some])
-            edges = np.linspace(0, len(some), -(-len(some) // (4 * width)) + 1).astype(int)
+            edges = np.linspace(0, len(some), -(-len(some) // (BATCH * width)) + 1).astype(int)
             batches += [coded.cut(low, high) for low, high in pairwise(edges)]
         highest = np.max([np.append(each.context.max(1), each.features.max(1)) for each in batches], 0)
         sizes = np.minimum(highest.astype(np.int64) + 1, LEVELS)
@@ -94,14 +118,12 @@ class Behaviour:
         model = cls(kind, width, sizes, scales * random.standard_normal(len(scales), np.float32))
 
         weights = torch.from_numpy(model.weights).requires_grad_()  # it shares the model's memory
-        optimiser = torch.optim.AdamW([weights], LEARNING_RATE, (0.9, 0.99), 1e-6, WEIGHT_DECAY, fused=True)
+        mean, square, steps = torch.zeros_like(weights), torch.zeros_like(weights), torch.zeros(())
         order = np.concatenate([random.permutation(len(batches)) for _ in range(EPOCHS)])
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, len(order))
-        for batch in map(batches.__getitem__, order):
-            optimiser.zero_grad()
-            torch.autograd.backward(-model._log_ratios(weights, batch)[batch.chosen].mean())
-            optimiser.step()
-            schedule.step()
+        for step, batch in enumerate(map(batches.__getitem__, order)):
+            loss = -model._log_ratios(weights, batch).index_select(0, torch.from_numpy(batch.chosen)).mean()
+            (gradient,), rate = torch.autograd.grad(loss, weights), LEARNING_RATE * (1 - step / len(order))
+            _adamw([weights.detach()], [gradient], [mean], [square], [], [steps], lr=rate)
         return model
 
     @_one_thread()
@@ -125,19 +147,27 @@ class Behaviour:
     def _log_ratios(self, weights: Tensor, choices: _Coded) -> Tensor:
         """`[alternatives]`: the log of each one's probability over its base rate."""
         embedding, dense, bias, out = weights.split(self.layer_sizes(self.width, self.sizes))
-        embedding, counts = embedding.view(-1, self.width), np.diff(choices.starts)
-        row, shared = torch.arange(len(counts)).repeat_interleave(torch.tensor(counts)), len(choices.context)
-        summed = self._embed(embedding, choices.context, slice(shared)).index_select(0, row)
-        summed = summed + self._embed(embedding, choices.features, slice(shared, None))
+        counts = np.diff(choices.starts)
+        row = torch.from_numpy(np.arange(len(counts)).repeat(counts))
+        sums = _SumOfRows.apply(embedding.view(-1, self.width), *self._entries(choices))
+        shared, own = sums.split([len(counts), len(row)])
         # The square multiplies descriptions together, which lets a secret change what the others are worth.
-        scores = torch.addmm(bias, summed.relu().square(), dense.view(self.width, -1)).relu() @ out
-        is_alternative = torch.tensor(np.arange(counts.max()) < counts[:, None])
-        logits = torch.full(is_alternative.shape, -torch.inf)
-        logits = logits.masked_scatter(is_alternative, scores + torch.tensor(choices.offset))
-        return torch.sub(scores, logits.logsumexp(1).index_select(0, row))
+        first = (shared.index_select(0, row) + own).relu_()
+        scores: Tensor = torch.addmm(bias, first * first, dense.view(self.width, -1)).relu_() @ out
+        # Each choice's best score is taken off, so that none overflows.
+        best = np.maximum.reduceat(scores.detach().numpy(), choices.starts[:-1])
+        scores = scores - torch.from_numpy(best.repeat(counts))
+        mass = torch.zeros(len(counts)).index_add(0, row, scores.exp() * torch.from_numpy(choices.base_rate))
+        return scores - mass.log().index_select(0, row)
 
-    def _embed(self, embedding: Tensor, codes: Array, descriptions: slice) -> Tensor:
-        """`[rows, width]`: the sum of the embeddings of some descriptions' `[descriptions, rows]` codes."""
-        sizes, firsts = self.sizes[descriptions], (self.sizes.cumsum() - self.sizes)[descriptions]
-        entries = np.minimum(codes.T, (sizes - 1).astype(np.uint8)) + firsts.astype(np.int32)
-        return embedding_bag(torch.from_numpy(entries).contiguous(), embedding, mode="sum")
+    def _entries(self, choices: _Coded) -> tuple[Array, Array]:
+        """The embedding's rows that describe each choice and then each alternative, and where each starts."""
+        highest, firsts = (
+            (self.sizes - 1).astype(np.uint8),
+            (self.sizes.cumsum() - self.sizes).astype(np.int32),
+        )
+        shared, entries, counts = len(choices.context), [], [np.zeros(1, np.int32)]
+        for codes, at in ((choices.context, slice(shared)), (choices.features, slice(shared, None))):
+            entries.append((np.minimum(codes.T, highest[at]) + firsts[at]).ravel())
+            counts.append(np.full(codes.shape[1], len(codes), np.int32))
+        return np.concatenate(entries), np.concatenate(counts).cumsum(dtype=np.int32)

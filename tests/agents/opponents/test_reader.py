@@ -13,7 +13,7 @@ import torch
 
 from tatemae.agents import Reader, load, posterior
 from tatemae.agents.games.sit_near_you.scenes import scenes_of
-from tatemae.agents.opponents import observer
+from tatemae.agents.opponents import behaviour, observer
 from tatemae.agents.opponents.behaviour import Behaviour
 from tatemae.agents.opponents.cases import case_records, descriptors_for
 from tatemae.agents.opponents.model import PublicTurns
@@ -247,3 +247,14 @@ def test_a_reader_of_tables_alone_never_loads_torch():
         f"Reader.load({str(STORED / 'kuhn_poker.safetensors')!r}); sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_embeddings_gradient_is_torchs_own():
+    random = np.random.default_rng(0)
+    table = torch.tensor(random.standard_normal((9, 4), np.float32), requires_grad=True)
+    entries = random.integers(9, size=(30, 5), dtype=np.int32)
+    ours = behaviour._SumOfRows.apply(table, entries.ravel(), 5 * np.arange(31, dtype=np.int32))
+    theirs = table[entries].sum(1)
+    assert torch.allclose(ours, theirs, atol=1e-5)
+    gradients = (torch.autograd.grad(sums.square().sum(), table)[0] for sums in (ours, theirs))
+    assert torch.allclose(*gradients, atol=1e-3)
