@@ -1,6 +1,6 @@
 """The frozen value function that luck is measured with."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +11,7 @@ from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import OVER, Array, copy_records
 
 if TYPE_CHECKING:
-    from tatemae.agents.networks import Network
+    from tatemae.agents.networks.bot import NetworkBot
 
 CHAMPION = "champion-1"  # it never changes, so neither do the estimates
 LOOK_AHEAD = 2  # stretches, where there is no critic
@@ -32,19 +32,9 @@ class Baseline:
             self.depth = 0 if self._has_critic else LOOK_AHEAD
 
     @cached_property
-    def _network(self) -> "Network":
-        from tatemae.agents.networks.bot import network_of  # it loads torch
-
-        return network_of(load(CHAMPION, self.game.id), CHAMPION)
-
-    @cached_property
     def stand_in(self) -> Bot:
         """It moves, while looking ahead, for the seats whose policies are unknown."""
-        if not self._has_critic:
-            return RandomBot()
-        from tatemae.agents.networks.bot import NetworkBot
-
-        return NetworkBot(self._network)  # with no warning about other rules, as any policy will do
+        return _champion(self.game.id) if self._has_critic else RandomBot()
 
     def value(self, states: Array, seats: Array) -> Array:
         """`[states]`: one seat's win share in each full state, or the share that it can expect."""
@@ -52,9 +42,16 @@ class Baseline:
         values = (winners >> seats & 1) / np.maximum(np.bitwise_count(winners), 1)
         values[live] = 1 / self.game.players
         if self._has_critic and len(live):
-            from tatemae.agents.networks.critic import foresee
+            from tatemae.agents.networks.critic import foresee  # it loads torch
 
-            values[live] = foresee(self._network, self.game, copy_records(states, live), seats[live])[
-                "shares"
-            ]
+            network = _champion(self.game.id).network
+            values[live] = foresee(network, self.game, copy_records(states, live), seats[live])["shares"]
         return np.asarray(values)
+
+
+@cache
+def _champion(game: str) -> "NetworkBot":
+    """It gives no warning about other rules, as any policy and any critic will do."""
+    from tatemae.agents.networks.bot import NetworkBot, network_of  # it loads torch
+
+    return NetworkBot(network_of(load(CHAMPION, game), CHAMPION))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -148,7 +148,10 @@ def score(
                     progress(done := done + scored.games, len(found))
     scores, warnings = [], list(noted())
     for player, parts in seats.items():
-        if not np.isnan((held := np.concatenate(parts))["won"]).all():
+        if np.isnan((held := np.concatenate(parts))["won"]).all():
+            games = counted(len(held), "unfinished game")
+            warnings.append(f"{player[0]} has no score at {player[1]} players: they have only {games}.")
+        else:
             scores.append(_figures(player, held, tuple(name for name in known if name in met[player])))
             warnings += _warnings(scores[-1], held)
     if not scores:
@@ -183,10 +186,6 @@ class _Scorer:
     wanted: frozenset[str]
     seed: int
 
-    @cached_property
-    def _baselines(self) -> dict[int, Baseline]:
-        return {}
-
     def run(self, games: Sequence[RecordedGame]) -> _Scored:
         """As in a match, a forfeit is a loss for its seat, and no game at all for the others."""
         scored = _Scored(len(games), defaultdict(list), defaultdict(set), Counter())
@@ -208,7 +207,7 @@ class _Scorer:
 
     def _won_and_luck(self, held: list[tuple[RecordedGame, int]]) -> tuple[Array, Array]:
         games, seats = zip(*held, strict=True)
-        baseline = self._baselines.setdefault(games[0].game.players, Baseline(games[0].game))
+        baseline = Baseline(games[0].game)
         index = {name: place for place, name in enumerate(self.known)}
         seating = np.array([[index.get(name, NONE) for name in each.names] for each in games])
         finals, viewers = join_records([each.final for each in games]), np.array(seats)

@@ -199,3 +199,13 @@ def test_a_few_unfinished_games_leave_the_luck_out(game):
     )
     assert (row.unfinished, row.reduced.win_share) == (3, pytest.approx(whole.reduced.win_share))
     assert 0 < np.ptp(row.reduced.interval) - np.ptp(whole.reduced.interval) < 6 / len(records)
+
+
+def test_a_player_who_finishes_no_game_is_named():
+    records = records_of(KUHN, ["random"] * 2, 30, names=["Aoi", "Ren"])
+    left = [
+        each | {"events": each["events"][:1], "result": None, "names": ["Aoi", "Sho"]} for each in records
+    ]
+    result = score(records + left[:3])
+    assert {row.name for row in result.scores} == {"Aoi", "Ren"}
+    assert "Sho has no score at 2 players: they have only 3 unfinished games." in result.warnings
