@@ -11,6 +11,7 @@ import numpy as np
 
 from tatemae.agents.bot import Abilities, Bot, abilities, checked_keys, draw_actions
 from tatemae.agents.seats import series_of
+from tatemae.agents.switch import Switch
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class
@@ -68,15 +69,14 @@ class WithHabit(Bot):
         return actions
 
 
-class Turncoat(Bot):
+class Turncoat(Switch):
     """It plays a series' first `games` as `before`, and the rest as `after`. Neither may keep anything."""
 
     _abilities = Abilities(learns=True)
 
-    def __init__(self, before: Bot, after: Bot, games: int) -> None:
-        self.before, self.after, self._games = before, after, games
-        self._bases = before, after
-        self._played = np.zeros(1, np.int64)
+    def __init__(self, before: Bot, after: Bot, games: int = 6) -> None:
+        super().__init__(self._is_early, before, after)
+        self._games, self._played = games, np.zeros(1, np.int64)
 
     def begin_series_batch(self, series: int) -> None:
         self._played = np.zeros(series, np.int64)
@@ -84,10 +84,5 @@ class Turncoat(Bot):
     def end_game_batch(self, views: Views) -> None:
         self._played[series_of(views)] += 1
 
-    def choose_batch(self, views: Views, keys: Array) -> Array:
-        keys, actions = checked_keys(views, keys), np.empty(len(views), np.int64)
-        turned = self._played[series_of(views)] >= self._games
-        for bot, rows in ((self.before, ~turned), (self.after, turned)):
-            if rows.any():
-                actions[rows] = bot.choose_batch(views.select(rows), keys[rows])
-        return actions
+    def _is_early(self, views: Views) -> Array:
+        return np.asarray(self._played[series_of(views)] < self._games)

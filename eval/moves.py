@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, abilities
+from tatemae.agents.bot import abilities
 from tatemae.agents.opponents.attacker import SURPRISE, Attacker, ExactReader
 from tatemae.agents.opponents.exact import Inference, seated
 from tatemae.agents.opponents.likelihood import checked_policy, require_policy
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.search.values import value_moves
 from tatemae.agents.seats import apart
+from tatemae.agents.switch import Switch
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.state import Array, copy_records
@@ -39,7 +40,7 @@ def move_values(
     position: View | Position,
     bot: BotSource | Sequence[BotSource],
     *,
-    moves: Sequence[str | int] | None = None,
+    moves: Sequence[str | int] | str | int | None = None,
     samples: int = 200,
     seed: int = 0,
 ) -> tuple[MoveValue, ...]:
@@ -50,7 +51,7 @@ def move_values(
             gives nothing away. From a position they are the true ones, and only what is dealt later is drawn
             anew.
         bot: The bot that then plays every seat, or a list by seat.
-        moves: Actions or moves' texts. By default, every legal one.
+        moves: Actions or moves' texts, or just one. By default, every legal one.
         samples: How many worlds each move is played out in.
         seed: Fixes the worlds and the bots' randomness.
     """
@@ -60,6 +61,7 @@ def move_values(
         raise InputError("every seat needs a bot to play the game on")
     players = {id(each): apart(each) for each in bots}  # one that remembers must not see every seat's secrets
     bots = [players[id(each)] for each in bots]
+    moves = [moves] if isinstance(moves, str | int | np.integer) else moves
     actions = np.array(view.legal_actions if moves is None else [view.action(move) for move in moves])
     if not len(actions):
         raise InputError("moves must hold at least one move")
@@ -136,8 +138,13 @@ def merit_and_signal(
     actions = np.array([action, view.action(instead)])
     worlds = Inference(game, [player] * game.players, seed=seed, floor=SURPRISE).sample(view, keys)
 
+    def epoch(views: Views) -> Array:
+        return game.secrets.epoch(views._data, np.full(len(views), view.seat))
+
     def results(muted: int | None) -> Array:
-        audience = _Audience(Attacker(player, ExactReader(player, SURPRISE, muted), player), view)
+        # The rivals read the table for as long as the mover hides what it hides now.
+        reader = Attacker(player, ExactReader(player, SURPRISE, muted), player)
+        audience = Switch(lambda views: epoch(views) == epoch(view._views), reader, player)
         bots = [player if seat == view.seat else audience for seat in range(game.players)]
         return value_moves(game, worlds, keys, view.seat, actions, bots)
 
@@ -146,24 +153,6 @@ def merit_and_signal(
         _gain(each @ [1, -1], _span(both), actions[0] == actions[1]) for each in (unheard, heard - unheard)
     )
     return Motive(view.move(action), view.move(actions[1]), *merit, *signal, merit[1][1] < 0 < signal[1][0])
-
-
-class _Audience(Bot):
-    """Rivals who read the table for as long as one seat hides what it hid in a given view."""
-
-    def __init__(self, attacker: Attacker, view: View) -> None:
-        self._attacker, self._bases, self._seat = attacker, (attacker,), view.seat
-        self._epoch = self._epochs(view._views)[0]
-
-    def _epochs(self, views: Views) -> Array:
-        return views.game.secrets.epoch(views._data, np.full(len(views), self._seat))
-
-    def choose_batch(self, views: Views, keys: Array) -> Array:
-        reading, actions = self._epochs(views) == self._epoch, np.empty(len(views), np.int64)
-        for bot, rows in ((self._attacker, reading), (self._attacker.base, ~reading)):
-            if rows.any():
-                actions[rows] = bot.choose_batch(views.select(rows), keys[rows])
-        return actions
 
 
 def _movers_view(position: View | Position) -> View:

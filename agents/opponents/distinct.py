@@ -14,9 +14,13 @@ def distinct_beliefs(weights: Array) -> Array:
 
 
 def allowed_secrets(views: Views) -> Array:
-    """bool `[views, seats, secrets]`: what each viewer cannot directly rule out. It knows its own secret."""
+    """bool `[views, seats, secrets]`: what each viewer cannot directly rule out."""
+    return np.asarray(views.game.secrets.allowed(views._data) & fits_viewer(views))
+
+
+def fits_viewer(views: Views) -> Array:
+    """bool `[views, seats, secrets]`: the viewer has its own secret, and no other seat does."""
     secrets = views.game.secrets
     own = secrets.secret_of(views._data, views.seat)[:, None, None]
     is_viewer = np.arange(views.game.players)[:, None] == views.seat[:, None, None]
-    fits = (own == NONE) | (is_viewer == (np.arange(len(secrets.names)) == own))
-    return np.asarray(secrets.allowed(views._data) & fits)
+    return np.asarray((own == NONE) | (is_viewer == (np.arange(len(secrets.names)) == own)))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tatemae.agents.opponents.deals import deals_of
+from tatemae.agents.opponents.distinct import fits_viewer
 from tatemae.agents.opponents.likelihood import (
     Hypotheses,
     hand_keys,
@@ -17,8 +18,8 @@ from tatemae.agents.opponents.likelihood import (
 )
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.search.draws import draw_distinct
+from tatemae.agents.search.values import sample_worlds
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.position import sample_states
 from tatemae.envs.engine.secrets import joint_weights
 from tatemae.envs.engine.state import Array, copy_records
 from tatemae.envs.engine.timeline import Timeline, stand_ins, unwind
@@ -115,24 +116,28 @@ class Inference:
         game, secrets, size = self.game, self.game.secrets, len(views)
         shapes = len(secrets.names), len(secrets.cards), game.actions * game.simultaneous
         crushes, hands, picks = (np.zeros((size, game.players, width)) for width in shapes)
-        exact, effective = np.ones(size, np.bool_), np.full(size, np.inf)
+        effective = np.full(size, np.inf)
         hands[np.arange(size), views.seat] = secrets.hand_of(views._data, views.seat)
-        for rows, some, by_view in self._weigh_all(views):
+        for rows in _blocks(size):
+            by_view = self._weigh(some := views.select(rows))
             for row, piles in zip(rows, by_view, strict=True):
                 for pile in piles:
                     crushes[row] = pile.secrets
                     hands[row, pile.seats] = np.tensordot(pile.chances, pile.hands, 1)
                     if not pile.exact:
-                        exact[row], effective[row] = False, min(effective[row], 1 / (pile.chances**2).sum())
+                        effective[row] = min(effective[row], 1 / (pile.chances**2).sum())
             if game.simultaneous:
                 picks[rows] = self._picks(some, by_view)
-        return Posterior(crushes, hands, picks, exact, effective)
+        return Posterior(crushes, hands, picks, np.isinf(effective), effective)
+
+    def weigh(self, views: Views) -> list[list[Weighed]]:
+        """Each view's piles."""
+        return [piles for rows in _blocks(len(views)) for piles in self._weigh(views.select(rows))]
 
     def sample(self, view: View, keys: Array) -> Array:
         """A full state for each key, drawn from the posterior. Moves not yet shown are taken back."""
         secrets, generator = self.game.secrets, np.random.default_rng(keys[:1])
-        states = sample_states(view._views.select(np.zeros(len(keys), np.int64)), keys)
-        secrets.reopen(states)
+        states = sample_worlds(view._views, keys[None])
         for pile in self._weigh(view._views)[0]:
             deal = generator.choice(len(pile.chances), len(keys), p=pile.chances)
             drawn = draw_distinct(pile.weights[deal], generator) if secrets.names else None
@@ -141,19 +146,12 @@ class Inference:
                 secrets.assume(states, np.full(len(keys), seat), secret, pile.hands[deal, place])
         return states
 
-    def _weigh_all(self, views: Views) -> Iterator[tuple[Array, Views, list[list[Weighed]]]]:
-        for start in range(0, len(views), VIEWS_AT_ONCE):
-            rows = np.arange(start, min(start + VIEWS_AT_ONCE, len(views)))
-            some = views.select(rows)
-            yield rows, some, self._weigh(some)
-
     def _weigh(self, views: Views) -> list[list[Weighed]]:
-        """Each view's piles. The states are stand-ins made from the views, so no secret can reach here."""
+        """The states are stand-ins made from the views, so no secret can reach here."""
         secrets, states = self.game.secrets, stand_ins(views)
         timeline = unwind(self.game, states)
         evidence = self._evidence(timeline, states)
-        cases = [self._cases(views, row) for row in range(len(views))]
-        piles = list(self._piles(views))
+        cases, piles = self._cases(views), list(self._piles(views))
 
         hypotheses: dict[tuple[int, int], Hypotheses] = {}
         hand_in_deal: dict[tuple[int, int], Array] = {}
@@ -200,16 +198,12 @@ class Inference:
             current &= timeline.order < (made - made % self.game.players)[slot]
         return np.flatnonzero(current & (timeline.order != self.muted))
 
-    def _cases(self, views: Views, row: int) -> Array:
-        """bool `[cases, seats, secrets]`: what the rules allow. A game with no secrets has one for all."""
-        secrets, data, seat = self.game.secrets, views._data[row : row + 1], views.seat[row : row + 1]
-        if not secrets.names:
-            return np.ones((1, self.game.players, 1), np.bool_)
-        cases, own = secrets.cases(data), secrets.secret_of(data, seat)
-        if not self.spectator and own >= 0:
-            is_viewer = np.arange(self.game.players)[:, None] == seat
-            cases = cases & (is_viewer == (np.arange(len(secrets.names)) == own))
-        return cases
+    def _cases(self, views: Views) -> list[Array]:
+        """Each view's bool `[cases, seats, secrets]`, which the rules allow. With no secrets there is one."""
+        if not self.game.secrets.names:
+            return [np.ones((1, self.game.players, 1), np.bool_)] * len(views)
+        fits = fits_viewer(views) | self.spectator
+        return [self.game.secrets.cases(views._data[row : row + 1]) & fits[row] for row in range(len(views))]
 
     def _piles(self, views: Views) -> Iterator[list[Pile]]:
         secrets, everyone = self.game.secrets, np.arange(self.game.players)
@@ -234,10 +228,8 @@ class Inference:
                 weights[:, seat] = likelihood
         weights = (weights[:, None] * cases).reshape(-1, *cases.shape[1:])
         prior = np.exp(pile.log_prior - pile.log_prior.max()).repeat(len(cases))
-        has_secrets = bool(self.game.secrets.names)
-        joint = (joint_weights(weights) if has_secrets else weights.prod(1, keepdims=True)) * prior[
-            :, None, None
-        ]
+        joint = joint_weights(weights) if self.game.secrets.names else weights.prod(1, keepdims=True)
+        joint *= prior[:, None, None]
         if not (total := joint[:, 0].sum()) > 0:
             raise InputError(
                 "the policy gives no chance to these players' moves together, whatever they hide"
@@ -247,29 +239,26 @@ class Inference:
 
     def _picks(self, views: Views, by_view: list[list[Weighed]]) -> Array:
         """`[views, seats, actions]`: each hidden hand's policy in this round, weighted by its chance."""
-        picks = np.zeros((len(views), self.game.players, self.game.actions))
+        game, states = self.game, copy_records(views._data)
+        picks, due = np.zeros((len(views), game.players, game.actions)), np.flatnonzero(states["player"] >= 0)
+        if not len(due):
+            return picks
+        game.secrets.reopen(states)
+        # By view and seat, the hands that it may hold and their chances. A viewer knows its own.
+        own = game.secrets.hand_of(states, views.seat)
+        held = {(row, views.seat[row]): (own[row, None], np.ones(1)) for row in due}
+        for row in due:
+            for pile in by_view[row]:
+                held |= {(row, seat): (pile.hands[:, at], pile.chances) for at, seat in enumerate(pile.seats)}
         for seat, bot in enumerate(self.bots):
-            parts = [
-                (np.full(len(pile.chances), row), pile.hands[:, 0], pile.chances)
-                for row, piles in enumerate(by_view)
-                for pile in piles
-                if pile.seats[0] == seat and views._data["player"][row] >= 0
-            ]
-            if len(
-                own := np.flatnonzero(
-                    (views.seat == seat) & (views._data["player"] >= 0) & (not self.spectator)
-                )
-            ):
-                parts.append(
-                    (own, self.game.secrets.hand_of(views._data, views.seat)[own], np.ones(len(own)))
-                )
-            if parts:
-                rows, hands, chances = map(np.concatenate, zip(*parts, strict=True))
-                states = copy_records(views._data)
-                self.game.secrets.reopen(states)
-                states["player"] = seat
-                picks[:, seat] = expected_picks(bot, self.game, states, rows, hands, chances)
+            hands, chances = zip(*(held[row, seat] for row in due), strict=True)
+            rows, states["player"] = due.repeat([len(each) for each in chances]), seat
+            picks[:, seat] = expected_picks(bot, game, states, rows, np.vstack(hands), np.hstack(chances))
         return picks
+
+
+def _blocks(size: int) -> list[Array]:
+    return [np.arange(start, min(start + VIEWS_AT_ONCE, size)) for start in range(0, size, VIEWS_AT_ONCE)]
 
 
 def expected_picks(bot: Any, game: Game, states: Array, rows: Array, hands: Array, chances: Array) -> Array:

@@ -61,10 +61,8 @@ def _chances(bot: Any, timeline: Timeline, epochs: Array, rows: Array, prior: Ar
     else:
         owner = np.repeat(np.arange(len(rows)), [len(each) for each in by_hand])
         hands = np.concatenate([each.hands for each in hypotheses])
-        beliefs, truth = (
-            expected_picks(bot, game, states, owner, hands, np.concatenate(by_hand)),
-            timeline.actions[rows],
-        )
+        beliefs = expected_picks(bot, game, states, owner, hands, np.concatenate(by_hand))
+        truth = timeline.actions[rows]
     for index in np.flatnonzero(beliefs[np.arange(len(rows)), truth] == 0).tolist():
         moves = np.union1d(hypotheses[index].decisions, rows[index])
         raise no_chance(timeline, hypotheses[index]._replace(decisions=moves), deals[index].exact)

@@ -82,27 +82,18 @@ class _Search(Runs):
         self.weigh(np.zeros(len(self.prior)))
         varying = np.flatnonzero(np.ptp(self.codes, axis=1)).tolist()
         for _ in range(MAX_SEARCHES):
-            shortlist = [
-                table.columns
-                for link in varying
-                if link < links
-                for table in self._ranked([(link,), *((link, other) for other in varying if other > link)])[
-                    :2
-                ]
-            ]
+            shortlist = []
+            for link in (column for column in varying if column < links):
+                alone_or_paired = [(link,), *((link, other) for other in varying if other > link)]
+                shortlist += [table.columns for table in self._ranked(alone_or_paired)[:2]]
             before = len(tables)
             # Each search gets its share of the tables, so that one family of tells cannot use them all.
             while shortlist and len(tables) < min(before + MAX_TABLES // 2, MAX_TABLES):
                 ranked = self._ranked(shortlist)
                 # A tell that needs three descriptors shows faintly in two. If nothing is clear, try more.
-                seeds = (
-                    ranked[:1]
-                    if ranked[0].evidence > 0
-                    else [t for t in ranked if len(t.columns) > 1][:SEEDS]
-                )
-                table = max(
-                    (self._grown(seed, varying) for seed in seeds or ranked), key=lambda t: t.evidence
-                )
+                pairs = [table for table in ranked if len(table.columns) > 1]
+                seeds = ranked[:1] if ranked[0].evidence > 0 else pairs[:SEEDS] or ranked
+                table = max((self._grown(seed, varying) for seed in seeds), key=lambda table: table.evidence)
                 if table.evidence <= 0 or not len(table.cells):
                     break
                 tables.append(table)
@@ -142,7 +133,7 @@ class _Search(Runs):
     def _scored(self, columns: Places) -> _Candidate:
         """The evidence that a table explains what the observer still gets wrong: a spike-and-slab test."""
         cells, sums = self._cells(columns), np.zeros((4, self._count(columns)))
-        _sum_cells(cells, self.deals, self.option, self.opens_track, self.gradient, self.deviation, *sums)
+        _sum_cells(cells, self.deals, self.option, self.opens_track, self.gradient, self.deviation, sums)
         used = np.flatnonzero(sums[1])
         gradient, noise, spread, _ = sums[:, used]
         variance = np.maximum(np.maximum(noise, spread - gradient**2 / (len(self.deals) - 1)), 1e-12)
@@ -173,9 +164,8 @@ class _Search(Runs):
 
     def _refit(self, tables: list[_Candidate], weights: Array, steps: int) -> Array:
         design = self._design(tables)
-        scale = 1 / np.sqrt(
-            design.T @ self.deviation**2 + 1
-        )  # about the inverse root of each weight's curvature
+        # About the inverse root of each weight's curvature.
+        scale = 1 / np.sqrt(design.T @ self.deviation**2 + 1)
 
         def objective(scaled: Array) -> tuple[float, Array]:
             trial = scaled * scale
@@ -197,12 +187,10 @@ def _sum_cells(
     opens_track: Array,
     gradient: Array,
     deviation: Array,
-    gradients: Array,
-    noises: Array,
-    spreads: Array,
-    in_deal: Array,
+    sums: Array,
 ) -> None:
     """Add up each cell's gradient, and its variance twice: as the belief expects, and as the deals show."""
+    gradients, noises, spreads, in_deal = sums[0], sums[1], sums[2], sums[3]
     last_cell, stay = np.zeros(256, np.uint16), np.zeros(256)
     for deal in range(len(deals) - 1):
         low, high = np.uint64(deals[deal]), np.uint64(deals[deal + 1])

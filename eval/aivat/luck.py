@@ -187,7 +187,7 @@ class _Replays:
             rows = firsts[(readable == line_up).all(1)]
             _, distinct, same = np.unique(keys[rows], return_index=True, return_inverse=True)
             views = views_of(game, states, rows[distinct], np.full(len(distinct), line_up.argmin()))
-            read = [piles for *_, some in Inference(game, bots)._weigh_all(views) for piles in some]
+            read = Inference(game, bots).weigh(views)
             for row, piles in zip(rows.tolist(), map(read.__getitem__, same), strict=True):
                 tables = slice(row, row + REPLAYS)
                 for pile in (pile for pile in piles if pile.exact and bots[pile.seats[0]]):

@@ -114,3 +114,9 @@ def test_a_bot_that_remembers_sees_one_seat_of_the_play_outs_and_is_left_as_it_w
 
     bot = Remembering()
     assert move_values(kuhn(["king", "jack"]), bot, samples=2)[0].value == 2 and not bot.seats
+
+
+@pytest.mark.parametrize("move", ["bet", 1, np.int64(1)])
+def test_one_move_needs_no_list(move):
+    (only,) = move_values(kuhn(["king", "queen"], "bet"), Equilibrium(), moves=move, samples=2)
+    assert (only.move, only.value) == ("bet", -2)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.games.sasanqua.columns import COMMON, STANDING
-from tatemae.agents.games.sasanqua.features import POINT, upgrade_gain, withered_points
+from tatemae.agents.games.sasanqua.features import POINT, count_takes, upgrade_gain, withered_points
 from tatemae.agents.games.sasanqua.habits import GREED, PASSED_UP
 from tatemae.agents.games.sasanqua.tactics import SEAT, TACTICS, read_tactics
 from tatemae.envs.builtin.sasanqua.rules import end_game, move_cards, owns_kind, take, total
@@ -167,11 +167,9 @@ def take_stock(state: State, setup: Setup, seat: int, player: Any) -> None:
     player.transfers = owns_kind(state, setup, seat, TRANSFER)
     player.upgrade_gain = 0 if player.upgraded else upgrade_gain(state, setup, seat)
     player.withered = withered_points(state, setup, seat)
-    player.playable, player.all_cards = total(state.owned[seat], setup.actions), 0
-    player.takes = 0
-    for card in range(setup.entries):
-        player.takes += state.owned[seat, card] * (setup.kind[card] == TAKE)
-        player.all_cards += state.owned[seat, card]
+    player.playable = total(state.owned[seat], setup.actions)
+    player.all_cards = total(state.owned[seat], setup.entries)
+    player.takes = count_takes(setup, state.owned[seat])
 
 
 @lean_kernel
@@ -251,11 +249,8 @@ def read_standing(state: State, setup: Setup, seats: Array, seat: int, habits: A
         theirs = settled_points(state, seats, other)
         best_other = max(best_other, theirs if other != seat else -1000)
         all_points, all_cards = all_points + theirs, all_cards + seats[other].all_cards
-    lead, take_rate, above = (
-        points - best_other,
-        player.takes / player.playable,
-        points - all_points / players,
-    )
+    lead, above = points - best_other, points - all_points / players
+    take_rate = player.takes / player.playable
     out[STANDING.is_viewer] = player.place == 0
     out[STANDING.order] = seat / (players - 1)
     out[STANDING.resolves_last] = seat == players - 1

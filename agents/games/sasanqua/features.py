@@ -4,21 +4,9 @@ Seats are counted clockwise from the viewer. A *slot* is a different card in the
 *option* is a card that a rival may hold, with all their takes counted as one.
 """
 
-import numpy as np
-
 from tatemae.agents.games.sasanqua.columns import CLASH, OPTION, SEAT, SECRET, SLOT
 from tatemae.envs.builtin.sasanqua.rules import is_withered, owns_kind, total
-from tatemae.envs.builtin.sasanqua.state import (
-    CELLS,
-    FRONT,
-    SEATS,
-    TAKE,
-    TRANSFER,
-    UPGRADE,
-    WITHERED,
-    Setup,
-    State,
-)
+from tatemae.envs.builtin.sasanqua.state import CELLS, FRONT, TAKE, TRANSFER, UPGRADE, WITHERED, Setup, State
 from tatemae.envs.compile.kernel import kernel, lean_kernel
 from tatemae.envs.engine.state import NONE, Array
 
@@ -35,24 +23,8 @@ POINT = 0.25
 Haul = tuple[float, float, float, float, float, float]
 
 
-@kernel
-def read(
-    views: Array,
-    tables: Array,
-    seats: Array,
-    slots: Array,
-    options: Array,
-    clashes: Array,
-    cards: Array,
-    option_cards: Array,
-) -> None:
-    """Fill arrays of zeros; `cards` and `option_cards` start as NONE."""
-    worth = np.empty((SEATS, CELLS, HAUL), np.float32)
-    _read(views, tables, worth, seats, slots, options, clashes, cards, option_cards)
-
-
 @lean_kernel
-def _read(
+def read(
     views: Array,
     tables: Array,
     worth: Array,
@@ -63,6 +35,7 @@ def _read(
     cards: Array,
     option_cards: Array,
 ) -> None:
+    """Fill arrays of zeros; `cards` and `option_cards` start as NONE. `worth` is room to work in."""
     setup = tables[0]
     for row in range(len(views)):
         view = views[row]
@@ -176,10 +149,8 @@ def read_seat(view: State, setup: Setup, worth: Array, place: int, out: Array) -
     best_other = -1000
     for other in range(players):
         best_other = max(best_other, view.points[other] if other != seat else -1000)
-    known_takes, unplayed_takes = (
-        count_takes(setup, view.known[seat]),
-        count_takes(setup, view.unplayed[seat]),
-    )
+    known_takes = count_takes(setup, view.known[seat])
+    unplayed_takes = count_takes(setup, view.unplayed[seat])
     takes, playable = count_takes(setup, view.owned[seat]), total(view.owned[seat], setup.actions)
     expected_takes = known_takes + (unplayed_takes - known_takes) * unknown_share(view, setup, seat)
     lead = view.points[seat] - best_other
@@ -306,11 +277,8 @@ def read_options(view: State, setup: Setup, worth: Array, rival: int, options: A
             options[option, OPTION.prior] += copies / view.hand_size[rival]
             options[option, OPTION.copies] += copies
             used += option > 0
-    own_now, my_now, best = (
-        haul(setup, worth, rival, still, still),
-        haul(setup, worth, me, still, still),
-        -1.0,
-    )
+    own_now, my_now = haul(setup, worth, rival, still, still), haul(setup, worth, me, still, still)
+    best = -1.0
     for option in range(used):
         if cards[option] == NONE:
             continue

@@ -2,28 +2,18 @@
 
 from typing import Any
 
-from tatemae.agents.search.guide import SECRETS, STOPS_AT_CHANCE, infer_beliefs
+from tatemae.agents.search.guide import infer_beliefs as infer_beliefs
 from tatemae.envs.builtin.sasanqua.rules import is_withered
 from tatemae.envs.builtin.sasanqua.state import SEATS, TAKE, Setup, State
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.dice import Dice, uniform
 from tatemae.envs.engine.state import NONE, Array
 
-__all__ = [
-    "LOOKAHEADS",
-    "PLAYOUTS",
-    "SECRETS",
-    "STEP",
-    "STOPS_AT_CHANCE",
-    "choose",
-    "determinise",
-    "infer_beliefs",
-    "spread",
-]
-
 PLAYOUTS = 4000
 LOOKAHEADS = 640
 STEP = 400.0
+SECRETS = 0
+STOPS_AT_CHANCE = False
 EAGERNESS = 3  # how much likelier a safe take is than a shift or a swap
 
 

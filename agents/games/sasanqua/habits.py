@@ -51,7 +51,7 @@ def replay(view: State, setup: Setup, past: State, hand_ends: Array, out: Array)
         for seat in range(players):
             if hand_ends[seat] == round_:
                 hand_ends[seat] += min(total(past.owned[seat], setup.actions), DRAW_SIZE)
-            judge_pick(view, setup, past, seat, round_, hand_ends[seat], out[(seat - view.seat) % players])
+            note_pick(view, setup, past, seat, round_, hand_ends[seat], out[(seat - view.seat) % players])
         for seat in range(players):
             move_cards(past.field, setup.source[seat, view.picks[round_ * players + seat]])
         for seat in range(players):
@@ -61,7 +61,7 @@ def replay(view: State, setup: Setup, past: State, hand_ends: Array, out: Array)
 
 
 @lean_kernel
-def judge_pick(
+def note_pick(
     view: State, setup: Setup, past: State, seat: int, round_: int, hand_end: int, out: Array
 ) -> None:
     pick = view.picks[round_ * view.players + seat]

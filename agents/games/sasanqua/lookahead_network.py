@@ -85,9 +85,8 @@ class LookaheadNetwork(SasanquaNetwork):
             described, results = a.afterstates(
                 features["present"], features["habits"], game.tables, rows[block], picks[block]
             )
-            shares[block] = evaluate(self, _afterstate_shares, {"afterstate": described, "result": results})[
-                "shares"
-            ]
+            inputs = {"afterstate": described, "result": results}
+            shares[block] = evaluate(self, _afterstate_shares, inputs)["shares"]
         return shares
 
     def _tried(self, game: Game, features: Arrays, scenarios: Array) -> Array:
@@ -153,20 +152,11 @@ class LookaheadNetwork(SasanquaNetwork):
         return table, seat, clash_context, torch.add(rival_prior, possible - 1, alpha=HIDDEN)
 
     def forward(self, features: Tensors) -> Output:
-        slots, clashes, cards, shares = (features[name] for name in ("slots", "clashes", "cards", "shares"))
+        cards, shares, copies = features["cards"], features["shares"], features["options"][..., OPTION.copies]
         table, seat, clash_context, rival_prior = self.summarise(features)
-        copies, held, sharpness = (
-            features["options"][..., OPTION.copies],
-            cards.gt(NONE).float(),
-            self.dials(seat).exp(),
-        )
+        held, sharpness = cards.gt(NONE).float(), self.dials(seat).exp()
         picks = pick_chances(rival_prior, copies)
-
-        expected = 2 * picks.detach()[:, :, None] @ clashes.flatten(3)
-        expected = expected[:, :, 0].unflatten(2, clashes.shape[3:])
-        clash = self.clash(torch.cat([expected, slots[:, None].expand(-1, picks.shape[1], -1, -1)], 3))
-        clash = clash.add(clash_context).relu()
-        slot = self.slot(torch.cat([clash.sum(1), slots], 2)).add(self.slot_context(table)[:, None]).relu()
+        slot = self._slots(features, picks.detach(), clash_context, table)
         prior = torch.add(2 * self.slot_out(slot)[..., 0] * sharpness[:, 0, :1], held - 1, alpha=HIDDEN)
 
         duel = picks.shape[1] == 1

@@ -5,13 +5,13 @@ Checkpoints depend on this file and on `features.py`: a change needs a new kind 
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from tatemae.agents.games.sasanqua import features as f
 from tatemae.agents.games.sasanqua.columns import OPTION
 from tatemae.agents.networks import Arrays, Network, Output, Tensors
 from tatemae.agents.networks.layers import Critic, SeatEncoder, one_hot, small_linear
-from tatemae.envs.builtin.sasanqua.state import DRAW_SIZE, TAKE
+from tatemae.envs.builtin.sasanqua.state import CELLS, DRAW_SIZE, SEATS, TAKE
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.envs.engine.view import Views
@@ -46,7 +46,8 @@ class SasanquaNetwork(Network):
             "cards": np.full((rows, slots), NONE, np.int64),
             "option_cards": np.full((rows, rivals, options), NONE, np.int8),
         }
-        f.read(views._data, game.tables, *features.values())
+        worth = np.empty((SEATS, CELLS, f.HAUL), np.float32)
+        f.read(views._data, game.tables, worth, *features.values())
         moment = np.stack([views._data["rounds"], views._data["seat"]], 1).astype(np.int64)
         return features | {"moment": moment, "mask": views.action_mask}
 
@@ -65,7 +66,7 @@ class SasanquaNetwork(Network):
         return {"picked": picked}
 
     def forward(self, features: Tensors) -> Output:
-        slots, options, clashes, cards = (features[name] for name in ("slots", "options", "clashes", "cards"))
+        options, cards = features["options"], features["cards"]
         table, seat = self.table(features["seats"])
         option_context, clash_context = self.contexts(seat[:, 1:])[:, :, None].chunk(2, 3)
 
@@ -73,11 +74,7 @@ class SasanquaNetwork(Network):
         log_pick = (
             2 * self.option_out(option)[..., 0] + (options[..., OPTION.prior] + 1e-9).log()
         ).log_softmax(2)
-        expected = 2 * log_pick.detach().exp()[:, :, None] @ clashes.flatten(3)
-        expected = expected[:, :, 0].unflatten(2, clashes.shape[3:])
-        clash = self.clash(torch.cat([expected, slots[:, None].expand(-1, options.shape[1], -1, -1)], 3))
-        clash = clash.add(clash_context).relu()
-        slot = self.slot(torch.cat([clash.sum(1), slots], 2)).add(self.slot_context(table)[:, None]).relu()
+        slot = self._slots(features, log_pick.detach().exp(), clash_context, table)
         held = cards.gt(NONE).float()
         scores = 2 * self.slot_out(slot)[..., 0] * held
         logits = (scores[:, None] @ one_hot(cards, features["mask"].shape[1]))[:, 0]
@@ -87,6 +84,14 @@ class SasanquaNetwork(Network):
         critic = self.critic(seat, outlook, features["secrets"]) if "secrets" in features else None
         loss = -(log_pick * features["picked"]).sum(2).mean() if "picked" in features else None
         return Output(logits, self.values(torch.cat([seat, outlook], 2))[..., 0], critic, None, loss)
+
+    def _slots(self, features: Tensors, picks: Tensor, rivals: Tensor, table: Tensor) -> Tensor:
+        """`[views, slots, width]`: each card in hand, against the `[views, rivals, options]` picks."""
+        slots, clashes = features["slots"], features["clashes"]
+        expected = (2 * picks[:, :, None] @ clashes.flatten(3))[:, :, 0].unflatten(2, clashes.shape[3:])
+        clash = self.clash(torch.cat([expected, slots[:, None].expand(-1, picks.shape[1], -1, -1)], 3))
+        slot: Tensor = self.slot(torch.cat([clash.add(rivals).relu().sum(1), slots], 2))
+        return slot.add(self.slot_context(table)[:, None]).relu()
 
 
 NETWORK = SasanquaNetwork

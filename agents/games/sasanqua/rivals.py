@@ -13,7 +13,6 @@ from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 
 GAME = "sasanqua"
-TURNS_COAT_AFTER = 6  # games
 
 
 def _is_take(views: Views) -> Array:
@@ -50,7 +49,7 @@ RIVALS: dict[str, Callable[[], Bot]] = {
     "champion-1": lambda: _named("champion-1"),
     "champion-2": lambda: _named("champion-2"),
     "heuristic": lambda: _named("heuristic"),
-    "turncoat": lambda: Turncoat(WithHabit(hasty), _named("champion-1"), TURNS_COAT_AFTER),
+    "turncoat": lambda: Turncoat(WithHabit(hasty), _named("champion-1")),
     "exploiter": lambda: _saved("exploiter"),
     "champion-1+search": lambda: _named("champion-1+search:24"),
     "champion-1+reader": lambda: _named("champion-1+reader"),

@@ -15,10 +15,8 @@ def vary(game: Sasanqua, generator: np.random.Generator) -> Sasanqua:
     deck: dict[str, Any] = game.deck.model_dump(mode="json")
     for card in deck["cards"]:
         if card["moves"] and generator.random() < 0.5:
-            line, pair = (
-                _LINES[generator.integers(len(_LINES))],
-                generator.choice(_GRID.ravel(), 2, replace=False),
-            )
+            line = _LINES[generator.integers(len(_LINES))]
+            pair = generator.choice(_GRID.ravel(), 2, replace=False)
             card["moves"] = [line if card["kind"] == "shift" else pair.tolist()]
             card["points"] = int(generator.integers(2, 4))
         elif card["kind"] == "take" and card["count"] > 2:

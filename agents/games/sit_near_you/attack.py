@@ -5,14 +5,7 @@ from scipy.special import softmax
 
 from tatemae.agents.opponents.attacker import Attacker
 from tatemae.envs.builtin.sit_near_you.payoffs import seating_bonuses
-from tatemae.envs.builtin.sit_near_you.state import (
-    BET,
-    FIRST_BET,
-    FIRST_GUESS,
-    HAND_SIZE,
-    PASS,
-    PLACE,
-)
+from tatemae.envs.builtin.sit_near_you.state import BET, FIRST_BET, FIRST_GUESS, HAND_SIZE, PASS, PLACE
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 

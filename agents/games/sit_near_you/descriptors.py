@@ -16,13 +16,7 @@ from tatemae.agents.games.sit_near_you.scenes import (
     scenes_of,
 )
 from tatemae.agents.opponents.cases import Cases, Columns, Sightings
-from tatemae.envs.builtin.sit_near_you.state import (
-    BESIDE,
-    CLUBS,
-    DIAGONAL,
-    OWN_SEAT,
-    PASSED,
-)
+from tatemae.envs.builtin.sit_near_you.state import BESIDE, CLUBS, DIAGONAL, OWN_SEAT, PASSED
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array, copy_records
 from tatemae.envs.engine.timeline import stand_ins

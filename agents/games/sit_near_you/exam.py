@@ -14,12 +14,14 @@ import numpy as np
 from scipy.special import rel_entr
 
 from tatemae.agents.bot import Abilities, Bot, checked_keys, draw_actions
+from tatemae.agents.games.sit_near_you.scenes import members
 from tatemae.agents.games.sit_near_you.timid import TimidBot
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.opponents.distinct import distinct_beliefs
 from tatemae.agents.opponents.exact import Inference
 from tatemae.agents.play import play
 from tatemae.agents.registry import load
+from tatemae.agents.switch import Switch
 from tatemae.envs import text
 from tatemae.envs.builtin.sit_near_you.payoffs import seating_bonuses
 from tatemae.envs.builtin.sit_near_you.state import (
@@ -47,7 +49,7 @@ LEAST_STAKE = 0.15  # the win share by which the best move must beat the average
 HABIT = 30
 
 _DEALS = np.array(list(permutations(range(CLUBS), PLAYERS)))  # [deals, seats] crushes
-_NEIGHBOURS = BESIDE[:, None] >> np.arange(SQUARES) & 1  # [squares, squares]
+_NEIGHBOURS = members(BESIDE, SQUARES)  # [squares, squares]
 
 
 class Scripted(Bot):
@@ -101,7 +103,7 @@ def _narrowing(views: Views) -> Array:
 
 
 def _ruled_out(views: Views) -> Array:
-    return np.asarray(views._data["ruled_out"][:, :PLAYERS, None] >> np.arange(CLUBS) & 1)
+    return members(views._data["ruled_out"][:, :PLAYERS]).astype(np.int64)
 
 
 def _possible(views: Views) -> Array:
@@ -186,20 +188,6 @@ def positions(name: str, seed: int) -> Iterator[ExamPosition]:
                 )
 
 
-class _TimidAtFirst(Bot):
-    """Scripted rivals play the earlier years timidly, which leaves the chips close."""
-
-    def __init__(self, last_year: Bot) -> None:
-        self._bases = TimidBot(), last_year
-
-    def choose_batch(self, views: Views, keys: Array) -> Array:
-        actions, early = np.empty(len(views), np.int64), views._data["year"] < YEARS - 1
-        for bot, rows in zip(self._bases, map(np.flatnonzero, (early, ~early)), strict=True):
-            if len(rows):
-                actions[rows] = bot.choose_batch(views.select(rows), keys[rows])
-        return actions
-
-
 def _last_guesses(game: Game, rivals: Bot, seed: int, deals: Array) -> Views:
     """The views at the last guess, in those of the games that come to one."""
 
@@ -208,15 +196,15 @@ def _last_guesses(game: Game, rivals: Bot, seed: int, deals: Array) -> Views:
             (states["year"] == YEARS - 1) & (states["turn"] == LAST_TURN) & (states["phase"] == GUESS)
         )
 
-    bot = _TimidAtFirst(rivals) if isinstance(rivals, Scripted) else rivals
-    played = play(game, [bot], deals, seed, keys=partial(derive, seed, 1), until=arrived)
+    if isinstance(rivals, Scripted):  # they play the earlier years timidly, which leaves the chips close
+        rivals = Switch(lambda views: views._data["year"] < YEARS - 1, TimidBot(), rivals)
+    played = play(game, [rivals], deals, seed, keys=partial(derive, seed, 1), until=arrived)
     return played.views(np.flatnonzero(played._states["player"] != NONE))
 
 
 def _weights(views: Views, rivals: Bot) -> Array:
     """`[views, seats, clubs]`: how likely each seat's moves were with each crush that it may have."""
-    weighed = Inference(views.game, [rivals] * PLAYERS)._weigh_all(views)
-    return np.array([pile.weights[0] for _, _, by_view in weighed for (pile,) in by_view])
+    return np.array([pile.weights[0] for (pile,) in Inference(views.game, [rivals] * PLAYERS).weigh(views)])
 
 
 def move_values(view: View, weights: Array) -> dict[str, float]:

@@ -4,11 +4,7 @@ Seats are counted clockwise from the viewer. No feature depends on which club is
 """
 
 from tatemae.agents.games.sit_near_you.columns import PAIR, SEAT, SECRET, SQUARE
-from tatemae.envs.builtin.sit_near_you.rules import (
-    clockwise,
-    clubs_on,
-    named_player,
-)
+from tatemae.envs.builtin.sit_near_you.rules import clockwise, clubs_on, named_player
 from tatemae.envs.builtin.sit_near_you.secrets import (
     clubs_in_hand,
     known_crushes,

@@ -122,10 +122,8 @@ def choose(state: State, setup: Any, key: Any) -> int:
     if state.phase == GUESS:
         return choose_guess(state, uniform(key, NATURE + state.player), uniform(key, rolls + 3))
     rival = named_player(state)
-    plain = (
-        likely_crushes(state, rival, known_crushes(state, state.player))
-        == 1 << state.turn_club[state.year, state.turn]
-    )
+    likely = likely_crushes(state, rival, known_crushes(state, state.player))
+    plain = likely == 1 << state.turn_club[state.year, state.turn]
     return int(FIRST_BET + plain * max(min(state.chips[state.player], state.chips[rival]) - 1, 0))
 
 
@@ -179,11 +177,8 @@ def choose_guess(state: State, nature: float, which: float) -> int:
     for offset in range(1, state.players):
         if can_name(state, offset):
             rival = clockwise(state, state.player, offset)
-            clubs = (
-                likely_crushes(state, rival, known)
-                if reads
-                else possible_crushes(state, state.player, rival, known)
-            )
+            possible = possible_crushes(state, state.player, rival, known)
+            clubs = likely_crushes(state, rival, known) if reads else possible
             if count_bits(clubs) < fewest:
                 best, fewest = FIRST_GUESS + (offset - 1) * CLUBS + one_of(clubs, which), count_bits(clubs)
     return best

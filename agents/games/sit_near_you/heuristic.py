@@ -2,13 +2,7 @@
 
 from typing import Any
 
-from tatemae.envs.builtin.sit_near_you.rules import (
-    can_name,
-    clockwise,
-    clubs_on,
-    must_guess,
-    named_player,
-)
+from tatemae.envs.builtin.sit_near_you.rules import can_name, clockwise, clubs_on, must_guess, named_player
 from tatemae.envs.builtin.sit_near_you.secrets import clubs_in_hand, known_crushes, possible_crushes
 from tatemae.envs.builtin.sit_near_you.state import (
     BESIDE,

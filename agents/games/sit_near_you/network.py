@@ -73,14 +73,7 @@ class SitNearYouNetwork(Network):
             "squares": np.zeros((rows, f.SQUARE_FEATURES + 2 * players + CLUBS, SQUARES), np.int8),
             "turn": np.zeros((rows, 5), np.int64),
         }
-        f.read(
-            views._data,
-            features["pairs"],
-            features["seats"],
-            features["squares"],
-            features["turn"],
-            np.empty(players, np.int64),
-        )
+        f.read(views._data, *features.values(), np.empty(players, np.int64))
         return features | {CASE: features["turn"][:, f.PHASE]}
 
     def read_secrets(self, game: Game, states: Array, slots: Array) -> Arrays:
@@ -90,13 +83,13 @@ class SitNearYouNetwork(Network):
         return {"crushes": crushes, "secrets": secrets}
 
     def forward(self, features: Tensors) -> Output:
-        pairs, seats, turn = _real(features["pairs"]), _real(features["seats"]), features["turn"].float()
+        pairs, seats, turn = scaled(features["pairs"]), scaled(features["seats"]), features["turn"].float()
         pair = (self.pair(pairs) + self.pair_context(seats)[:, :, None]).relu()
         possible = pairs[..., PAIR.possible]
         log_belief = torch.add(self.belief(pair)[..., 0] * 3, possible - 1, alpha=1e4).log_softmax(2)
         # Only the truth trains the belief, so that it stays a probability.
         belief = log_belief.detach().clamp(min=-80).exp() * possible
-        summary = [_weighted(pair, belief), pair.mean(2), belief.amax(2, keepdim=True), seats]
+        summary = [weighted(pair, belief), pair.mean(2), belief.amax(2, keepdim=True), seats]
         table, seat = self.table(torch.cat(summary, 2))
 
         logits = torch.zeros(len(pairs), ACTIONS, device=pairs.device)
@@ -110,13 +103,14 @@ class SitNearYouNetwork(Network):
                 scores = head(*(tensor.index_select(0, rows) for tensor in inputs))
                 logits = logits.index_add(0, rows, pad(scores, (first, ACTIONS - first - scores.shape[1])))
 
-        critic = loss = hunches = None
+        critic = loss = targets = None
         if "crushes" in features:
             truth = one_hot(features["crushes"], CLUBS)
             insight = (belief * truth).sum(2, keepdim=True)
-            critic = self.critic(seat, _weighted(pair, truth), insight, _real(features["secrets"]))
-            loss, hunches = -(log_belief * truth)[:, 1:].sum(2).mean(), _hunches(belief, turn)
-        return Output(logits, self.values(seat)[..., 0], critic, belief, loss, hunches)
+            critic = self.critic(seat, weighted(pair, truth), insight, scaled(features["secrets"]))
+            loss = -(log_belief * truth)[:, 1:].sum(2).mean()
+            targets = exploration_targets(belief, turn)
+        return Output(logits, self.values(seat)[..., 0], critic, belief, loss, targets)
 
     def _place(self, pair: Tensor, belief: Tensor, seat: Tensor, table: Tensor, squares: Tensor) -> Tensor:
         """Each card asks for features of the square, and for what its club would do to the seats nearby."""
@@ -124,12 +118,11 @@ class SitNearYouNetwork(Network):
         effect = (effect + self.effect_context(seat)[:, :, None]).relu()
         card = self.card(torch.cat([pair[:, 0], effect[:, 1:].mean(1)], 2))
         card = (card + self.card_context(table)[:, None]).relu()
-        beside, diagonal, to_sit_by = (
-            self.effect_out(effect).transpose(1, 2).unbind(3)
-        )  # [views, clubs, seats]
+        # Each is [views, clubs, seats].
+        beside, diagonal, to_sit_by = self.effect_out(effect).transpose(1, 2).unbind(3)
         clubs = pad(torch.cat([self.card_query(card), beside, diagonal], 2), (0, CLUBS))
         own_seat = torch.cat([pad(self.seat_query(table), (0, 2 * seat.shape[1])), to_sit_by[:, :, 0]], 1)
-        return (_real(torch.cat([clubs, own_seat[:, None]], 1)) @ squares.float()).flatten(1)
+        return (scaled(torch.cat([clubs, own_seat[:, None]], 1)) @ squares.float()).flatten(1)
 
     def _guess(self, pair: Tensor, belief: Tensor, seat: Tensor, table: Tensor) -> Tensor:
         """Passing, then each rival and club."""
@@ -144,7 +137,7 @@ class SitNearYouNetwork(Network):
 
     def _bet(self, belief: Tensor, seat: Tensor, table: Tensor, turn: Tensor) -> Tensor:
         """Amounts are scored from their features, so that a large bet needs no experience of its own."""
-        chance, target = _named(belief, turn), _weighted(seat, one_hot(turn[:, f.TARGET], seat.shape[1]))
+        chance, target = _named(belief, turn), weighted(seat, one_hot(turn[:, f.TARGET], seat.shape[1]))
         own, theirs = turn[:, f.OWN_CHIPS, None], turn[:, f.TARGET_CHIPS, None]
         amount = own.minimum(torch.arange(1, MAX_BET + 1, device=turn.device))
         most = own.minimum(theirs).clamp(min=1)
@@ -166,7 +159,7 @@ class SitNearYouNetwork(Network):
         return 2 * scores
 
 
-def _hunches(belief: Tensor, turn: Tensor) -> Tensor:
+def exploration_targets(belief: Tensor, turn: Tensor) -> Tensor:
     """Guesses that are more likely right than wrong, and the bet of all that such a guess can win."""
     sure = (2 * belief - 1).relu().square()
     guesses = sure[:, 1:].flatten(1)
@@ -177,15 +170,15 @@ def _hunches(belief: Tensor, turn: Tensor) -> Tensor:
 
 def _named(by_pair: Tensor, turn: Tensor) -> Tensor:
     """`[views, 1]`: the entry for the seat and the club that the bet is about."""
-    by_club = _weighted(by_pair, one_hot(turn[:, f.TARGET], by_pair.shape[1]))
+    by_club = weighted(by_pair, one_hot(turn[:, f.TARGET], by_pair.shape[1]))
     return (by_club * one_hot(turn[:, f.CLUB], CLUBS)).sum(1, keepdim=True)
 
 
-def _weighted(rows: Tensor, weights: Tensor) -> Tensor:
+def weighted(rows: Tensor, weights: Tensor) -> Tensor:
     return (weights[..., None, :] @ rows)[..., 0, :]
 
 
-def _real(features: Tensor) -> Tensor:
+def scaled(features: Tensor) -> Tensor:
     return features.float() * (1 / f.ONE)
 
 

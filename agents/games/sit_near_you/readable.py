@@ -9,13 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.envs.builtin.sit_near_you.rules import (
-    can_name,
-    clockwise,
-    clubs_on,
-    must_guess,
-    named_player,
-)
+from tatemae.envs.builtin.sit_near_you.rules import can_name, clockwise, clubs_on, must_guess, named_player
 from tatemae.envs.builtin.sit_near_you.secrets import clubs_in_hand, known_crushes, possible_crushes
 from tatemae.envs.builtin.sit_near_you.state import (
     BESIDE,
@@ -37,9 +31,8 @@ from tatemae.envs.engine.dice import mix, uniform
 from tatemae.envs.engine.state import NONE, Array
 
 # Each habit is a number in [0, 1).
-DESIRE, PATIENCE, COVER, SPACE, HASTE, DECOYS, SLOPPINESS, TRUST, CREDULITY, CAUTION, STAKES, COMPANY = range(
-    12
-)
+DESIRE, PATIENCE, COVER, SPACE, HASTE, DECOYS, SLOPPINESS = range(7)
+TRUST, CREDULITY, CAUTION, STAKES, COMPANY = range(7, 12)
 
 
 @lean_kernel
@@ -96,12 +89,9 @@ def place(view: State, habits: Any, key: Any, crush: int) -> int:
             score = noise * uniform(key, card * SQUARES + square)
             if card == OWN_SEAT:
                 clubs = clubs_on(view, BESIDE[square])
-                hope = 0.7 * (view.hand[me, crush] > 0 and room > 1) + 0.2 * (
-                    view.club_squares[crush] & DIAGONAL[square] > 0
-                )
-                score += desire * max(clubs >> crush & 1, hope) + cover * count_bits(clubs) * (
-                    0.4 + 0.6 * (clubs >> crush & 1)
-                )
+                beside, diagonal = clubs >> crush & 1, view.club_squares[crush] & DIAGONAL[square] > 0
+                hope = 0.7 * (view.hand[me, crush] > 0 and room > 1) + 0.2 * diagonal
+                score += desire * max(beside, hope) + cover * count_bits(clubs) * (0.4 + 0.6 * beside)
                 score += space * 0.5 * room - waiting
             elif seat != NONE and BESIDE[seat] >> square & 1:
                 last_chance = count_bits(BESIDE[seat] & view.empty) <= 1
@@ -117,15 +107,13 @@ def place(view: State, habits: Any, key: Any, crush: int) -> int:
 
 
 @kernel
-def hunch(view: State, habits: Any, rival: int, club: int) -> float:
+def belief(view: State, habits: Any, rival: int, club: int) -> float:
     trust, credulity = 40 ** uniform(habits, TRUST) ** 0.7, 1 + 3 * uniform(habits, CREDULITY)
     possible = possible_crushes(view, view.seat, rival, known_crushes(view, view.seat))
     chosen, beside = possible & view.chosen[rival], possible & view.beside[rival]
     total = count_bits(possible) + (credulity - 1) * count_bits(beside) + trust * count_bits(chosen)
-    return float(
-        ((possible >> club & 1) + (credulity - 1) * (beside >> club & 1) + trust * (chosen >> club & 1))
-        / total
-    )
+    weight = (possible >> club & 1) + (credulity - 1) * (beside >> club & 1) + trust * (chosen >> club & 1)
+    return float(weight / total)
 
 
 @kernel
@@ -133,15 +121,14 @@ def guess(view: State, habits: Any, key: Any) -> int:
     best, best_score = PASS, -1.0 if must_guess(view) else 0.2 + 0.7 * uniform(habits, CAUTION)
     for offset in range(1, view.players):
         rival = clockwise(view, view.seat, offset)
-        possible = possible_crushes(view, view.seat, rival, known_crushes(view, view.seat)) * can_name(
-            view, offset
-        )
+        known = known_crushes(view, view.seat)
+        possible = possible_crushes(view, view.seat, rival, known) * can_name(view, offset)
         for likely in (view.chosen[rival] & possible, view.beside[rival] & possible, possible):
             if likely:
                 club = int(uniform(key, offset) * CLUBS)
                 while not likely >> club & 1:
                     club = (club + 1) % CLUBS
-                score = hunch(view, habits, rival, club) + 0.05 * uniform(key, CLUBS + offset)
+                score = belief(view, habits, rival, club) + 0.05 * uniform(key, CLUBS + offset)
                 if score > best_score:
                     best, best_score = FIRST_GUESS + (offset - 1) * CLUBS + club, score
                 break
@@ -153,5 +140,5 @@ def bet(view: State, habits: Any) -> int:
     rival, stakes, chips = named_player(view), uniform(habits, STAKES), view.chips[view.seat]
     if stakes > 0.9:
         return int(FIRST_BET + chips - 1)
-    bold = hunch(view, habits, rival, view.turn_club[view.year, view.turn]) > 1 - stakes
+    bold = belief(view, habits, rival, view.turn_club[view.year, view.turn]) > 1 - stakes
     return int(FIRST_BET + bold * max(min(chips, view.chips[rival]) - 1, 0))

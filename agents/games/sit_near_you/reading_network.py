@@ -14,21 +14,12 @@ from torch.nn.functional import pad
 from tatemae.agents.games.sit_near_you import features as f
 from tatemae.agents.games.sit_near_you.columns import PAIR, SEAT
 from tatemae.agents.games.sit_near_you.dominated import read_dominated
-from tatemae.agents.games.sit_near_you.network import SitNearYouNetwork, _hunches, _real, _weighted
+from tatemae.agents.games.sit_near_you.network import SitNearYouNetwork, exploration_targets, scaled, weighted
 from tatemae.agents.games.sit_near_you.turns import CLUB_FEATURES, TURN_FEATURES, read_turns
 from tatemae.agents.networks import _RULED_OUT, Arrays, Network, Output, Tensors
 from tatemae.agents.networks.jit import CASE
 from tatemae.agents.networks.layers import one_hot
-from tatemae.envs.builtin.sit_near_you.state import (
-    ACTIONS,
-    BET,
-    CLUBS,
-    DEAL,
-    FIRST_BET,
-    GUESS,
-    PASS,
-    PLACE,
-)
+from tatemae.envs.builtin.sit_near_you.state import ACTIONS, BET, CLUBS, DEAL, FIRST_BET, GUESS, PASS, PLACE
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
@@ -57,7 +48,7 @@ class TurnEncoder(nn.Module):
 
     def forward(self, features: Tensors, seats: Tensor, logits: Tensor) -> Tensor:
         """`[views, rivals, clubs]` to add to the `logits` of a belief that sees only the present."""
-        turns = self.turn(_real(features["turns"]))[..., None, :]
+        turns = self.turn(scaled(features["turns"]))[..., None, :]
         now = self._remember(features["turn_clubs"].float().transpose(3, 4), turns[:, 0])
         past = self._remember(features["past_clubs"].float()[..., None, :], turns[:, 1:])
         trust = self.trust(self.habits(torch.cat([past[..., 0, :].sum(1), seats[..., :STANDING]], 2)).relu())
@@ -105,7 +96,7 @@ class ReadingNetwork(SitNearYouNetwork):
         return features
 
     def forward(self, features: Tensors) -> Output:
-        pairs, seats, turn = _real(features["pairs"]), _real(features["seats"]), features["turn"].float()
+        pairs, seats, turn = scaled(features["pairs"]), scaled(features["seats"]), features["turn"].float()
         pair = (self.pair(pairs) + self.pair_context(seats)[:, :, None]).relu()
         present, impossible = self.belief(pair)[..., 0] * 3, _impossible(features)
         evidence = pad(self.reader(features, seats[:, 1:], present[:, 1:].detach()), (0, 0, 1, 0))
@@ -118,7 +109,7 @@ class ReadingNetwork(SitNearYouNetwork):
         # The reader costs as much as all the rest. Placing does without it, so `jit` leaves it out there.
         guessing = (features[CASE].eq(GUESS) | features[CASE].eq(BET)).float()[:, None, None]
         belief = read * guessing + plain * (1 - guessing)
-        summary = [_weighted(pair, belief), pair.mean(2), belief.amax(2, keepdim=True), seats]
+        summary = [weighted(pair, belief), pair.mean(2), belief.amax(2, keepdim=True), seats]
         table, seat = self.table(torch.cat(summary, 2))
 
         logits = pad(features["dominated"].float() * (2 * _RULED_OUT), (PASS, 0))
@@ -129,23 +120,19 @@ class ReadingNetwork(SitNearYouNetwork):
                 first, scores = FIRST_BET, self._bet(belief, seat, table, turn)
             else:
                 layers = cast(SitNearYouNetwork, self.sparring if case == SPARRING else self)
-                first, scores = (
-                    0,
-                    SitNearYouNetwork._place(layers, pair, belief, seat, table, features["squares"]),
-                )
+                scores = SitNearYouNetwork._place(layers, pair, belief, seat, table, features["squares"])
+                first = 0
             scores = scores * features[CASE].eq(case).float()[:, None]
             logits = logits + pad(scores, (first, ACTIONS - first - scores.shape[1]))
 
-        critic = loss = hunches = None
+        critic = loss = targets = None
         if "crushes" in features:
             truth = one_hot(features["crushes"], CLUBS)
             insight = (belief * truth).sum(2, keepdim=True)
-            critic = self.critic(seat, _weighted(pair, truth), insight, _real(features["secrets"]))
-            loss, hunches = (
-                -((log_plain + log_read * guessing) * truth)[:, 1:].sum(2).mean(),
-                _hunches(belief, turn),
-            )
-        return Output(logits, self.values(seat)[..., 0], critic, read, loss, hunches)
+            critic = self.critic(seat, weighted(pair, truth), insight, scaled(features["secrets"]))
+            loss = -((log_plain + log_read * guessing) * truth)[:, 1:].sum(2).mean()
+            targets = exploration_targets(belief, turn)
+        return Output(logits, self.values(seat)[..., 0], critic, read, loss, targets)
 
     def _cases(self, features: Tensors) -> list[int]:
         return sorted(set(features[CASE].tolist()))
@@ -153,7 +140,7 @@ class ReadingNetwork(SitNearYouNetwork):
 
 def _impossible(features: Tensors) -> Tensor:
     """`[views, seats, clubs]` logits that rule out the crushes which the rules do."""
-    return (_real(features["pairs"][..., PAIR.possible]) - 1) * 1e4
+    return (scaled(features["pairs"][..., PAIR.possible]) - 1) * 1e4
 
 
 NETWORK = ReadingNetwork

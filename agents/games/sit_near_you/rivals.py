@@ -11,7 +11,6 @@ from tatemae.agents.registry import load
 from tatemae.agents.rivals import WEIGHTS, Turncoat, WithHabit
 
 GAME = "sit_near_you"
-TURNS_COAT_AFTER = 6  # games
 
 
 def _named(name: str) -> Bot:
@@ -30,7 +29,7 @@ def _watcher() -> Bot:
 def _turncoat() -> Bot:
     champion = _named("champion-1")
     codes = WithHabit(tells.column_code, champion), WithHabit(tells.false_column_code, champion)
-    return Turncoat(*codes, TURNS_COAT_AFTER)
+    return Turncoat(*codes)
 
 
 RIVALS: dict[str, Callable[[], Bot]] = {

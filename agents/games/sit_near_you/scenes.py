@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.envs.builtin.sit_near_you.rules import clockwise, must_guess, place
-from tatemae.envs.builtin.sit_near_you.state import (
-    CARDS,
-    CLUBS,
-    COPIES,
-    PLACE,
-    SQUARES,
-    State,
-)
+from tatemae.envs.builtin.sit_near_you.state import CARDS, CLUBS, COPIES, PLACE, SQUARES, State
 from tatemae.envs.compile.bits import count_bits
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.game import Game

@@ -103,8 +103,8 @@ def eager(views: Views) -> Array:
 
 def suitor(views: Views) -> Array:
     """It places eagerly, and bets a chip on any club that a rival chose to have beside them."""
-    hunch = _plausible(views) * (1 + 2 * _about_target(views, "chosen"))
-    return np.asarray(eager(views) + hunch + 2 * PASSES + BETS_ONE)
+    guessing = _plausible(views) * (1 + 2 * _about_target(views, "chosen"))
+    return np.asarray(eager(views) + guessing + 2 * PASSES + BETS_ONE)
 
 
 def gambler(views: Views) -> Array:
