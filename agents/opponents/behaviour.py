@@ -149,7 +149,8 @@ class Behaviour:
         embedding, dense, bias, out = weights.split(self.layer_sizes(self.width, self.sizes))
         counts = np.diff(choices.starts)
         row = torch.from_numpy(np.arange(len(counts)).repeat(counts))
-        sums = _SumOfRows.apply(embedding.view(-1, self.width), *self._entries(choices))
+        table = embedding.view(-1, self.width)
+        sums = _SumOfRows.apply(table, *self._entries(choices))  # type: ignore[no-untyped-call]
         shared, own = sums.split([len(counts), len(row)])
         # The square multiplies descriptions together, which lets a secret change what the others are worth.
         first = (shared.index_select(0, row) + own).relu_()

@@ -73,8 +73,9 @@ class SitNearYouNetwork(Network):
             "squares": np.zeros((rows, f.SQUARE_FEATURES + 2 * players + CLUBS, SQUARES), np.int8),
             "turn": np.zeros((rows, 5), np.int64),
         }
-        f.read(views._data, *features.values(), np.empty(players, np.int64))
-        return features | {CASE: features["turn"][:, f.PHASE]}
+        pairs, seats, squares, turn = features.values()
+        f.read(views._data, pairs, seats, squares, turn, np.empty(players, np.int64))
+        return features | {CASE: turn[:, f.PHASE]}
 
     def read_secrets(self, game: Game, states: Array, slots: Array) -> Arrays:
         crushes = np.empty((len(slots), game.players), np.int64)
