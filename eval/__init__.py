@@ -20,7 +20,7 @@ from tatemae.eval.exams.result import ExamEntry, ExamResult, ExamScore
 from tatemae.eval.matches.match import match
 from tatemae.eval.matches.result import Gain, MatchResult, SeatResult
 from tatemae.eval.moves import Motive, MoveValue, merit_and_signal, move_values
-from tatemae.eval.runner.contest import Forfeits
+from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import Share
 from tatemae.eval.tournaments.result import Gap, HeadToHead, Rating, TournamentResult
 from tatemae.eval.tournaments.tournament import tournament

@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
-from contextvars import Context
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, overload
 
@@ -14,6 +12,7 @@ from tatemae.agents.identity import identify
 from tatemae.agents.registry import BotSource
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import game_class, make_game
+from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError, one_of, whole_number
 from tatemae.envs.notes import collecting, note, noted
 from tatemae.eval.benchmarks import folder
@@ -28,17 +27,17 @@ from tatemae.eval.benchmarks.results import (
 )
 from tatemae.eval.benchmarks.scoring import first_bots_shares, scorecard, win_share
 from tatemae.eval.matches.scoring import score_match
-from tatemae.eval.runner.contest import Contest, ForfeitLog, Outcome, begin_run
-from tatemae.eval.runner.counts import CountLog
+from tatemae.eval.runner.contest import Contest, FirstForfeit, Outcome, begin_run
 from tatemae.eval.runner.entrants import Entrant, on_gpu
-from tatemae.eval.runner.job import Job, PlayedOtherwise, Progress, json_file
-from tatemae.eval.runner.playing import OUTCOME_CLASSES, Playing
-from tatemae.eval.runner.schedule import Kind, Schedule
+from tatemae.eval.runner.incidents import Incidents
+from tatemae.eval.runner.job import Job, Progress, json_file
+from tatemae.eval.runner.playing import Playing, chunks_of, repeats
+from tatemae.eval.runner.schedule import MAX_GAMES, Kind, Schedule, Tables
 
-MAX_GAMES = 100_000  # against each rival
+MAX_SERIES_GAMES = 100_000  # against each rival, since a scorecard lists every series
 
 
-class Entry(NamedTuple):
+class Entered(NamedTuple):
     """A bot, and the tables of one game at which it will be scored."""
 
     entrant: Entrant
@@ -72,7 +71,8 @@ def benchmark(
             three fields.
         game: One of the two games. By default, each that the bot loads for.
         players: One table size. By default, version 2 plays its usual one, and version 1 every size.
-        games: Against each rival or field, in place of the standard number, up to 100,000.
+        games: Against each rival or field, in place of the standard number. In version 2,
+            at most 100,000.
         out: A folder for any number of bots' games and scorecards. The same call resumes it.
         time_limit: The seconds after which a bot of your own forfeits a decision.
         device: Where the bot's network runs: "auto", "cpu" or "cuda".
@@ -81,18 +81,16 @@ def benchmark(
         progress: Called with the games done and the total.
     """
     job, defined = Job(workers=workers, ray=ray, gpu=on_gpu(device)), definition(version)
-    games = whole_number("games", defined.games if games is None else games, 1, MAX_GAMES)
+    most = MAX_SERIES_GAMES if defined.series else MAX_GAMES
+    games = whole_number("games", defined.games if games is None else games, 1, most)
     run = BenchmarkRun(defined, *enter(bot, version, game, players, device), games, time_limit, device)
     if out is None:
         return run.play(job, run.plan, progress)
     with folder.holding(Path(out), len(run.entries)) as saved:
         identities = [identify(entrant.bot, tables[0], probe=False) for entrant, tables in run.entries]
         plan = run.plan | {"identities": identities}
-        for attempt in count(1):  # a bot that does not repeat its stored games is another, so it plays anew
-            job.folder = folder.games_folder(Path(out), plan, attempt)
-            with suppress(PlayedOtherwise):
-                result = run.play(job, plan, progress)
-                break
+        job.folder = folder.games_folder(Path(out), plan)
+        result = run.play(job, plan, progress)
         if isinstance(result, RivalsResult):
             folder.add(Path(out), saved, result.scorecards)
     return replace(result, warnings=noted())
@@ -100,7 +98,7 @@ def benchmark(
 
 def enter(
     bot: BotSource, version: int, game: str | None, players: int | None, device: str
-) -> tuple[list[Entry], dict[str, str]]:
+) -> tuple[list[Entered], dict[str, str]]:
     """What the bot will play, and for each other game or table the reason."""
     known, entries, skipped = definition(version).tables, [], {}
     if game is not None:
@@ -111,7 +109,7 @@ def enter(
             sizes.sort(key=lambda size: abs(size - usual))
         try:
             tables = [make_game(name, players=size) for size in sizes]
-            entry = Entry(Entrant(bot, name, device), [])
+            entry = Entered(Entrant(bot, name, device), [])
         except InputError as error:
             skipped[name] = str(error)
             continue
@@ -151,7 +149,7 @@ class BenchmarkRun:
     def __init__(
         self,
         defined: Definition,
-        entries: list[Entry],
+        entries: list[Entered],
         skipped: dict[str, str],
         games: int,
         time_limit: float | None,
@@ -173,17 +171,15 @@ class BenchmarkRun:
             "device": device,
         }
 
-    def _attacks(self, entry: Entry) -> Iterator[Cell]:
+    def _attacks(self, entry: Entered) -> Iterator[Cell]:
         entrant, (table, *_) = entry
         if self._defined.attacks and abilities(entrant.bot).needs_series:
             note(
                 "The quick attacks play single games, so they measure this bot before it has learnt anything."
             )
         for attack in self._defined.attacks:
-            attack, watcher = (
-                attack.model_copy(update={"watched": min(attack.watched, self._games)}),
-                Watcher(),
-            )
+            attack = attack.model_copy(update={"watched": min(attack.watched, self._games)})
+            watcher = Watcher()
             if attack.watched:
                 seed = self._defined.watching_seed
                 self.watching[watcher] = self._contest("mixed", table, [entrant], attack.watched, seed)
@@ -192,7 +188,7 @@ class BenchmarkRun:
                 games = min(attack.games, self._games)
                 yield Cell(attack, self._contest("match", table, bots, games, attack.seed), made[1])
 
-    def _rivals(self, entry: Entry) -> Iterator[Cell]:
+    def _rivals(self, entry: Entered) -> Iterator[Cell]:
         game, defined = entry.tables[0].id, self._defined
         for rival in defined.tables[game].rivals:
             name, games = f"benchmark-{defined.version}/{rival.name}", max(self._games // rival.slowness, 1)
@@ -213,52 +209,49 @@ class BenchmarkRun:
     def play(
         self, job: Job, plan: dict[str, Any], progress: Progress | None
     ) -> BenchmarkResult | RivalsResult:
-        contests = [cell.contest for cell in self.cells]
+        contests, incidents, set_aside = [cell.contest for cell in self.cells], Incidents(), None
+        score = first_bots_shares if self._defined.series else score_match
         with job.holding(folder.GAMES, plan):
             if self.watching:  # a bot with costs hears of them all before its first game
                 begin_run([*self.watching.values(), *contests])
             for watcher, contest in self.watching.items():
                 watcher.watch(contest)
-            playing = Playing(job, contests, job.parts("parts", *OUTCOME_CLASSES), progress)
-            with playing.outcomes() as outcomes:
-                played = [
-                    (cell, list(islice(outcomes, len(cell.contest.schedule.chunks)))) for cell in self.cells
+            if parts := job.parts("parts", Outcome, Tables, FirstForfeit):
+                finished = len(parts.intact()) == len(chunks_of(contests))
+                if not repeats(job, contests, parts, progress, finished=finished):
+                    set_aside = job.set_aside(folder.GAMES)
+            with (playing := Playing(job, contests, parts, progress)).outcomes() as outcomes:
+                scores = [
+                    score(each, incidents.logging(each, islice(outcomes, len(each.schedule.chunks))))
+                    for each in contests
                 ]
-            result = self._result(played)
+            result = self._result(list(zip(self.cells, scores, strict=True)), incidents)
             if job.folder:
                 job.write({"results.json": json_file(result)})
-        playing.note_stored()
+        playing.note_stored(set_aside)
         return result
 
-    def _result(self, played: list[tuple[Cell, list[Outcome]]]) -> BenchmarkResult | RivalsResult:
-        forfeits, counts = ForfeitLog([self._bot.name]), CountLog([self._bot])
-        for outcome in (outcome for _, outcomes in played for outcome in outcomes):
-            # Only the bot can forfeit, so one log serves wherever it sat.
-            forfeits.add(outcome._replace(tables=outcome.tables._replace(seating=0 * outcome.tables.seating)))
-            counts.add(outcome.counts)
+    def _result(self, scored: list[tuple[Cell, Any]], incidents: Incidents) -> BenchmarkResult | RivalsResult:
+        for warning in incidents.warnings:
+            note(warning)
         facts = self._defined.version, self._standard, self._bot.name, self._skipped
-        common = *facts, forfeits.result(), counts.result()[0], noted()
+        common = *facts, incidents.forfeits, incidents.counts, noted()
         if self._defined.series:
-            return RivalsResult(*common, tuple(self._scorecard(entry, played) for entry in self.entries))
+            return RivalsResult(*common, tuple(self._scorecard(entry, scored) for entry in self.entries))
         champions = {
             cell.contest.game.id: cell.contest.entrants[1].fingerprint()
             for cell in self.cells
             if cell.against.name == "champion"
         }
-        # A context of its own keeps each match's notes out of the whole result, which has them summed.
-        matches = (
-            BenchmarkMatch(cell.against.name, Context().run(score_match, cell.contest, outcomes))
-            for cell, outcomes in played
-        )
-        return BenchmarkResult(*common, champions, tuple(matches))
+        matches = tuple(BenchmarkMatch(cell.against.name, match) for cell, match in scored)
+        return BenchmarkResult(*common, champions, matches)
 
-    def _scorecard(self, entry: Entry, played: list[tuple[Cell, list[Outcome]]]) -> Scorecard:
+    def _scorecard(self, entry: Entered, scored: list[tuple[Cell, tuple[Array, int]]]) -> Scorecard:
         entrant, (table,) = entry
         shares, attacks, forfeits = {}, [], 0
-        for (against, contest, method), outcomes in played:
+        for (against, contest, method), (own, forfeited) in scored:
             if contest.game is table:
-                own = first_bots_shares(outcomes).reshape(-1, contest.schedule.length)
-                forfeits += sum(int((~outcome.finished).sum()) for outcome in outcomes)
+                forfeits += forfeited
                 if isinstance(against, Rival):
                     shares[against] = own
                 else:

@@ -76,10 +76,10 @@ def holding(folder: Path, adding: int) -> Iterator[tuple[Scorecard, ...]]:
         yield cards
 
 
-def games_folder(folder: Path, plan: Plan, attempt: int) -> Path:
+def games_folder(folder: Path, plan: Plan) -> Path:
     """Where one bot's games are kept. Any other bot or settings get another."""
     digest = hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()[:12]
-    return folder / "benchmark-games" / f"{digest}-{attempt}"
+    return folder / "benchmark-games" / digest
 
 
 def add(folder: Path, saved: Sequence[Scorecard], new: Sequence[Scorecard]) -> None:

@@ -12,7 +12,7 @@ from tatemae.eval.benchmarks.definition import Kinship, Method
 from tatemae.eval.benchmarks.tables import result_blocks, skipped_blocks
 from tatemae.eval.matches.result import MatchResult
 from tatemae.eval.reports.blocks import Block
-from tatemae.eval.runner.contest import Forfeits
+from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import DIFFERENCES, Interval, mean_of_strata
 
 Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -1,6 +1,6 @@
 """From the outcomes of a bot's series to its scorecard. A series is the unit of evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,18 @@ import numpy as np
 from tatemae.envs.engine.state import Array
 from tatemae.eval.benchmarks.definition import Rival
 from tatemae.eval.benchmarks.results import AttackScore, RivalScore, Scorecard, ShareEstimate
-from tatemae.eval.runner.contest import Outcome
+from tatemae.eval.runner.contest import Contest, Outcome
 from tatemae.eval.stats import DIFFERENCES, SHARES, Tally, as_interval, mean_of_strata
 
 
-def first_bots_shares(outcomes: Sequence[Outcome]) -> Array:
-    """`[games]`. If the other bot forfeits, the whole win is the first one's, so a forfeit never pays."""
-    parts = []
+def first_bots_shares(contest: Contest, outcomes: Iterable[Outcome]) -> tuple[Array, int]:
+    """`[series, games]`, and the number of forfeits. The other bot's gives the first one the whole win."""
+    parts, forfeits = [], 0
     for outcome in outcomes:
         own = outcome.tables.seating == 0
         parts.append(np.where(outcome.finished, outcome.shares[own], ~outcome.forfeited[own]))
-    return np.concatenate(parts)
+        forfeits += int((~outcome.finished).sum())
+    return np.concatenate(parts).reshape(-1, contest.schedule.length), forfeits
 
 
 def win_share(shares: Array) -> ShareEstimate:

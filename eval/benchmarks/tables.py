@@ -10,7 +10,6 @@ from tatemae.envs.engine.registry import game_class
 from tatemae.envs.errors import printable
 from tatemae.eval.reports.blocks import Block, Markdown, Table, closing_blocks, code
 from tatemae.eval.reports.text import MISSING
-from tatemae.eval.runner.contest import forfeit_listings
 from tatemae.eval.runner.entrants import MAX_NAME
 
 if TYPE_CHECKING:
@@ -74,7 +73,8 @@ def result_blocks(
     hashes = {game: each for result in results for game, each in getattr(result, "champions", {}).items()}
     blocks += [_match_table(results, game, champion, markdown) for game, champion in hashes.items()]
     for result in results:
-        blocks += [*forfeit_listings(result.forfeits), *closing_blocks(result.counts, result.warnings)]
+        blocks += [each._listing() for each in result.forfeits]
+        blocks += closing_blocks(result.counts, result.warnings)
     return blocks
 
 

@@ -66,7 +66,9 @@ def match(
         **options: The game's own, such as `players`.
     """
     rules = make_game(game, **options)
-    folder = ContestFolder(Job(out, workers=workers, ray=ray, gpu=on_gpu(device)), MATCH, game, records)
+    job = Job(out, workers=workers, ray=ray, gpu=on_gpu(device))
+    modes = {"stop_early": bool(stop_early), "reduce_variance": bool(reduce_variance)}
+    folder = ContestFolder(job, MATCH, game, records, fresh_deals, **modes)
     if stop_early and reduce_variance:
         raise InputError("the reduced estimate does not allow for an early stop: ask for one or the other")
     contest = Contest.of(
@@ -81,15 +83,11 @@ def match(
         records=records,
         luck=MatchLuck(rules) if reduce_variance else None,
     )
-    contest = folder.in_series(contest)
-    given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": contest.schedule.series}
-    modes: dict[str, Any] = {"stop_early": bool(stop_early), "reduce_variance": bool(reduce_variance)}
+    given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": series}
     given |= {name: True for name, asked in (modes | {"fresh_deals": fresh_deals}).items() if asked}
     given |= {"time_limit": time_limit, "device": device, **options}
     command = command or python_call("eval.match", game, *contest.sources.values(), **given)
-    return folder.play(
-        contest, partial(score_match, stop_early=stop_early), _files, command, progress, **modes
-    )
+    return folder.play(contest, partial(score_match, stop_early=stop_early), _files, command, progress)
 
 
 def _files(result: MatchResult, cited: Cited) -> dict[str, str | bytes]:

@@ -9,7 +9,7 @@ from tatemae.agents.costs import Totals
 from tatemae.eval.aivat.reduction import Reduced
 from tatemae.eval.reports.blocks import Bar, Block, Heading, Table, closing_blocks, ranged
 from tatemae.eval.reports.text import number, percent, span
-from tatemae.eval.runner.contest import Forfeits, forfeit_listings
+from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import Interval, Share
 
 RESULT_FORMAT = 1
@@ -84,7 +84,7 @@ class MatchResult:
             Table(["seat", "win share", "mean return"], rows, "Ranges are 95% intervals."),
             *_series_blocks(self.by_game),
             *([_gained(self.gain)] if self.gain else []),
-            *forfeit_listings(self.forfeits),
+            *map(Forfeits._listing, self.forfeits),
             *closing_blocks(self.counts, self.warnings, self.notice),
         ]
 

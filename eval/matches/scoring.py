@@ -6,11 +6,10 @@ from typing import Literal
 import numpy as np
 
 from tatemae.envs.engine.state import Array
-from tatemae.envs.notes import collecting, noted
 from tatemae.eval.aivat.reduction import Reduced, is_known, reduced
 from tatemae.eval.matches.result import Gain, MatchResult, SeatResult
-from tatemae.eval.runner.contest import Contest, ForfeitLog, Outcome, win_return
-from tatemae.eval.runner.counts import CountLog
+from tatemae.eval.runner.contest import Contest, Outcome, win_return
+from tatemae.eval.runner.incidents import Incidents
 from tatemae.eval.stats import (
     ALPHA,
     DIFFERENCES,
@@ -24,7 +23,6 @@ from tatemae.eval.stats import (
 )
 
 
-@collecting()
 def score_match(contest: Contest, outcomes: Iterable[Outcome], stop_early: bool = False) -> MatchResult:
     """The result of a contest of the kind "match", from its chunks' outcomes.
 
@@ -34,9 +32,9 @@ def score_match(contest: Contest, outcomes: Iterable[Outcome], stop_early: bool 
     game, schedule, seats = contest.game, contest.schedule, contest.game.players
     shares, returns = _Figure(contest), _Figure(contest)
     sequence, alpha, squares = ConfidenceSequence(schedule.unit_games), ALPHA, 0.0
-    forfeits, counts, played = ForfeitLog(contest.names), CountLog(contest.entrants), 0
+    incidents, played = Incidents(), 0
     units: list[list[Array]] = []  # each chunk's wins, luck and games, by unit
-    for look, outcome in enumerate(outcomes, 1):
+    for look, outcome in enumerate(incidents.logging(contest, outcomes), 1):
         counted, won = _own(contest, outcome, np.ones(1)), _own(contest, outcome, outcome.shares)
         shares.add(won, counted)
         returns.add(_own(contest, outcome, outcome.returns(game.reward)), counted)
@@ -44,16 +42,12 @@ def score_match(contest: Contest, outcomes: Iterable[Outcome], stop_early: bool 
         if outcome.luck is not None:
             lucks = _own(contest, outcome, outcome.luck[:, None])
             units.append([shares.units(each)[-1] for each in (won, lucks, counted)])
-        forfeits.add(outcome)
-        counts.add(outcome.counts)
         played += len(outcome.shares)
         if stop_early:
             alpha = alpha_at_look(look)
             sequence.add(shares.units(won)[-1], shares.units(counted)[-1])
-            if (
-                _verdict(with_missing(sequence.interval(), shares.columns.count[-1] / played), seats)
-                != "unclear"
-            ):
+            whole = with_missing(sequence.interval(), shares.columns.count[-1] / played)
+            if _verdict(whole, seats) != "unclear":
                 break
 
     ends = shares.columns.share_interval(alpha)
@@ -70,14 +64,13 @@ def score_match(contest: Contest, outcomes: Iterable[Outcome], stop_early: bool 
             shares.columns.mean, ends, returns.columns.mean, return_ends, strict=True
         )
     )
-    forfeited, (totals, _) = forfeits.result(), counts.result()
     return MatchResult(
         played,
         *overall,
         verdict=_verdict(overall[1], seats),
         stopped_early=played < schedule.games,
         seats=tuple(SeatResult(seat, *figures) for seat, figures in enumerate(by_seat)),
-        forfeits=forfeited,
+        forfeits=incidents.forfeits,
         game=game.id,
         players=seats,
         seed=contest.seed,
@@ -87,8 +80,8 @@ def score_match(contest: Contest, outcomes: Iterable[Outcome], stop_early: bool 
         by_game=shares.by_game(alpha) if schedule.series else (),
         gain=shares.gain(alpha) if schedule.length > 1 else None,
         reduced=_reduced(contest, units) if units else None,
-        counts=totals,
-        warnings=noted(),
+        counts=incidents.counts,
+        warnings=incidents.warnings,
         bots=(contest.names[0], contest.names[1]),
     )
 

@@ -1,8 +1,8 @@
 """A set of games to play, cut into chunks that any worker can take, and what comes back."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -17,9 +17,7 @@ from tatemae.agents.play import Played, play
 from tatemae.agents.seats import Instances
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array
-from tatemae.envs.errors import printable, whole_number
-from tatemae.envs.notes import note
-from tatemae.eval.reports.blocks import Listing
+from tatemae.envs.errors import whole_number
 from tatemae.eval.runner.entrants import Entrant, instances_of
 from tatemae.eval.runner.schedule import Kind, Schedule, Tables
 
@@ -28,7 +26,7 @@ OBJECT = "(an object)"  # stands for the source of a bot that was not given by n
 Luck = Callable[["Contest", Tables, Array], Array]  # from the games' final states, as `Outcome.luck`
 
 
-class Evidence(NamedTuple):
+class FirstForfeit(NamedTuple):
     """What is kept of a bot's first forfeit."""
 
     seat: int
@@ -44,7 +42,7 @@ class Outcome(NamedTuple):
     shares: Array  # [games, seats]
     forfeiter: Array  # [games], a seat or NONE
     causes: Array  # [games], a Cause or ""
-    evidence: dict[str, Evidence]  # by the bot's name
+    first_forfeits: dict[str, FirstForfeit]  # by the bot's name
     records: str = ""  # JSON lines
     counts: Counts = NO_COUNTS
     luck: Array | None = None  # [games], that of a match's bot, if the variance is to be reduced
@@ -123,6 +121,11 @@ class Contest:
     def sources(self) -> dict[str, str]:
         return {entrant.name: entrant.source or OBJECT for entrant in self.entrants}
 
+    @property
+    def costly(self) -> bool:
+        """Whether any answer in its games is paid for."""
+        return any(abilities(entrant.bot).costly for entrant in self.entrants)
+
     @cached_property
     def _instances(self) -> Instances:
         return instances_of(self.entrants)
@@ -149,21 +152,21 @@ class Contest:
         if chunk == schedule.chunks[-1]:  # a benchmark has many contests, and the copies may be large
             del vars(self)["_instances"]
         forfeiter = batch._states["forfeiter"].astype(np.int64)
-        causes, evidence = np.full(batch.size, "", "U7"), {}
+        causes, firsts = np.full(batch.size, "", "U7"), {}
         for slot, fault in sorted(batch.faults.items()):
             causes[slot] = fault.cause
             seat, seated = int(forfeiter[slot]), names[tables.seating[slot]]
-            if seated[seat] not in evidence:
+            if seated[seat] not in firsts:
                 record = batch.record(slot, seated)
                 del record["result"], record["events"][-1]  # it stops where the bot is to move
-                evidence[seated[seat]] = Evidence(seat, fault.traceback, record)
+                firsts[seated[seat]] = FirstForfeit(seat, fault.traceback, record)
         return Outcome(
             tables,
             batch.final_scores,
             batch.win_shares,
             forfeiter,
             causes,
-            evidence,
+            firsts,
             "".join(self._record_lines(tables, batch)) if self.records else "",
             batch.counts,
             self.luck(self, tables, batch._states) if self.luck else None,
@@ -186,51 +189,3 @@ def begin_run(contests: Sequence[Contest], chunks: Sequence[tuple[int, int]] | N
             tables[entrant].append((contest.game, seats))
     for entrant, ahead in tables.items():
         costs.begin_run(entrant.bot, Workload(ahead))
-
-
-@dataclass(frozen=True)
-class Forfeits:
-    """One bot's forfeits. The record stops just before the first, with the bot to move in `seat`."""
-
-    bot: str  # its name
-    games: int  # how many it forfeited
-    causes: dict[str, int]  # how many by "error", "illegal" and "time"
-    seat: int  # where it sat in the first
-    traceback: str  # of the first
-    record: dict[str, Any]  # of the first
-
-
-class ForfeitLog:
-    def __init__(self, names: list[str]) -> None:
-        self._causes: dict[str, Counter[str]] = {name: Counter() for name in names}
-        self._first: dict[str, Evidence] = {}
-
-    def add(self, outcome: Outcome) -> None:
-        counters = list(self._causes.values())
-        for game in np.flatnonzero(~outcome.finished):
-            counters[outcome.tables.seating[game, outcome.forfeiter[game]]][str(outcome.causes[game])] += 1
-        self._first = outcome.evidence | self._first
-
-    def result(self) -> tuple[Forfeits, ...]:
-        found = tuple(
-            Forfeits(name, causes.total(), dict(causes), *self._first[name])
-            for name, causes in self._causes.items()
-            if causes
-        )
-        for each in found:
-            cause = printable(each.traceback.strip().rpartition("\n")[2], 200)
-            note(
-                f"{each.bot} forfeited {each.games:,} of its games: losses with no score. The first: {cause}"
-            )
-        return found
-
-
-def forfeit_listings(forfeited: Iterable[Forfeits]) -> list[Listing]:
-    """Each bot's first traceback."""
-    listings = []
-    for each in forfeited:
-        causes = ", ".join(f"{cause}: {games:,}" for cause, games in each.causes.items())
-        listings.append(
-            Listing(f"Forfeits by {each.bot} ({causes}). The first, in seat {each.seat}:", each.traceback)
-        )
-    return listings

@@ -16,7 +16,7 @@ from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.claim import Kind, Plan, difference, stored_plan
 from tatemae.eval.runner.contest import OBJECT, Contest, Outcome
 from tatemae.eval.runner.job import Job, Progress, json_file
-from tatemae.eval.runner.playing import Playing, is_costly
+from tatemae.eval.runner.playing import Playing, chunks_of, repeats
 from tatemae.eval.runner.provenance import Provenance, provenance
 from tatemae.eval.runner.schedule import Schedule
 from tatemae.migrations.contest_plan import repeats_deals_for_all, upgraded
@@ -37,86 +37,95 @@ class Cited(NamedTuple):
 
 
 class ContestFolder:
-    """`champion` is the number of the champion that the folder's job began with, or else of the newest."""
+    """`champion` is the number of the champion that the folder's job began with, or else of the newest.
 
-    def __init__(self, job: Job, kind: Kind, game: str, records: bool) -> None:
+    `fresh` says whether fresh deals were asked for. `settings` are more that the folder must match.
+    """
+
+    def __init__(self, job: Job, kind: Kind, game: str, records: bool, fresh: bool, **settings: Any) -> None:
         if records and job.folder is None:
             raise InputError("records need an output folder")
-        self._job, self._kind = job, kind
-        self.stored = job.folder and stored_plan(job.folder, kind)
+        self._job, self._kind, self._fresh, self._settings = job, kind, fresh, settings
+        self._stored = job.folder and stored_plan(job.folder, kind)
         self.champion = newest_champion(game)
-        if self.stored:
+        if self._stored:
             where = f"the champion in {job.folder}'s {kind.file}"
-            self.champion = whole_number(where, upgraded(self.stored)["champion"], 1)
-
-    def in_series(self, contest: Contest) -> Contest:
-        """The contest in series, if it has none and a bot would be only its base without them."""
-        names = ", ".join(each.name for each in contest.entrants if abilities(each.bot).needs_series)
-        if not names or contest.schedule.series:
-            return contest
-        if self.stored and not self.stored.get("series"):
-            note(f"{self._job.folder} has no series, so {names} learns nothing in its games.")
-            return contest
-        rounds = contest.schedule.deals
-        longest = min(max(rounds // 5, 2), DEFAULT_SERIES)
-        series = min(range(longest, longest // 2, -1), key=lambda length: -rounds % length)  # least rounding
-        note(f"{names} learns over a series, so the games are in series of {series}.")
-        kind, game, games = contest.schedule.kind, contest.game, contest.schedule.games
-        return replace(
-            contest, schedule=Schedule.of(kind, len(contest.names), game.players, games, series=series)
-        )
+            self.champion = whole_number(where, upgraded(self._stored)["champion"], 1)
 
     def play(
         self,
-        contest: Contest,
+        asked: Contest,
         score: Callable[[Contest, Iterable[Outcome]], Result],
         files: Callable[[Result, Cited], Mapping[str, str | bytes]],
         command: str,
         progress: Progress | None,
-        **settings: Any,
     ) -> Result:
-        """The contest's result, with the notes so far. `settings` are more that the folder must match."""
-        job = self._job
+        """The contest's result, with the notes so far."""
+        job, kind, (contest, remarks) = self._job, self._kind, self._fitted(asked, self._stored)
 
         def scored(playing: Playing) -> Result:
+            for remark in remarks:
+                note(remark)
             with playing.outcomes() as outcomes:
-                result: Result = replace(score(contest, outcomes), warnings=noted())
-            return result
+                return _with_all_notes(score(contest, outcomes))
 
         if job.folder is None:
-            with job.holding(self._kind, self._plan(contest, settings)):
+            with job.holding(kind, self._plan(contest)):
                 return scored(Playing(job, [contest], progress=progress))
 
         from tatemae.eval.runner.store import Store  # pyarrow is slow to load
 
-        if is_costly(contest) and not (self.stored and repeats_deals_for_all(self.stored)):
-            contest = replace(contest, records=True)
         hashes = {entrant.name: entrant.fingerprint() for entrant in contest.entrants}
-        cited = Cited(contest, hashes, provenance(command, [contest.seed]), self._kind.file)
-        identities = _identities(contest)
-        plan = self._plan(contest, settings)
-        plan |= {"bot_hashes": hashes, "identities": identities, "provenance": to_json(cited.provenance)}
-        with (
-            job.holding(self._kind, plan, _difference) as stored,
-            closing(Store(job.folder, contest)) as store,
-        ):
-            doubt = stored is not None and _is_in_doubt(contest, stored, identities, job.folder)
-            playing = Playing(job, [contest], store, progress, doubt)
-            playing.begin()
-            if stored and doubt:  # the games are now shown to be these bots' own
-                job.write({self._kind.file: json_file(stored | {"identities": identities})})
-            result = scored(playing)
-            store.join(range(playing.chunks))
+        origin, identities, set_aside = provenance(command, [contest.seed]), _identities(contest), None
+        known = {"bot_hashes": hashes, "identities": identities, "provenance": to_json(origin)}
+        with job.holding(kind, self._plan(contest) | known, _difference) as stored:
+            if stored:
+                doubt = _is_in_doubt(contest, stored, identities, job.folder)
+                with closing(Store(job.folder, contest)) as store:
+                    same = repeats(job, [contest], store, progress, finished=store.finished, doubt=doubt)
+                if not same and contest.costly:  # nobody should pay for them all again unasked
+                    raise InputError(f"{job.folder} holds games that now go otherwise: use another folder")
+                if not same:
+                    set_aside, (contest, remarks) = job.set_aside(kind), self._fitted(asked, None)
+                    job.write({kind.file: json_file(self._plan(contest) | known)})
+                elif doubt:  # the games are now shown to be these bots' own
+                    job.write({kind.file: json_file(stored | {"identities": identities})})
+            with closing(Store(job.folder, contest)) as store:
+                tasks = chunks_of([contest])[: len(store.intact()) if store.finished else None]
+                result = scored(playing := Playing(job, [contest], store, progress, tasks))
+                store.join(range(playing.chunks))
             job.write({"results.json": json_file(result)})
             if result.forfeits:
                 lines = (json.dumps(forfeits.record) + "\n" for forfeits in result.forfeits)
                 job.write({"forfeits.jsonl": "".join(lines)})
-            job.write(files(result, cited))
-        playing.note_stored()
-        result = replace(result, warnings=noted())
-        return result
+            job.write(files(result, Cited(contest, hashes, origin, kind.file)))
+        playing.note_stored(set_aside)
+        return _with_all_notes(result)
 
-    def _plan(self, contest: Contest, settings: dict[str, Any]) -> Plan:
+    def _fitted(self, contest: Contest, stored: Plan | None) -> tuple[Contest, list[str]]:
+        """The contest as its bots and the stored plan need it, and what must be said about that."""
+        folder, schedule, remarks = self._job.folder, contest.schedule, []
+        able = {each.name: abilities(each.bot) for each in contest.entrants}
+        if folder and stored and repeats_deals_for_all(stored) and not (self._fresh or schedule.series):
+            schedule = replace(schedule, fresh=False)
+            if names := ", ".join(name for name in able if able[name].remembers):
+                doubt = f"{folder} repeats its deals, so {names} could know its rivals' cards by memory"
+                if not (folder / "games.parquet").exists():
+                    raise InputError(f"{doubt}: use a new folder, which will have fresh deals")
+                remarks.append(f"{doubt}. A new folder would have fresh deals.")
+        elif folder and contest.costly:
+            contest = replace(contest, records=True)
+        if not schedule.series and (names := ", ".join(name for name in able if able[name].needs_series)):
+            if stored and not stored.get("series"):
+                remarks.append(f"{folder} has no series, so {names} learns nothing in its games.")
+            else:
+                schedule = _in_series(schedule)
+                remarks.append(
+                    f"{names} learns over a series, so the games are in series of {schedule.series}."
+                )
+        return replace(contest, schedule=schedule), remarks
+
+    def _plan(self, contest: Contest) -> Plan:
         return {
             "format": PLAN_FORMAT,
             "game": contest.game.spec() | {"version": contest.game.version},
@@ -129,14 +138,27 @@ class ContestFolder:
             "time_limit": contest.time_limit,
             "device": "cuda" if self._job.gpu else "cpu",
             "records": contest.records,
-            **settings,
+            **self._settings,
         }
+
+
+def _with_all_notes(result: Result) -> Result:
+    for warning in result.warnings:
+        note(warning)
+    result = replace(result, warnings=noted())
+    return result
+
+
+def _in_series(schedule: Schedule) -> Schedule:
+    longest = min(max(schedule.deals // 5, 2), DEFAULT_SERIES)
+    series = min(range(longest, longest // 2, -1), key=lambda each: -schedule.deals % each)  # least rounding
+    return Schedule.of(schedule.kind, schedule.bots, schedule.seats, schedule.games, series=series)
 
 
 def _identities(contest: Contest) -> dict[str, Identity]:
     """A user's bot is put to set positions only where the stored games would cost too much to play again."""
     return {
-        each.name: identify(each.bot, contest.game, probe=is_costly(contest), time_limit=contest.time_limit)
+        each.name: identify(each.bot, contest.game, probe=contest.costly, time_limit=contest.time_limit)
         for each in contest.entrants
     }
 
@@ -158,6 +180,6 @@ def _is_in_doubt(contest: Contest, stored: Plan, identities: dict[str, Identity]
         )
     causes = {each: changed(known.get(each.name), identities[each.name]) for each in contest.entrants}
     for each, cause in causes.items():  # our own objects keep no counters, so their change is a real one
-        if cause and (is_costly(contest) or (each.source is None and not runs_users_code(each.bot))):
+        if cause and (contest.costly or (each.source is None and not runs_users_code(each.bot))):
             raise InputError(f"{folder} holds games of another {each.name}: {cause} (use another folder)")
     return any(causes.values())

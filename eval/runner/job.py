@@ -1,8 +1,8 @@
 """A job: tasks that run in order on some workers, into a folder that the same call resumes."""
 
 import json
-import operator
 import os
+import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from itertools import count
@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from tatemae.agents.llm.runs import keeping_replies
-from tatemae.envs.errors import InputError
 from tatemae.envs.files import write_atomically
 from tatemae.envs.notes import collecting
 from tatemae.eval.reports.text import to_json
@@ -19,10 +18,6 @@ from tatemae.eval.runner.parts import Parts, Shelf
 from tatemae.eval.runner.workers import Result, Shared, Task, check_workers, ordered_map, with_notes
 
 Progress = Callable[[int, int], None]
-
-
-class PlayedOtherwise(InputError):
-    """A stored task gave another result when it was run again."""
 
 
 class Job:
@@ -98,24 +93,15 @@ class Job:
                     shelf.add(number, result, notes)
                 yield result
 
-    def confirm(
-        self,
-        function: Callable[[Shared, Task], Result],
-        shared: Shared,
-        tasks: Mapping[int, Task],
-        shelf: Shelf,
-        same: Callable[[Result, Result], bool] = operator.eq,
-    ) -> None:
-        """Run these stored tasks again, and refuse the folder unless they give what it holds.
-
-        No hash can see all that a user's bot depends on, so this is what shows that it is the same bot.
-        """
-        with self.run(function, shared, list(tasks.values())) as results:
-            if not all(same(shelf.read(number)[0], new) for number, new in zip(tasks, results, strict=True)):
-                raise PlayedOtherwise(
-                    f"{self.folder} holds games that now go otherwise: a bot has changed, or its play does "
-                    "not follow from the seed (use another folder)"
-                )
+    def set_aside(self, kind: Kind) -> Path:
+        """Move a held folder's outputs to a new subfolder, with a copy of its plan, and return that."""
+        assert self.folder
+        kept = next(path for number in count(1) if not (path := self.folder / f"earlier-{number}").exists())
+        kept.mkdir()
+        shutil.copy(self.folder / kind.file, kept)
+        for path in [path for pattern in kind.outputs for path in self.folder.glob(pattern)]:
+            path.rename(kept / path.name)
+        return kept
 
     def write(self, files: Mapping[str, str | bytes]) -> None:
         """Put these files in the folder, each of them whole or not at all."""

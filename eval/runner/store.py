@@ -17,7 +17,7 @@ from tatemae.envs.engine.state import NONE
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import write_atomically
 from tatemae.envs.notes import note
-from tatemae.eval.runner.contest import Contest, Evidence, Outcome
+from tatemae.eval.runner.contest import Contest, FirstForfeit, Outcome
 
 GAMES_FORMAT = 1
 _DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
@@ -26,7 +26,7 @@ _DAMAGE = (pa.ArrowException, OSError, ValueError, LookupError, TypeError)
 class _Kept(NamedTuple):
     """What a file holds beside its rows."""
 
-    evidence: dict[str, Evidence]
+    first_forfeits: dict[str, FirstForfeit]
     counts: dict[str, Counts]  # by the chunk's number
     moves: dict[str, str]  # likewise
     notes: list[str]
@@ -42,13 +42,20 @@ class Store:
         self._joined: Any = None  # games.parquet, while it is open
         self._kept = _Kept({}, {}, {}, [])
 
+    @property
+    def finished(self) -> bool:
+        return self._games.exists()
+
     def intact(self) -> Collection[int]:
         """The chunks that need no playing. A part that is damaged is not among them."""
-        chunks = self._contest.schedule.chunks
-        if not self._games.exists():
+        if not self.finished:
+            chunks = self._contest.schedule.chunks
             return {chunk for chunk in chunks if self._is_intact(chunk, self._contest.records)}
         with self._reading() as games:  # a match that stopped early has fewer than were planned
-            wanted = games.metadata.num_rows // self._contest.game.players
+            wanted, chunks = (
+                games.metadata.num_rows // self._contest.game.players,
+                range(games.num_row_groups),
+            )
         if self._contest.records and (found := _count_lines(self._all_records)) != wanted:
             note(
                 f"{self._all_records} holds {found:,} records, not {wanted:,}: "
@@ -57,7 +64,7 @@ class Store:
         return chunks
 
     def read(self, chunk: int) -> tuple[Outcome, list[str]]:
-        if not self._games.exists():
+        if not self.finished:
             outcome, metadata = self._read_part(chunk)
             return outcome, _kept(metadata).notes
         with self._reading() as games:
@@ -82,7 +89,7 @@ class Store:
     def add(self, chunk: int, outcome: Outcome, notes: Sequence[str]) -> None:
         self._parts.mkdir(exist_ok=True)
         counts = {str(chunk): outcome.counts} if outcome.counts else {}
-        metadata = _metadata(_Kept(outcome.evidence, counts, {str(chunk): outcome.moves}, list(notes)))
+        metadata = _metadata(_Kept(outcome.first_forfeits, counts, {str(chunk): outcome.moves}, list(notes)))
         if self._contest.records:
             write_atomically(self._records(chunk), outcome.records)
             metadata["records_sha256"] = hashlib.sha256(outcome.records.encode()).hexdigest()
@@ -93,7 +100,7 @@ class Store:
 
     def join(self, ours: Sequence[int]) -> None:
         """Join these chunks' parts into whole files, and delete them. Whatever else is in `parts/` stays."""
-        if self._games.exists():
+        if self.finished:
             ours = [chunk for chunk in ours if self._is_intact(chunk, with_records=False)]
         else:
             self._join(ours)
@@ -126,7 +133,7 @@ class Store:
                     kept.counts.update(own.counts)
                     kept.moves.update(own.moves)
                     kept.notes.extend(text for text in own.notes if text not in kept.notes)
-                    kept = kept._replace(evidence=own.evidence | kept.evidence)
+                    kept = kept._replace(first_forfeits=own.first_forfeits | kept.first_forfeits)
             games.add_key_value_metadata(_metadata(kept))
         _settle(partial, self._games)
 
@@ -187,7 +194,9 @@ class Store:
         forfeiter, counts = np.where(causes != "", seat, NONE), kept.counts.get(str(chunk), {})
         luck = table["luck"].drop_null().to_numpy() if self._contest.luck else None
         moves = kept.moves.get(str(chunk), "")
-        return Outcome(tables, scores, shares, forfeiter, causes, kept.evidence, "", counts, luck, moves)
+        return Outcome(
+            tables, scores, shares, forfeiter, causes, kept.first_forfeits, "", counts, luck, moves
+        )
 
 
 def _settle(partial: Path, file: Path) -> None:
@@ -205,11 +214,10 @@ def _count_lines(file: Path) -> int:
 
 
 def _metadata(kept: _Kept) -> dict[str, str]:
-    extra = {key: value for key, value in kept._asdict().items() if value and key != "evidence"}
-    return {"tatemae": json.dumps({"format": GAMES_FORMAT, "first_forfeits": kept.evidence, **extra})}
+    return {"tatemae": json.dumps({"format": GAMES_FORMAT, **kept._asdict()})}
 
 
 def _kept(metadata: dict[bytes, bytes]) -> _Kept:
     stored = json.loads(metadata[b"tatemae"])
-    evidence = {name: Evidence(*first) for name, first in stored["first_forfeits"].items()}
-    return _Kept(evidence, stored.get("counts", {}), stored.get("moves", {}), stored.get("notes", []))
+    firsts = {name: FirstForfeit(*first) for name, first in stored["first_forfeits"].items()}
+    return _Kept(firsts, stored.get("counts", {}), stored.get("moves", {}), stored.get("notes", []))

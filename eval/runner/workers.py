@@ -135,19 +135,12 @@ def run_task(parcel: bytes, task: Any) -> tuple[Any, list[str]]:
 
 def _on_one_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
     """Sums depend on the thread count, so every task gets one thread wherever it runs."""
-    with threadpool_limits(1, "blas"):  # its spare threads also spin, and slow small products down
-        return _on_one_torch_thread(function, shared, task)
-
-
-def _on_one_torch_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
-    if (torch := sys.modules.get("torch")) is None:
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1, "blas"))  # its spare threads also spin, and slow the rest
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            torch.set_num_threads(1)
         return function(shared, task)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        return function(shared, task)
-    finally:
-        torch.set_num_threads(threads)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from matplotlib.colors import TwoSlopeNorm
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import Formatter, PercentFormatter, ScalarFormatter
 
 from tatemae.eval.reports.blocks import Heading, Picture
 from tatemae.eval.reports.html import COLOURS, figure, inline, render, short
@@ -25,14 +25,28 @@ def tournament_report(result: TournamentResult, cited: Cited) -> str:
 
 
 def _ratings_chart(result: TournamentResult) -> str:
-    rated = [row for row in result.ratings if not math.isnan(row.rating)]
-    rows = range(len(rated))
-    with figure(7.5, 0.8 + 0.35 * len(rated)) as drawn:
+    rated = {row.bot: (row.rating, *row.interval) for row in result.ratings if not math.isnan(row.rating)}
+    return _intervals_chart(rated, "rating", average=0)
+
+
+def _seats_chart(result: TournamentResult) -> str:
+    seats = {f"seat {seat}": (each.win_share, *each.interval) for seat, each in enumerate(result.seats)}
+    return _intervals_chart(seats, "win share", average=1 / result.players, form=PercentFormatter(1))
+
+
+def _intervals_chart(
+    rows: dict[str, tuple[float, float, float]], label: str, average: float, form: Formatter | None = None
+) -> str:
+    """A line for each row's value and interval."""
+    places, (values, low, high) = range(len(rows)), np.array(list(rows.values())).T
+    with figure(7.5, 0.8 + 0.35 * len(rows)) as drawn:
         axes = drawn.subplots()
-        axes.hlines(rows, *np.array([row.interval for row in rated]).T, color=COLOURS[5], linewidth=6)
-        axes.plot([row.rating for row in rated], rows, "o", color=COLOURS[0], markersize=5)
-        axes.set_yticks(rows, [short(row.bot) for row in rated])
-        axes.set(xlabel="rating, with its 95% interval", ylim=(len(rated) - 0.5, -0.5))
+        axes.axvline(average, color=COLOURS[7], linestyle="--", linewidth=1)
+        axes.hlines(places, low, high, color=COLOURS[5], linewidth=6)
+        axes.plot(values, places, "o", color=COLOURS[0], markersize=5)
+        axes.set_yticks(places, [short(name) for name in rows])
+        axes.set(xlabel=f"{label}, with its 95% interval (dashed: the average)", ylim=(len(rows) - 0.5, -0.5))
+        axes.xaxis.set_major_formatter(form or ScalarFormatter())
         axes.grid(axis="x", alpha=0.3)
         return inline(drawn)
 
@@ -54,30 +68,9 @@ def _heat_map(result: TournamentResult) -> str:
         axes.spines[:].set_visible(False)
         if len(names) <= 20:
             for (row, column), share in np.ndenumerate(shares):
-                colour = (
-                    "white"
-                    if abs(float(scale(np.nan_to_num(share, nan=scale.vcenter))) - 0.5) > 0.3
-                    else "black"
-                )
-                axes.text(
-                    column + 0.5, row + 0.5, number(share, ".0%"), ha="center", va="center", color=colour
-                )
+                colour = "white" if abs(float(scale(share)) - 0.5) > 0.3 else "black"
+                text = number(share, ".0%")
+                axes.text(centres[column], centres[row], text, ha="center", va="center", color=colour)
         ticks = [0, 1 / result.players, 1]
         drawn.colorbar(cells, label="win share", ticks=ticks, format=PercentFormatter(1, 0))
-        return inline(drawn)
-
-
-def _seats_chart(result: TournamentResult) -> str:
-    seats = range(result.players)
-    with figure(5.5, 2.4) as drawn:
-        axes = drawn.subplots()
-        equal = axes.axhline(1 / result.players, color=COLOURS[7], linestyle="--", linewidth=1)
-        axes.vlines(
-            seats, *np.array([seat.interval for seat in result.seats]).T, color=COLOURS[5], linewidth=6
-        )
-        axes.plot(seats, [seat.win_share for seat in result.seats], "o", color=COLOURS[0], markersize=5)
-        axes.set_xticks(seats, [f"seat {seat}" for seat in seats])
-        axes.set(ylabel="win share", xlim=(-0.5, result.players - 0.5))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        drawn.legend([equal], ["an equal share"], loc="outside right center")
         return inline(drawn)

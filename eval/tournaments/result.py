@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from tatemae.agents.costs import Totals
 from tatemae.eval.reports.blocks import Block, Heading, Table, closing_blocks, ranged
 from tatemae.eval.reports.text import number, percent
-from tatemae.eval.runner.contest import Forfeits, forfeit_listings
+from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import Interval, Share
 
 RESULT_FORMAT = 1
@@ -89,7 +89,7 @@ class TournamentResult:
             self._fields_table(),
             Heading("Seats"),
             self._seats_table(),
-            *forfeit_listings(self.forfeits),
+            *map(Forfeits._listing, self.forfeits),
             *closing_blocks(self.counts, self.warnings, self.notice),
         ]
 

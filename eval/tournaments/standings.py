@@ -7,29 +7,25 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from tatemae.envs.engine.state import Array
-from tatemae.envs.notes import collecting, note, noted
-from tatemae.eval.runner.contest import Contest, ForfeitLog, Outcome
-from tatemae.eval.runner.counts import CountLog
+from tatemae.eval.runner.contest import Contest, Outcome
+from tatemae.eval.runner.incidents import Incidents
 from tatemae.eval.stats import ALPHA, Interval, Share, Tally, as_interval, with_missing
 from tatemae.eval.tournaments.ratings import Wins
 from tatemae.eval.tournaments.result import RESULT_FORMAT, Gap, HeadToHead, Rating, TournamentResult
 
 
-@collecting()
 def score_tournament(contest: Contest, outcomes: Iterable[Outcome]) -> TournamentResult:
-    standings = _Standings(contest)
-    for outcome in outcomes:
+    standings, incidents = _Standings(contest), Incidents()
+    for outcome in incidents.logging(contest, outcomes):
         standings.add(outcome)
-    return standings.result()
+    return standings.result(incidents)
 
 
 class _Standings:
     def __init__(self, contest: Contest) -> None:
         names, schedule = contest.names, contest.schedule
         self._game, self._names, self._schedule, self._seed = contest.game, names, schedule, contest.seed
-        self._counts = CountLog(contest.entrants)
         self._wins = Wins(schedule.bots, schedule.seats, schedule.games // schedule.unit_games)
-        self._forfeits = ForfeitLog(names)
         self._tallies: dict[str, Tally] = {}
         # The games that do not count because a rival forfeited, by bot and seat, and by lone bot and field.
         self._missing_seats = np.zeros((schedule.bots, schedule.seats))
@@ -37,15 +33,11 @@ class _Standings:
         self._scores = Tally.of(np.zeros(0), np.zeros(0))  # every seat's in every game, for their spread
 
     def add(self, outcome: Outcome) -> None:
-        seating, units = (
-            outcome.tables.seating,
-            self._schedule.numbers(outcome.tables) // self._schedule.unit_games,
-        )
+        seating = outcome.tables.seating
+        units = self._schedule.numbers(outcome.tables) // self._schedule.unit_games
         bots, seats = self._schedule.bots, self._schedule.seats
         finished, counted, seat = outcome.finished, outcome.counted, np.arange(seats)
         self._wins.add(seating, units, outcome.shares, outcome.forfeited)
-        self._forfeits.add(outcome)
-        self._counts.add(outcome.counts)
         self._scores += Tally.of(outcome.scores[finished].ravel(), np.ones(1))
 
         def tally(name: str, values: Array, where: Array, cell: Array, *shape: int) -> None:
@@ -72,7 +64,7 @@ class _Standings:
         np.add.at(self._missing_fields, (seating, field), alone & ~counted)
         tally("fields", outcome.shares, counted & alone, seating * bots + field, bots, bots)
 
-    def result(self) -> TournamentResult:
+    def result(self, incidents: Incidents) -> TournamentResult:
         names, seats = self._names, range(self._schedule.seats)
         tallies = self._tallies | {
             name: self._tallies[name].pooled() for name in ("bots", "scores", "bots in seats")
@@ -82,9 +74,6 @@ class _Standings:
         rated = [bot for bot in order if not np.isnan(ratings.points[bot])]
         intervals = ratings.intervals()
         cycles = tuple(tuple(names[bot] for bot in cycle) for cycle in find_cycles(tallies["fields"]))
-        forfeits, (counts, _) = self._forfeits.result(), self._counts.result()
-        for cycle in cycles:
-            note(_cycle_warning(cycle))
         spread = self._scores.error * np.sqrt(self._scores.count)
         return TournamentResult(
             format=RESULT_FORMAT,
@@ -127,22 +116,18 @@ class _Standings:
             ),
             seats=tuple(Share(*_share(tallies["seats"][seat])) for seat in seats),
             cycles=cycles,
-            forfeits=forfeits,
-            warnings=noted(),
+            forfeits=incidents.forfeits,
+            warnings=(*incidents.warnings, *map(_cycle_warning, cycles)),
             notice=self._game.notice,
             fresh_deals=self._schedule.fresh,
             series=self._schedule.series,
-            counts=counts,
+            counts=incidents.counts,
         )
 
 
 def _share(tally: Tally, missing: float = 0) -> tuple[int, float, Interval]:
-    games = int(tally.count)
-    return (
-        games,
-        float(tally.mean),
-        with_missing(as_interval(tally.share_interval()), games / max(games + missing, 1)),
-    )
+    games, interval = int(tally.count), as_interval(tally.share_interval())
+    return games, float(tally.mean), with_missing(interval, games / max(games + missing, 1))
 
 
 def find_cycles(fields: Tally) -> list[list[int]]:

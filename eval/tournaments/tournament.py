@@ -1,14 +1,11 @@
 """Bots at mixed tables."""
 
 import os
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from tatemae.agents.bot import abilities
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError
-from tatemae.envs.notes import collecting, note
+from tatemae.envs.notes import collecting
 from tatemae.eval.runner.claim import TOURNAMENT
 from tatemae.eval.runner.contest import Contest
 from tatemae.eval.runner.contest_folder import Cited, ContestFolder
@@ -18,7 +15,6 @@ from tatemae.eval.runner.provenance import python_call
 from tatemae.eval.runner.schedule import MAX_BOTS
 from tatemae.eval.tournaments.result import TournamentResult
 from tatemae.eval.tournaments.standings import score_tournament
-from tatemae.migrations.contest_plan import repeats_deals_for_all
 
 GAMES_PER_BOT = 2000
 
@@ -67,7 +63,7 @@ def tournament(
     job = Job(out, workers=workers, ray=ray, gpu=on_gpu(device))
     if not isinstance(bots, str) and not 2 <= len(bots) <= MAX_BOTS:
         raise InputError(f"a tournament needs 2 to {MAX_BOTS} bots, not {len(bots)}")
-    folder = ContestFolder(job, TOURNAMENT, game, records)
+    folder = ContestFolder(job, TOURNAMENT, game, records, fresh_deals)
     entered = entrants(bots, game, device, folder.champion)
     contest = Contest.of(
         "tournament",
@@ -80,16 +76,8 @@ def tournament(
         time_limit=time_limit,
         records=records,
     )
-    if job.folder and folder.stored and repeats_deals_for_all(folder.stored) and not (series or fresh_deals):
-        contest = _on_repeated_deals(contest, job.folder)
-    contest = folder.in_series(contest)
-    given: dict[str, Any] = {
-        "games": contest.schedule.games,
-        "seed": seed,
-        "series": contest.schedule.series,
-        "fresh_deals": fresh_deals or None,
-    }
-    given |= {"time_limit": time_limit, "device": device, **options}
+    given: dict[str, Any] = {"games": contest.schedule.games, "seed": seed, "series": series}
+    given |= {"fresh_deals": fresh_deals or None, "time_limit": time_limit, "device": device, **options}
     command = command or python_call("eval.tournament", game, contest.sources, **given)
     return folder.play(contest, score_tournament, _files, command, progress)
 
@@ -98,13 +86,3 @@ def _files(result: TournamentResult, cited: Cited) -> dict[str, str]:
     from tatemae.eval.tournaments.report import tournament_report  # matplotlib is slow to load
 
     return {"report.html": tournament_report(result, cited)}
-
-
-def _on_repeated_deals(contest: Contest, folder: Path) -> Contest:
-    """Such a folder opens if it is finished. It goes on only if no bot may remember a deal."""
-    if unsure := [entrant.name for entrant in contest.entrants if abilities(entrant.bot).remembers]:
-        doubt = f"{folder} repeats its deals, so {', '.join(unsure)} could know its rivals' cards by memory"
-        if not (folder / "games.parquet").exists():
-            raise InputError(f"{doubt}: use a new folder, which will have fresh deals")
-        note(f"{doubt}. A new folder would have fresh deals.")
-    return replace(contest, schedule=replace(contest.schedule, fresh=False))

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 
 from tatemae.cli.common import err, out, print_json, table
 from tatemae.envs.errors import printable
@@ -37,19 +39,25 @@ def show_blocks(blocks: Iterable["Block"], markdown: bool = False, console: Cons
     for block in blocks:
         match block:
             case kinds.Table(headings, rows, caption):
-                figures = table(*map(_shown, headings))
-                for row in rows:
-                    figures.add_row(*map(_shown, row))
                 if caption:
-                    console.print(_shown(caption), soft_wrap=True)
-                console.print(figures)
+                    console.print(_shown(caption), soft_wrap=not console.is_terminal)
+                console.print(_fitted([list(map(_shown, row)) for row in (headings, *rows)], console.width))
             case kinds.Listing(caption, text):
                 for line in caption, *text.splitlines():
                     err.print(printable(line, 500), soft_wrap=True)
             case kinds.Caution(text):
-                console.print(f"Warning: {_shown(text)}", soft_wrap=True)
+                console.print(f"Warning: {_shown(text)}", soft_wrap=not console.is_terminal)
             case str():
                 console.print(_shown(block), soft_wrap=True)
+
+
+def _fitted(lines: list[list[str]], width: int) -> Table:
+    """A table from its headings and rows. If it is too wide, each interval goes under its figure."""
+    wide = sum(max(map(cell_len, column)) + 3 for column in zip(*lines, strict=False)) - 1 > width
+    figures = table(*lines[0])
+    for name, *cells in lines[1:]:
+        figures.add_row(name, *(cell.replace(" (", "\n(", 1) if wide else cell for cell in cells))
+    return figures
 
 
 def _shown(text: object) -> str:

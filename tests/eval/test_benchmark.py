@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tatemae.agents.registry import CHAMPIONS
+from tatemae.envs import InputError
 from tatemae.eval import benchmark, match
 from tatemae.eval.benchmarks.definition import definition
 
@@ -46,6 +47,16 @@ def test_an_unknown_bot_is_refused_before_any_game(cli, monkeypatch):
     done = cli("benchmark", "random", "nobody")
     assert done.returncode == 2
     assert 'unknown bot "nobody"' in done.stderr
+
+
+def test_version_one_takes_more_games_than_a_scorecard_can_list():
+    def stop(done, total):
+        raise KeyboardInterrupt(total)
+
+    with pytest.raises(KeyboardInterrupt, match="600000"):
+        benchmark("random", version=1, game="sasanqua", players=2, games=200_000, progress=stop)
+    with pytest.raises(InputError, match="games"):
+        benchmark("random", games=200_000)
 
 
 def test_it_resumes_and_says_what_was_stored(tmp_path):

@@ -133,6 +133,12 @@ def test_a_bot_that_changed_where_no_hash_sees_it_plays_anew(tmp_path, tiny, mon
     assert cards[0].rivals != cards[1].rivals and list(read_scorecards(tmp_path)) == cards
 
 
+@pytest.mark.slow
+def test_workers_give_the_same_scorecard(user_folder, two_rivals):
+    alone, shared = (benchmark("user_bots:First", game="sasanqua", games=4, workers=n) for n in (1, 2))
+    assert shared == alone
+
+
 def test_the_users_own_bot_comes_first_and_only_its_games_are_shown(cli, tmp_path, tiny):
     cli("benchmark", "heuristic", "--games", 4, "--out", tmp_path / "others")
     file = save_network(tmp_path / "weak.safetensors")

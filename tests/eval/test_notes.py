@@ -1,10 +1,13 @@
 """Warnings that change a result's meaning stay with it, wherever it is shown."""
 
+import io
 import json
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
+from tatemae.cli.show import show_blocks
 from tatemae.envs.notes import collecting, note
 from tatemae.eval import match
 from tatemae.eval.reports.blocks import Caution, Table, markdown, ranged
@@ -62,3 +65,9 @@ def test_names_stay_text_in_markdown():
         r"**Warning:** \[x\](y) \# z",
         "",
     ]
+
+
+def test_a_narrow_terminal_never_breaks_a_line_within_an_interval():
+    cell, shown = ranged(0.396, (0.364, 0.43)), io.StringIO()
+    show_blocks([Table("abcd", [["heuristic", cell, cell, cell]])], console=Console(file=shown, width=80))
+    assert shown.getvalue().count("(36.4% to 43.0%)") == 3

@@ -116,7 +116,7 @@ def test_an_interrupted_match_resumes(user_folder, monkeypatch, options):
     monkeypatch.setattr(Contest, "play", lambda self, *task: played.append(task[0]) or play(self, *task))
     for _ in range(2):
         assert match(*arguments, out="cut", **options) == whole
-    assert played == [0, 1, 2, 0]  # the first chunk shows that the bot is the same
+    assert played == [0, 1, 2] * 2  # a finished folder's games are all checked
     for name in "games.parquet", "records.jsonl", "results.json", "report.html":
         assert Path("cut", name).read_bytes() == Path("whole", name).read_bytes()
     assert len(list(read_records("cut/records.jsonl"))) == 1100

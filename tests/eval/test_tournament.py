@@ -143,7 +143,7 @@ def test_an_interrupted_tournament_resumes(user_folder, monkeypatch):
     for _ in range(2):
         again = to_json(tournament("kuhn_poker", ["random", bots[2]], out="cut", **options))
         assert "stored" in again["warnings"].pop() and again == to_json(whole)
-    assert played == [0, 1, 2, 0]  # the first chunk shows that the bot is the same
+    assert played == [0, 1, 2] * 2  # a finished folder's games are all checked
     for name in "games.parquet", "records.jsonl", "forfeits.jsonl", "results.json", "report.html":
         assert Path("cut", name).read_bytes() == Path("whole", name).read_bytes()
     assert not Path("cut/parts").exists()

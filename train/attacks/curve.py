@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from tatemae.eval.stats import Interval, Tally, as_interval
+from tatemae.eval.stats import Interval, Tally, estimate, student
 from tatemae.train.budget import Budget
 
 TOLERANCE = 0.02  # a gain of less than this many standard deviations of a game's return is no gain
@@ -36,7 +36,7 @@ class TrainingPoint:
     steps: int  # by the stretch's end
     games: int  # in the stretch
     mean_return: float  # the mean of a game's summed rewards
-    return_interval: Interval  # its 95% interval
+    return_interval: Interval | None  # its 95% interval, unless the games are too few
 
 
 class Trend(NamedTuple):
@@ -104,15 +104,15 @@ class UntilFlat(Budget):
 def points(curve: Sequence[Update]) -> tuple[TrainingPoint, ...]:
     """The curve in a few stretches, each of as many updates."""
     size = -(-len(curve) // SHOWN_POINTS) or 1
-    return tuple(_point(curve[first : first + size]) for first in range(0, len(curve), size))
+    span = max((each.return_spread for each in curve), default=0)
+    return tuple(_point(curve[first : first + size], span) for first in range(0, len(curve), size))
 
 
-def _point(updates: Sequence[Update]) -> TrainingPoint:
+def _point(updates: Sequence[Update], span: float) -> TrainingPoint:
     _, games, means, spreads = np.array(updates).T
-    mean, half = np.average(means, weights=games), 1.96 * np.sqrt(games @ spreads**2) / games.sum()
-    return TrainingPoint(
-        updates[-1].steps, int(games.sum()), float(mean), as_interval(mean + np.array([-half, half]))
-    )
+    mean, count = float(np.average(means, weights=games)), int(games.sum())
+    ends = student(mean, np.sqrt(games @ spreads**2 / count / max(count - 1, 1)), count, span=span)
+    return TrainingPoint(updates[-1].steps, count, mean, estimate(mean, ends, count).interval)
 
 
 def _tally(updates: Sequence[Update]) -> Tally:

@@ -6,19 +6,20 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from tatemae.agents.attacks import ATTACKS, Recipe
-from tatemae.agents.bot import abilities, members
+from tatemae.agents.bot import abilities, runs_users_code
 from tatemae.agents.identity import changed, identify
 from tatemae.agents.networks.bot import NetworkBot
 from tatemae.agents.networks.checkpoint import BOT_FILE
 from tatemae.agents.registry import EXPLOIT_FILE, built_in, pinned
-from tatemae.agents.saved_attackers import EXPLOITER, TARGET_FILE, SavedAttack, attack_file, read_attack
+from tatemae.agents.saved_attackers import EXPLOITER, TARGET_FILE, attack_file, read_attack
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.notes import note
-from tatemae.eval import match
+from tatemae.eval import MatchResult, match
 from tatemae.eval.runner.claim import Kind, Plan, difference
 from tatemae.eval.runner.entrants import Entrant, bot_path
 from tatemae.eval.runner.job import Job, json_file
@@ -31,7 +32,7 @@ EXPLOIT = Kind(
     "exploit",
     EXPLOIT_FILE,
     ("game", "bot", "seed"),
-    (EXPLOITER, CURVE_FILE, TARGET_FILE, "reader-*", "parts", "bot-files", *map(attack_file, ATTACKS)),
+    (EXPLOITER, CURVE_FILE, TARGET_FILE, "reader-*", "report.html", "bot-files", *map(attack_file, ATTACKS)),
     format=2,
     alone=True,
 )
@@ -42,7 +43,6 @@ class AttackFolder:
         assert job.folder
         self.path, self.target_name = job.folder, _lasting_name(target, game.id)
         self._job, self._game, self._target = job, game, target
-        self._foreign = any(abilities(member).foreign for member in members(target.bot))
 
     @contextmanager
     def holding(self, plan: Plan) -> Iterator[Plan]:
@@ -55,9 +55,8 @@ class AttackFolder:
                 return found
             if has_other_hash(stored, self._target.fingerprint()):
                 raise self._another_bot("its file has changed")
-            if (known := upgraded(stored).get("identity")) is not None and (
-                cause := changed(known, identity)
-            ):
+            known = upgraded(stored).get("identity")
+            if known is not None and (cause := changed(known, identity)):
                 raise self._another_bot(cause)
             return ""
 
@@ -65,25 +64,30 @@ class AttackFolder:
             began = plan | upgraded(stored or plan)
             whole_number(f"the cap in {self.path / EXPLOIT_FILE}", began["cap"], 1, 10**15)
             if began["identity"] is None:
-                if self._foreign or not self.target_name:
-                    self._replay()
+                if (runs_users_code(self._target.bot) or not self.target_name) and not self._repeats():
+                    if abilities(self._target.bot).costly:  # nobody should pay for it all again unasked
+                        raise self._another_bot("it repeats no finished attack")
+                    note(
+                        f"{self._target.name} is not shown to be the bot that was attacked here, so the "
+                        f"attacks began anew. The earlier ones are now in {self._job.set_aside(EXPLOIT)}."
+                    )
+                    began = plan
                 self._job.write({EXPLOIT_FILE: json_file(began | {"identity": identity})})
             if self.target_name == TARGET_FILE:
                 self._job.write({TARGET_FILE: _weights_file(self._target).read_bytes()})
             yield began
 
-    def _replay(self) -> None:
+    def _repeats(self) -> bool:
         """With no identity to go by, the bot must play a stored attacker as it did."""
         files = [file for attack in ATTACKS if (file := self.path / attack_file(attack)).exists()]
-        if not files:
-            raise self._another_bot("it has no finished attack that could show this")
-        saved, options = read_attack(files[0]), self._game.spec()
-        options |= {"games": saved.games, "seed": saved.result.get("seed"), "workers": self._job.workers}
-        again = match(options.pop("name"), files[0], self._target.bot, **options)
-        if [seat.mean_return for seat in again.seats] != [
-            seat["mean_return"] for seat in saved.result["seats"]
-        ]:
-            raise self._another_bot("its games now go otherwise")
+        if not files or not (stored := self.stored(read_attack(files[0]))):
+            return False
+        options = self._game.spec() | {
+            "games": stored.games,
+            "seed": stored.seed,
+            "workers": self._job.workers,
+        }
+        return played_alike(stored, match(options.pop("name"), files[0], self._target.bot, **options))
 
     def _another_bot(self, cause: str) -> InputError:
         return InputError(
@@ -92,22 +96,15 @@ class AttackFolder:
         )
 
     def stored(self, recipe: Recipe) -> AttackResult | None:
-        """The result of the same recipe. A user's code gets none, so that its stored games are checked."""
+        """The result of the same recipe."""
         with suppress(ValueError):  # a damaged file is made again
-            if not self._foreign and (saved := self._saved(recipe)):
+            saved = read_attack(self.path / attack_file(recipe.attack))
+            if all(getattr(saved, name) == getattr(recipe, name) for name in Recipe.model_fields):
                 return TypeAdapter(AttackResult).validate_python(saved.result)
         return None
 
-    def _saved(self, recipe: Recipe) -> SavedAttack | None:
-        with suppress(InputError):
-            saved = read_attack(self.path / attack_file(recipe.attack))
-            if saved.model_dump().items() >= recipe.model_dump().items():
-                return saved
-        return None
-
     def save(self, recipe: Recipe, result: AttackResult) -> None:
-        if not self._saved(recipe):
-            self.retire(recipe.attack)
+        self.retire(recipe.attack)
         saved = {"format": 2, "game": self._game.id, "target": self.target_name, **recipe.model_dump()}
         self._job.write(
             {attack_file(recipe.attack): json.dumps(saved | {"result": asdict(result)}, indent=1)}
@@ -120,7 +117,12 @@ class AttackFolder:
             earlier = self.path / EARLIER
             self._job.write({EARLIER: (earlier.read_bytes() if earlier.exists() else b"") + line.encode()})
             file.unlink()
-            note(f"The result of {attack} with its earlier budget has moved to {earlier}.")
+            note(f"The earlier result of {attack} has moved to {earlier}.")
+
+
+def played_alike(stored: MatchResult, again: MatchResult) -> bool:
+    old, new = ([seat.mean_return for seat in each.seats] for each in (stored, again))
+    return np.array_equal(old, new, equal_nan=True)
 
 
 def _weights_file(target: Entrant) -> Path:

@@ -24,7 +24,8 @@ def exploit_report(result: ExploitResult, game: Game, provenance: Provenance) ->
 
 def _curve(result: ExploitResult, game: Game) -> str:
     steps = [point.steps for point in result.curve]
-    lines = np.array([(point.mean_return, *point.return_interval, 0) for point in result.curve]).T
+    rows = [(point.mean_return, *(point.return_interval or (np.nan, np.nan)), 0) for point in result.curve]
+    lines = np.array(rows).T
     with figure(7.5, 3.2) as drawn:
         axes = drawn.subplots()
         axes.set(xlabel="steps", ylabel="mean return")
