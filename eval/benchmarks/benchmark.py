@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, overload
 
 from tatemae.agents.bot import Bot, abilities, is_ours, members
-from tatemae.agents.identity import identify
+from tatemae.agents.identity import identify, shares_memory
 from tatemae.agents.registry import BotSource
+from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.engine.state import Array
@@ -83,11 +84,14 @@ def benchmark(
     job, defined = Job(workers=workers, ray=ray, gpu=on_gpu(device)), definition(version)
     most = MAX_SERIES_GAMES if defined.series else MAX_GAMES
     games = whole_number("games", defined.games if games is None else games, 1, most)
-    run = BenchmarkRun(defined, *enter(bot, version, game, players, device), games, time_limit, device)
+    entries, skipped = enter(bot, version, game, players, device)
+    identities = [
+        identify(each.entrant.bot, each.tables[0], probe=False) for each in entries if out is not None
+    ]
+    run = BenchmarkRun(defined, entries, skipped, games, time_limit, device)
     if out is None:
         return run.play(job, run.plan, progress)
-    with folder.holding(Path(out), len(run.entries)) as saved:
-        identities = [identify(entrant.bot, tables[0], probe=False) for entrant, tables in run.entries]
+    with folder.holding(Path(out), len(entries)) as saved:
         plan = run.plan | {"identities": identities}
         job.folder = folder.games_folder(Path(out), plan)
         result = run.play(job, plan, progress)
@@ -167,6 +171,7 @@ class BenchmarkRun:
             "bot": self._bot.name,
             "tables": [table.spec() for entry in entries for table in entry.tables],
             "games": games,
+            "seeds": [cell.contest.seed for cell in self.cells],
             "time_limit": time_limit,
             "device": device,
         }
@@ -190,14 +195,25 @@ class BenchmarkRun:
 
     def _rivals(self, entry: Entered) -> Iterator[Cell]:
         game, defined = entry.tables[0].id, self._defined
-        for rival in defined.tables[game].rivals:
+        # Version 1 repeats its deals, and only a bot that keeps all on itself forgets them with its instance.
+        unsafe = not defined.series and shares_memory(entry.entrant.bot, entry.tables[0], self._time_limit)
+        if unsafe:
+            note(
+                f"{entry.entrant.name} may carry what it sees from one game to another, so it played new "
+                "deals in place of the repeated ones."
+            )
+        for index, rival in enumerate(defined.tables[game].rivals):
             name, games = f"benchmark-{defined.version}/{rival.name}", max(self._games // rival.slowness, 1)
             bots = [
                 entry.entrant,
                 Entrant(rival.bot or name, game, name=f"{rival.bot or rival.name} (rival)"),
             ]
             for table in entry.tables:
-                yield Cell(rival, self._contest("match", table, bots, games, rival.seed, defined.series))
+                contest = self._contest("match", table, bots, games, rival.seed, defined.series)
+                if unsafe:
+                    seed = derive(rival.seed, index, table.players).item()
+                    contest = replace(contest, schedule=replace(contest.schedule, fresh=True), seed=seed)
+                yield Cell(rival, contest)
 
     def _contest(
         self, kind: Kind, table: Game, bots: list[Entrant], games: int, seed: int, series: int | None = None
@@ -211,7 +227,7 @@ class BenchmarkRun:
     ) -> BenchmarkResult | RivalsResult:
         contests, incidents, set_aside = [cell.contest for cell in self.cells], Incidents(), None
         score = first_bots_shares if self._defined.series else score_match
-        with job.holding(folder.GAMES, plan):
+        with job.holding(folder.GAMES, plan, folder.other_games):
             if self.watching:  # a bot with costs hears of them all before its first game
                 begin_run([*self.watching.values(), *contests])
             for watcher, contest in self.watching.items():

@@ -18,7 +18,7 @@ from tatemae.eval.benchmarks.definition import definition
 from tatemae.eval.benchmarks.results import Scorecard
 from tatemae.eval.benchmarks.tables import standings
 from tatemae.eval.reports.text import to_json
-from tatemae.eval.runner.claim import Kind, Plan, claim
+from tatemae.eval.runner.claim import Kind, Plan, claim, difference
 
 PICTURE = "benchmark.png"
 BENCHMARK = Kind(
@@ -77,9 +77,20 @@ def holding(folder: Path, adding: int) -> Iterator[tuple[Scorecard, ...]]:
 
 
 def games_folder(folder: Path, plan: Plan) -> Path:
-    """Where one bot's games are kept. Any other bot or settings get another."""
-    digest = hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()[:12]
+    """Where one bot's games are kept. Any other bot or settings get another, but not another endpoint."""
+    digest = hashlib.sha256(json.dumps(_without_endpoint(plan), sort_keys=True).encode()).hexdigest()[:12]
     return folder / "benchmark-games" / digest
+
+
+def other_games(stored: Plan, wanted: Plan) -> str:
+    """What sets a stored run apart, in words, or else nothing."""
+    if found := difference(stored, {key: wanted[key] for key in wanted if key != "identities"}):
+        return found
+    return "" if stored.get("identities") == wanted["identities"] else "its model at another endpoint"
+
+
+def _without_endpoint(plan: Plan) -> Plan:
+    return plan | {"identities": [each["contents"] | {"endpoint": ""} for each in plan["identities"]]}
 
 
 def add(folder: Path, saved: Sequence[Scorecard], new: Sequence[Scorecard]) -> None:

@@ -1,8 +1,5 @@
 """The luck of a match's bot in each game, measured wherever the games are played."""
 
-from functools import cached_property
-from typing import Any
-
 import numpy as np
 
 from tatemae.envs.engine.dice import derive
@@ -22,15 +19,8 @@ class MatchLuck:
         check_reducible(game)
         self._game = game
 
-    @cached_property
-    def _baseline(self) -> Baseline:
-        return Baseline(self._game)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_game": self._game}  # each worker loads a baseline of its own
-
     def __call__(self, contest: Contest, tables: Tables, finals: Array) -> Array:
         bots = [entrant.bot for entrant in contest.entrants]
         seating = np.where(np.array([is_known(bot) for bot in bots])[tables.seating], tables.seating, NONE)
         keys = derive(contest.seed, LUCK_STREAM, contest.schedule.numbers(tables))
-        return luck(self._baseline, finals, tables.seating.argmin(1), seating, bots, keys)
+        return luck(Baseline(self._game), finals, tables.seating.argmin(1), seating, bots, keys)

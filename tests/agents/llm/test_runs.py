@@ -62,15 +62,9 @@ def test_an_interrupted_run_resumes_but_not_with_another_model_or_endpoint(run, 
         server.reply = as_model("large")
         with pytest.raises(InputError, match="began this run with the model small, and now has large"):
             run(**more)
-        with serving(data=server.data) as other, language_models() as elsewhere:
-            if (
-                folder and run is RUNS["benchmark"]
-            ):  # its folder takes any number of bots, and this is a new one
-                with pytest.raises(InputError, match="budget"), language_models(budget_calls=0) as elsewhere:
-                    run(**more)
-            else:
-                with pytest.raises(InputError, match="endpoint"):
-                    run(**more)
+        refused = pytest.raises(InputError, match="endpoint")
+        with serving(data=server.data) as other, language_models() as elsewhere, refused:
+            run(**more)
         server.reply = as_model("small")
         with language_models() as spent:
             run(**more)
