@@ -211,7 +211,7 @@ class BenchmarkRun:
             for table in entry.tables:
                 contest = self._contest("match", table, bots, games, rival.seed, defined.series)
                 if unsafe:
-                    seed = derive(rival.seed, index, table.players).item()
+                    seed = derive(rival.seed, index, table.players).item() >> 32  # short enough to type
                     contest = replace(contest, schedule=replace(contest.schedule, fresh=True), seed=seed)
                 yield Cell(rival, contest)
 

@@ -46,7 +46,7 @@ class ContestFolder:
         if records and job.folder is None:
             raise InputError("records need an output folder")
         self._job, self._kind, self._fresh, self._settings = job, kind, fresh, settings
-        self._stored = job.folder and stored_plan(job.folder, kind)
+        self._stored = stored_plan(job.folder, kind) if job.folder else None
         self.champion = newest_champion(game)
         if self._stored:
             where = f"the champion in {job.folder}'s {kind.file}"

@@ -70,7 +70,7 @@ def _heat_map(result: TournamentResult) -> str:
             for (row, column), share in np.ndenumerate(shares):
                 colour = "white" if abs(float(scale(share)) - 0.5) > 0.3 else "black"
                 text = number(share, ".0%")
-                axes.text(centres[column], centres[row], text, ha="center", va="center", color=colour)
+                axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
         ticks = [0, 1 / result.players, 1]
         drawn.colorbar(cells, label="win share", ticks=ticks, format=PercentFormatter(1, 0))
         return inline(drawn)

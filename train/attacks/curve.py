@@ -5,6 +5,7 @@ The curve is made of the training games themselves, which are far more than any 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -102,10 +103,10 @@ class UntilFlat(Budget):
 
 
 def points(curve: Sequence[Update]) -> tuple[TrainingPoint, ...]:
-    """The curve in a few stretches, each of as many updates."""
-    size = -(-len(curve) // SHOWN_POINTS) or 1
+    """The curve in a few stretches, each of about as many steps."""
     span = max((each.return_spread for each in curve), default=0)
-    return tuple(_point(curve[first : first + size], span) for first in range(0, len(curve), size))
+    stretches = groupby(curve, lambda each: (each.steps - 1) * SHOWN_POINTS // curve[-1].steps)
+    return tuple(_point(list(updates), span) for _, updates in stretches)
 
 
 def _point(updates: Sequence[Update], span: float) -> TrainingPoint:

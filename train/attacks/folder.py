@@ -82,11 +82,8 @@ class AttackFolder:
         files = [file for attack in ATTACKS if (file := self.path / attack_file(attack)).exists()]
         if not files or not (stored := self.stored(read_attack(files[0]))):
             return False
-        options = self._game.spec() | {
-            "games": stored.games,
-            "seed": stored.seed,
-            "workers": self._job.workers,
-        }
+        options = self._game.spec()
+        options |= {"games": stored.games, "seed": stored.seed, "workers": self._job.workers}
         return played_alike(stored, match(options.pop("name"), files[0], self._target.bot, **options))
 
     def _another_bot(self, cause: str) -> InputError:
