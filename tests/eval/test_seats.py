@@ -16,7 +16,7 @@ from tatemae.agents.registry import built_in
 from tatemae.agents.seats import apart, copy_of
 from tatemae.envs import InputError, make_batch
 from tatemae.envs.engine.registry import make_game
-from tatemae.eval import match, tournament
+from tatemae.eval import benchmark, match, tournament
 from tatemae.eval.analysis import analyze
 from tatemae.eval.matches.match import score_match
 from tatemae.eval.runner.contest import Contest
@@ -71,6 +71,20 @@ def test_remembering_crushes_gains_nothing(user_folder):
     assert on_duplicate_deals("remembering:Cheat", "heuristic", 48).win_share == honest
     for cheat in "remembering:Cheat", "remembering:ModuleCheat":
         assert match(GAME, cheat, "heuristic", games=48).verdict != "better"
+
+
+def test_the_first_benchmark_repeats_no_deal_for_a_memory_in_a_module(user_folder):
+    honest, on_self, in_module = (
+        benchmark(bot, version=1, game=GAME, players=4, games=48)
+        for bot in ("heuristic", "remembering:Cheat", "remembering:ModuleCheat")
+    )
+
+    def share(result):
+        return np.mean([each.result.win_share for each in result.matches])
+
+    assert share(on_self) == share(honest)
+    assert share(in_module) < share(honest) + 0.1
+    assert any("new deals" in warning for warning in in_module.warnings)
 
 
 def test_only_a_memory_outside_the_instance_is_shared(user_folder):
