@@ -169,7 +169,7 @@ def _reseeded(part: Any) -> Any:
         part._choices = 0
     elif isinstance(part, np.random.Generator):
         part = np.random.default_rng(0)
-    elif isinstance(part, GENERATORS):
+    elif isinstance(part, random.Random | np.random.RandomState | np.random.BitGenerator):
         part = type(part)(0)
     elif is_generator(part):
         part = type(part)(part.device).manual_seed(0)
