@@ -4,8 +4,7 @@ import inspect
 import json
 import re
 import sys
-import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,10 @@ import griffe
 
 ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "reference.md"
+PUBLIC = """
+envs envs.contract envs.kit envs.kuhn_poker_v0 envs.leduc_poker_v0 envs.sasanqua_v0 envs.sb3
+envs.sit_near_you_v0 envs.text envs.textarena agents agents.networks eval eval.analysis train train.kit
+"""
 # Public classes that no module exports, as they come from a function or a registry.
 ENVIRONMENTS = ("aec.TurnEnv", "parallel.RoundEnv", "gym.SeatEnv", "vector.SeatVectorEnv")
 # Users are given these, and never call their constructors.
@@ -22,6 +25,7 @@ GIVEN = {"Batch", "Position", "Reader", "RoundEnv", "Secrets", "TurnEnv", "View"
 INTERNAL = {
     "Game": "engine tables scratch fresh_states "
     "check_option_names check_same differing_options other_options",
+    "Bot": "policy values beliefs begin_series_batch end_game_batch",  # optional: see the page on bots
     "Dice": "key rolled scripted length wanted script",
 }
 LIBRARY_BASES = ("gymnasium", "pettingzoo", "stable_baselines3", "torch")
@@ -53,7 +57,7 @@ class Reference:
         self.gaps: list[str] = []
         self._anchors: dict[str, str] = {}  # by where an object is defined, where it was first shown
         package = griffe.load("tatemae", search_paths=[ROOT], allow_inspection=False)
-        modules = sorted(public_modules(package), key=lambda module: (rank(module.path), module.path))
+        modules = [package[name] for name in PUBLIC.split()]
         sections = {f"`{module.path}`": self._module(module) for module in modules}
         sections["Environments"] = [
             block
@@ -214,20 +218,6 @@ def columns() -> list[str]:
 
 def table(heading: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [heading, ("---",) * len(heading), *rows])
-
-
-def public_modules(module: Any) -> Iterator[Any]:
-    if module.exports:
-        yield module
-    for name, inner in module.members.items():
-        if not (inner.is_alias or name.startswith("_")) and inner.is_module:
-            yield from public_modules(inner)
-
-
-def rank(path: str) -> int:
-    """The layers of the package, from the games up."""
-    (contract, *_) = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
-    return -next((place for place, layer in enumerate(contract["layers"]) if path.startswith(layer)), 0)
 
 
 def parsed(described: Any) -> list[Any]:

@@ -38,6 +38,7 @@ def check_trainable(network: Network, game: Game, settings: Ppo) -> None:
         "values": seats,
         "critic": (*seats, 2),
         "hunches": actions,
+        "action_values": (*actions, game.players),
     }.items():
         part = getattr(output, name)
         found = list(part.shape) if isinstance(part, torch.Tensor) else part

@@ -183,8 +183,8 @@ class Config(Model):
     def tables(self, spec: dict[str, Any]) -> list[Game]:
         """A game for each table size. `spec` is the keywords of `make_game`, whose `players` may be None."""
         counts = [spec["players"]] if spec["players"] is not None or not self.players else self.players
-        options = self.game_options(spec["name"], spec)
-        return [make_game(**dict(options, players=count)) for count in counts]
+        specs = (self.game_options(spec["name"], spec | {"players": count}) for count in counts)
+        return [make_game(**each) for each in specs]
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:

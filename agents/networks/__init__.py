@@ -29,6 +29,9 @@ class Output(NamedTuple):
     beliefs: Tensor | None = None  # [views, seats, secrets] probabilities
     loss: Tensor | None = None  # any supervised loss of the network's own; in training
     hunches: Tensor | None = None  # [views, actions] from 0 to 1: moves to go on exploring; in training
+    # [views, actions, seats] the rewards still to come after each action, in fives; in training. A network
+    # with these learns from every legal action, with less noise.
+    action_values: Tensor | None = None
 
 
 class Network(nn.Module):
@@ -102,20 +105,20 @@ class Mlp(Network):
     Args:
         game: The game, which sets the sizes of the input and the outputs.
         width: The units in each layer.
+        action_values: Whether the critic also values each action. It suits a game with few of them.
     """
 
     jit = True
 
-    def __init__(self, game: Game, width: int = 64) -> None:
+    def __init__(self, game: Game, width: int = 64, action_values: bool = False) -> None:
         super().__init__()
         self.trunk = _layers(game.layout.size, width)
         self.policy = nn.Linear(width, game.actions)
         self.values = nn.Linear(width, game.players)
         state_size = game.layout.size + game.secrets_layout.size + game.players
-        self.critic = nn.Sequential(_layers(state_size, width), nn.Linear(width, game.players * 2))
+        self._players, columns = game.players, 2 + game.actions if action_values else 2
+        self.critic = nn.Sequential(_layers(state_size, width), nn.Linear(width, game.players * columns))
         nn.init.zeros_(self.policy.weight)
-        # Few of a tensor's entries are on. With torch's smaller weights, all views would look alike at first.
-        nn.init.normal_(self.trunk.get_parameter("0.weight"), std=(8 / game.layout.size) ** 0.5)
 
     def forward(self, features: Tensors) -> Output:
         """The logits and the values, and the critic's if there is a `state`.
@@ -124,12 +127,18 @@ class Mlp(Network):
             features: `observation`, and in training `state`.
         """
         hidden = self.trunk(features["observation"])
-        critic = self.critic(features["state"]).unflatten(1, (-1, 2)) if "state" in features else None
-        return Output(self.policy(hidden), self.values(hidden), critic)
+        output = Output(self.policy(hidden), self.values(hidden))
+        if "state" not in features:
+            return output
+        critic = self.critic(features["state"]).unflatten(1, (self._players, -1))
+        action_values = critic[..., 2:].transpose(1, 2) if critic.shape[2] > 2 else None
+        return output._replace(critic=critic[..., :2], action_values=action_values)
 
 
 def _layers(inputs: int, width: int) -> nn.Module:
-    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+    # Few of a tensor's entries are on. With torch's smaller weights, all positions would look alike at first.
+    nn.init.normal_((first := nn.Linear(inputs, width)).weight, std=(8 / inputs) ** 0.5)
+    return nn.Sequential(first, nn.ReLU(), nn.Linear(width, width), nn.ReLU())
 
 
 def _masked(logits: Tensor, mask: Tensor) -> Tensor:

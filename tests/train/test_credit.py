@@ -10,7 +10,7 @@ from tatemae.agents.networks.checkpoint import Architecture, make_network
 from tatemae.agents.networks.critic import SCORE, SCORE_UNIT, WIN
 from tatemae.envs.engine.registry import make_game
 from tatemae.train.league.league import lone_seat
-from tatemae.train.ppo.credit import lambda_returns
+from tatemae.train.ppo.credit import action_credit, lambda_returns
 from tatemae.train.ppo.rollout import LEARNER, Lineup, roll_out
 from tests.envs.helpers import TABLES, every_table, random_actions
 
@@ -76,3 +76,24 @@ def test_only_the_critic_sees_the_secrets(table):
     )
     assert torch.equal(honest.logits, true.logits) and torch.equal(honest.values, true.values)
     assert honest.critic is None and not torch.equal(true.critic, false.critic)
+
+
+@pytest.mark.parametrize("critic", ["exact", "wrong"])
+def test_action_values_take_out_the_luck_of_later_moves_and_add_no_bias(critic):
+    """Seat 0 moves, and then seat 1 does. Seat 0 wins the sum of their two actions."""
+    generator, games = np.random.default_rng(0), 20_000
+    first, second = (generator.random((2, games)) < 0.25).astype(np.int64)
+    won = first + second
+    worth = np.concatenate([np.tile([0.25, 1.25], (games, 1)), -(first[:, None] + np.arange(2))])
+    values = np.stack([worth, -worth], 2) * {"exact": 1, "wrong": -0.5}[critic]
+    outcomes = np.tile(np.stack([won, -won], 1), (2, 1)).astype(float)
+    slot, seat, policy = (
+        np.tile(np.arange(games), 2),
+        np.repeat([0, 1], games),
+        np.tile([0.75, 0.25], (2 * games, 1)),
+    )
+    credit = action_credit(slot, seat, np.concatenate([first, second]), policy, values, outcomes)
+    errors = credit["_action_targets"][:games, 0] - (first + 0.25)
+    assert errors.mean() == pytest.approx(0, abs=0.015)
+    assert (errors.std() < 1e-9) == (critic == "exact")
+    assert (credit["_action_gains"] * policy).sum(1) == pytest.approx(0)

@@ -82,9 +82,9 @@ def test_uncharged_seats_pay_nothing_and_place_by_other_layers():
     game = make_game("sit_near_you", players=5)
     network = make_network(game, Architecture(kind="reading"))
     seen = self_play(network, game, 20, Ppo(leak_charge=1, uncharged=0.3))
-    case, pays = seen.features["case"], seen._redrawn["_charged"]
+    case, pays = seen.features["case"], seen._extras["_charged"]
     assert pays[case == PLACE].mean() > 0.5 and not pays[case == SPARRING].any()
-    assert seen._redrawn["_redrawn_policy"].sum(1) == pytest.approx(pays * 1.0, abs=1e-5)
+    assert seen._extras["_redrawn_policy"].sum(1) == pytest.approx(pays * 1.0, abs=1e-5)
     assert (case == SPARRING).sum() / np.isin(case, (PLACE, SPARRING)).sum() == pytest.approx(0.3, abs=0.12)
 
 

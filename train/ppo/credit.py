@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tatemae.agents.networks import Arrays
 from tatemae.agents.networks.critic import SCORE, WIN
 from tatemae.envs.compile.kernel import kernel
 from tatemae.envs.engine.state import Array
@@ -44,3 +45,37 @@ def _trace(
                 ahead[slot[row], seat[row], other, kind] = weight * total + (1 - weight) * (
                     so_far + values[row, place, kind]
                 )
+
+
+def action_credit(
+    slot: Array, seat: Array, action: Array, policy: Array, action_values: Array, outcomes: Array
+) -> Arrays:
+    """Targets and advantages from an action-value critic, for decisions in the order played.
+
+    A move's luck is its value less that of the mover's whole policy. Its mean is zero however wrong the
+    critic is, so taking the later moves' luck out of an outcome removes noise and adds no bias.
+
+    `action_values` is `[rows, actions, seats]`, with seats counted from the chooser. `outcomes` is
+    `[rows, seats]`, by seat number: the rewards from the decision to the end.
+    """
+    rows, players = np.arange(len(slot)), outcomes.shape[1]
+    gains = action_values - np.einsum("ra,ras->rs", policy, action_values)[:, None]
+    targets = outcomes[rows[:, None], (seat[:, None] + np.arange(players)) % players]
+    _remove_later_luck(slot, seat, gains[rows, action], np.zeros((slot.max() + 1, players)), targets)
+    surprise = targets[:, 0] - action_values[rows, action, 0]
+    spread = (surprise + gains[rows, action, 0]).std() + 1e-6  # so that advantages have unit variance
+    return {
+        "_action_targets": targets,
+        "_action_gains": gains[..., 0] / spread,
+        "_advantage": surprise / spread,
+    }
+
+
+@kernel
+def _remove_later_luck(slot: Array, seat: Array, luck: Array, later: Array, targets: Array) -> None:
+    players = later.shape[1]
+    for row in range(len(slot) - 1, -1, -1):
+        for place in range(players):
+            other = (seat[row] + place) % players
+            targets[row, place] -= later[slot[row], other]
+            later[slot[row], other] += luck[row, place]

@@ -38,7 +38,7 @@ class Experience:
     next: Array
     values: Array
     returns: Array
-    _redrawn: Arrays = field(default_factory=dict)  # the inputs of the charge on leaks
+    _extras: Arrays = field(default_factory=dict)  # for the charge on leaks, and for action values
 
     def __len__(self) -> int:
         return len(self.action)

@@ -152,6 +152,8 @@ class Learner:
 
 def advantages(experience: Experience, lineup: Lineup, score_weight: float) -> Array:
     """How much better than expected each decision turned out for its seat, with unit variance."""
+    if "_advantage" in experience._extras:  # from an action-value critic
+        return experience._extras["_advantage"]
     errors = experience.returns[:, 0] - experience.values[:, 0]
     advantage = errors[:, SCORE]
     if lineup.game.reward == "win":

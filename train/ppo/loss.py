@@ -34,7 +34,7 @@ def loss_inputs(experience: Experience, advantage: Array, rows: Array, weights: 
     """The weights are inputs too, so that a schedule needs no new recording."""
     arrays = (
         experience.features
-        | experience._redrawn
+        | experience._extras
         | {
             MASK: experience.mask,
             "_action": experience.action,
@@ -71,6 +71,11 @@ def loss(network: Network, inputs: Tensors) -> Tensors:
     log_shares = critic[..., WIN].log_softmax(1) + 0.5 * output.values.log_softmax(1)
     score_error = critic_values(critic)[..., SCORE] - returns[..., SCORE]
     value_loss = score_error.square().mean(1) - (returns[..., WIN] * log_shares).sum(1)
+    if output.action_values is not None:
+        # Each action counts as the critic values it. `advantage` is what it missed of the one played.
+        surrogate = surrogate + (chances * inputs["_action_gains"]).sum(1)
+        error = (output.action_values * chosen[..., None]).sum(1) - inputs["_action_targets"]
+        value_loss = value_loss + error.square().mean(1)
     own_loss = entropy.mean() * 0 if output.loss is None else output.loss
 
     total = inputs["_value_weight"] * value_loss - surrogate - inputs["_entropy_weight"] * entropy

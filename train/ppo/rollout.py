@@ -20,7 +20,7 @@ from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.state import NONE, Array, join_records
 from tatemae.envs.engine.view import Views
 from tatemae.train.config import Ppo
-from tatemae.train.ppo.credit import lambda_returns, next_rows
+from tatemae.train.ppo.credit import action_credit, lambda_returns, next_rows
 from tatemae.train.ppo.experience import Experience
 
 LEARNER, AT_RANDOM, STAGED, EXPLOITER = -1, -2, -3, -4  # who moves, beside the opponents
@@ -122,7 +122,7 @@ class Recorder:
         features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
         if (exempt := self._uncharged[turn, seat]).any():
             features = network._uncharged(features, exempt)
-        policy, values = evaluate(network, _policy_and_values, features | {MASK: mask}).values()
+        policy, values, *by_action = evaluate(network, _policy_and_values, features | {MASK: mask}).values()
         actions = np.empty(len(turn), np.int64)
         draw_actions(policy, keys, actions)
         probability = policy[np.arange(len(turn)), actions]
@@ -136,13 +136,15 @@ class Recorder:
                 "slot": turn,
                 "seat": seat,
                 "scores": batch.scores()[turn],
-                "earned": earned[turn, seat],
+                "earned": earned[turn],
                 "mask": mask,
                 "action": actions,
                 "log_probability": np.log(probability),
                 "values": values.copy(),  # a view would keep the policy in memory
             }
         )
+        if by_action:
+            self._decisions[-1] |= {"policy": policy, "action_values": by_action[0]}
         return actions
 
     def _allowed(self, views: Views, turn: Array) -> Array:
@@ -163,11 +165,16 @@ class Recorder:
         game, seen, chosen = batch.game, _join(self._features), _join(self._decisions)
         slot, seat = chosen["slot"], chosen["seat"]
         seen |= self._network.read_hindsight(game, seen, batch._states, slot)
-        redrawn = {}
+        extras = {}
         if self._charging:
             views = Views(game, join_records(self._viewed), chosen["mask"])
             keys = derive(self._lineup.seed, REDRAW_STREAM, np.arange(len(views)))
-            redrawn = _redrawn(self._network, views, self._uncharged[slot, seat], keys)
+            extras |= _redrawn(self._network, views, self._uncharged[slot, seat], keys)
+        if "action_values" in chosen:
+            outcomes = (earned[slot] - chosen["earned"]) / SCORE_UNIT
+            extras |= action_credit(
+                slot, seat, chosen["action"], chosen["policy"], chosen["action_values"], outcomes
+            )
         returns = lambda_returns(
             slot,
             seat,
@@ -177,7 +184,8 @@ class Recorder:
             self._gae_lambda,
         )
         following = next_rows(slot * game.players + seat)
-        earned_by_then = np.where(following < 0, earned[slot, seat], chosen["earned"][following])
+        earned_before = chosen["earned"][np.arange(len(seat)), seat]
+        earned_by_then = np.where(following < 0, earned[slot, seat], earned_before[following])
         return Experience(
             features=seen,
             mask=chosen["mask"],
@@ -185,12 +193,12 @@ class Recorder:
             log_probability=chosen["log_probability"],
             game=slot,
             seat=seat,
-            reward=earned_by_then - chosen["earned"],
-            outcome=earned[slot, seat] - chosen["earned"],
+            reward=earned_by_then - earned_before,
+            outcome=earned[slot, seat] - earned_before,
             next=following,
             values=chosen["values"],
             returns=returns,
-            _redrawn=redrawn,
+            _extras=extras,
         )
 
 
@@ -220,7 +228,7 @@ def _policy_and_values(network: Network, inputs: Tensors) -> Tensors:
     return {
         "policy": _masked(output.logits, inputs[MASK]).softmax(1),
         "values": critic_values(critic_of(output)),
-    }
+    } | ({} if output.action_values is None else {"action_values": output.action_values})
 
 
 def _join(parts: list[Arrays]) -> Arrays:

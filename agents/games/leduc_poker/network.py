@@ -20,11 +20,11 @@ CRITIC_SCALE = 0.1  # its entries must move more slowly than logits do, under th
 class LeducTable(Network):
     jit = True
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, action_values: bool = False) -> None:
         super().__init__()
         self.policy = _table(HOLDINGS * MOVES)
         self.values = _table(HOLDINGS)
-        self.critic = _table(HOLDINGS * RANKS * 2)
+        self.critic = _table(HOLDINGS * RANKS * (2 + MOVES if action_values else 2))
 
     def read(self, views: Views) -> dict[str, Array]:
         parts = views.game.layout.split(encode(views))
@@ -42,12 +42,15 @@ class LeducTable(Network):
 
     def forward(self, features: dict[str, Tensor]) -> Output:
         history, holding = features["history"], features["holding"]
-        critic = None
+        critic = action_values = None
         if "rival_rank" in features:
             own = _pick(_pick(self.critic(history), holding), features["rival_rank"]) * CRITIC_SCALE
-            critic = stack([own, -own], 1)
+            critic = stack([own[:, :2], -own[:, :2]], 1)
+            action_values = stack([own[:, 2:], -own[:, 2:]], 2) if own.shape[1] > 2 else None
         lead = _pick(self.values(history), holding)[:, 0] * CRITIC_SCALE
-        return Output(_pick(self.policy(history), holding), stack([lead, -lead], 1), critic)
+        return Output(
+            _pick(self.policy(history), holding), stack([lead, -lead], 1), critic, action_values=action_values
+        )
 
 
 def _table(columns: int) -> nn.Linear:
