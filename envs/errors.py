@@ -24,7 +24,7 @@ class IllegalMove(InputError):
 def printable(text: str, limit: int = 80) -> str:
     """A user's text, cut to `limit` characters, with escapes for whatever a terminal would act on."""
     shown = "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text[:limit])
-    return shown + "..." * (len(text) > limit)
+    return f"{shown}..." if len(text) > limit else shown
 
 
 def brief(value: object) -> str:

@@ -111,7 +111,7 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         at = re.search(r"at line (\d+), column (\d+)", str(error))
         found = printable(text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :], 30) if at else ""
-        raise InputError(f"{path}: not valid TOML: {error}" + f": {found}" * bool(found)) from None
+        raise InputError(f"{path}: not valid TOML: {error}{f': {found}' if found else ''}") from None
     except (OSError, ValueError, RecursionError) as error:
         raise file_error(path, error) from None
 

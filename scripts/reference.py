@@ -248,7 +248,7 @@ def comment(attribute: Any) -> str:
 def field_line(attribute: Any) -> str:
     annotation = re.sub(r"^ClassVar\[(.*)\]$", r"\1", str(attribute.annotation or ""))
     text = comment(attribute)
-    return f"- `{attribute.name}{f': {annotation}' * bool(annotation)}`{f': {text}' * bool(text)}"
+    return f"- `{attribute.name}{f': {annotation}' if annotation else ''}`{f': {text}' if text else ''}"
 
 
 def signature(name: str, parameters: list[Any], returns: str) -> str:

@@ -266,7 +266,7 @@ def _tensor_type(game: Game, dtype: DTypeLike) -> tuple[np.dtype[Any], Array]:
     if game.scale is None:
         options = ", ".join(game.stored_options())
         raise InputError(
-            f"{game.title} has no int8 tensor{f' with this {options}' * bool(options)}: use float32"
+            f"{game.title} has no int8 tensor{f' with this {options}' if options else ''}: use float32"
         )
     return kind, game.scale.copy()
 

@@ -43,7 +43,7 @@ class Turn:
     @property
     def moves(self) -> list[str]:
         """The text of the turn's decisions."""
-        moves = [f"place {self.card} {self.square}"] + ["pass"] * self.passed
+        moves = [f"place {self.card} {self.square}"] + (["pass"] if self.passed else [])
         if self.guess:
             moves.append(f"guess {self.guess.target} {self.guess.club}")
         if self.guess and self.guess.bet:
