@@ -73,6 +73,8 @@ class Rules(Protocol):
     def score(self, state: Any, seat: int) -> int:
         """A seat's score so far, which must be public.
 
+        If points change hands only at the end, charge `state.forfeiter` here, or a forfeit would be free.
+
         Args:
             state: The game's record.
             seat: Its number, from 0.

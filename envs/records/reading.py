@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, Field
 from tatemae.envs.engine.game import Event, Game
 from tatemae.envs.engine.position import RECORD_FORMAT, Position
 from tatemae.envs.engine.registry import game_class, games, make_game
+from tatemae.envs.engine.state import NONE
 from tatemae.envs.errors import InputError, brief, printable
 from tatemae.envs.files import (
     Model,
@@ -26,6 +27,7 @@ from tatemae.envs.files import (
     validate,
 )
 from tatemae.envs.records.typed import Seats, implied_move
+from tatemae.migrations.records import current_scores
 
 MAX_RECORD_CHARACTERS = 1 << 20
 MAX_EVENTS = 5000
@@ -122,7 +124,9 @@ def play_through(record: Record, game: Game) -> Iterator[Position]:
         if unsaid := implied_move(position, {"result": record.result}):
             position._play(unsaid, roll=False)
             yield position
-        _check_result(position, record.result.scores, [seats.number(each) for each in record.result.winners])
+        forfeited = position._state.forfeiter != NONE
+        scores = current_scores(position.game.id, forfeited, record.result.scores, position.scores)
+        _check_result(position, scores, [seats.number(each) for each in record.result.winners])
 
 
 def replay(record: Mapping[str, Any]) -> Position:

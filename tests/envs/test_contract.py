@@ -19,8 +19,8 @@ TestKuhnPoker = contract_tests("kuhn_poker")
 TestLeducPoker = contract_tests("leduc_poker")
 
 
-@pytest.mark.parametrize("table", [table for table in TABLES if table.game != "leduc_poker"], ids=str)
-def test_outside_leduc_a_forfeit_only_takes_the_offenders_score_down_to_zero(table):
+@pytest.mark.parametrize("table", [table for table in TABLES if "poker" not in table.game], ids=str)
+def test_outside_poker_a_forfeit_only_takes_the_offenders_score_down_to_zero(table):
     for position in spread(random_positions(table)[:-1], 4):
         expected = [
             min(score, 0) if seat == position.player else score for seat, score in enumerate(position.scores)

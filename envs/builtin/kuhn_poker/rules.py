@@ -87,6 +87,9 @@ def showdown(state: State) -> None:
 
 @kernel
 def score(state: State, seat: int) -> int:
+    """A forfeit pays its stake to each rival. Otherwise it would be a free way out of a bad hand."""
+    if state.forfeiter != NONE:
+        return int(state.stake[state.forfeiter] * (1 - state.players if seat == state.forfeiter else 1))
     return int(state.winnings[seat])
 
 

@@ -1,10 +1,11 @@
 """Kuhn poker, over its whole game tree."""
 
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 
-from tatemae.envs import encode, replay
+from tatemae.envs import InputError, encode, read_records, replay
 
 CARDS = ("jack", "queen", "king", "ace")
 
@@ -55,3 +56,16 @@ def test_a_bluff_takes_the_pot():
 def test_impossible_deal_is_refused(cards, cause):
     with pytest.raises(ValueError, match=f"event 0: .*{cause}"):
         dealt(*cards)
+
+
+@pytest.mark.parametrize(("cards", "scores"), [(CARDS[:2], (-1, 1)), (CARDS[:3], (-2, 1, 1))])
+def test_a_forfeit_pays_its_stake_to_each_rival(cards, scores):
+    record = dealt(*cards).record()
+    assert replay(record | {"events": [*record["events"], {"forfeit": 0}]}).scores == scores
+
+
+def test_a_stored_record_of_a_free_forfeit_still_opens():
+    (record,) = read_records(Path(__file__).parents[2] / "data" / "record-1-free-forfeit.json")
+    assert record["result"]["scores"] == [0, 0] and replay(record).scores == (1, -1)
+    with pytest.raises(InputError, match="the result says scores"):
+        replay(record | {"result": {"scores": [2, -2], "winners": [0]}})
