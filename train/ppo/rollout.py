@@ -165,7 +165,7 @@ class Recorder:
         game, seen, chosen = batch.game, _join(self._features), _join(self._decisions)
         slot, seat = chosen["slot"], chosen["seat"]
         seen |= self._network.read_hindsight(game, seen, batch._states, slot)
-        extras = {}
+        extras: Arrays = {}
         if self._charging:
             views = Views(game, join_records(self._viewed), chosen["mask"])
             keys = derive(self._lineup.seed, REDRAW_STREAM, np.arange(len(views)))
