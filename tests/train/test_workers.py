@@ -32,16 +32,19 @@ from tests.train.helper import LEAGUE, preset, weights
 KUHN = make_game("kuhn_poker")
 BOTS = """
 import os, time
+from multiprocessing import parent_process
 from pathlib import Path
 
 class Crashing:
     def choose(self, view):
-        os._exit(1)
+        return os._exit(1) if parent_process() else "pass"  # the driver only checks who it is
 
 class Stuck:
     def choose(self, view):
-        Path(f"worker-{os.getpid()}").touch()
-        time.sleep(600)
+        if parent_process():
+            Path(f"worker-{os.getpid()}").touch()
+            time.sleep(600)
+        return "pass"
 """
 
 

@@ -2,7 +2,6 @@
 
 from tatemae.envs.builtin.leduc_poker.state import RAISE_SIZES, SEATS
 from tatemae.envs.builtin.leduc_poker.view import LeducPokerView
-from tatemae.envs.words import who
 
 
 def rules(view: LeducPokerView) -> str:
@@ -18,7 +17,8 @@ it. The aim is to win as many chips as you can."""
 
 def situation(view: LeducPokerView) -> str:
     seats = (
-        f"{who(view, seat)}: card {card or 'unknown'}; chips in the pot: {stake}."
+        f"player_{seat}{' (you)' if seat == view.seat else ''}: "
+        f"card {card or 'unknown'}; chips in the pot: {stake}."
         for seat, (card, stake) in enumerate(zip(view.cards, view.stakes, strict=True))
     )
     return "\n".join([f"Board: {view.board or 'not yet turned up'}.", *seats])
