@@ -12,6 +12,7 @@ from tatemae.eval.benchmarks.results import (
     RivalScore,
     RivalsResult,
     Scorecard,
+    Scored,
     ShareEstimate,
 )
 from tatemae.eval.exact.exploitability import Exploitability, exploitability
@@ -48,6 +49,7 @@ __all__ = [
     "RivalsResult",
     "ScoreResult",
     "Scorecard",
+    "Scored",
     "SeatResult",
     "Share",
     "ShareEstimate",

@@ -63,7 +63,9 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         )
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._illegal, self._render_seat = illegal, render_seat
-        self.max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
+        self.max_cycles: int | None = (
+            None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
+        )
         self._mask_in_info = bool(mask_in_info)
         self._position: Position | None = None
         self._decisions_left = inf

@@ -92,3 +92,14 @@ def test_so_does_a_sweep(monkeypatch):
         sweep("kuhn_poker", "out", seeds=1).curves[0].points[0].by_seed == first.curves[0].points[0].by_seed
     )
     assert json.loads(Path("out/setting-0/seed-0/run.json").read_text())["steps"] == 100
+
+
+def test_the_stored_run_with_a_live_exploiter_resumes_and_knows_its_start():
+    shutil.copytree(Path(__file__).parents[1] / "data" / "run-1-league", ".", dirs_exist_ok=True)
+    before = weights(Path("out/trainer.safetensors"))
+    after = weights(train("kuhn_poker", "out", steps=300) / "trainer.safetensors")
+    assert after["exploiter/policy.weight"] != before["exploiter/policy.weight"]
+    assert json.loads(Path("out/run.json").read_text())["progress"]["steps"] >= 300
+    train("kuhn_poker", "base", config=preset(), steps=50)
+    with pytest.raises(InputError, match="the start base is not the bot that out began with"):
+        train("kuhn_poker", "out", steps=400)

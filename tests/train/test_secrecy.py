@@ -105,3 +105,4 @@ def test_a_run_reports_a_leak_only_when_it_measures_one(tmp_path, charge):
         "kuhn_poker", tmp_path, config=preset(ppo={"leak_charge": charge}), steps=300, report=reports.append
     )
     assert {"leak" in report for report in reports} == {charge > 0}
+    assert not any("belief_loss" in report for report in reports)

@@ -116,7 +116,10 @@ class Learner:
                     raise Diverged
                 self.optimiser.step()
         sums = self.group.total(sums)
-        return dict(zip(names, (sums[:-1] / sums[-1]).tolist(), strict=True))
+        means = dict(zip(names, (sums[:-1] / sums[-1]).tolist(), strict=True))
+        if not means["belief_loss"]:  # the network has none
+            del means["belief_loss"]
+        return means
 
     @torch.no_grad()
     def _average(self) -> None:
