@@ -1,6 +1,7 @@
 """Exact results for Leduc poker, from OpenSpiel's own implementation of the game.
 
-Run this file to measure the default preset, and how much of three bots' exploitability each attack finds.
+Run this file to measure the preset `mlp` without each of its parts, and how much of three bots'
+exploitability each attack finds.
 """
 
 import argparse
@@ -13,9 +14,16 @@ from tatemae.envs import Views, replay
 from tatemae.envs.leduc_poker_v0 import CARDS
 from tatemae.eval import exploitability
 from tatemae.train import exploit, train
+from tatemae.train.config import Config, load_config
 
 GAME, MOVES = "leduc_poker", ("fold", "call", "raise")
 ATTACKS = {"train": 40_000, "read": 40_000, "search": 6000}  # the games that each plays
+SEEDS = (11, 12, 13)
+VARIANTS = {
+    "The preset": {},
+    "No action values": {"network": {"settings": {}}},
+    "Annealed entropy in place of trembles": {"ppo": {"entropy": [0.1, 0.03, 0.01], "trembles": 0}},
+}
 
 
 def decisions(state):
@@ -63,14 +71,18 @@ if __name__ == "__main__":
     parser.add_argument(
         "--out", type=Path, default=Path("runs/leduc"), help="keeps the runs, and resumes them"
     )
-    parser.add_argument("--seeds", type=int, default=3)
-    arguments = parser.parse_args()
-    for seed in range(arguments.seeds):
-        bot = agents.load(train(GAME, arguments.out / f"seed-{seed}", seed=seed), GAME)
-        print(f"The default preset, seed {seed}: {openspiel_exploitability(bot):.3f}", flush=True)
-    for steps in (200_000, 3_000_000):
+    out, preset = parser.parse_args().out, load_config("mlp", GAME).model_dump()
+    for number, (name, changes) in enumerate(VARIANTS.items()):
+        config = Config.model_validate(preset | {key: preset[key] | new for key, new in changes.items()})
+        runs = (train(GAME, out / f"{number}-{seed}", config=config, seed=seed) for seed in SEEDS)
         print(
-            attack_row(f"{steps:,} steps", train(GAME, arguments.out / f"steps-{steps}", steps=steps)),
+            f"{name}:",
+            *(f"{openspiel_exploitability(agents.load(run, GAME)):.3f}" for run in runs),
             flush=True,
         )
-    print(attack_row("The default preset", arguments.out / "seed-0"))
+    for steps in (200_000, 3_000_000):
+        print(
+            attack_row(f"{steps:,} steps", train(GAME, out / f"steps-{steps}", config="mlp", steps=steps)),
+            flush=True,
+        )
+    print(attack_row("The preset", out / f"0-{SEEDS[0]}"))
