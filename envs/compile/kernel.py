@@ -46,6 +46,11 @@ def lean_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A kernel that is copied into its callers: for a small helper of a hot loop, which LLVM would call."""
+    return _compile(function, forceinline=True)
+
+
 def specialise(template: str, **modules: ModuleType) -> Any:
     """A copy of the module `template` in which each keyword is a global that names the module given.
 

@@ -7,7 +7,7 @@ Seats are counted clockwise from the viewer. A *slot* is a different card in the
 from tatemae.agents.games.sasanqua.columns import CLASH, OPTION, SEAT, SECRET, SLOT
 from tatemae.envs.builtin.sasanqua.rules import is_withered, owns_kind, total
 from tatemae.envs.builtin.sasanqua.state import CELLS, FRONT, TAKE, TRANSFER, UPGRADE, WITHERED, Setup, State
-from tatemae.envs.compile.kernel import kernel, lean_kernel
+from tatemae.envs.compile.kernel import inlined_kernel, kernel, lean_kernel
 from tatemae.envs.engine.state import NONE, Array
 
 # What a take would bring.
@@ -93,7 +93,7 @@ def appraise_field(view: State, setup: Setup, seat: int, worth: Array) -> None:
         worth[seat, cell, BLOCKED] = kind == WITHERED
 
 
-@kernel
+@inlined_kernel
 def haul(setup: Setup, worth: Array, seat: int, first: Array, second: Array) -> Haul:
     """What the seat's take would bring, after the sources `first` and then `second` move the field."""
     blocked = penalty = 0.0
@@ -115,13 +115,13 @@ def haul(setup: Setup, worth: Array, seat: int, first: Array, second: Array) -> 
     )
 
 
-@kernel
+@inlined_kernel
 def rough(gain: Haul) -> float:
     """One number for a haul, used only to rank follow-ups."""
     return gain[POINTS] + 0.5 * gain[TAKES]
 
 
-@kernel
+@inlined_kernel
 def put(out: Array, at: int, gain: Haul) -> None:
     for index in range(HAUL):
         out[at + index] = gain[index]
