@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from tatemae.agents.networks.checkpoint import Architecture
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import game_class, make_game
-from tatemae.envs.errors import InputError, whole_number
+from tatemae.envs.errors import InputError, brief, whole_number
 from tatemae.envs.files import Model, Whole, read_toml, tidy_keys, unique_keys, validate
 from tatemae.envs.words import tidy
 from tatemae.eval.runner.schedule import MAX_GAMES as MAX_MATCH_GAMES
@@ -20,7 +20,8 @@ from tatemae.train.pool import MAX_POOL
 POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
 MAX_GAMES = 65536  # in one batch
 MAX_OPENING = 10_000  # random moves; far more than a game has, and still some games leave the learner a turn
-
+MAX_CHAIN = 16  # presets that extend one another
+DEFAULT = "default"  # the name of a game's own preset
 MAX_UNITS = 65536  # in a layer of a built-in network
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -149,13 +150,17 @@ class League(Model):
 class Config(Model):
     """A training preset, which `--config` names. Its file may have up to 1 MiB.
 
+    With `extends`, a file takes the keys that it leaves out from another preset: "default" for the game's
+    own, a built-in preset's name, or a path from the file's folder. A chain may have 16 presets. A list or a
+    table of shares is replaced whole, and another `network.kind` drops the inherited `network.settings`.
+
     Attributes:
         format: Must be 1.
         players: Up to 8 table sizes, all played in each update. A size that is repeated gets more games. Left
             out, it is the game's usual number. `--players` replaces it.
         steps: The budget, in decisions at which the learner had a choice.
         start: A network bot whose weights the run begins from. A preset with no `network` keys takes that
-            bot's. If it has some, `champion` is the newest champion that fits them.
+            bot's. If it has some, `champion` is the newest champion that fits them. "" is no bot.
         options: The game's own, such as house rules. `--option` overrides them.
         network: A table, with the keys below.
         ppo: A table, with the keys below.
@@ -167,7 +172,7 @@ class Config(Model):
     format: Literal[1]
     players: Annotated[tuple[Whole, ...], Field(max_length=8)] = ()
     steps: Count = 10_000_000
-    start: str | None = None
+    start: Annotated[str | None, AfterValidator(lambda name: name or None)] = None
     options: Annotated[dict[str, Any], AfterValidator(tidy_keys)] = {}  # noqa: RUF012
     network: Architecture = Architecture()
     ppo: Ppo = Ppo()
@@ -206,23 +211,64 @@ class Config(Model):
 
 def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str = "train") -> Config:
     """A preset file; or a built-in preset by name, such as "champion"; or the game's default."""
-    kind = game_class(game)
-    presets, game = files(kind.parts.get("presets", "tatemae.configs")) / purpose, kind.id
-    built_in = presets / (f"{game}.toml" if source is None else f"{game}-{source}.toml")
-    if source is None and not built_in.is_file():
+    return _load(source, Path(), game_class(game), purpose, ())
+
+
+def _load(
+    source: str | os.PathLike[str] | None, near: Path, game: type[Game], purpose: str, heirs: tuple[Path, ...]
+) -> Config:
+    """A file is sought in the folder `near`. `heirs` are the files that extend it, the user's first."""
+    if source is not None and (near / source).is_file():
+        return _read(near / source, game, purpose, heirs)
+    is_default = source is None or tidy(str(source)) == DEFAULT
+    name = game.id if is_default else f"{game.id}-{tidy(str(source))}"
+    built_in = files(game.parts.get("presets", "tatemae.configs")) / purpose / f"{name}.toml"
+    if built_in.is_file():
+        with as_file(built_in) as path:
+            return _read(path, game, purpose, heirs)
+    if source is None or is_default:
         return Config(format=1)
-    if source is not None and (Path(source).is_file() or not built_in.is_file()):
-        return _read(Path(source))
-    with as_file(built_in) as path:
-        return _read(path)
+    return _read(near / source, game, purpose, heirs)  # which says why it cannot be read
 
 
-def _read(path: Path) -> Config:
+def _read(path: Path, game: type[Game], purpose: str, heirs: tuple[Path, ...]) -> Config:
     data = read_toml(path)
+    if any(path.samefile(heir) for heir in heirs):
+        raise InputError(f"{path} again, so these presets extend each other in a circle")
+    if len(heirs) == MAX_CHAIN:
+        raise InputError(f"{path}, and a chain may have only {MAX_CHAIN} presets")
     try:
+        data = tidy_keys(data)
+        if "extends" in data:
+            data = _merged(_inherited(data.pop("extends"), game, purpose, (*heirs, path)), data)
         return validate(Config, data)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _inherited(name: object, game: type[Game], purpose: str, heirs: tuple[Path, ...]) -> dict[str, Any]:
+    """The keys that are set by the preset which the last of `heirs` extends."""
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f'extends: should name one preset, such as "{DEFAULT}", not {brief(name)}')
+    try:
+        parent = _load(name.strip(), heirs[-1].parent, game, purpose, heirs)
+    except InputError as error:
+        raise InputError(f"extends {error}") from None
+    return parent.model_dump(exclude_unset=True, exclude={"format"})
+
+
+def _merged(inherited: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Each of `own`'s keys replaces the inherited one. So a list, or a table of shares, is replaced whole."""
+    merged = inherited | own
+    for section in ("options", "network", "ppo", "league"):
+        if section in inherited and isinstance(own.get(section), dict):
+            merged[section] = inherited[section] | tidy_keys(own[section])
+    if "network" in inherited and isinstance(own.get("network"), dict):
+        old, new = Architecture(**inherited["network"]), tidy_keys(own["network"])
+        kept = old.settings if new.get("kind", old.kind) == old.kind else {}  # they are one constructor's
+        if isinstance(settings := new.get("settings", {}), dict):
+            merged["network"]["settings"] = kept | settings
+    return merged
 
 
 def scheduled(schedule: Schedule, fraction: float) -> float:

@@ -96,6 +96,49 @@ def test_a_folder_does_not_hide_the_preset_of_its_name_but_a_file_does(tmp_path,
     assert load_config("middle", "sasanqua").steps == 7
 
 
+def test_a_preset_keeps_what_it_does_not_change_of_the_one_that_it_extends(read):
+    own = load_config(None, "sasanqua")
+    assert read('format = 1\n" Extends" = " Default"') == own
+    changed = read('format = 1\nextends = "default"\nnetwork.kind = "mlp"\n[PPO]\nEntropy = 0.5')
+    assert (changed.network.kind, changed.league) == ("mlp", own.league)
+    assert changed.ppo == own.ppo.model_copy(update={"entropy": (0.5,)})
+    league = read('format = 1\nextends = "default"\nleague.opponents.random = 0.9').league
+    assert (league.opponents, league.alone) == ({"random": 0.9}, own.league.alone)
+    assert read('format = 1\nextends = "champion-2"\nstart = ""').start is None
+    assert "network" not in read('format = 1\nextends = "champion"').model_fields_set  # so it follows `start`
+
+
+def test_a_file_is_extended_from_beside_its_heir_and_another_network_drops_its_settings(read, tmp_path):
+    (tmp_path / "more").mkdir()
+    (tmp_path / "more/a.toml").write_text("format = 1\nnetwork.settings = { width = 8, cell = 4 }\nsteps = 5")
+    (tmp_path / "more/b.toml").write_text('format = 1\nextends = "a.toml"\nnetwork.settings.width = 16')
+    assert read('format = 1\nextends = "more/b.toml"').network.settings == {"width": 16, "cell": 4}
+    other = read('format = 1\nextends = "more/b.toml"\nnetwork.kind = "mlp"')
+    assert (other.network.settings, other.steps) == ({}, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('format = 1\nextends = "preset.toml"', "preset.toml again, so .* in a circle"),
+        ('format = 1\nextends = "back.toml"', "extends .*back.toml: extends .*preset.toml again"),
+        ('format = 1\nextends = "0.toml"', "15.toml, and a chain may have only 16 presets"),
+        ('format = 1\nextends = "bad.toml"', "extends .*bad.toml: ppo.entrpy: unknown key"),
+        ('format = 1\nextends = "nothing"', "extends .*nothing: No such file"),
+        ('format = 1\nextends = ["base"]', "extends: should name one preset"),
+        ('format = 1\nextends = "base"\nppo = 3', "ppo: expected keys and values"),
+        ('extends = "base"', "format: this key is missing"),
+    ],
+)
+def test_a_preset_that_cannot_be_extended_names_each_file_on_the_way(read, tmp_path, text, cause):
+    (tmp_path / "back.toml").write_text('format = 1\nextends = "preset.toml"')
+    (tmp_path / "bad.toml").write_text("format = 1\nppo.entrpy = 1")
+    for number in range(20):
+        (tmp_path / f"{number}.toml").write_text(f'format = 1\nextends = "{number + 1}.toml"')
+    with pytest.raises(InputError, match=f"preset.toml: .*{cause}"):
+        read(text)
+
+
 def test_a_schedule_is_one_number_or_evenly_spaced_points(read):
     ppo = read("format = 1\n[ppo]\nentropy = 0.1\nlearning_rate = [4, 2, 1]\nanchor = '0.1'").ppo
     assert ppo.anchor == ppo.entropy
