@@ -1,11 +1,11 @@
-"""A small drawing surface for the games' pictures. Only rendering imports it, as it loads pillow."""
+"""A small drawing surface for the games' pictures. Only drawing imports it, as it loads pillow."""
 
+import io
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
-
-from tatemae.envs.engine.state import Array
 
 PAPER, WHITE, INK, FAINT, LINE = "#f6f2e9", "#ffffff", "#26221c", "#6f675a", "#d5cdbc"
 SEAT_COLOURS = ("#b5322e", "#1f62a8", "#2a7a3b", "#7a3fa0", "#a35a00", "#0b747c")
@@ -47,9 +47,15 @@ class Canvas:
         self._pen.line(_points(start, end + back), colour, SCALE + 1)
         self._pen.polygon(_points(*head), colour)
 
-    def pixels(self) -> Array:
+    def pixels(self) -> NDArray[np.uint8]:
         """uint8 `[height, width, 3]`."""
         return np.array(self._image.reduce(SCALE))
+
+    def png(self) -> bytes:
+        """A small file: the pictures have few colours, so a palette holds them."""
+        file = io.BytesIO()
+        self._image.reduce(SCALE).quantize(dither=Image.Dither.NONE).save(file, "png")
+        return file.getvalue()
 
 
 def _points(*points: complex) -> list[tuple[float, float]]:

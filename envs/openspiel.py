@@ -14,7 +14,6 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from tatemae.envs import text
-from tatemae.envs.adapters.rendering import revealed
 from tatemae.envs.compile.planes import Layout
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.options import toml_value
@@ -113,7 +112,7 @@ class _State(_pyspiel.State):  # type: ignore[misc]
         return self._position.view(player)
 
     def __str__(self) -> str:
-        view = revealed(self._position)
+        view = self._position._revealed()
         rolls = f"\nRolled so far: {self._rolls}" if self._rolls else ""
         return f"{text.history(view)}\n{text.situation(view)}{rolls}"
 

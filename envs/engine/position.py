@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tatemae.envs.engine import display
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Event, Game
 from tatemae.envs.engine.moves import refusal, to_action
@@ -33,7 +34,10 @@ def state_tensor(game: Game, states: Array) -> Array:
 
 
 class Position:
-    """A game that search code can copy and play on. Chance resolves by itself after each move."""
+    """A game that search code can copy and play on. Chance resolves by itself after each move.
+
+    It prints as text, and a notebook draws it, with every secret shown.
+    """
 
     def __init__(self, game: Game, states: Array | None = None) -> None:
         self.game = game
@@ -112,6 +116,19 @@ class Position:
         if self.winners is not None:
             record["result"] = {"scores": list(self.scores), "winners": list(self.winners)}
         return record
+
+    def __str__(self) -> str:
+        return display.as_text(self._revealed())
+
+    def __repr__(self) -> str:
+        return f"<Position: {display.headline(self._revealed())}>"
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self._revealed())
+
+    def _revealed(self) -> View:
+        """A view with nothing erased."""
+        return self.game.view_class._unerased(self.game, self._states)
 
     def _play(self, move: Any, *, roll: bool) -> Array:
         game = self.game

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.envs.engine import counterfactuals
+from tatemae.envs.engine import counterfactuals, display
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.moves import refusal, to_action
@@ -59,6 +59,9 @@ class Views:
     def __iter__(self) -> Iterator[View]:
         return (self[row] for row in range(len(self)))
 
+    def __repr__(self) -> str:
+        return f"<Views of {self.game.title}, {self.game.players} players: {len(self):,} in all>"
+
     def select(self, rows: Array) -> Views:
         """Some of the views, as a copy.
 
@@ -103,7 +106,7 @@ class View:
     """The whole game so far, as one seat saw it.
 
     Each game's subclass adds its own fields, which it reads from `self._state`: the game's record, with the
-    secrets erased.
+    secrets erased. A view prints as text, and a notebook draws it.
     """
 
     def __init__(self, views: Views) -> None:
@@ -114,6 +117,11 @@ class View:
     def _of(game: Game, states: Array, seat: int) -> View:
         """What a seat knows of the one state in an array."""
         return game.view_class(views_of(game, states, np.array([0]), np.array([seat])))
+
+    @staticmethod
+    def _unerased(game: Game, states: Array) -> View:
+        """The one state in an array, with all its secrets. It is nobody's view, so its `seat` is NONE."""
+        return game.view_class(Views(game, copy_records(states), np.zeros((1, game.actions), np.int8)))
 
     @property
     def _state(self) -> Any:
@@ -205,6 +213,15 @@ class View:
         """
         seat = self.seat if seat is None else whole_number("a seat", seat, 0, self.players - 1)
         return self._of(self.game, counterfactuals.supposed(self, seat, secrets), seat)
+
+    def __str__(self) -> str:
+        return display.as_text(self)
+
+    def __repr__(self) -> str:
+        return f"<View: {display.headline(self)}>"
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
 
     def __eq__(self, other: object) -> bool:
         return (
