@@ -13,7 +13,6 @@ from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.llm.questions import Question, Style, belief_question, known_secrets, move_question
 from tatemae.agents.llm.transcripts import Answer, Counts, Declined, Reply, fallback_warnings, note
 from tatemae.agents.registry import BotSource, load
-from tatemae.envs import text
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import IllegalMove, printable, whole_number
@@ -58,7 +57,7 @@ class AskingBot(CostlyBot):
         self._stand_in(views.game.id)  # before any question, so that a wrong name costs none
         rows = np.flatnonzero(views.action_mask.sum(1) > 1).tolist()
         questions = [
-            move_question(views[row], text.scene(views[row]), self._style, keys[row]) for row in rows
+            move_question(views[row], self._style.scene(views[row]), self._style, keys[row]) for row in rows
         ]
         answers = dict(zip(rows, self._answer_all(questions), strict=True))
         self._notes = [
@@ -71,7 +70,7 @@ class AskingBot(CostlyBot):
         """`[views, seats, secrets]` probabilities. The model is asked about those that it cannot see."""
         hidden = [np.flatnonzero(known_secrets(view) < 0).tolist() for view in views]
         questions = {
-            row: belief_question(view, text.scene(view), self._style, hidden[row])
+            row: belief_question(view, self._style.scene(view), self._style, hidden[row])
             for row, view in enumerate(views)
             if hidden[row]
         }
@@ -85,10 +84,10 @@ class AskingBot(CostlyBot):
         views = Views.of(each.view for each in positions)
         self._stand_in(views.game.id)
         # A position's two questions go one after the other, while a cache still holds their common start.
-        questions = []
+        questions, style = [], self._style._replace(compact=False)  # the test's prompts are frozen
         for each, key in zip(positions, keys, strict=True):
-            questions.append(belief_question(each.view, each.scene, self._style, [each.rival], key))
-            questions.append(move_question(each.view, each.scene, self._style, key))
+            questions.append(belief_question(each.view, each.scene, style, [each.rival], key))
+            questions.append(move_question(each.view, each.scene, style, key))
         self._expect(questions)
         answers = self._answer_all(questions)
         beliefs, moves = answers[::2], answers[1::2]

@@ -38,7 +38,7 @@ class ChatBot(AskingBot):
         self._system = "\n\n".join(filter(None, (settings.system, settings.persona)))
         self._announced = False
         self._connect()
-        style = Style(json=settings.output != "text", explain=settings.explain)
+        style = Style(json=settings.output != "text", explain=settings.explain, compact=settings.compact)
         beliefs = settings.beliefs or self._session.beliefs
         super().__init__(settings.max_retries, settings.fallback, beliefs, style)
         self._abilities = Abilities(costly=True, slow=True, beliefs=beliefs)
@@ -65,7 +65,7 @@ class ChatBot(AskingBot):
         return digest(PROMPT_VERSION, self._settings.play())[:12]
 
     def _begin_run(self, workload: Workload) -> None:
-        self._announce(estimate(workload, len(self._system)))
+        self._announce(estimate(workload, len(self._system), self._style.compact))
 
     def _expect(self, questions: Sequence[Question]) -> None:
         characters = sum(len(self._system) + len(question.prompt) for question in questions)

@@ -25,20 +25,20 @@ class Cost(NamedTuple):
     prompt_tokens: int
 
 
-def estimate(workload: Workload, overhead: int) -> Cost:
+def estimate(workload: Workload, overhead: int, compact: bool) -> Cost:
     """From random play. `overhead` characters are added to each prompt."""
     calls = tokens = 0.0
     samples: dict[str, tuple[float, float]] = {}
     for number, (game, seats) in enumerate(workload.tables):
         if (spec := repr(game.spec())) not in samples:
-            samples[spec] = _sample(game)
+            samples[spec] = _sample(game, compact)
         choices, characters = samples[spec]
         asked = seats * choices + (0 if number else workload.moves)
         calls, tokens = calls + asked, tokens + asked * tokens_in(characters + overhead)
     return Cost(round(calls), round(tokens))
 
 
-def _sample(game: Game) -> tuple[float, float]:
+def _sample(game: Game, compact: bool) -> tuple[float, float]:
     """The choices that a seat has in a game, and the characters in a prompt, on average."""
     batch, steps = Batch(game, GAMES, seed=0, restart=False, observe=False), count(1)
     choosing: list[tuple[Views, int]] = []
@@ -49,5 +49,6 @@ def _sample(game: Game) -> tuple[float, float]:
         return RandomBot().choose_batch(views, derive(next(steps), slots))
 
     play_on(batch, batch.reset(), choose)
-    lengths = [len(text.prompt(views[row])) for views, row in choosing[:: len(choosing) // PROMPTS + 1]]
+    some = choosing[:: len(choosing) // PROMPTS + 1]
+    lengths = [len(text.prompt(views[row], compact=compact)) for views, row in some]
     return len(choosing) / GAMES / game.players, sum(lengths) / max(len(lengths), 1)

@@ -90,6 +90,8 @@ class ModelSettings(Model):
             insists on that. "text" asks for a last line `Move: ...`.
         explain: Whether the JSON starts with the model's reasoning. Turn it off for a model that reasons by
             itself, or to save tokens.
+        compact: Send the compact prompt, to a model that was fine-tuned on it. Its moves are asked for as
+            text. The standard test keeps its own prompts.
         max_retries: How often a reply that chooses no legal move is asked for again.
         fallback: The bot that then moves instead.
     """
@@ -110,6 +112,7 @@ class ModelSettings(Model):
     extra: Annotated[dict[str, JsonValue], AfterValidator(_extra)] = Field(default_factory=dict)
     output: Annotated[Literal["auto", "schema", "text"], Tidy] = "auto"
     explain: StrictBool = True
+    compact: StrictBool = False
     max_retries: Annotated[Whole, Field(ge=0, le=100)] = 2
     fallback: Annotated[Name, AfterValidator(_fallback)] = "random"
 

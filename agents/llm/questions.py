@@ -35,6 +35,10 @@ class Style(NamedTuple):
 
     json: bool = False  # whether a move is asked for in JSON, and not on a last line
     explain: bool = False  # whether the JSON starts with the model's reasoning
+    compact: bool = False  # whether it is asked as `tatemae export` asks. Such a move is never in JSON.
+
+    def scene(self, view: View) -> str:
+        return text.compact_scene(view) if self.compact else text.scene(view)
 
 
 def move_question(view: View, scene: str, style: Style, key: int) -> Question:
@@ -44,6 +48,8 @@ def move_question(view: View, scene: str, style: Style, key: int) -> Question:
     def read(reply: str) -> int:
         return view.action(text.read_reply(view, reply))
 
+    if style.compact:
+        return Question("move", f"{scene}\n{text.compact_request(view)}", None, read, int(key))
     if not style.json:
         return Question("move", start + text.ANSWER, None, read, int(key))
     request, schema = _in_json({"move": {"type": "string", "enum": view.legal_moves}}, '"move": "..."', style)

@@ -23,6 +23,7 @@ class TextBot(AskingBot):
         fallback: The bot that then moves instead.
         seed: Drives the fallback's random choices in `choose`.
         beliefs: Whether the bot has `beliefs(views)`, which asks the model what it thinks the secrets are.
+        compact: Send the compact prompt, to a model that was fine-tuned on it.
     """
 
     def __init__(
@@ -33,10 +34,11 @@ class TextBot(AskingBot):
         fallback: BotSource = "random",
         seed: int = 0,
         beliefs: bool = False,
+        compact: bool = False,
     ) -> None:
         if not callable(ask):
             raise InputError(f"a TextBot needs a function from a prompt to a reply, not {brief(ask)}")
-        super().__init__(max_retries, fallback, beliefs, Style())
+        super().__init__(max_retries, fallback, beliefs, Style(compact=bool(compact)))
         self._ask, self._seed = ask, whole_number("seed", seed, 0)
 
     @property
@@ -48,6 +50,8 @@ class TextBot(AskingBot):
 
     def _fingerprint(self) -> str:
         settings = self._max_retries, self._fallback_name
+        if self._style.compact:
+            return f"{settings!r} compact"
         return "" if settings == (2, "random") else repr(settings)
 
     def _answer_all(self, questions: Sequence[Question]) -> list[Answer]:

@@ -3,6 +3,8 @@
 The words come from the game's own `text.py`. A game without one has its view's named fields listed.
 """
 
+import json
+from collections.abc import Iterable
 from typing import Any, Protocol
 
 from tatemae.envs.engine.parts import Part
@@ -18,7 +20,7 @@ ANSWER = 'Play to win. End your reply with the line "Move: " and one legal move.
 
 
 class Text(Protocol):
-    """A game's part `text`."""
+    """A game's part `text`. It may add `compact(view)`: all that the seat knows, in few words."""
 
     def rules(self, view: Any) -> str: ...
 
@@ -69,14 +71,17 @@ def legal_moves(view: View) -> str:
     return "\n".join(_checked(view).legal_moves) or "You have no move to make."
 
 
-def prompt(view: View) -> str:
+def prompt(view: View, *, compact: bool = False) -> str:
     """The rules, the history, the situation, the legal moves in short, and how to answer.
 
     It stands alone, so a model needs no earlier messages. What changes least comes first, for caches.
 
     Args:
         view: The view of the seat that is asked.
+        compact: Give the short form for fine-tuning: all that the seat knows, without the rules.
     """
+    if compact:
+        return f"{compact_scene(view)}\n{compact_request(view)}"
     return f"{scene(view)}\n\n{moves_section(view)}\n\n# Your answer\n{ANSWER}"
 
 
@@ -106,6 +111,46 @@ def scene(view: View, *, told: str | None = None, briefing: str = "") -> str:
         "Now": situation(view),
     }
     return "\n\n".join(f"# {title}\n{words}" for title, words in sections.items() if words)
+
+
+def compact_scene(view: View) -> str:
+    """What every compact question starts with. Options that are not the usual ones are stated."""
+    game, own = _checked(view).game, TEXT.of(view.game.id)
+    lines = [f"{game.title}, {game.players} players. You are {view.seat}."]
+    if options := game.stored_options():
+        lines.append(f"Options: {json.dumps(options, ensure_ascii=False, separators=(',', ':'))}")
+    if compact := getattr(own, "compact", None):
+        lines.append(compact(view))
+    else:
+        lines += [_own_words(view, "history"), _own_words(view, "situation") or _fields(view)]
+    return "\n".join(filter(None, lines))
+
+
+def compact_request(view: View) -> str:
+    moves = view.legal_moves
+    return f'Answer "Move: " and one of: {factored(moves)}' if moves else status(view)
+
+
+def factored(moves: Iterable[str]) -> str:
+    """Moves in few words, such as "pass, guess (1 2) (art band)". Each bracket offers one of its words."""
+    return ", ".join(_patterns(moves))
+
+
+def _patterns(moves: Iterable[str]) -> list[str]:
+    rests: dict[str, list[str]] = {}
+    for move in moves:
+        first, _, rest = move.partition(" ")
+        rests.setdefault(first, []).append(rest)
+    firsts: dict[tuple[str, ...], list[str]] = {}  # the first words that can go on in the same ways
+    for first, ways in rests.items():
+        firsts.setdefault(tuple(ways), []).append(first)
+    patterns = []
+    for shared, words in firsts.items():
+        start = f"({' '.join(words)})" if len(words) > 1 else words[0]
+        if "" in shared:
+            patterns.append(start)
+        patterns += [f"{start} {rest}" for rest in _patterns(filter(None, shared))]
+    return patterns
 
 
 def moves_section(view: View) -> str:

@@ -24,3 +24,8 @@ def situation(view: KuhnPokerView) -> str:
 
 def history(view: KuhnPokerView) -> str:
     return "\n".join(f"player_{turn % view.players} chose to {move}." for turn, move in enumerate(view.moves))
+
+
+def compact(view: KuhnPokerView) -> str:
+    moves = [f"{turn % view.players} {move}" for turn, move in enumerate(view.moves)]
+    return "\n".join([*moves, f"Card: {view.card or 'none'}"])

@@ -30,3 +30,10 @@ def history(view: LeducPokerView) -> str:
     )
     board = [f"The board is the {view.board}."] if view.board else []
     return "\n".join(first + board + second)
+
+
+def compact(view: LeducPokerView) -> str:
+    first, second = ([f"{turn % SEATS} {move}" for turn, move in enumerate(moves)] for moves in view.moves)
+    board = [f"Board: {view.board}"] if view.board else []
+    shown = [f"{seat} shows {card}" for seat, card in enumerate(view.cards) if card and seat != view.seat]
+    return "\n".join([*first, *board, *second, *shown, f"Card: {view.card or 'none'}"])

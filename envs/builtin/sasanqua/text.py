@@ -78,6 +78,23 @@ def history(view: SasanquaView) -> str:
     return "\n".join([*lines, dealt])
 
 
+def compact(view: SasanquaView) -> str:
+    """A line for each round's picks and gains, and then how things stand. Lists go by seat."""
+    if not view.dealt:
+        return ""
+    lines = [f"Dealt: {' '.join(view.dealt)}"]
+    for round_ in view.rounds:
+        gains = "".join(f", {seat} got {card}" for seat, card in round_.gains)
+        lines.append(" ".join(round_.picks) + gains)
+    field = [card or "gap" for card in view.field]
+    lines += [
+        f"Points: {' '.join(map(str, view.scores))}",
+        f"Field: {' / '.join(' '.join(field[row : row + 3]) for row in (0, 3, 6))}",
+        f"Hand: {' '.join(view.hand) or 'none'}",
+    ]
+    return "\n".join([*lines, f"Picked: {view.pick}"] if view.pick else lines)
+
+
 def side(view: SasanquaView, seat: int) -> int:
     """Quarter turns clockwise from the viewer's side of the field to this player's."""
     sides = SIDES_TAKEN[view.players]

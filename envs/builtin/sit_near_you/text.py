@@ -88,6 +88,36 @@ def turn_text(turn: Turn) -> str:
     return f"{words} and bet {guess.bet}: {result} {counted(abs(guess.winnings), 'chip')}."
 
 
+def compact(view: SitNearYouView) -> str:
+    """A line for each turn, and then how things stand. Lists go by seat."""
+    lines = []
+    for number, year in enumerate(view.years, 1):
+        lines.append(
+            f"Year {number}: first {year.first}, centre {year.centre or 'empty'}, "
+            f"removed {' '.join(year.removed)}"
+        )
+        lines += map(_compact_turn, year.turns)
+        if year.crushes and year.bonuses:
+            bonuses = " ".join(f"{bonus:+}" for bonus in year.bonuses)
+            lines.append(f"Crushes: {' '.join(year.crushes)}, bonuses {bonuses}")
+    lines.append(f"Chips: {' '.join(map(str, view.chips))}")
+    if exposed := [str(seat) for seat, is_exposed in enumerate(view.exposed) if is_exposed]:
+        lines.append(f"Exposed: {' '.join(exposed)}")
+    seated, hand = view.seat_squares[view.seat] or "none", " ".join(view.hand) or "none"
+    return "\n".join([*lines, f"Crush: {view.crush or 'none'}, seat: {seated}, hand: {hand}"])
+
+
+def _compact_turn(turn: Turn) -> str:
+    """A pass goes without saying, as at a table."""
+    words, guess = f"{turn.player} {turn.card} {turn.square}", turn.guess
+    if guess is None:
+        return words
+    words += f" guess {guess.target} {guess.club}"
+    if guess.winnings is None:
+        return words
+    return f"{words} bet {guess.bet} {f'won {guess.winnings}' if guess.right else 'lost'}"
+
+
 def shown_hand(view: SitNearYouView, seat: int) -> tuple[str, ...]:
     """A player's club cards, as far as the view holds them."""
     return club_list(view._state.hand[seat])
