@@ -5,14 +5,15 @@ from importlib import import_module
 from typing import Any
 
 from tatemae.envs.engine.registry import game_class
+from tatemae.envs.engine.secrets import Secrets
 from tatemae.envs.errors import InputError, import_extra
 
 __all__ = ["contract_tests"]
 
 _pytest: Any = import_extra("pytest", "contract")
 _TOPICS = [f"{__name__}._{topic}" for topic in ("play", "secrets", "records", "errors", "batch")]
-_NEEDS_RECALL = f"{__name__}._counterfactuals"
-_pytest.register_assert_rewrite(*_TOPICS, _NEEDS_RECALL)
+_OF_SECRETS = f"{__name__}._counterfactuals"
+_pytest.register_assert_rewrite(*_TOPICS, _OF_SECRETS)
 
 
 def contract_tests(
@@ -26,10 +27,10 @@ def contract_tests(
     """A class of tests, to keep under a name that pytest collects: `TestMyGame = contract_tests("my_game")`.
 
     They check masks, rewards, leaks, samples, copies, seeds, errors, records and the batch, under random
-    play. A game with `recall` kernels also gets those of earlier and supposed views.
+    play. A game with a `secrets_class` or `recall` kernels also gets those of its secrets and its past.
 
     Args:
-        game: The id of a registered game.
+        game: The game's id, or `my_module:MyGame`.
         options: The game's own options. Call it once for each set that should be tested.
         players: The player counts to test. By default, all that the game has.
         has_chance: False if there is only one possible first deal.
@@ -42,7 +43,7 @@ def contract_tests(
     tables = [Table(kind.id, count, "", dict(options or {}), has_chance, has_secrets) for count in counts]
     if not tables:
         raise InputError("players must list at least one player count")
-    topics = _TOPICS if kind.recall is None else [*_TOPICS, _NEEDS_RECALL]
+    topics = _TOPICS if kind.secrets_class is Secrets and kind.recall is None else [*_TOPICS, _OF_SECRETS]
     tests = {
         name: staticmethod(test)
         for topic in topics

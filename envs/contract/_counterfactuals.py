@@ -1,12 +1,17 @@
-"""Earlier and supposed views are the very views that playing such a game would give."""
+"""Earlier and supposed views are those that playing would give, and the secrets are as the game says."""
 
 from typing import Any
 
 import numpy as np
 
 from tatemae.envs import Position, history
-from tatemae.envs.contract._tables import Table, random_record
+from tatemae.envs.contract._tables import Table, random_positions, random_record, spread
+from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.position import sample_states
+from tatemae.envs.engine.state import join_records
 from tatemae.envs.records.reading import positions
+
+SAMPLES = 4000
 
 
 def before_each_move(record: dict[str, Any]) -> list[Position]:
@@ -48,3 +53,25 @@ def test_supposing_a_rivals_true_secrets_gives_the_rivals_view(table: Table) -> 
             secrets["hand"] = np.repeat(hidden.cards, hidden.hand_of(*where)[0]).tolist()
         for seat in range(table.players):
             assert position.view(seat).suppose(seat=position.player, **secrets) == truth
+
+
+def test_the_secrets_class_gives_each_secret_the_chance_that_sample_does(table: Table) -> None:
+    """If not, look at its `distinct`, `weights`, `allowed` and `cases`."""
+    for number, position in enumerate(spread(random_positions(table), 6)):
+        views, hidden = position.view(number % table.players)._views, position.game.secrets
+        if not hidden.names:
+            return
+        stated = hidden._beliefs(views._data, hidden._prior(views._data, views.seat))[0]
+        worlds = sample_states(views.select(np.zeros(SAMPLES, np.int64)), derive(number, np.arange(SAMPLES)))
+        found = (worlds[hidden.field][:, : table.players, None] == np.arange(len(hidden.names))).mean(0)
+        error = np.sqrt(np.abs(stated * (1 - stated)) / SAMPLES)
+        assert (np.abs(found - stated) <= 5 * error + 3 / SAMPLES).all(), f"{stated} stated, {found} sampled"
+
+
+def test_a_secret_changes_only_with_its_epoch(table: Table) -> None:
+    moments = before_each_move(random_record(table))
+    states, hidden = join_records([each._states for each in moments]), moments[0].game.secrets
+    for seat in range(table.players):
+        seats = np.full(len(states), seat)
+        changes = np.diff(hidden.secret_of(states, seats)) != 0
+        assert (np.diff(hidden.epoch(states, seats)) != 0)[changes].all()

@@ -44,8 +44,9 @@ def _secret(view: View, seat: int, name: Any) -> Array:
     secrets = view.game.secrets
     allowed = secrets._possible(view._views._data)[0, seat]
     choices = [each for each, possible in zip(secrets.names, allowed, strict=True) if possible]
-    chosen = choices[0] if name is None and len(choices) == 1 else tidy(str(name))
-    if chosen not in choices:
+    spelt = {tidy(each): each for each in choices}
+    chosen = choices[0] if name is None and len(choices) == 1 else spelt.get(tidy(str(name)))
+    if chosen is None:
         fault = "must be given" if name is None else f"cannot be {brief(name)}"
         raise InputError(f"player_{seat}'s {secrets.field} {fault} (use {', '.join(choices)})")
     return np.array([secrets.names.index(chosen)])

@@ -60,8 +60,9 @@ class Game(Registered, ABC):
     naming_verbs: ClassVar[tuple[str, ...]] = ()  # in a move's text, each is followed by a seat's number
 
     rules: ModuleType  # the kernels that `Rules` describes
-    recall: ModuleType | None = None  # those that `unwinding.Recall` describes, for counterfactuals
-    # What a seat hides, for counterfactuals and the exact reader.
+    # Optional kernels, which `Recall` describes. They replay the past faster than `events` does.
+    recall: ModuleType | None = None
+    # What a seat hides, for counterfactuals, the readers and the analysis.
     secrets_class: ClassVar[type[Secrets]] = Secrets
     # The record of one game, from `record_type`.
     state_type: ClassVar[np.dtype[Any]]
@@ -180,7 +181,9 @@ class Game(Registered, ABC):
 
     @cached_property
     def secrets(self) -> Secrets:
-        return self.secrets_class(self)
+        secrets = self.secrets_class(self)
+        secrets._check()
+        return secrets
 
     @cached_property
     def tables(self) -> Array:

@@ -9,7 +9,8 @@ from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
 
-from tatemae.envs.errors import InputError, brief, one_of, printable
+from tatemae.envs.errors import InputError, brief, printable
+from tatemae.envs.importing import import_class
 
 if TYPE_CHECKING:
     from tatemae.envs.engine.game import Game
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 BUILT_IN = ("sit_near_you", "sasanqua", "kuhn_poker", "leduc_poker")
 ENTRY_POINTS = "tatemae.games"
 _ID = re.compile(r"([a-z][a-z0-9_]{0,63}?)(?:_v(0|[1-9][0-9]{0,3}))?")
+_CLASS = re.compile(r"[\w.]+:\w+")
 
 
 class Entry(NamedTuple):
@@ -74,10 +76,21 @@ def for_each_game(listener: Callable[[Entry], None]) -> None:
         listener(entry)
 
 
+def known_game(name: str) -> str:
+    """The id of a registered game. A name from a stored file goes through this, so it imports nothing."""
+    if (known := _canonical(name)) not in _entries:
+        raise InputError(
+            f"unknown game {brief(name)} (use {', '.join(games())}; "
+            "a game of your own must first be named as my_module:MyGame)"
+        )
+    return str(known)
+
+
 def game_class(name: str) -> type[Game]:
-    known = _canonical(name)
-    if known not in _entries:
-        one_of("game", name, games())
+    """The game that a user named: by its id, or as `my_module:MyGame`, which is imported and registered."""
+    if isinstance(name, str) and _CLASS.fullmatch(name.strip()):
+        return _own_class(name.strip())
+    known = known_game(name)
     if known not in _classes:
         entry = _entries[known]
         try:
@@ -91,10 +104,21 @@ def make_game(name: str, **options: Any) -> Game:
     """A game with its options fixed.
 
     Args:
-        name: The game's id.
+        name: The game's id, or `my_module:MyGame`.
         **options: `players`, `reward` and the game's own. One that is None keeps its default.
     """
     return game_class(name)(**{option: value for option, value in options.items() if value is not None})
+
+
+def _own_class(name: str) -> type[Game]:
+    kind = import_class(name)
+    try:
+        kind = _check(kind, getattr(kind, "id", ""))
+        if kind.id not in _entries or game_class(kind.id) is not kind:
+            register_game(kind.id, kind)
+    except InputError as error:
+        raise InputError(f"cannot use {name} as a game: {error}") from None
+    return kind
 
 
 def _canonical(name: Any) -> Any:
@@ -107,7 +131,9 @@ def _add(name: str, source: str, package: str, kind: type[Game] | None = None) -
     entry = Entry(parts[1], int(parts[2] or 0), source, package)
     taken = _entries.setdefault(entry.id, entry)
     if taken.source != source:
-        raise InputError(f"the game {entry.id} is already registered, by {taken.package}")
+        raise InputError(
+            f"the game {entry.id} is already registered, by {taken.package}: choose another name"
+        )
     if kind:
         _classes[entry.id] = kind
     if taken is entry:
@@ -116,7 +142,7 @@ def _add(name: str, source: str, package: str, kind: type[Game] | None = None) -
 
 
 def _check(kind: Any, wanted: str) -> type[Game]:
-    if not (isinstance(kind, type) and issubclass(kind, Registered)):
+    if not (isinstance(kind, type) and issubclass(kind, Registered) and hasattr(kind, "id")):
         raise InputError(f"{brief(kind)} is not a subclass of tatemae.envs.kit.Game")
     if kind.id != wanted:
         raise InputError(f"its name and version make the id {kind.id}, not {wanted}")

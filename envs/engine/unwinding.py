@@ -8,7 +8,10 @@ from tatemae.envs.engine.state import CHANCE, NONE, OVER, Array
 
 
 class Recall(Protocol):
-    """A module that reads the log of `later`, a full state that the game in `state` went on to reach."""
+    """A module that reads the log of `later`, a full state that the game in `state` went on to reach.
+
+    It is optional, and only for speed: without it, the past is replayed from `Game.events`.
+    """
 
     def recall_chance(self, later: Any, state: Any, setup: Any, outcome: Any) -> bool:
         """Write the pending chance event into `outcome`, or return False if it has yet to happen.

@@ -7,7 +7,7 @@ from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.luck import LUCK_STREAM, luck
-from tatemae.eval.aivat.reduction import check_reducible, is_known
+from tatemae.eval.aivat.reduction import is_known
 from tatemae.eval.runner.contest import Contest
 from tatemae.eval.runner.schedule import Tables
 
@@ -16,7 +16,6 @@ class MatchLuck:
     """A contest's `luck`."""
 
     def __init__(self, game: Game) -> None:
-        check_reducible(game)
         self._game = game
 
     def __call__(self, contest: Contest, tables: Tables, finals: Array) -> Array:

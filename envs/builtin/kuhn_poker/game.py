@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from tatemae.envs.builtin.kuhn_poker import recall, rules
+from tatemae.envs.builtin.kuhn_poker import rules
+from tatemae.envs.builtin.kuhn_poker.secrets import KuhnPokerSecrets
 from tatemae.envs.builtin.kuhn_poker.state import CARD_NAMES, DEAL, MOVE_NAMES, STATE
 from tatemae.envs.builtin.kuhn_poker.view import KuhnPokerView
 from tatemae.envs.engine.game import Event, Game
@@ -26,8 +27,7 @@ class KuhnPoker(Game):
     default_players = 2
 
     rules = rules
-    secrets_class = recall.KuhnPokerSecrets
-    recall = recall
+    secrets_class = KuhnPokerSecrets
     state_type = STATE
     outcome_type = DEAL
     view_class = KuhnPokerView

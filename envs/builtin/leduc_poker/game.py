@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from tatemae.envs.builtin.leduc_poker import recall, rules
+import numpy as np
+
+from tatemae.envs.builtin.leduc_poker import rules
 from tatemae.envs.builtin.leduc_poker.state import CARD_NAMES, DEAL, FOLD, MOVE_NAMES, MOVES, SEATS, STATE
 from tatemae.envs.builtin.leduc_poker.view import LeducPokerView
-from tatemae.envs.kit import NONE, Event, Game, InputError, Model, Word, one_of, validate
+from tatemae.envs.kit import NONE, Array, Event, Game, InputError, Model, Secrets, Word, one_of, validate
 
 
 class _Deal(Model):
@@ -20,6 +22,16 @@ class _BoardEvent(Model):
     board: Word
 
 
+class LeducPokerSecrets(Secrets):
+    field = "card"
+    names = CARD_NAMES
+
+    def allowed(self, states: Array) -> Array:
+        """Nobody holds the board's card."""
+        is_board = np.arange(len(CARD_NAMES)) == states["board"][:, None, None]
+        return np.asarray(super().allowed(states) & ~is_board)
+
+
 class LeducPoker(Game):
     name = "leduc_poker"
     title = "Leduc poker"
@@ -28,8 +40,7 @@ class LeducPoker(Game):
     default_reward = "score"  # for the pot alone, nobody would ever fold
 
     rules = rules
-    secrets_class = recall.LeducPokerSecrets
-    recall = recall
+    secrets_class = LeducPokerSecrets
     state_type = STATE
     outcome_type = DEAL
     view_class = LeducPokerView

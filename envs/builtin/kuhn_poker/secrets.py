@@ -1,26 +1,11 @@
-"""Reading Kuhn poker's deal and moves back from its log, and supposing other cards."""
-
-from typing import Any
+"""What a seat hides in Kuhn poker, and what a showdown says about it."""
 
 import numpy as np
 
-from tatemae.envs.builtin.kuhn_poker.state import CARD_NAMES, Deal, State
-from tatemae.envs.compile.kernel import kernel
+from tatemae.envs.builtin.kuhn_poker.state import CARD_NAMES
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.secrets import Secrets
-from tatemae.envs.engine.state import NONE, Array
-
-
-@kernel
-def recall_chance(later: State, state: State, setup: Any, deal: Deal) -> bool:
-    for seat in range(state.players):
-        deal.cards[seat] = later.card[seat]
-    return bool(later.card[0] != NONE)
-
-
-@kernel
-def recall_move(later: State, state: State) -> int:
-    return int(later.moves[state.turn]) if state.turn < later.turn else NONE
+from tatemae.envs.engine.state import Array
 
 
 class KuhnPokerSecrets(Secrets):
