@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from tatemae.envs.engine.registry import game_class
 from tatemae.envs.errors import InputError, printable
 from tatemae.envs.notes import note
 
-BotSource = Any  # a name, a path, or an object with choose(view)
+BotSource = Any  # a name, a path, a network, or an object with choose(view)
 CHAMPIONS = Path(__file__).parent / "weights"
 EXPLOIT_FILE = "exploit.json"  # it marks a folder of saved attackers
 READER = "+reader"
@@ -76,8 +77,8 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
     """The bot with this name: a built-in one, a run folder, a saved file, or `my_module:MyBot`.
 
     Args:
-        name: The bot's name, after which `+reader` makes it learn over a series; or an object with
-            `choose(view)`.
+        name: The bot's name, after which `+reader` makes it learn over a series; or a `Network`; or an
+            object with `choose(view)`.
         game: The game's id.
         seed: Drives the random choices of `choose`.
         device: Where a network runs: "auto", "cpu" or "cuda".
@@ -86,7 +87,7 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
     if isinstance(name, type):
         raise InputError(f"a bot is an instance, not a class: write {name.__name__}()")
     if not isinstance(name, str | os.PathLike):
-        return as_bot(name)
+        return from_object(name)
     text = str(name).strip()
     exists = os.path.exists(text)  # noqa: PTH110 (unlike Path.exists, it accepts any text)
     if isinstance(name, str) and text.lower() in bots:
@@ -113,6 +114,17 @@ def load(name: BotSource, game: str, seed: int = 0, *, device: str = "cpu") -> B
     return bot
 
 
+def from_object(thing: Any) -> Bot:
+    """A network plays by its policy, unless it has a way to choose of its own."""
+    networks = sys.modules.get("tatemae.agents.networks")  # importing it would load torch
+    chooses = hasattr(thing, "choose") or hasattr(thing, "choose_batch")
+    if networks and isinstance(thing, networks.Network) and not chooses:
+        from tatemae.agents.networks.checkpoint import live_bot
+
+        return live_bot(thing)
+    return as_bot(thing)
+
+
 def _from_forms(text: str, game: str, device: str) -> Bot | None:
     return next((bot for form in FORMS if (bot := form(text, game, device)) is not None), None)
 
@@ -123,7 +135,7 @@ def _from_class(name: str) -> Bot:
         made = kind()
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot make {name} with no arguments: {type(error).__name__}: {error}") from error
-    return as_bot(made)
+    return from_object(made)
 
 
 def _from_path(path: Path, game: str, device: str) -> Bot:

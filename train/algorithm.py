@@ -1,5 +1,6 @@
 """A run folder for an algorithm of the user's own."""
 
+import copy
 import json
 import os
 from collections.abc import Callable, Mapping
@@ -11,12 +12,12 @@ import numpy as np
 import torch
 
 from tatemae.agents.networks import Network
-from tatemae.agents.networks.checkpoint import Architecture, rebuildable, save_bot
+from tatemae.agents.networks.checkpoint import Architecture, live_bot, rebuildable, save_bot
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.train.budget import Budget, torch_settings
 from tatemae.train.folder import claim_run, curves_of, draw_statistics, load_state, save_state
-from tatemae.train.loop import Figures, Progress, Report, spend
+from tatemae.train.loop import Callback, Checkpoints, Figures, Progress, Report, spend, with_callback
 from tatemae.train.state import Parts, check_parts, gather
 
 Update = Callable[[float, np.random.Generator], Mapping[str, float]]
@@ -50,6 +51,7 @@ def run(
     seed: int = 0,
     threads: int = 1,
     report: Report | None = None,
+    callback: Callback | None = None,
 ) -> Path:
     """Call `update` until the budget is spent, in a run folder that resumes. Returns the folder.
 
@@ -69,6 +71,7 @@ def run(
         seed: Seeds each update's generator, and torch's during it.
         threads: How many threads torch uses.
         report: Called after each update with its numbers, and the run's `steps`, `seconds` and `fraction`.
+        callback: Called after each update with a copy of the bot as it stands, and those figures.
     """
     folder, budget, parts = Path(out), Budget(steps, minutes), dict(state or {})
     if "bot" in parts:
@@ -109,5 +112,7 @@ def run(
                 draw_statistics(curves, figures, job.progress.steps)
                 return {}
 
-            spend(budget, job.progress, iterate, save, report or (lambda _: None), log=log)
+            reporting = with_callback(report, callback, lambda: live_bot(copy.deepcopy(bot)))
+            kept = Checkpoints(folder, job.save_bot)
+            spend(budget, job.progress, iterate, save, reporting, log=log, checkpoints=kept)
     return folder

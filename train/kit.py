@@ -68,7 +68,7 @@ def collect(
         raise InputError(f"gae_lambda must be from 0 to 1, not {gae_lambda}")
     if isinstance(opponents, str) or not isinstance(opponents, Sequence):
         raise InputError("opponents must be a list of networks, bots or names")
-    bots: list[Bot] = [
+    bots: list[Bot] = [  # a pool's networks are not wrapped afresh by `load`, which would compile them again
         NetworkBot(each) if isinstance(each, Network) else apart(load(each, game.id)) for each in opponents
     ]
     if seating is None:

@@ -28,7 +28,7 @@ from tatemae.envs.notes import note
 from tatemae.envs.sb3 import SeatVecEnv
 from tatemae.eval.runner.claim import SB3_RUN, claim, stored_plan
 from tatemae.train.budget import Budget
-from tatemae.train.loop import Progress, Report, spend
+from tatemae.train.loop import Callback, Checkpoints, Progress, Report, spend, with_callback
 from tatemae.train.pool import MAX_POOL, Pool
 
 MAX_BATCH = 1 << 20
@@ -116,11 +116,15 @@ class Sb3Run:
     pool: Snapshots
     progress: Progress = field(default_factory=Progress)
 
-    def save(self, path: Path) -> None:
+    def zipped(self) -> io.BytesIO:
+        """The model alone, as SB3 saves it."""
         content = io.BytesIO()
         vars(self.model)["seconds"] = self.progress.seconds
         self.model.save(content, exclude=["_last_obs"])
-        with zipfile.ZipFile(content, "a") as archive:
+        return content
+
+    def save(self, path: Path) -> None:
+        with zipfile.ZipFile(content := self.zipped(), "a") as archive:
             archive.writestr(POOL_ENTRY, self.pool.pack())
         write_atomically(path, content.getvalue())
 
@@ -183,7 +187,8 @@ def train_sb3(
     seed: int,
     config: Path | None,
     device: str,
-    report: Report,
+    report: Report | None,
+    callback: Callback | None,
 ) -> None:
     """Train in the folder `out`, or resume the run there, until the budget is spent."""
     begun = stored_plan(out, SB3_RUN) if config is None else None
@@ -200,7 +205,8 @@ def train_sb3(
         if budget.spent(run.progress.steps, run.progress.seconds) >= 1:
             note(f"This is a stored run: {out} had already spent this budget.")
         run.model.set_random_seed(_small_seed(seed, run.model.num_timesteps))
-        _train(run, env, preset, path, budget, report)
+        reporting = with_callback(report, callback, lambda: Sb3Bot(run.pool._copy(), str(out)))
+        _train(run, env, preset, path, budget, reporting)
 
 
 def _train(run: Sb3Run, env: SeatVecEnv, preset: Preset, path: Path, budget: Budget, report: Report) -> None:
@@ -213,4 +219,5 @@ def _train(run: Sb3Run, env: SeatVecEnv, preset: Preset, path: Path, budget: Bud
         statistics = {name: float(logged[f"train/{name}"]) for name in LOGGED}
         return {"entropy": -float(logged["train/entropy_loss"])} | statistics
 
-    spend(budget, run.progress, update, lambda: run.save(path), report, has_checkpoint=False)
+    kept = Checkpoints(path.parent, lambda file: write_atomically(file, run.zipped().getvalue()), ".zip")
+    spend(budget, run.progress, update, lambda: run.save(path), report, checkpoints=kept, is_saved=False)

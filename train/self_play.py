@@ -1,11 +1,13 @@
 """Training by self-play: starting a run, and seeing it through."""
 
+import copy
 import os
 import warnings
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from tatemae.agents.networks.checkpoint import live_bot
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError, one_of, whole_number
 from tatemae.envs.notes import note
@@ -22,7 +24,7 @@ from tatemae.train.folder import (
     open_run,
     save_state,
 )
-from tatemae.train.loop import Figures, Report, spend
+from tatemae.train.loop import Callback, Checkpoints, Figures, Report, spend, with_callback
 from tatemae.train.paid_opponents import accounting, refuse_language_models
 from tatemae.train.ppo.rollout import Diverged
 from tatemae.train.run import Run
@@ -45,6 +47,7 @@ def train(
     workers: int | None = None,
     ray: str | None = None,
     report: Report | None = None,
+    callback: Callback | None = None,
     **options: Any,
 ) -> Path:
     """Train a bot by self-play in the folder `out`, or resume the run there, and return the folder.
@@ -64,10 +67,11 @@ def train(
         workers: How many processes share the work.
         ray: The address of a Ray cluster for the workers to run on.
         report: Called after each update with a dict of figures.
+        callback: Called after each update with a copy of the bot as it stands, and those figures.
         **options: The game's own, such as `deck` and `reward`.
     """
     one_of("algo", algo, ("ppo", "sb3"))
-    folder, report, hardware = Path(out), report or (lambda _: None), Hardware(device, threads, workers, ray)
+    folder, hardware = Path(out), Hardware(device, threads, workers, ray)
     whole_number("seed", seed, 0)
     if algo == "sb3":
         from tatemae.train.sb3 import train_sb3
@@ -78,14 +82,15 @@ def train(
             raise InputError("--algo sb3 trains in one process, so it takes no workers and no Ray address")
         budget = Budget(1_000_000 if steps is minutes is None else steps, minutes)
         with torch_settings(seed, threads):
-            train_sb3(rules, folder, budget, seed, None if config is None else Path(config), device, report)
+            file = None if config is None else Path(config)
+            train_sb3(rules, folder, budget, seed, file, device, report, callback)
     else:
         preset = config if isinstance(config, Config) else load_config(config, game)
         if config is None:
             preset = begun_with(folder, preset)
         budget = Budget(preset.steps if steps is minutes is None else steps, minutes)
         spec = {"name": game, "players": players} | options
-        if not train_ppo(spec, folder, preset, budget, seed, hardware, report):
+        if not train_ppo(spec, folder, preset, budget, seed, hardware, report, callback=callback):
             note(f"This is a stored run: {folder} had already spent this budget.")
     return folder
 
@@ -97,8 +102,9 @@ def train_ppo(
     budget: Budget,
     seed: int,
     hardware: Hardware,
-    report: Report,
+    report: Report | None,
     champion: int | None = None,
+    callback: Callback | None = None,
 ) -> bool:
     """Whether any budget was left. `spec` is the keywords of `make_game`, whose `players` may be None."""
     games = preset.tables(spec)
@@ -116,7 +122,7 @@ def train_ppo(
                     return False
                 try:
                     with hardware.start(run, ray) as trainer, accounting(run, budget.steps, folder):
-                        _train(run, trainer, folder, budget, report)
+                        _train(run, trainer, folder, budget, report, callback)
                         return True
                 except Diverged:
                     raise InputError(
@@ -138,7 +144,14 @@ def _note_loss(loss: WorkerLost, steps: int, attempts: int) -> None:
     warnings.warn(f"{loss}, so the run goes on from its checkpoint at {steps:,} steps", stacklevel=1)
 
 
-def _train(run: Run, trainer: Run | Driver, folder: Path, budget: Budget, report: Report) -> None:
+def _train(
+    run: Run,
+    trainer: Run | Driver,
+    folder: Path,
+    budget: Budget,
+    report: Report | None,
+    callback: Callback | None,
+) -> None:
     progress, marks = run.progress, run.config.matches
     reached = int(budget.spent(progress.steps, progress.seconds) * marks)
 
@@ -155,12 +168,18 @@ def _train(run: Run, trainer: Run | Driver, folder: Path, budget: Budget, report
             curves.add_scalar(name, result["win_share"], progress.steps)
         return {"matches": matches}
 
+    def caught_up() -> Run:
+        if isinstance(trainer, Driver):
+            trainer.state()  # fetches the workers' weights
+        return run
+
     with curves_of(folder, progress) as curves:
         spend(
             budget,
             progress,
             trainer.update,
             lambda: save_state(folder, run, trainer.state()),
-            report,
+            with_callback(report, callback, lambda: live_bot(copy.deepcopy(caught_up().learner.average))),
             log=log,
+            checkpoints=Checkpoints(folder, lambda path: caught_up().save_bot(path)),
         )

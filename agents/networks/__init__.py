@@ -51,11 +51,13 @@ class Network(nn.Module):
     # What `make_network` made it from; or else its constructor's arguments after the game, if they are plain.
     _architecture: Any = None
     _arguments: tuple[tuple[Any, ...], dict[str, Any]] | None = None
+    _made_for: dict[str, Any] | None = None  # the `spec()` of its constructor's game
 
     def __new__(cls, *arguments: Any, **keywords: Any) -> Self:
         """Note the settings, so that a checkpoint can say how to make the network again."""
         network = super().__new__(cls)
-        keywords.pop("game", None)
+        if isinstance(game := keywords.pop("game", arguments[0] if arguments else None), Game):
+            vars(network)["_made_for"] = game.spec()
         if all(isinstance(each, int | float | str) for each in (*arguments[1:], *keywords.values())):
             vars(network)["_arguments"] = arguments[1:], keywords
         return network

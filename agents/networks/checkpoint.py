@@ -1,6 +1,8 @@
 """Checkpoints: weights in safetensors, with a JSON description in the file's header. Loading runs no code."""
 
+import copy
 import inspect
+import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,6 +25,7 @@ from tatemae.envs.files import Model, Whole, validate, write_atomically
 
 CHECKPOINT_FORMAT = 1
 BOT_FILE = "bot.safetensors"
+CHECKPOINTS = "checkpoints"  # the folder, within a run's, of the bots that it kept on its way
 _KINDS: dict[str, type[Network]] = {"mlp": Mlp, "policy": PlainPolicy}  # those that fit any game
 
 
@@ -184,5 +187,24 @@ def load_network(path: Path, game: str) -> tuple[Network, Game, Architecture]:
 
 def load_bot(path: Path, game: str, device: str) -> PolicyBot:
     network, trained_on, _ = load_network(path, game)
-    kind = PlainBot if isinstance(network, PlainPolicy) else BelievingBot if network.believes else NetworkBot
-    return kind(network.to(pick_device(device)), trained_on)
+    return _bot_class(network)(network.to(pick_device(device)), trained_on)
+
+
+def live_bot(network: Network) -> PolicyBot:
+    """A bot that shares the network's weights, and so follows its training.
+
+    It has modules of its own, so that it plays without dropout and leaves the network's mode as it is.
+    """
+    shared = {id(tensor): tensor for tensor in (*network.parameters(), *network.buffers())}
+    made_for = make_game(**network._made_for) if network._made_for else None
+    return _bot_class(network)(copy.deepcopy(network, shared).eval(), made_for)
+
+
+def _bot_class(network: Network) -> type[PolicyBot]:
+    return PlainBot if isinstance(network, PlainPolicy) else BelievingBot if network.believes else NetworkBot
+
+
+def kept_checkpoints(run: Path) -> dict[int, Path]:
+    """The bots that a run kept on its way, by their steps and in that order."""
+    named = (re.fullmatch(r"([0-9]+)\.(safetensors|zip)", file.name) for file in run.glob(f"{CHECKPOINTS}/*"))
+    return dict(sorted((int(name[1]), run / CHECKPOINTS / name[0]) for name in named if name))

@@ -57,7 +57,9 @@ RUN = Kind(
     alone=True,
     planned=False,
 )
-SB3_RUN = Kind("SB3 run", "sb3.json", ("game", "version", "seed", "preset"), ("model.zip",), alone=True)
+SB3_RUN = Kind(
+    "SB3 run", "sb3.json", ("game", "version", "seed", "preset"), ("model.zip", "checkpoints"), alone=True
+)
 EXAM = Kind("test", "exam.json", ("game", "bot", "bot_hash"), ("results.json", "answers.jsonl", "bot-files"))
 KINDS = (EXAM, TOURNAMENT, MATCH, SWEEP, ANALYSIS, RUN, SB3_RUN)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tatemae.agents.costs import StopRun
+from tatemae.agents.networks.checkpoint import CHECKPOINTS
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import write_atomically
 from tatemae.train.budget import Budget
@@ -87,8 +88,8 @@ def checkpoint(folder: Path) -> Files:
 
 
 def write_files(folder: Path, files: Files) -> None:
-    """The checkpoint goes first, as it alone decides where the run resumes."""
-    for name in sorted(files, key=lambda name: name != STATE_FILE):
+    """In the order of a local run: the bots that were kept, and then the state, from which it resumes."""
+    for name in sorted(files, key=lambda name: (not name.startswith(CHECKPOINTS), name != STATE_FILE)):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / name, files[name])
 
