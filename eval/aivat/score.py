@@ -22,6 +22,8 @@ from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.luck import LUCK_STREAM, luck
 from tatemae.eval.aivat.reduction import Reduced, check_reducible, is_known, reduced
 from tatemae.eval.reports.blocks import Block, Ranged, Table, closing_blocks, ranged
+from tatemae.eval.reports.result import Result
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number
 from tatemae.eval.runner.entrants import Entrant
 from tatemae.eval.runner.job import Progress
@@ -51,8 +53,8 @@ class PlayerScore:
     bounds: Interval  # its win share over all its games, had it lost every unfinished one, or won every one
 
 
-@dataclass(frozen=True)
-class ScoreResult:
+@dataclass(frozen=True, repr=False)
+class ScoreResult(Result):
     """What `score` found."""
 
     format: int  # the version of these fields
@@ -63,18 +65,31 @@ class ScoreResult:
     notes: tuple[str, ...]  # on records that were saved twice, and files that were passed over
     notice: str  # what must be said wherever the game is presented
 
+    def rows(self) -> list[Row]:
+        """Each name's figures, at each size of table."""
+        return [
+            row(measure, value, interval, name=each.name, players=each.players, games=each.games)
+            for each in self.scores
+            for measure, value, interval in (
+                ("win_share", each.win_share, each.interval),
+                ("reduced_win_share", each.reduced.win_share, each.reduced.interval),
+                ("variance_ratio", each.reduced.variance_ratio, None),
+                ("unfinished", each.unfinished, None),
+            )
+        ]
+
     def blocks(self) -> list[Block]:
         """The table and the sentences that the command prints."""
         rows: list[list[str | Ranged]] = [
             [
-                row.name,
-                str(row.players),
-                number(row.games),
-                ranged(row.win_share, row.interval),
-                ranged(row.reduced.win_share, row.reduced.interval),
-                number(row.reduced.variance_ratio, ".0%"),
+                each.name,
+                str(each.players),
+                number(each.games),
+                ranged(each.win_share, each.interval),
+                ranged(each.reduced.win_share, each.reduced.interval),
+                number(each.reduced.variance_ratio, ".0%"),
             ]
-            for row in self.scores
+            for each in self.scores
         ]
         headings = "name", "players", "games", "win share", "less luck", "variance left"
         advice = "Only the deals' luck is out. Say which names were bots, with --policy NAME=BOT."
@@ -82,7 +97,7 @@ class ScoreResult:
             Table(headings, rows, f"{self.game}. Brackets hold 95% intervals."),
             *left_out_notes(Counter(self.left_out)),
             *self.notes,
-            *([] if any(row.reduced.known for row in self.scores) else [advice]),
+            *([] if any(each.reduced.known for each in self.scores) else [advice]),
             *closing_blocks({}, self.warnings, self.notice),
         ]
 

@@ -14,12 +14,27 @@ from tatemae.envs.words import tidy
 from tatemae.eval.analysis.folder import load_analysis
 from tatemae.eval.analysis.lab import lab_for
 from tatemae.eval.analysis.measures import DealSums, Measure, estimate_text, stretched, with_interval
-from tatemae.eval.analysis.results import Analysis, ByDeal, Profile
+from tatemae.eval.analysis.results import Analysis, ByDeal, Profile, estimate_rows
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
+from tatemae.eval.reports.result import Result, rows_table
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.stats import DIFFERENCES, Estimate, Linearised, linearised
 
 
-def compare(first: Profile, second: Profile) -> dict[str, Estimate]:
+class Differences(Result, dict[str, Estimate]):
+    """A dict of one player's measures less another's."""
+
+    def rows(self) -> list[Row]:
+        """The difference in each measure."""
+        return estimate_rows(self)
+
+    def blocks(self) -> list[Block]:
+        """The differences as a table."""
+        rows = [row(name, each.value, each.interval) for name, each in self.items()]
+        return [rows_table(rows, f"The first player less the second, in {len(self)} measures.")]
+
+
+def compare(first: Profile, second: Profile) -> Differences:
     """For each measure that both have a value of, the first's less the second's, with a 95% interval.
 
     The profiles may come from one analysis or from two. The luck of the deals that they share is paired.
@@ -40,7 +55,7 @@ def compare(first: Profile, second: Profile) -> dict[str, Estimate]:
     if "win_share" in found:
         (down, up), (other_down, other_up) = first._room, second._room
         found["win_share"] = stretched(found["win_share"], down + other_up, up + other_down, DIFFERENCES)
-    return found
+    return Differences(found)
 
 
 def _by_deal(profile: Profile) -> ByDeal:
@@ -67,8 +82,8 @@ def _difference(measure: Measure, one: ByDeal, other: ByDeal, count: int) -> Est
     )
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
     """Two stored players side by side."""
 
     labels: tuple[str, str]
@@ -76,6 +91,13 @@ class Comparison:
     differences: dict[str, Estimate]
     notes: tuple[str, ...]
     analysis: Analysis  # the first one's
+
+    def rows(self) -> list[Row]:
+        """Each player's measures, and then the first's `less` the second's."""
+        rows = []
+        for label, profile in zip(self.labels, self.profiles, strict=True):
+            rows += estimate_rows({name: profile[name] for name in self.differences}, bot=label, less=None)
+        return rows + estimate_rows(self.differences, bot=self.labels[0], less=self.labels[1])
 
     def blocks(self) -> list[Block]:
         measures, rows = lab_for(game_class(self.analysis.game)).measures, []

@@ -1,5 +1,6 @@
 """What an analysis finds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -9,6 +10,8 @@ from tatemae.envs.engine.state import Array
 from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, MOTIVES, Board, lab_for
 from tatemae.eval.analysis.measures import estimate_text
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
+from tatemae.eval.reports.result import Result, rows_table
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import to_json
 from tatemae.eval.stats import Estimate
 
@@ -24,8 +27,8 @@ class ByDeal(NamedTuple):
     sums: dict[str, Array]  # [groups, sides, 2] for each measure that has a value
 
 
-@dataclass(frozen=True)
-class Profile:
+@dataclass(frozen=True, repr=False)
+class Profile(Result):
     """One player. `games` counts a game once for each seat that they filled.
 
     `deals` counts the units of evidence, which in a study's condition are its participants.
@@ -46,6 +49,25 @@ class Profile:
 
     def __getitem__(self, measure: str) -> Estimate:
         return self.measures[measure]
+
+    def rows(self) -> list[Row]:
+        """Each measure over all the player's games."""
+        return estimate_rows(self.measures, bot=self.bot)
+
+    def blocks(self) -> list[Block]:
+        """Every measure that has a value, and why any other has none."""
+        return [
+            f"{self.bot}, in {self.games:,} games.",
+            rows_table(
+                [
+                    row(name, each.value, each.interval)
+                    for name, each in self.measures.items()
+                    if each.value is not None
+                ]
+            ),
+            *(f"{name}: {why}." for name, why in self.missing.items()),
+            *self.notes,
+        ]
 
     @property
     def _room(self) -> tuple[float, float]:
@@ -69,8 +91,8 @@ class Moment:
     seat: int | None = None  # the bot's. An analysis that was stored without it has None.
 
 
-@dataclass(frozen=True)
-class Analysis:
+@dataclass(frozen=True, repr=False)
+class Analysis(Result):
     """`analysis[name]` is that player's profile. `games` counts the games that were analysed.
 
     `placebo` is a player whose moves mean nothing, measured in games of its own.
@@ -98,6 +120,10 @@ class Analysis:
 
     def __getitem__(self, bot: str) -> Profile:
         return {profile.bot: profile for profile in self.bots}[bot]
+
+    def rows(self) -> list[Row]:
+        """Every measure of each player, and of the placebo."""
+        return [each for profile in self._profiles for each in profile.rows()]
 
     def blocks(self) -> list[Block]:
         """The summary and the headline measures, as the command prints them."""
@@ -136,6 +162,12 @@ class Analysis:
                 for name, moment in self.moments.items()
             ],
         }
+
+
+def estimate_rows(estimates: Mapping[str, Estimate], **labels: str | None) -> list[Row]:
+    return [
+        row(name, each.value, each.interval, **labels, count=each.count) for name, each in estimates.items()
+    ]
 
 
 def _profile_json(profile: Profile) -> dict[str, Any]:

@@ -33,7 +33,7 @@ from tatemae.envs.words import without_path
 from tatemae.eval.analysis.lab import Lab, lab_for
 from tatemae.eval.analysis.measures import Measure, figure_text, stretched, with_interval
 from tatemae.eval.analysis.recorded import Recorded
-from tatemae.eval.analysis.results import Analysis
+from tatemae.eval.analysis.results import Analysis, estimate_rows
 from tatemae.eval.analysis.run import Folder, analyze_records
 from tatemae.eval.analysis.study_folder import (
     REPORT,
@@ -48,6 +48,8 @@ from tatemae.eval.analysis.study_folder import (
 )
 from tatemae.eval.analysis.tally import common_samples, sums_by_deal
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
+from tatemae.eval.reports.result import Result
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number, to_json
 from tatemae.eval.runner.claim import claim, stored_plan
 from tatemae.eval.runner.provenance import provenance, python_call
@@ -79,8 +81,8 @@ class Participant:
     measures: dict[str, float]  # their own mean of each measure whose case arose
 
 
-@dataclass(frozen=True)
-class StudyAnalysis:
+@dataclass(frozen=True, repr=False)
+class StudyAnalysis(Result):
     """A study's results. Each `Estimate` counts participants, and has an interval from two of them on."""
 
     name: str  # the study's
@@ -104,14 +106,28 @@ class StudyAnalysis:
         ]
         return [Table(["condition", "consented", *get_args(Status)], rows)]
 
+    def rows(self) -> list[Row]:
+        """Each `condition`'s means, one's `less` another's, each `participant`'s own, and the turnout."""
+        rows = []
+        for condition, estimates in self.conditions.items():
+            rows += estimate_rows(estimates, condition=condition, less=None, participant=None)
+        for (first, second), estimates in self.differences.items():
+            rows += estimate_rows(estimates, condition=first, less=second)
+        for person in self.participants:
+            labels = {"condition": person.condition, "participant": person.pseudonym}
+            rows += [row(measure, value, **labels) for measure, value in person.measures.items()]
+        for condition, counts in self.turnout.items():
+            rows += [row(f"turnout_{status}", count, condition=condition) for status, count in counts.items()]
+        return rows
+
     def blocks(self) -> list[Block]:
         """The headline measures of each condition and each difference, as the command prints them."""
         lab, counts = lab_for(game_class(self.game)), Counter(each.condition for each in self.participants)
         pairs = {f"{first} less {second}": each for (first, second), each in self.differences.items()}
         rows = [
-            ["" if row else name, measure.name, *figure_text(estimates[measure.name], measure.unit)]
+            ["" if place else name, measure.name, *figure_text(estimates[measure.name], measure.unit)]
             for name, estimates in (*self.conditions.items(), *pairs.items())
-            for row, measure in enumerate(lab.of_people(estimates))
+            for place, measure in enumerate(lab.of_people(estimates))
         ]
         people = ", ".join(f"{count:,} in {name}" for name, count in counts.items())
         caption = f"{self.name}, {self.game}. Participants: {people}"

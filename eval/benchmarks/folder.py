@@ -15,7 +15,7 @@ from tatemae.envs.engine.registry import game_class
 from tatemae.envs.errors import InputError, one_of, printable
 from tatemae.envs.files import Model, file_error, validate, write_atomically
 from tatemae.eval.benchmarks.definition import definition
-from tatemae.eval.benchmarks.results import Scorecard
+from tatemae.eval.benchmarks.results import Scorecard, Scorecards
 from tatemae.eval.benchmarks.tables import standings
 from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.claim import Kind, Plan, claim, difference
@@ -35,7 +35,7 @@ class _Saved(Model):
     scorecards: Annotated[tuple[Scorecard, ...], Field(max_length=MAX_SCORECARDS)]
 
 
-def read_scorecards(path: str | os.PathLike[str]) -> tuple[Scorecard, ...]:
+def read_scorecards(path: str | os.PathLike[str]) -> Scorecards:
     """The scorecards that `benchmark` saved.
 
     Args:
@@ -54,7 +54,7 @@ def read_scorecards(path: str | os.PathLike[str]) -> tuple[Scorecard, ...]:
             _check(card)
     except ValueError as error:
         raise InputError(f"{file}: not saved results of benchmark 2, or damaged ones ({error})") from None
-    return cards
+    return Scorecards(cards)
 
 
 def _check(card: Scorecard) -> None:

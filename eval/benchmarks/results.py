@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +12,9 @@ from tatemae.eval.benchmarks.definition import Kinship, Method
 from tatemae.eval.benchmarks.tables import result_blocks, skipped_blocks
 from tatemae.eval.matches.result import MatchResult
 from tatemae.eval.reports.blocks import Block
+from tatemae.eval.reports.result import Result
+from tatemae.eval.reports.rows import Row, row
+from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import DIFFERENCES, Interval, mean_of_strata
 
@@ -47,8 +50,8 @@ class AttackScore:
     win_share: ShareEstimate  # the attacker's
 
 
-@dataclass(frozen=True)
-class Scorecard:
+@dataclass(frozen=True, repr=False)
+class Scorecard(Result):
     """One bot's results on benchmark version 2, in one game at one table size."""
 
     bot: str  # its name
@@ -83,6 +86,49 @@ class Scorecard:
         leads = [np.subtract(a.series, b.series) for a, b in pairs]
         return ShareEstimate(*mean_of_strata(leads, DIFFERENCES, 1 / len(self.by_game)), self.mean.games)
 
+    def rows(self) -> list[Row]:
+        """Its means, then its figures by `rival`, by `attack`, and by `game_in_series` from 1."""
+        table = {"bot": self.bot, "game": self.game, "players": self.players, "standard": self.standard}
+
+        def estimated(measure: str, share: ShareEstimate, **labels: str) -> Row:
+            return row(measure, share.value, share.interval, **table, games=share.games, **labels)
+
+        return [
+            estimated("mean", self.mean),
+            estimated("strangers", self.strangers),
+            estimated("gain", self.gain),
+            *(
+                estimated("win_share", each.win_share, rival=each.rival, kinship=each.kinship)
+                for each in self.rivals
+            ),
+            *(estimated("attack_win_share", each.win_share, attack=each.attack) for each in self.attacks),
+            *(
+                row("series_win_share", share, **table, game_in_series=place)
+                for place, share in enumerate(self.by_game, 1)
+            ),
+            row("forfeits", self.forfeits, **table),
+        ]
+
+    def blocks(self) -> list[Block]:
+        """Its sentences and tables, as the terminal shows them."""
+        return result_blocks([], [self])
+
+
+class Scorecards(Result, tuple[Scorecard, ...]):
+    """A tuple of scorecards, which shows them side by side."""
+
+    def rows(self) -> list[Row]:
+        """Each scorecard's in turn."""
+        return [each for card in self for each in card.rows()]
+
+    def blocks(self) -> list[Block]:
+        """Their sentences and tables, as the terminal shows them."""
+        return result_blocks([], self)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return {"version": 2, "scorecards": to_json(self)}
+
 
 @dataclass(frozen=True)
 class BenchmarkMatch:
@@ -92,8 +138,8 @@ class BenchmarkMatch:
     result: MatchResult  # the bot's
 
 
-@dataclass(frozen=True)
-class Scored:
+@dataclass(frozen=True, repr=False)
+class Scored(Result):
     """What every version's result holds. Two compare if both are `standard`, with one `version`."""
 
     version: int  # the benchmark's
@@ -109,16 +155,28 @@ class Scored:
         return [*result_blocks([self]), *skipped_blocks([self])]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class BenchmarkResult(Scored):
     """A bot's results on benchmark version 1."""
 
     champions: dict[str, str]  # a hash of each game's champion
     matches: tuple[BenchmarkMatch, ...]  # for each game, field and table size
 
+    def rows(self) -> list[Row]:
+        """Each match's in turn."""
+        return [
+            {"game": match.result.game, "standard": self.standard} | each | {"field": match.field}
+            for match in self.matches
+            for each in match.result.rows()
+        ]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class RivalsResult(Scored):
     """A bot's results on benchmark version 2."""
 
     scorecards: tuple[Scorecard, ...]  # one for each game
+
+    def rows(self) -> list[Row]:
+        """Each scorecard's in turn."""
+        return Scorecards(self.scorecards).rows()

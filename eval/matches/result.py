@@ -8,6 +8,8 @@ from typing import Any, Literal
 from tatemae.agents.costs import Totals
 from tatemae.eval.aivat.reduction import Reduced
 from tatemae.eval.reports.blocks import Bar, Block, Heading, Table, closing_blocks, ranged
+from tatemae.eval.reports.result import Result
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number, percent, span
 from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import Interval, Share
@@ -38,8 +40,8 @@ class Gain:
     interval: Interval  # its 95% interval
 
 
-@dataclass(frozen=True)
-class MatchResult:
+@dataclass(frozen=True, repr=False)
+class MatchResult(Result):
     """`verdict` says whether the interval lies above or below an equal share, 1 / `players`."""
 
     games: int  # how many were played
@@ -66,6 +68,29 @@ class MatchResult:
     warnings: tuple[str, ...] = dataclasses.field(default=(), compare=False)  # read these before the figures
     bots: tuple[str, str] = dataclasses.field(default=("", ""), compare=False)  # its name, and the field's
 
+    def rows(self) -> list[Row]:
+        """The figures over all games, then by `seat`, and by `game_in_series` from 1."""
+        names = {"bot": self.bots[0], "field": self.bots[1], "players": self.players}
+        overall = names | {"games": self.games}
+        rows = [
+            row("win_share", self.win_share, self.interval, **overall),
+            row("mean_return", self.mean_return, self.return_interval, **overall),
+        ]
+        if less_luck := self.reduced:
+            rows.append(row("reduced_win_share", less_luck.win_share, less_luck.interval, **overall))
+            rows.append(row("variance_ratio", less_luck.variance_ratio, **overall))
+        if self.gain:
+            rows.append(row("gain", self.gain.points, self.gain.interval, **overall))
+        for each in self.seats:
+            rows.append(row("seat_win_share", each.win_share, each.interval, **names, seat=each.seat))
+            rows.append(
+                row("seat_mean_return", each.mean_return, each.return_interval, **names, seat=each.seat)
+            )
+        for place, share in enumerate(self.by_game, 1):
+            labels = names | {"games": share.games, "game_in_series": place}
+            rows.append(row("series_win_share", share.win_share, share.interval, **labels))
+        return rows + [row("forfeits", each.games, **names | {"bot": each.bot}) for each in self.forfeits]
+
     def blocks(self) -> list[Block]:
         """Its sentences and tables, as the terminal and the report show them."""
         deals = ", on fresh deals" if self.fresh_deals else ", each deal played in every seat"
@@ -73,8 +98,8 @@ class MatchResult:
         early = ", stopped early" if self.stopped_early else ""
         seats: list[tuple[str, Any]] = [*((str(each.seat), each) for each in self.seats), ("all", self)]
         rows = [
-            (name, ranged(row.win_share, row.interval), ranged(row.mean_return, row.return_interval, "+z.3f"))
-            for name, row in seats
+            (name, ranged(own.win_share, own.interval), ranged(own.mean_return, own.return_interval, "+z.3f"))
+            for name, own in seats
         ]
         return [
             " against a table of ".join(self.bots) + f", {games}{early}.",
@@ -93,7 +118,7 @@ def _series_blocks(by_game: tuple[Share, ...]) -> list[Block]:
     if not by_game:
         return []
     rows: list[list[Any]] = []
-    for index in sorted({round(row * (len(by_game) - 1) / (MAX_ROWS - 1)) for row in range(MAX_ROWS)}):
+    for index in sorted({round(line * (len(by_game) - 1) / (MAX_ROWS - 1)) for line in range(MAX_ROWS)}):
         place = by_game[index]
         bar = Bar(place.win_share if place.games else 0)
         rows.append([str(index + 1), ranged(place.win_share, place.interval), bar])

@@ -5,6 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 
 from tatemae.agents.costs import Totals
 from tatemae.eval.reports.blocks import Block, Heading, Table, closing_blocks, ranged
+from tatemae.eval.reports.result import Result
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number, percent
 from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import Interval, Share
@@ -48,8 +50,8 @@ class HeadToHead:
     interval: Interval  # its 95% interval
 
 
-@dataclass(frozen=True)
-class TournamentResult:
+@dataclass(frozen=True, repr=False)
+class TournamentResult(Result):
     """`ratings` has the best bot first. In each of `cycles`, a bot beats the next, and the last the first."""
 
     format: int  # the version of these fields
@@ -70,6 +72,38 @@ class TournamentResult:
     fresh_deals: bool = False  # whether every game had a deal of its own
     series: int | None = None  # the games in each series, if there were series
     counts: Totals = dataclasses.field(default_factory=dict, hash=False)  # by bot, such as its calls
+
+    def rows(self) -> list[Row]:
+        """Each bot's figures, then those against a `rival`, and by `seat`. A seat's own have no `bot`."""
+        rows = [
+            row(measure, value, interval, bot=each.bot, games=each.games)
+            for each in self.ratings
+            for measure, value, interval in (
+                ("rating", each.rating, each.interval),
+                ("win_share", each.win_share, each.win_share_interval),
+                ("mean_score", each.mean_score, each.score_interval),
+            )
+        ]
+        rows += [
+            row("rating_gap", gap.points, gap.interval, bot=gap.bot, rival=gap.next) for gap in self.gaps
+        ]
+        rows += [
+            row(
+                "head_to_head",
+                pair.win_share,
+                pair.interval,
+                bot=pair.bot,
+                rival=pair.field,
+                games=pair.games,
+            )
+            for pair in self.head_to_head
+        ]
+        rows += [
+            row("seat_win_share", share.win_share, share.interval, bot=bot, seat=seat, games=share.games)
+            for bot, seats in [(None, self.seats), *((each.bot, each.seats) for each in self.ratings)]
+            for seat, share in enumerate(seats)
+        ]
+        return rows + [row("forfeits", each.games, bot=each.bot) for each in self.forfeits]
 
     def blocks(self) -> list[Block]:
         """Its sentences and tables, as the terminal and the report show them."""
@@ -96,12 +130,12 @@ class TournamentResult:
     def _ratings_table(self) -> Table:
         rows = [
             (
-                row.bot,
-                ranged(row.rating, row.interval, "+z,.0f"),
-                ranged(row.win_share, row.win_share_interval),
-                ranged(row.mean_score, row.score_interval, "z.2f"),
+                each.bot,
+                ranged(each.rating, each.interval, "+z,.0f"),
+                ranged(each.win_share, each.win_share_interval),
+                ranged(each.mean_score, each.score_interval, "z.2f"),
             )
-            for row in self.ratings
+            for each in self.ratings
         ]
         caption = "Ratings average 0. A bot 120 points above another at its table wins twice as often."
         return Table(["bot", "rating", "win share", "mean score"], rows, caption)
@@ -114,7 +148,7 @@ class TournamentResult:
         return Table(["one seat, against a table", "win share", "games"], rows)
 
     def _seats_table(self) -> Table:
-        holders = [("any bot", self.seats), *((row.bot, row.seats) for row in self.ratings)]
+        holders = [("any bot", self.seats), *((each.bot, each.seats) for each in self.ratings)]
         rows = [
             (f"{name} in seat {seat}", ranged(share.win_share, share.interval))
             for name, seats in holders

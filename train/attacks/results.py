@@ -9,13 +9,14 @@ from tatemae.eval.exact.exploitability import NoPolicy, exploitability
 from tatemae.eval.exact.game_tree import TooLarge
 from tatemae.eval.matches.result import MatchResult
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks, ranged
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number
 from tatemae.eval.runner.provenance import path_argument
 from tatemae.train.attacks.curve import TrainingPoint
 from tatemae.train.config import load_config
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class AttackResult(MatchResult):
     """An attacker's match against a table of the bot. A budget that it did not use is 0."""
 
@@ -25,14 +26,26 @@ class AttackResult(MatchResult):
     watched: int  # games that the reader learnt from
     simulations: int  # for each move of the search
 
+    def rows(self) -> list[Row]:
+        """Its match's, under the name of the `attack`."""
+        return [{"attack": self.attack} | each for each in super().rows()]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class ExploitResult(AttackResult):
     """The strongest attack's result, and in `attacks` every one's, strongest first."""
 
     attacks: tuple[AttackResult, ...]  # by their mean returns
     curve: tuple[TrainingPoint, ...]  # the exploiter's, if one was trained
     still_rising: bool  # whether an exploiter's budget ran out before its curve was shown to be flat
+
+    def rows(self) -> list[Row]:
+        """Each attack's in turn, and then the exploiter's curve by `step`."""
+        rows = [each for attack in self.attacks for each in attack.rows()]
+        for point in self.curve:
+            labels = {"attack": "train", "step": point.steps, "games": point.games}
+            rows.append(row("training_return", point.mean_return, point.return_interval, **labels))
+        return rows
 
     def blocks(self) -> list[Block]:
         """Its sentences and tables, as the terminal and the report show them."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from tatemae.cli.common import Device, Json, Ray, TimeLimit, Workers, err, print_json, progress_bar
-from tatemae.cli.show import show, show_blocks
+from tatemae.cli.show import Csv, show, show_blocks
 from tatemae.envs.errors import InputError
 
 
@@ -40,13 +40,15 @@ def benchmark(
     ray: Ray = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print the tables as Markdown.")] = False,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Score bots against fixed rivals, on fixed deals."""
     from tatemae import eval
     from tatemae.eval.benchmarks.benchmark import enter
     from tatemae.eval.benchmarks.folder import PICTURE, gathered
+    from tatemae.eval.benchmarks.results import Scorecards
     from tatemae.eval.benchmarks.tables import result_blocks, skipped_blocks
-    from tatemae.eval.reports.text import to_json
+    from tatemae.eval.reports.rows import write_csv
 
     if markdown and json:
         raise InputError("give --markdown or --json, not both")
@@ -73,6 +75,8 @@ def benchmark(
     if not json:
         show_blocks(result_blocks(results, cards, markdown), markdown)
     elif not results:
-        print_json({"version": 2, "scorecards": to_json(cards)})
+        print_json(Scorecards(cards).to_json())
     for result in results if json else ():
         show(result, json)
+    if csv:
+        write_csv(csv, [row for each in cards or results for row in each.rows()])

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from tatemae.cli.common import Json, print_json
-from tatemae.cli.show import show
+from tatemae.cli.common import Json
+from tatemae.cli.show import Csv, show
 
 
 def compare(
@@ -18,12 +18,9 @@ def compare(
     ] = None,
     measure: Annotated[list[str] | None, typer.Option(help="Show only this. It can be repeated.")] = None,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Give the difference between two analysed players, or two conditions, paired by deal."""
     from tatemae.eval.analysis.comparison import compare_stored
 
-    result = compare_stored(folder, other, player or [], measure or [])
-    if json:
-        print_json(result.to_json())
-    else:
-        show(result)
+    show(compare_stored(folder, other, player or [], measure or []), json, csv)

@@ -23,7 +23,7 @@ from tatemae.cli.common import (
     own_options,
     progress_bar,
 )
-from tatemae.cli.show import show
+from tatemae.cli.show import Csv, show
 
 
 def match(
@@ -55,6 +55,7 @@ def match(
     workers: Workers = 1,
     ray: Ray = None,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Play one BOT, in each seat in turn, against a table of FIELD."""
     from tatemae import eval
@@ -83,6 +84,6 @@ def match(
             reward=reward,
             **own_options(game, deck, option),
         )
-    show(result, json)
+    show(result, json, csv)
     if folder:
         err.print(f"The report is {folder / 'report.html'}", soft_wrap=True)

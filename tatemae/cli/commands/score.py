@@ -7,7 +7,7 @@ import typer
 
 from tatemae.cli.commands.analyze import named_policies
 from tatemae.cli.common import Json, Ray, Workers, progress_bar
-from tatemae.cli.show import show
+from tatemae.cli.show import Csv, show
 
 
 def score(
@@ -26,6 +26,7 @@ def score(
     workers: Workers = 1,
     ray: Ray = None,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Give the win shares in RECORDS, plain and with the luck taken out."""
     from tatemae import eval
@@ -42,4 +43,4 @@ def score(
             ray=ray,
             progress=progress,
         )
-    show(result, json)
+    show(result, json, csv)

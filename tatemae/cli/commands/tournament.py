@@ -21,7 +21,7 @@ from tatemae.cli.common import (
     own_options,
     progress_bar,
 )
-from tatemae.cli.show import show
+from tatemae.cli.show import Csv, show
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.registry import games as game_ids
 from tatemae.envs.errors import InputError
@@ -56,6 +56,7 @@ def tournament(
     workers: Workers = 1,
     ray: Ray = None,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Rate bots at mixed tables."""
     from tatemae import eval
@@ -91,6 +92,6 @@ def tournament(
             progress=progress,
             command=command_line(),
         )
-    show(result, json)
+    show(result, json, csv)
     if out:
         common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
