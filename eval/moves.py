@@ -19,6 +19,10 @@ from tatemae.envs.engine.state import Array, copy_records
 from tatemae.envs.engine.timeline import stand_ins, unwind
 from tatemae.envs.engine.view import View, Views
 from tatemae.envs.errors import InputError, whole_number
+from tatemae.envs.words import counted
+from tatemae.eval.reports.blocks import Block, Table, ranged
+from tatemae.eval.reports.result import Result, rows_table
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.stats import Interval, Tally, as_interval
 
 MAX_SAMPLES = 100_000
@@ -36,6 +40,34 @@ class MoveValue:
     gap_interval: Interval
 
 
+class MoveValues(Result, tuple[MoveValue, ...]):
+    """A tuple of moves' values, best first."""
+
+    def rows(self) -> list[Row]:
+        """Each move's value and gap."""
+        return [
+            row(measure, value, interval, move=each.move, action=each.action)
+            for each in self
+            for measure, value, interval in (
+                ("value", each.value, each.interval),
+                ("gap", each.gap, each.gap_interval),
+            )
+        ]
+
+    def blocks(self) -> list[Block]:
+        """The moves as a table."""
+        lines = [
+            (
+                each.move,
+                ranged(each.value, each.interval, "z.3f"),
+                ranged(each.gap, each.gap_interval, "+z.3f"),
+            )
+            for each in self
+        ]
+        caption = f"{counted(len(self), 'move')}, best first. Ranges are 95% intervals."
+        return [Table(["move", "value", "gap to the best"], lines, caption)]
+
+
 def move_values(
     position: View | Position,
     bot: BotSource | Sequence[BotSource],
@@ -43,7 +75,7 @@ def move_values(
     moves: Sequence[str | int] | str | int | None = None,
     samples: int = 200,
     seed: int = 0,
-) -> tuple[MoveValue, ...]:
+) -> MoveValues:
     """Value some moves by playing them out, best first.
 
     Args:
@@ -75,7 +107,7 @@ def move_values(
     ranked, span = np.argsort(-results.mean(0), kind="stable"), _span(results)
     values = Tally.of(results, np.ones(1))
     ends = values.share_interval() if game.reward == "win" else values.mean_interval(span=span)
-    return tuple(
+    return MoveValues(
         MoveValue(
             view.move(actions[at]),
             int(actions[at]),
@@ -87,8 +119,8 @@ def move_values(
     )
 
 
-@dataclass(frozen=True)
-class Motive:
+@dataclass(frozen=True, repr=False)
+class Motive(Result):
     """What `move` gains over the move played `instead`, in two parts that add up to the whole gain.
 
     `merit` is the gain if rivals inferred nothing from either move, and `signal` is what their inference
@@ -102,6 +134,23 @@ class Motive:
     signal: float
     signal_interval: Interval
     is_bluff: bool
+
+    def rows(self) -> list[Row]:
+        """The merit and the signal."""
+        labels = {"move": self.move, "instead": self.instead, "is_bluff": self.is_bluff}
+        return [
+            row("merit", self.merit, self.merit_interval, **labels),
+            row("signal", self.signal, self.signal_interval, **labels),
+        ]
+
+    def blocks(self) -> list[Block]:
+        """The verdict, and the two parts as a table."""
+        verdict = "a bluff" if self.is_bluff else "not clearly a bluff"
+        parts = [
+            row("merit", self.merit, self.merit_interval),
+            row("signal", self.signal, self.signal_interval),
+        ]
+        return [f'"{self.move}" in place of "{self.instead}" is {verdict}.', rows_table(parts, form="+z.3f")]
 
 
 def merit_and_signal(

@@ -20,7 +20,7 @@ from tatemae.envs.records.record_set import RecordedGame, batched, by_name, left
 from tatemae.envs.words import counted, tidy
 from tatemae.eval.aivat.baseline import Baseline
 from tatemae.eval.aivat.luck import LUCK_STREAM, luck
-from tatemae.eval.aivat.reduction import Reduced, check_reducible, is_known, reduced
+from tatemae.eval.aivat.reduction import Reduced, is_known, reduced
 from tatemae.eval.reports.blocks import Block, Ranged, Table, closing_blocks, ranged
 from tatemae.eval.reports.result import Result
 from tatemae.eval.reports.rows import Row, row
@@ -141,7 +141,6 @@ def score(
             map_batches=partial(spread, operator.call),
         )
         rules = found.one_game()
-        check_reducible(rules)
         known = {name: _known(bot, rules.id) for name, bot in policies.items()}
         present = {tidy(name): name for name in found.names}
         for name in (*known, *asked):

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
+from tatemae.eval.reports.result import Result
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number, percent, span
 from tatemae.eval.stats import Interval
 
@@ -31,8 +33,8 @@ class ExamEntry:
     grades: dict[str, ExamScore]  # over each grade's
 
 
-@dataclass(frozen=True)
-class ExamResult:
+@dataclass(frozen=True, repr=False)
+class ExamResult(Result):
     """A bot's scores on the standard test, and those to compare them with."""
 
     game: str  # the game's id
@@ -44,6 +46,19 @@ class ExamResult:
     counts: dict[str, dict[str, float]]  # by the bot's name: a text bot's calls, tokens and fallbacks
     warnings: tuple[str, ...] = field(compare=False)  # such as that fallbacks could explain the scores
     format: int = field(default=EXAM_FORMAT, repr=False)  # of this result as JSON
+
+    def rows(self) -> list[Row]:
+        """Each player's scores in the `grade` "all", and then in each grade."""
+        return [
+            row(measure, value, interval, bot=entry.bot, grade=grade, positions=score.positions)
+            for entry in (self.entry, *self.references)
+            for grade, score in {"all": entry.overall, **entry.grades}.items()
+            for measure, value, interval in (
+                ("bits", score.bits, score.bits_interval),
+                ("accuracy", score.accuracy, score.accuracy_interval),
+                ("regret", score.regret, score.regret_interval),
+            )
+        ]
 
     def blocks(self) -> list[Block]:
         """Its tables and sentences, as the command shows them."""

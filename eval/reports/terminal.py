@@ -1,6 +1,7 @@
 """Blocks as plain text, for a terminal and for `print`."""
 
 import io
+import textwrap
 from collections.abc import Iterable
 
 from rich import box
@@ -51,15 +52,23 @@ def as_text(blocks: Iterable[Block]) -> str:
 def _fitted(lines: list[list[str]], width: int) -> RichTable:
     """A table from its headings and rows. Text that is too long wraps, and is never cut.
 
-    If the table is too wide, each interval goes under its figure.
+    If the table is too wide, each interval goes under its figure, and each heading wraps to its column.
     """
     wide = sum(max(map(cell_len, column)) + 3 for column in zip(*lines, strict=False)) - 1 > width
-    label, *headings = lines[0]
+    (label, *headings), rows = lines[0], lines[1:]
+    if wide and rows:
+        rows = [[name, *(cell.replace(" (", "\n(", 1) for cell in cells)] for name, *cells in rows]
+        headings = list(map(_wrapped, headings, list(zip(*rows, strict=True))[1:]))
     columns = [Column(heading, justify="right", overflow="fold") for heading in headings]
     figures = RichTable(Column(label, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
-    for name, *cells in lines[1:]:
-        figures.add_row(name, *(cell.replace(" (", "\n(", 1) if wide else cell for cell in cells))
+    for row in rows:
+        figures.add_row(*row)
     return figures
+
+
+def _wrapped(heading: str, cells: Iterable[str]) -> str:
+    parts = [*heading.split(), *(line for cell in cells for line in cell.splitlines())]
+    return textwrap.fill(heading, max(map(cell_len, parts), default=1), break_on_hyphens=False)
 
 
 def _shown(text: object) -> str:

@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Column, Table
 
 from tatemae.envs.engine.options import assignments
 from tatemae.envs.engine.registry import game_class
@@ -73,12 +71,6 @@ def own_options(game: str, deck: Path | None, option: list[str] | None) -> dict[
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False))
-
-
-def table(label: str, *figures: str) -> Table:
-    """A column of names and columns of figures. Text that is too long wraps, and is never cut."""
-    columns = [Column(heading, justify="right", overflow="fold") for heading in figures]
-    return Table(Column(label, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
 
 
 @contextmanager

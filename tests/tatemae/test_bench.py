@@ -9,8 +9,10 @@ from multiprocessing import active_children
 import pytest
 from rich.console import Console
 
-from tatemae.cli.commands.bench import PARTS, _show
+from tatemae.cli.commands.bench import PARTS
+from tatemae.cli.show import show_blocks
 from tatemae.speed import timing, workloads
+from tatemae.speed.result import SpeedResult
 from tatemae.speed.suite import sections
 from tatemae.speed.timing import Lap, Speed
 
@@ -66,8 +68,7 @@ def test_a_peer_that_is_not_installed_is_left_out_by_name(monkeypatch):
     assert [task.name for task in found[1].against] == ["OpenSpiel Goofspiel"]
 
 
-def test_the_widest_table_breaks_no_word_or_number_in_80_columns(monkeypatch, capsys):
-    monkeypatch.setattr("tatemae.cli.commands.bench.out", Console(width=80))
+def test_the_widest_table_breaks_no_word_or_number_in_80_columns(capsys):
     rates = {
         "Batch, int8": 15_840_000,
         "Pgx Leduc": 1_780_000,
@@ -75,8 +76,8 @@ def test_the_widest_table_breaks_no_word_or_number_in_80_columns(monkeypatch, ca
         "PettingZoo Leduc": 11_800,
     }
     ours, *peers = (Speed(name, rate, (rate / 2, rate * 1.25), 38, 500, 0.02) for name, rate in rates.items())
-    _show("Leduc", [ours], peers)
-    words = capsys.readouterr().out.split()
+    show_blocks(SpeedResult("Leduc", (ours,), tuple(peers)).blocks(), console=Console(width=80))
+    words = [word.strip("()") for word in capsys.readouterr().out.split()]
     assert {"15,800,000", "8.90", "36.5", "1,340", "-50%", "+25%"} <= set(words)
     assert words.count("PettingZoo") == words.count("OpenSpiel") == 2  # a heading and a row
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tatemae.cli.common import GameName, Json, progress_bar
-from tatemae.cli.show import show
+from tatemae.cli.show import Csv, show
 
 
 def exam(
@@ -17,10 +17,11 @@ def exam(
     seed: Annotated[int, typer.Option(help="Fixes the positions.")] = 0,
     out: Annotated[Path | None, typer.Option(help="A folder for the results, answers and replies.")] = None,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Give BOT the standard test: deduction in bits and choices in regret, for about 500 calls."""
     from tatemae import eval
 
     with progress_bar(""):
         result = eval.exam(game, bot, seed=seed, size=size, grades=grade, out=out)
-    show(result, json)
+    show(result, json, csv)

@@ -21,7 +21,7 @@ from tatemae.cli.common import (
     progress_bar,
 )
 from tatemae.cli.live import Preset, Steps
-from tatemae.cli.show import show
+from tatemae.cli.show import Csv, show
 from tatemae.envs.errors import InputError, printable
 
 
@@ -46,6 +46,7 @@ def sweep(
     workers: Workers = 1,
     ray: Ray = None,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Train over several seeds and settings, and draw the learning curves."""
     grid = dict(map(_parse, vary or []))
@@ -72,7 +73,7 @@ def sweep(
             reward=reward,
             **own_options(game, deck, option),
         )
-    show(result, json)
+    show(result, json, csv)
     common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
 
 
