@@ -39,7 +39,7 @@ class Result:
         return []
 
     def to_frame(self) -> pd.DataFrame:
-        """Every figure as a tidy pandas table, with a row for each.
+        """Its figures as a tidy pandas table, with a row for each.
 
         The first columns say whose figure it is. The last are `measure`, `value`, and the `low` and `high`
         ends of its interval. A figure that is unknown is NaN.

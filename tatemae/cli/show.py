@@ -25,7 +25,7 @@ def _checked(path: Path | None) -> Path | None:
 
 Csv = Annotated[
     Path | None,
-    typer.Option(metavar="FILE.csv", callback=_checked, help="Also write every figure there, a row each."),
+    typer.Option(metavar="FILE.csv", callback=_checked, help="Also write the figures there, a row each."),
 ]
 
 
