@@ -30,6 +30,15 @@ def read_completion(body: str, prompt_tokens: int, *, schema: bool) -> Completio
         return None
 
 
+def cut_off(text: str, ending: str | None) -> str:
+    """Why a reply that ended in this way cannot be read, or "".
+
+    "Move: bet 1" may have been about to be "Move: bet 12". A reply that is one JSON object is whole.
+    """
+    is_whole = ending not in CUT_OFF_ENDINGS or (text.lstrip()[:1] == "{" and text.rstrip()[-1:] == "}")
+    return "" if is_whole else "it was cut off at the limit on tokens"
+
+
 def _completion(response: Any, prompt_tokens: int, schema: bool) -> Completion:
     choice = (response["choices"] or [{}])[0]
     message, ending = choice.get("message") or {}, _text(choice.get("finish_reason")).lower()
@@ -38,15 +47,13 @@ def _completion(response: Any, prompt_tokens: int, schema: bool) -> Completion:
     # Some servers hold the thinking to the schema, and then the answer is there.
     if schema and not text.strip() and reasoning.rstrip().endswith("}"):
         text, reasoning = reasoning, ""
-    # "Move: bet 1" may have been about to be "Move: bet 12". A reply that is one JSON object is whole.
-    cut_off = ending in CUT_OFF_ENDINGS and not (text.lstrip()[:1] == "{" and text.rstrip()[-1:] == "}")
     usage = response.get("usage") or {}
     prompt_tokens = _count(usage.get("prompt_tokens")) or prompt_tokens
     written = _count(usage.get("completion_tokens")) or tokens_in(len(text) + len(reasoning))
     reply = Reply(
         text,
         reasoning,
-        "it was cut off at the limit on tokens" if cut_off else "",
+        cut_off(text, ending),
         prompt_tokens,
         max(written, _count(usage.get("total_tokens")) - prompt_tokens),  # some count thinking only there
         _text(response.get("model")),

@@ -55,7 +55,7 @@ def exam_positions(
         size: How many of each grade. A smaller test is the start of a larger one.
         grades: The names of the grades to take. By default, all.
     """
-    part, seed = _part(game), whole_number("seed", seed, 0)
+    part, seed = exam_part(game), whole_number("seed", seed, 0)
     size = whole_number("size", size, 1, MAX_SIZE)
     wanted = [tidy(grade) for grade in ([grades] if isinstance(grades, str) else grades or part.GRADES)]
     for grade in wanted:
@@ -86,7 +86,7 @@ def exam(
         out: A folder for the results, each position with its answers, and a language model's replies.
             The test in it may grow, but not shrink.
     """
-    version, game = _part(game).VERSION, game_class(game).id
+    version, game = exam_part(game).VERSION, game_class(game).id
     entrant, job = Entrant(bot, game), Job(out)
     refuse_outside_series(entrant.bot, "the standard test")
     positions = exam_positions(game, seed=seed, size=size, grades=grades)
@@ -157,17 +157,23 @@ class Exam(Protocol):
 _PART = Part("exam", Exam, "tatemae.agents.games.{}.exam")
 
 
-def _part(game: str) -> Exam:
+def exam_part(game: str) -> Exam:
     if (part := _PART.of(game)) is None:
         others = ", ".join(name for name in games() if _PART.module_name(name))
         raise InputError(f"{game_class(game).title} has no standard test (use {others})")
     return part
 
 
-def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int) -> _Answers:
+def mark_position(bot: AskingBot, position: ExamPosition, number: int, seed: int) -> tuple[Array, str]:
+    """A text bot's bits, accuracy and regret at one position, and its move. `number` counts within a grade."""
+    answers = _sit(Entrant(bot, position.view.game.id), [position], seed, number)
+    return _marks([position], answers)[0], answers.moves[0][0]
+
+
+def _sit(entrant: Entrant, positions: list[ExamPosition], seed: int, first: int = 0) -> _Answers:
     bot, views, rows = entrant.bot, Views.of(each.view for each in positions), np.arange(len(positions))
     rivals, grades = [each.rival for each in positions], [each.grade for each in positions]
-    keys = derive(seed, np.array([row - grades.index(grade) for row, grade in enumerate(grades)]))
+    keys = derive(seed, first + rows - [grades.index(grade) for grade in grades])
     beliefs, transcripts = None, None
     if isinstance(bot, AskingBot):
         actions, beliefs, transcripts = bot._sit(positions, keys)
@@ -207,8 +213,12 @@ def _references(
 
 
 def _entry(name: str, positions: list[ExamPosition], answers: _Answers) -> ExamEntry:
-    marks, grades = _marks(positions, answers), np.array([each.grade for each in positions])
-    secrets = len(positions[0].posterior)
+    grades = np.array([each.grade for each in positions])
+    return marked_entry(name, _marks(positions, answers), grades, len(positions[0].posterior))
+
+
+def marked_entry(name: str, marks: Array, grades: Array, secrets: int) -> ExamEntry:
+    """The scores from each position's marks and grade. `secrets` is how many a rival could have."""
     by_grade = {grade: _score(marks[grades == grade], secrets) for grade in dict.fromkeys(grades.tolist())}
     return ExamEntry(printable(name, len(name)), _score(marks, secrets), by_grade)
 

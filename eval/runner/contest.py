@@ -135,8 +135,14 @@ class Contest:
 
     def play(self, chunk: int, progress: Callable[[int], None] | None = None) -> Outcome:
         """`progress` is told how many of the chunk's games are done, between those of a series."""
+        outcome = self.play_tables(self.schedule.chunk(chunk), progress)
+        if chunk == self.schedule.chunks[-1]:  # a benchmark has many contests, and the copies may be large
+            del vars(self)["_instances"]
+        return outcome
+
+    def play_tables(self, tables: Tables, progress: Callable[[int], None] | None = None) -> Outcome:
+        """Play any whole rounds of the schedule."""
         schedule, names = self.schedule, np.array(self.names, object)
-        tables = schedule.chunk(chunk)
         batch = play(
             self.game,
             self._instances,
@@ -149,8 +155,6 @@ class Contest:
             hide_seed=schedule.fresh,
             progress=progress,
         )
-        if chunk == schedule.chunks[-1]:  # a benchmark has many contests, and the copies may be large
-            del vars(self)["_instances"]
         forfeiter = batch._states["forfeiter"].astype(np.int64)
         causes, firsts = np.full(batch.size, "", "U7"), {}
         for slot, fault in sorted(batch.faults.items()):
