@@ -165,7 +165,7 @@ def exam_part(game: str) -> Exam:
 
 
 def mark_position(bot: AskingBot, position: ExamPosition, number: int, seed: int) -> tuple[Array, str]:
-    """A text bot's bits, accuracy and regret at one position, and its move. `number` counts within a grade."""
+    """A text bot's bits, accuracy and regret and its move, at the position of that number in its grade."""
     answers = _sit(Entrant(bot, position.view.game.id), [position], seed, number)
     return _marks([position], answers)[0], answers.moves[0][0]
 
