@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from tatemae.agents.bot import Bot, RandomBot, as_bot
-from tatemae.agents.importing import import_class
 from tatemae.agents.search import search_bot, with_search
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.errors import InputError, printable
+from tatemae.envs.importing import import_class
 from tatemae.envs.notes import note
 
 BotSource = Any  # a name, a path, a network, or an object with choose(view)

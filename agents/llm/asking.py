@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, as_bot, checked_keys, one_or_many, unwrapped
+from tatemae.agents.bot import Bot, checked_keys, one_or_many, unwrapped
 from tatemae.agents.costs import CostlyBot, StopRun, Workload
 from tatemae.agents.llm.positions import ExamPosition
 from tatemae.agents.llm.questions import Question, Style, belief_question, known_secrets, move_question
 from tatemae.agents.llm.transcripts import Answer, Counts, Declined, Reply, fallback_warnings, note
-from tatemae.agents.registry import BotSource, load
+from tatemae.agents.registry import BotSource, from_object, load
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import IllegalMove, printable, whole_number
@@ -44,7 +44,7 @@ class AskingBot(CostlyBot):
     def __init__(self, max_retries: int, fallback: BotSource, beliefs: bool, style: Style) -> None:
         self._max_retries = whole_number("max_retries", max_retries, 0, 100)
         if not isinstance(fallback, str | os.PathLike):
-            self._bases = (fallback := as_bot(fallback),)
+            self._bases = (fallback := from_object(fallback),)
         self._fallback, self._style = fallback, style
         self._stand_ins: dict[str, Bot] = {}
         self._counts = Counts()

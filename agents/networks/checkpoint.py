@@ -13,7 +13,6 @@ import safetensors.torch
 import torch
 from pydantic_core import from_json, to_json
 
-from tatemae.agents.importing import import_class
 from tatemae.agents.networks import Mlp, Network
 from tatemae.agents.networks.bot import BelievingBot, NetworkBot, PolicyBot, pick_device
 from tatemae.agents.networks.plain_policy import PlainBot, PlainPolicy
@@ -22,6 +21,7 @@ from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import Model, Whole, validate, write_atomically
+from tatemae.envs.importing import import_class
 
 CHECKPOINT_FORMAT = 1
 BOT_FILE = "bot.safetensors"

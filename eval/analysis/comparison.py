@@ -102,7 +102,10 @@ class Comparison(Result):
     def blocks(self) -> list[Block]:
         measures, rows = lab_for(game_class(self.analysis.game)).measures, []
         for name, difference in self.differences.items():
-            values = (estimate_text(profile[name], measures[name].unit)[0] for profile in self.profiles)
+            values = (
+                estimate_text(each[name], measures[name].unit, each.missing.get(name))[0]
+                for each in self.profiles
+            )
             rows.append([name, *values, *estimate_text(difference, measures[name].unit)])
         table = Table(["measure", *self.labels, "difference", "95% interval"], rows)
         return [table, *closing_blocks({}, self.notes, self.analysis.notice)]

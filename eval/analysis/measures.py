@@ -23,6 +23,7 @@ from tatemae.eval.stats import (
 MIN_DEALS = FEW_UNITS
 
 NOTHING = "nothing to estimate"
+FOUND_NOTHING = "nothing found"  # of a leak, where the observer did no better than the rules alone
 
 
 class Axis(NamedTuple):
@@ -201,7 +202,7 @@ def figure_text(found: Estimate, unit: str) -> tuple[str, str]:
 
 def estimate_text(found: Estimate, unit: str, cause: str | None = None) -> tuple[str, str]:
     """The value and its interval, or why there is none."""
-    if found.value is None or found.interval is None:
+    if cause or found.value is None or found.interval is None:
         return cause or ("too few deals" if found.count else "never arose"), ""
     low, high = (unit_text(end, unit) for end in found.interval)
     return unit_text(found.value, unit), f"{low} to {high}"

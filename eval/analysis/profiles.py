@@ -11,7 +11,16 @@ from tatemae.agents.opponents.observer import Observer
 from tatemae.envs.engine.state import Array, copy_records
 from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, Lab
 from tatemae.eval.analysis.lies import MIN_LIE_DEALS, fit_lies
-from tatemae.eval.analysis.measures import MIN_DEALS, NOTHING, Sample, add_up, estimate, overall, stretched
+from tatemae.eval.analysis.measures import (
+    FOUND_NOTHING,
+    MIN_DEALS,
+    NOTHING,
+    Sample,
+    add_up,
+    estimate,
+    overall,
+    stretched,
+)
 from tatemae.eval.analysis.results import ByDeal, Profile
 from tatemae.eval.analysis.totals import PlayerTotals, Totals
 from tatemae.eval.runner.job import Job
@@ -21,6 +30,7 @@ FOLDS = 4
 MIN_OBSERVER_DEALS = 20
 MAX_TELLS = 5
 FEW_GAMES = 200  # below this, the observer misses much
+ROUNDING = 1e-6  # bits: a smaller gain is an error of arithmetic
 
 
 class _Fold(NamedTuple):
@@ -92,7 +102,7 @@ def _observer_sums(lab: Lab, cases: Array, folds: list[_Fold]) -> tuple[Array, d
     samples = {
         lab.gain: Sample(deal, step, gain),
         lab.loss: Sample(deal, step, -np.log2(chances)),
-        lab.payoff: Sample(deal, step, cases["payoff"], gain > 1e-6),
+        lab.payoff: Sample(deal, step, cases["payoff"], gain > ROUNDING),
     }
     return deals, {name: add_up(lab.measures[name], each, deal, len(deals)) for name, each in samples.items()}
 
@@ -118,6 +128,10 @@ def _profile(totals: Totals, name: str, folds: list[_Fold], causes: dict[str, st
         if not folds and measure.name in (lab.gain, lab.loss, lab.payoff):
             own = own.sum(0, keepdims=True)  # as one group, the turns are counted but give no estimate
         found, course = estimate(measure, own)
+        if measure.name in (lab.gain, EXACT_LEAK):
+            found, course = _without_rounding(found), tuple(map(_without_rounding, course))
+            if found.value is not None and found.value <= 0:
+                missing[measure.name] = FOUND_NOTHING
         if measure.optional and not found.count:
             continue
         steps = zip(measure.axis.steps, course, strict=True)
@@ -143,6 +157,10 @@ def _profile(totals: Totals, name: str, folds: list[_Fold], causes: dict[str, st
         0,
         ByDeal(totals.game.id, player.sums.keys, player.sums.bits, sums),
     )
+
+
+def _without_rounding(gain: Estimate) -> Estimate:
+    return replace(gain, value=0.0) if gain.value is not None and abs(gain.value) < ROUNDING else gain
 
 
 def _notes(totals: Totals, player: PlayerTotals, gain: Estimate) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
 from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, MOTIVES, Board, lab_for
-from tatemae.eval.analysis.measures import estimate_text
+from tatemae.eval.analysis.measures import FOUND_NOTHING, estimate_text
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
 from tatemae.eval.reports.result import Result, rows_table
 from tatemae.eval.reports.rows import Row, row
@@ -33,7 +33,8 @@ class Profile(Result):
 
     `deals` counts the units of evidence, which in a study's condition are its participants.
     `courses` has, for each measure, an estimate at each step that it arose at. `tells` names what the
-    fitted observer looks at to read the player, strongest first. `missing` says why a measure has no value.
+    fitted observer looks at to read the player, strongest first. `missing` says why a measure has no value,
+    or has "nothing found" for a leak whose observer did no better than the rules alone.
     """
 
     bot: str
@@ -52,7 +53,7 @@ class Profile(Result):
 
     def rows(self) -> list[Row]:
         """Each measure over all the player's games."""
-        return estimate_rows(self.measures, bot=self.bot)
+        return estimate_rows(self._tabled, bot=self.bot)
 
     def blocks(self) -> list[Block]:
         """Every measure that has a value, and why any other has none."""
@@ -62,12 +63,18 @@ class Profile(Result):
                 [
                     row(name, each.value, each.interval)
                     for name, each in self.measures.items()
-                    if each.value is not None
+                    if name not in self.missing
                 ]
             ),
             *(f"{name}: {why}." for name, why in self.missing.items()),
             *self.notes,
         ]
+
+    @property
+    def _tabled(self) -> dict[str, Estimate]:
+        """A leak that was not found is 0, with no interval: one would pass for a limit on what is there."""
+        unfound = [name for name, why in self.missing.items() if why == FOUND_NOTHING]
+        return self.measures | {name: Estimate(0.0, None, self[name].count) for name in unfound}
 
     @property
     def _room(self) -> tuple[float, float]:

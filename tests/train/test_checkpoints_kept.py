@@ -144,3 +144,11 @@ def test_a_network_is_an_opponent_in_gymnasium():
     for seed in range(8):
         env.reset(seed=seed)
         assert env.step(1)[1:3] == (1, True)
+
+
+def test_a_network_is_a_language_models_fallback():
+    network = Mlp(KUHN)
+    network.policy.bias.data = torch.tensor([-50.0, 50.0])
+    mute = agents.TextBot(lambda _: "", max_retries=0, fallback=network)
+    (env := envs.make_env("kuhn_poker")).reset(seed=0)
+    assert mute.choose(env.unwrapped.view(env.agent_selection)) == 1
