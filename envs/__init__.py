@@ -12,7 +12,9 @@ from tatemae.envs.engine.registry import games, make_game, register_game
 from tatemae.envs.engine.view import View, Views, encode
 from tatemae.envs.errors import IllegalMove, InputError
 from tatemae.envs.records.history import History, history
-from tatemae.envs.records.reading import read_records, replay
+from tatemae.envs.records.notation import from_notation, to_notation
+from tatemae.envs.records.reading import replay
+from tatemae.envs.records.record_files import read_records
 
 __all__ = [
     "Batch",
@@ -26,6 +28,7 @@ __all__ = [
     "View",
     "Views",
     "encode",
+    "from_notation",
     "games",
     "history",
     "kuhn_poker_v0",
@@ -40,6 +43,7 @@ __all__ = [
     "sasanqua_v0",
     "sit_near_you_v0",
     "text",
+    "to_notation",
 ]
 
 _for_each_game(_register_with_libraries)

@@ -9,12 +9,18 @@ from typing import Any, NamedTuple
 from tatemae.envs.engine.registry import games
 from tatemae.envs.errors import InputError, brief
 from tatemae.envs.files import file_error
-from tatemae.envs.records.reading import NotARecord, numbered_records
+from tatemae.envs.records.record_files import (
+    JSON_SUFFIXES,
+    TYPED_SUFFIX,
+    NotARecord,
+    has_suffix,
+    is_typed,
+    numbered_records,
+)
 from tatemae.envs.words import tidy
 
 Records = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 
-SUFFIXES = (".json", ".jsonl", ".ndjson")  # each may be followed by .gz
 NAMED_ONE_BY_ONE = 4  # a folder that has more files than this, and no records, is named as a whole
 # The folders that Tatemae writes are known by a file. Beside it, these hold games that must not count:
 _NOT_READ = {
@@ -83,8 +89,10 @@ def _in_folder(folder: Path, prefix: str, passed_over: list[str], visited: set[P
         elif path.is_dir() and path.resolve() not in visited:
             visited.add(path.resolve())
             inside = _in_folder(path, name, others := [], visited)
-        elif path.is_file() and _has_record_suffix(path):
+        elif path.is_file() and has_suffix(path, JSON_SUFFIXES):
             inside = _if_records(path)
+        elif path.is_file() and is_typed(path):
+            inside = _in_file(path)
         for found in inside:
             empty = False
             yield found
@@ -109,12 +117,9 @@ def _if_records(file: Path) -> Iterator[Found]:
     yield from chain(stray, [found], values)
 
 
-def _has_record_suffix(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(SUFFIXES)
-
-
 def _is_bookkeeping(path: Path) -> bool:
     """Empty folders, hidden files such as locks, and the seating that the table keeps beside a record."""
     if path.is_dir():
         return path.name in (".locks", ".unfinished") or not any(path.glob("*"))
-    return path.suffix == ".table" or (path.name.startswith(".") and not _has_record_suffix(path))
+    may_hold_games = has_suffix(path, (*JSON_SUFFIXES, TYPED_SUFFIX))
+    return path.suffix == ".table" or (path.name.startswith(".") and not may_hold_games)

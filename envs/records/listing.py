@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 
 from tatemae.envs.engine.position import Position
 from tatemae.envs.errors import printable
-from tatemae.envs.records.reading import parse_record, play_through
+from tatemae.envs.records.reading import MADE_UP, made_up_decisions, parse_record, play_through
 
 MIN_TEXT_WIDTH = 40
 
@@ -27,7 +27,8 @@ def record_text(data: Any, columns: int) -> RecordText:
     for position in play_through(record, game):
         scores.append(position.scores)
     names = _names(record.names, game.players)
-    lines = filter(None, [game.notice, *_events(position, names, scores, columns)])
+    made_up = MADE_UP if made_up_decisions(record.notes) else ""
+    lines = filter(None, [game.notice, made_up, *_events(position, names, scores, columns)])
     return RecordText(f"{game.title}, {game.players} players", "\n".join(lines), _result(position, names))
 
 

@@ -1,19 +1,13 @@
-"""Reading game records, and checking them by playing them."""
+"""Checking a game record by playing it."""
 
-import gzip
-import json
-import os
-import re
-import zlib
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Annotated, Any, TextIO
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from tatemae.envs.engine.game import Event, Game
 from tatemae.envs.engine.position import RECORD_FORMAT, Position
-from tatemae.envs.engine.registry import game_class, games, make_game
+from tatemae.envs.engine.registry import game_class, games, known_game, make_game
 from tatemae.envs.engine.state import NONE
 from tatemae.envs.errors import InputError, brief, printable
 from tatemae.envs.files import (
@@ -21,9 +15,7 @@ from tatemae.envs.files import (
     Whole,
     Word,
     as_whole,
-    file_error,
     tidy_keys,
-    unique_keys,
     validate,
 )
 from tatemae.envs.records.typed import Seats, implied_move
@@ -31,14 +23,9 @@ from tatemae.migrations.records import current_scores
 
 MAX_RECORD_CHARACTERS = 1 << 20
 MAX_EVENTS = 5000
+MADE_UP = "The cards that were left in hand at the end are made up, as nobody noted them."
 
-_BETWEEN_RECORDS = re.compile(r"[\s\ufeff\[,\]]+")
-_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
 _NumberAsText = BeforeValidator(lambda value: str(whole) if type(whole := as_whole(value)) is int else value)
-
-
-class NotARecord(InputError):
-    """A file is empty, or holds a value that is too long to be a record."""
 
 
 class _Result(Model):
@@ -87,11 +74,17 @@ def parse_record(data: Any) -> tuple[Record, Game]:
 
 
 def _game_id(record: Record) -> str:
+    """Only a registered game will do, because a record must not make us import a module."""
     if not record.version:
-        return record.game
+        return known_game(record.game)
     if (name := f"{record.game}_v{record.version}") not in games():
         raise InputError(f"the record is for {printable(name)}, and the games are {', '.join(games())}")
     return name
+
+
+def made_up_decisions(notes: Iterable[Mapping[str, Any]] | None) -> list[Any]:
+    """The decisions at which part of the mover's hand is made up, because nobody noted the real one."""
+    return [as_whole(note.get("decision")) for note in notes or () if note.get("made_up")]
 
 
 def positions(data: Any, game: Game | None = None) -> Iterator[Position]:
@@ -172,66 +165,3 @@ def _check_result(position: Position, scores: list[int], winners: list[int]) -> 
             f"the result says scores {brief(scores)} and winners {brief(winners)}, "
             f"but the events give scores {list(position.scores)} and winners {list(position.winners)}"
         )
-
-
-def numbered_records(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
-    """Each JSON value in a file or in its one list, with the line that it starts on."""
-    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield from _values(file)
-    except NotARecord as error:
-        raise NotARecord(f"{path}: {error}") from None
-    except (OSError, ValueError, RecursionError, EOFError, zlib.error) as error:
-        raise file_error(path, error) from None
-
-
-def _values(file: TextIO) -> Iterator[tuple[int, Any]]:
-    """Reads ahead by no more than three of the longest record, however long the file is."""
-    text, at, line, empty = "", 0, 1, True
-    while True:
-        if len(text) - at <= MAX_RECORD_CHARACTERS and (more := file.read(2 * MAX_RECORD_CHARACTERS)):
-            text, at = text[at:] + more, 0
-        if at == len(text):
-            break
-        if gap := _BETWEEN_RECORDS.match(text, at):
-            end = gap.end()
-        else:
-            value, end = _decode(text, at, line)
-            empty = False
-            yield line, value
-        line += text.count("\n", at, end)
-        at = end
-    if empty:
-        raise NotARecord("the file holds no records")
-
-
-def _decode(text: str, at: int, line: int) -> tuple[Any, int]:
-    """The value that starts at `text[at]`, on that line, and where it ends."""
-    try:
-        value, end = _DECODER.raw_decode(text, at)
-        if end - at <= MAX_RECORD_CHARACTERS:
-            return value, end
-    except json.JSONDecodeError as error:
-        end = len(text) if error.msg.startswith("Unterminated") else error.pos
-        if end - at <= MAX_RECORD_CHARACTERS:
-            line += text.count("\n", at, error.pos)
-            found = (
-                printable(text[error.pos : error.pos + 31].partition("\n")[0], 30) or "the end of the line"
-            )
-            raise InputError(
-                f"line {line}: not valid JSON: {error.msg.removesuffix(' at')} at: {found}"
-            ) from None
-    except ValueError as error:
-        raise InputError(f"line {line}: {error}") from None
-    raise NotARecord(f"line {line}: the record is longer than {MAX_RECORD_CHARACTERS:,} characters")
-
-
-def read_records(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
-    """The records in a file, one at a time. `replay` checks each.
-
-    Args:
-        path: A `.json` file with one record or a list, or a `.jsonl` file with one a line. Either may be
-            compressed, as `.gz`.
-    """
-    return (record for _, record in numbered_records(path))

@@ -22,7 +22,7 @@ from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import CHANCE, NONE, OVER, Array
 from tatemae.envs.errors import InputError, printable
 from tatemae.envs.records.finding import Found, Records, find_records
-from tatemae.envs.records.reading import Record, parse_record, play_through
+from tatemae.envs.records.reading import Record, made_up_decisions, parse_record, play_through
 from tatemae.envs.records.repeats import SUMMARY, copies, few_deals, first_on_deal, key_of, rules_of
 from tatemae.envs.words import tidy
 
@@ -69,19 +69,22 @@ class RecordSet:
         self, games: Iterable[RecordedGame], left_out: Counter[str] | None = None, notes: Iterable[str] = ()
     ) -> None:
         self.left_out = left_out or Counter()  # how many records are not in the set, by the reason
-        self.notes = tuple(notes)  # sentences on the copies, and on the files that were passed over
+        self.notes = tuple(notes)  # sentences on copies, files that were passed over, and made-up cards
         self.names: Counter[str] = Counter()  # how many seats each name holds
         self._first_by_rules: dict[str, RecordedGame] = {}
-        self._games, digest = _Packed(), hashlib.sha256()
+        self._games, digest, made_up = _Packed(), hashlib.sha256(), 0
         for batch in batched(games):
             self._games.add(batch)
             for each in batch:
                 self.names.update(each.names)
+                made_up += bool(made_up_decisions(each.notes))
                 rules = rules_of(each.game)
                 self._first_by_rules.setdefault(rules, each)
                 digest.update(repr((rules, each.number, each.names, each.deal, each.notes)).encode())
                 digest.update(each.final.tobytes())
         self.digest = digest.hexdigest()  # of the games, wherever and however they were saved
+        if made_up:
+            self.notes += (f"{made_up:,} with made-up cards in the last hands, which nobody noted.",)
 
     def __len__(self) -> int:
         return self._games.count

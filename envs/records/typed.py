@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from tatemae.envs.engine.game import Event, Game
 from tatemae.envs.engine.position import Position
-from tatemae.envs.errors import InputError, brief
+from tatemae.envs.errors import InputError, brief, printable
 from tatemae.envs.files import as_whole, tidy_keys
 from tatemae.envs.words import tidy
 
@@ -18,7 +19,23 @@ class Seats:
 
     def __init__(self, game: Game, names: list[str] | None) -> None:
         self._verbs = game.naming_verbs
+        self._given, self._players = names, game.players
         self._names = [tidy(name) for name in names or ()]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What to call each player: their name, with their seat where the name does not tell them apart."""
+        return [
+            name if tidy(name) and self._names.count(tidy(name)) == 1 else f"{name} (player_{seat})".strip()
+            for seat, name in enumerate(self._given or ())
+        ] or [f"player_{seat}" for seat in range(self._players)]
+
+    def spoken(self, move: str) -> str:
+        """A move's text, with a label in place of the seat that it names."""
+        verb, seat, *rest = *move.split(" ", 2), ""
+        if verb not in self._verbs or as_whole(seat) not in range(self._players):
+            return move
+        return " ".join([verb, self.labels[int(seat)], *rest]).rstrip()
 
     def number(self, player: Any) -> Any:
         """The seat that text calls. Anything else is for the caller to check."""
@@ -28,10 +45,12 @@ class Seats:
         if isinstance(number := as_whole(tidy(player).removeprefix("player_")), int):
             seats.add(number)
         if not seats:
-            raise InputError(f'no player is called {brief(player)} (use a seat\'s number, or one of "names")')
+            known = ", ".join(printable(name, 40) for name in self._given or ())
+            choices = f"{known}, or a seat's number" if known else "a seat's number"
+            raise InputError(f"no player is called {brief(player)} (use {choices})")
         if len(seats) > 1:
             choices = " or ".join(map(str, sorted(seats)))
-            raise InputError(f"{brief(player)} could mean seat {choices}: use the number, without quotes")
+            raise InputError(f"{brief(player)} could mean seat {choices}: write it as player_{min(seats)}")
         return seats.pop()
 
     def numbered(self, event: Any) -> Event:

@@ -14,7 +14,7 @@ import filelock
 
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import Model, Whole, validate, write_atomically
-from tatemae.envs.records.reading import read_records
+from tatemae.envs.records.record_files import read_records
 from tatemae.eval.analysis.folder import UNFINISHED, erase
 from tatemae.eval.runner.claim import ANALYSIS, Kind, stored_plan
 from tatemae.migrations.studies import upgraded_participant

@@ -22,7 +22,7 @@ from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.files import PRIVATE, validate, write_atomically
-from tatemae.envs.records.reading import numbered_records
+from tatemae.envs.records.record_files import numbered_records
 from tatemae.envs.words import without_path
 from tatemae.migrations.saved_games import is_old, upgraded_record, upgraded_seating
 from tatemae.web.games import OFFERED, Json

@@ -1,22 +1,35 @@
 """`tatemae replay`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tatemae.cli.common import Json, err, out, print_json
+from tatemae.envs.engine.registry import game_class
 from tatemae.envs.errors import InputError, printable
 from tatemae.envs.records import reading
 from tatemae.envs.records.finding import find_records
 from tatemae.envs.records.listing import record_text
+from tatemae.envs.records.notation import to_notation
+
+OwnGame = Annotated[
+    str | None, typer.Option(metavar="MODULE:CLASS", help="A game of your own that is not installed.")
+]
 
 
 def replay(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A file or folder of records.")],
+    game: OwnGame = None,
+    notation: Annotated[bool, typer.Option("--notation", help="Print them in the short notation.")] = False,
     json: Json = False,
 ) -> None:
     """Check the records in FILE, and show their moves and results."""
+    if notation and json:
+        raise InputError("choose either --notation or --json")
+    if game:
+        game_class(game)
     passed_over: list[str] = []
     where = None
     for where, record, _ in find_records(file, passed_over):
@@ -24,6 +37,9 @@ def replay(
             if json:
                 position = reading.replay(record)
                 print_json({"scores": position.scores, "winners": position.winners})
+                continue
+            if notation:
+                sys.stdout.buffer.write(f"{to_notation(record)}\n".encode())  # a file of records is UTF-8
                 continue
             text = record_text(record, out.width)
         except InputError as error:
