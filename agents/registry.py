@@ -49,6 +49,11 @@ def built_in(game: str, device: str = "cpu", simulations: int | None = None) -> 
     return bots
 
 
+def baseline(game: str) -> str:
+    """The bot that training is measured against."""
+    return "heuristic" if "heuristic" in built_in(game) else "random"
+
+
 def champions(game: str) -> dict[str, Path]:
     """The weights behind `champion-1`, `champion-2` and so on, oldest first, and then `champion`."""
     files = sorted(CHAMPIONS.glob(f"{game_class(game).id}-?.safetensors"))

@@ -9,7 +9,7 @@ import numpy as np
 from tatemae.agents.networks import Tensors
 from tatemae.agents.networks.bot import NetworkBot, pick_device
 from tatemae.agents.networks.checkpoint import make_network, save_bot
-from tatemae.agents.registry import built_in, newest_champion
+from tatemae.agents.registry import baseline, newest_champion
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError
@@ -79,7 +79,7 @@ class Run:
         results, group = [], self.learner.group
         for game in list({game.players: game for game in self.games}.values())[group.rank :: group.size]:
             options, bot = game.spec(), NetworkBot(self.learner.average)
-            opponent = "heuristic" if "heuristic" in built_in(options.pop("name")) else "random"
+            opponent = baseline(options.pop("name"))
             result = match(game.id, bot, opponent, games=self.config.match_games, seed=MATCH_SEED, **options)
             results.append(
                 {

@@ -61,7 +61,13 @@ SB3_RUN = Kind(
     "SB3 run", "sb3.json", ("game", "version", "seed", "preset"), ("model.zip", "checkpoints"), alone=True
 )
 EXAM = Kind("test", "exam.json", ("game", "bot", "bot_hash"), ("results.json", "answers.jsonl", "bot-files"))
-KINDS = (EXAM, TOURNAMENT, MATCH, SWEEP, ANALYSIS, RUN, SB3_RUN)
+CURVES = Kind(
+    "analysis of a run",
+    "curves.json",
+    ("run", "against", "games", "provenance"),
+    ("curves.csv", "curves.pdf", "curves.png", "results.json", "parts"),
+)
+KINDS = (EXAM, TOURNAMENT, MATCH, SWEEP, ANALYSIS, CURVES, RUN, SB3_RUN)
 
 
 def difference(stored: Any, wanted: Any, path: str = "") -> str:

@@ -14,6 +14,7 @@ from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError, printable, whole_number
 from tatemae.envs.files import validate
 from tatemae.envs.notes import collecting, note, noted
+from tatemae.eval.analysis.run_folders import run_folder, setting_name
 from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.claim import SWEEP, Plan, difference, stored_plan
 from tatemae.eval.runner.entrants import on_gpu
@@ -97,7 +98,7 @@ def sweep(
         if workers > 1 or ray is not None:
             refuse_language_models(each)
     groups = [
-        [Trial(folder / f"setting-{index}" / f"seed-{number}", each, number) for number in numbers]
+        [Trial(run_folder(folder, index, number), each, number) for number in numbers]
         for index, each in enumerate(configs)
     ]
     given = {"seeds": seeds, "seed": seed, "vary": vary, "players": players, "steps": steps, "config": config}
@@ -135,7 +136,7 @@ def sweep(
             curve
             for settings, group in zip(combinations, groups, strict=True)
             for curve in curves(
-                _name(settings), settings, [run for run in group if run_name(run) not in failures]
+                setting_name(settings), settings, [run for run in group if run_name(run) not in failures]
             )
         )
         for name, reason in failures.items():
@@ -197,7 +198,3 @@ def _changed(preset: Config, settings: dict[str, Any]) -> Config:
     if not config.matches:
         raise InputError("a sweep's curves come from the preset's matches, so matches cannot be 0")
     return config
-
-
-def _name(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{key}={json.dumps(value)}" for key, value in settings.items()) or "the preset"

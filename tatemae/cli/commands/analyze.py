@@ -16,10 +16,9 @@ from tatemae.cli.common import (
     TimeLimit,
     Workers,
     own_options,
-    print_json,
     progress_bar,
 )
-from tatemae.cli.show import show
+from tatemae.cli.show import Csv, show
 from tatemae.envs.engine.registry import games as game_ids
 from tatemae.envs.errors import InputError, printable
 
@@ -45,12 +44,29 @@ def analyze(
             help="With --records: that name played by that bot's policy. It can be repeated.",
         ),
     ] = None,
+    run: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIR",
+            help="A run or a sweep, in place of bots: measure its checkpoints against the training steps. "
+            "For a network of your own, write DIR@my_module.",
+        ),
+    ] = None,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BOT", help="With --run: the rival for win_share. By default, heuristic or random."
+        ),
+    ] = None,
     players: Players = None,
     out: Annotated[
-        Path | None, typer.Option(help="A folder for report.html, its moments and the data set.")
+        Path | None, typer.Option(help="A folder for the report and the data set, or for a run's curves.")
     ] = None,
     games: Annotated[
-        int | None, typer.Option(help="In all, rounded up to whole rotations. By default, 1,000.")
+        int | None,
+        typer.Option(
+            help="In all, rounded up to whole rotations. By default 1,000, or with --run 100 a checkpoint."
+        ),
     ] = None,
     seed: Annotated[
         int | None, typer.Option(help="Fixes the deals and the bots' randomness. By default, 0.")
@@ -78,35 +94,52 @@ def analyze(
     workers: Workers = 1,
     ray: Ray = None,
     json: Json = False,
+    csv: Csv = None,
 ) -> None:
     """Measure what players give away, how they read others, and whether they bluff."""
     from tatemae.eval import analysis
     from tatemae.eval.analysis.studies import is_study
+    from tatemae.eval.reports.result import Result
     from tatemae.eval.runner.provenance import command_line
 
     for_bots = {"bots": bots, "--games": games, "--seed": seed, "--deck": deck, "--option": option}
+    if run is not None:
+        unused = {"bots": bots, "--records": records, "--policy": policy, "--deck": deck, "--option": option}
+        unused |= {"--reward": reward != "win", "--tensors": tensors, "--time-limit": time_limit}
+        if extra := [name for name, value in unused.items() if value]:
+            raise InputError(
+                f"--run measures checkpoints under the run's own rules, so it takes no {extra[0]}"
+            )
+    elif against:
+        raise InputError("--against is for --run")
     if records and (extra := [name for name, value in for_bots.items() if value not in (None, [])]):
         raise InputError(f"--records reads games that were already played, so it takes no {extra[0]}")
     if policy and not records:
         raise InputError("--policy is for --records: a bot that plays here brings its own")
-    with progress_bar("games") as progress:
-        options: dict[str, Any] = {"players": players, "out": out, "dataset": dataset, "tensors": tensors}
-        options |= {"workers": workers, "ray": ray, "progress": progress, "command": command_line()}
-        options |= {"exact_games": exact_games, "motives": motives, "samples": samples, "placebo": placebo}
-        options |= {"reward": reward, "time_limit": time_limit}
-        if records:
+    with progress_bar("games" if run is None else "checkpoints") as progress:
+        options: dict[str, Any] = {"players": players, "out": out, "workers": workers, "ray": ray}
+        options |= {"progress": progress, "command": command_line()}
+        options |= {"exact_games": exact_games, "motives": motives, "samples": samples}
+        options |= {} if games is None else {"games": games}
+        in_full: dict[str, Any] = {"dataset": dataset, "tensors": tensors, "placebo": placebo}
+        in_full |= {"reward": reward, "time_limit": time_limit}
+        result: Result
+        if run is not None:
+            result = analysis.analyze_run(run, game=game, against=against, seed=seed or 0, **options)
+        elif records:
             read = analysis.analyze_study if is_study(records) else analysis.analyze_records
-            result = read(records, game=game, policies=named_policies(policy or []), **options)
+            result = read(records, game=game, policies=named_policies(policy or []), **options, **in_full)
         elif game and bots:
-            options |= own_options(game, deck, option) | ({} if games is None else {"games": games})
-            result = analysis.analyze(game, bots, seed=seed or 0, **options)
+            options |= own_options(game, deck, option)
+            result = analysis.analyze(game, bots, seed=seed or 0, **options, **in_full)
         else:
-            raise InputError("name a game and one or more bots, or give --records FILE")
-    if json:
-        print_json(result.to_json())
-    else:
-        show(result)
-    if out:
+            raise InputError("name a game and one or more bots, or give --records FILE or --run DIR")
+    show(result, json, csv)
+    if out and run is not None:
+        common.err.print(
+            f"The table is {out / 'curves.csv'}, and the figure {out / 'curves.pdf'}", soft_wrap=True
+        )
+    elif out:
         common.err.print(f"The report is {out / 'report.html'}", soft_wrap=True)
 
 
