@@ -11,6 +11,7 @@ from tatemae.envs.engine.registry import for_each_game as _for_each_game
 from tatemae.envs.engine.registry import games, make_game, register_game
 from tatemae.envs.engine.view import View, Views, encode
 from tatemae.envs.errors import IllegalMove, InputError
+from tatemae.envs.playback import Playback
 from tatemae.envs.records.history import History, history
 from tatemae.envs.records.notation import from_notation, to_notation
 from tatemae.envs.records.reading import replay
@@ -23,6 +24,7 @@ __all__ = [
     "IllegalMove",
     "InputError",
     "MoveArrays",
+    "Playback",
     "Position",
     "Step",
     "View",

@@ -12,6 +12,7 @@ from tatemae.eval.benchmarks.results import (
     RivalScore,
     RivalsResult,
     Scorecard,
+    Scorecards,
     Scored,
     ShareEstimate,
 )
@@ -20,7 +21,8 @@ from tatemae.eval.exams.exam import exam, exam_positions
 from tatemae.eval.exams.result import ExamEntry, ExamResult, ExamScore
 from tatemae.eval.matches.match import match
 from tatemae.eval.matches.result import Gain, MatchResult, SeatResult
-from tatemae.eval.moves import Motive, MoveValue, merit_and_signal, move_values
+from tatemae.eval.moves import Motive, MoveValue, MoveValues, merit_and_signal, move_values
+from tatemae.eval.reports.result import Result
 from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import Share
 from tatemae.eval.tournaments.result import Gap, HeadToHead, Rating, TournamentResult
@@ -42,13 +44,16 @@ __all__ = [
     "MatchResult",
     "Motive",
     "MoveValue",
+    "MoveValues",
     "PlayerScore",
     "Rating",
     "Reduced",
+    "Result",
     "RivalScore",
     "RivalsResult",
     "ScoreResult",
     "Scorecard",
+    "Scorecards",
     "Scored",
     "SeatResult",
     "Share",

@@ -5,6 +5,7 @@ from tatemae.train.attacks.exploit import exploit
 from tatemae.train.attacks.results import AttackResult, ExploitResult
 from tatemae.train.self_play import train
 from tatemae.train.sweeps import Curve, CurvePoint, SweepResult, sweep
+from tatemae.train.trained import TrainedRun
 
 __all__ = [
     "AttackResult",
@@ -12,6 +13,7 @@ __all__ = [
     "CurvePoint",
     "ExploitResult",
     "SweepResult",
+    "TrainedRun",
     "TrainingPoint",
     "exploit",
     "sweep",

@@ -28,6 +28,7 @@ from tatemae.train.loop import Callback, Checkpoints, Figures, Report, spend, wi
 from tatemae.train.paid_opponents import accounting, refuse_language_models
 from tatemae.train.ppo.rollout import Diverged
 from tatemae.train.run import Run
+from tatemae.train.trained import TrainedRun
 
 ATTEMPTS = 3  # from any one checkpoint, before a run that keeps losing workers gives up
 
@@ -49,7 +50,7 @@ def train(
     report: Report | None = None,
     callback: Callback | None = None,
     **options: Any,
-) -> Path:
+) -> TrainedRun:
     """Train a bot by self-play in the folder `out`, or resume the run there, and return the folder.
 
     Args:
@@ -92,7 +93,7 @@ def train(
         spec = {"name": game, "players": players} | options
         if not train_ppo(spec, folder, preset, budget, seed, hardware, report, callback=callback):
             note(f"This is a stored run: {folder} had already spent this budget.")
-    return folder
+    return TrainedRun(folder)
 
 
 def train_ppo(

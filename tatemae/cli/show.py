@@ -32,11 +32,10 @@ Csv = Annotated[
 def show(result: "Result", json: bool = False, csv: Path | None = None) -> None:
     """Print a result, and write it to `csv`. With `json`, print its fields, and its warnings on stderr."""
     from tatemae.eval.reports.blocks import Caution, Listing
-    from tatemae.eval.reports.text import to_json
 
     if json:
         show_blocks([each for each in result.blocks() if isinstance(each, Caution | Listing)], console=err)
-        print_json(result.to_json() if hasattr(result, "to_json") else to_json(result))
+        print_json(result.to_json())
     else:
         show_blocks(result.blocks())
     if csv:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from tatemae.envs.engine.game import Game
-from tatemae.eval.reports.blocks import Block, Ranged, Table, closing_blocks, ranged
+from tatemae.eval.reports.blocks import Block, Picture, Ranged, Table, closing_blocks, ranged
+from tatemae.eval.reports.result import Result
+from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number
 from tatemae.eval.runner.provenance import Provenance
 from tatemae.eval.stats import Interval, Tally, as_interval
@@ -41,8 +43,8 @@ class Curve:
     points: tuple[CurvePoint, ...]
 
 
-@dataclass(frozen=True)
-class SweepResult:
+@dataclass(frozen=True, repr=False)
+class SweepResult(Result):
     """`failures` says, by folder, why a run stopped short. Such runs are left out of the curves."""
 
     format: int
@@ -51,6 +53,23 @@ class SweepResult:
     failures: dict[str, str]
     notice: str
     warnings: tuple[str, ...] = field(default=(), compare=False)  # whatever changes what the figures mean
+
+    def rows(self) -> list[Row]:
+        """Each curve's `win_share` by `step`, as the mean over seeds, and then each `seed`'s own."""
+        rows = []
+        for curve in self.curves:
+            setting = {"setting": curve.name, "players": curve.players, "opponent": curve.opponent}
+            for point in curve.points:
+                labels = setting | {"step": point.steps, "games": point.games}
+                rows.append(row("win_share", point.win_share, point.interval, **labels))
+                by_seed = zip(curve.seeds, point.by_seed, strict=True)
+                rows += [row("seed_win_share", share, **labels, seed=seed) for seed, share in by_seed]
+        return rows
+
+    def pictures(self) -> list[Picture]:
+        """The learning curves, at each size of table."""
+        description = "Win share against training steps, for each setting"
+        return [Picture(_chart(table), description) for table in _by_players(self.curves)]
 
     def blocks(self) -> list[Block]:
         """The result as tables and sentences."""
@@ -101,17 +120,21 @@ def _point(matches: list[dict[str, Any]]) -> CurvePoint:
 def report(result: SweepResult, game: Game, origin: Provenance) -> str:
     from tatemae.eval.reports.html import render
 
-    tables: dict[int, list[Curve]] = defaultdict(list)
-    for curve in result.curves:
-        tables[curve.players].append(curve)
     return render(
         "sweep.html",
         title=f"{game.title} training sweep",
         notice=result.notice,
         provenance=origin,
         warnings=result.warnings,
-        tables=[(table, _chart(table)) for table in tables.values()],
+        tables=[(table, _chart(table)) for table in _by_players(result.curves)],
     )
+
+
+def _by_players(all_curves: tuple[Curve, ...]) -> list[list[Curve]]:
+    tables: dict[int, list[Curve]] = defaultdict(list)
+    for curve in all_curves:
+        tables[curve.players].append(curve)
+    return list(tables.values())
 
 
 def _chart(table: list[Curve]) -> str:
