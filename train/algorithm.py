@@ -19,6 +19,7 @@ from tatemae.train.budget import Budget, torch_settings
 from tatemae.train.folder import claim_run, curves_of, draw_statistics, load_state, save_state
 from tatemae.train.loop import Callback, Checkpoints, Figures, Progress, Report, spend, with_callback
 from tatemae.train.state import Parts, check_parts, gather
+from tatemae.train.trained import TrainedRun
 
 Update = Callable[[float, np.random.Generator], Mapping[str, float]]
 IDLE_UPDATES = 1000  # in a row that take no step, after which a budget in steps is taken to be out of reach
@@ -52,7 +53,7 @@ def run(
     threads: int = 1,
     report: Report | None = None,
     callback: Callback | None = None,
-) -> Path:
+) -> TrainedRun:
     """Call `update` until the budget is spent, in a run folder that resumes. Returns the folder.
 
     A resumed run ends with the same weights as an unbroken one, if all that `update` changes is in `bot` and
@@ -115,4 +116,4 @@ def run(
             reporting = with_callback(report, callback, lambda: live_bot(copy.deepcopy(bot)))
             kept = Checkpoints(folder, job.save_bot)
             spend(budget, job.progress, iterate, save, reporting, log=log, checkpoints=kept)
-    return folder
+    return TrainedRun(folder)
