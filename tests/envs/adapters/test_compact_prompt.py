@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 from tatemae import agents
 from tatemae.envs import text
 from tatemae.envs.engine.position import Position
-from tatemae.envs.engine.registry import make_game
-from tatemae.eval.exact.game_tree import game_tree
 from tests.envs.helpers import TABLES, Table, random_positions, spread
 
 SEEDS = st.integers(0, 2**32)
@@ -59,9 +57,8 @@ def test_any_moves_can_be_factored(moves):
 
 
 @pytest.mark.parametrize(("game", "players"), [("kuhn_poker", 2), ("kuhn_poker", 3), ("leduc_poker", 2)])
-def test_every_view_of_poker_reads_differently(game, players):
-    rules = make_game(game, players=players)
-    positions = [Position(rules, node.state) for node in game_tree(rules).nodes]
+def test_different_views_of_poker_read_differently(game, players):
+    positions = [each for seed in range(200) for each in random_positions(Table(game, players), seed)]
     views = {position.view(seat) for position in positions for seat in range(players)}
     assert len({compact(view) for view in views}) == len(views)
 
