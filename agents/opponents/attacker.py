@@ -1,19 +1,26 @@
 """A bot that plays as another does, except where what it reads in its rivals shows a better move."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 
 from tatemae.agents.bot import Bot, checked_keys
+from tatemae.agents.opponents.cases import require_secrets
 from tatemae.agents.opponents.exact import Inference, Posterior
+from tatemae.agents.search.game_tree import Unsolvable, game_tree
 from tatemae.agents.search.values import sample_worlds, value_moves
 from tatemae.envs.engine.dice import derive
+from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import View, Views
 
+TINY = 20_000  # the most positions of a game in which a best response is affordable
 WORLDS = 4096  # for a best response
+PLAYOUTS, FEWEST_WORLDS = 2048, 64  # for one decision in any other game, shared among the moves
+RESPONSES_KEPT = 50_000
 CLEAR = 3.0  # standard errors by which a move must beat another to replace it
 SURPRISE = 1e-9  # the chance that a forgiving reader gives to a move which the policy would never make
 
@@ -58,8 +65,9 @@ ATTACK = Part("attack", Attack, "tatemae.agents.games.{}.attack")
 class Attacker(Bot):
     """`base`, improved by what `reader` sees in a table of `rival`.
 
-    A game says how reading is turned into moves with `attack(attacker, views, keys)`, in an `attack.py`
-    among its bots. Without one, the attacker plays a best response, which only a tiny game can afford.
+    A game may say how reading is turned into moves, in its part `attack`. Otherwise each move is played out
+    in worlds that follow the reader's beliefs. In a tiny game the attacker does the same at its later turns
+    in those play-outs, which makes it a best response. In any other, `base` takes those turns.
     """
 
     def __init__(self, base: Bot, reader: Reads, rival: Bot) -> None:
@@ -71,6 +79,9 @@ class Attacker(Bot):
         keys = checked_keys(views, keys)
         if own := ATTACK.of(views.game.id):
             return np.asarray(own.attack(self, views, keys))
+        require_secrets(views.game, "reading a rival")
+        if len(self._responses) > RESPONSES_KEPT:
+            self._responses.clear()
         raw = views._data.view(f"V{views._data.itemsize}")
         _, first, same = np.unique(raw, return_index=True, return_inverse=True)
         responses = np.stack([self._response(views[row]) for row in first])
@@ -78,13 +89,27 @@ class Attacker(Bot):
 
     def _response(self, view: View) -> Array:
         """For each action, itself, or the best one if play-outs show that to be clearly better."""
-        if view not in self._responses:
-            game, keys, moves = view.game, derive(0, np.arange(WORLDS)), np.array(view.legal_actions)
+        if (response := self._responses.get(view)) is not None:
+            return response
+        game, moves, response = view.game, np.array(view.legal_actions), np.arange(view.game.actions)
+        if len(moves) > 1:
+            tiny = _is_tiny(game)
+            keys = derive(0, np.arange(WORLDS if tiny else max(PLAYOUTS // len(moves), FEWEST_WORLDS)))
             worlds = sample_worlds(view._views, keys[None], self.reader.beliefs(view._views))
-            bots = [self if seat == view.seat else self.rival for seat in range(game.players)]
+            own = self if tiny else self.base
+            bots = [own if seat == view.seat else self.rival for seat in range(game.players)]
             results = value_moves(game, worlds, keys, view.seat, moves, bots)
             best = results.mean(0).argmax()
             gaps = results[:, best, None] - results
-            self._responses[view] = np.arange(game.actions)
-            self._responses[view][moves[gaps.mean(0) > CLEAR * gaps.std(0) / np.sqrt(WORLDS)]] = moves[best]
-        return self._responses[view]
+            response[moves[gaps.mean(0) > CLEAR * gaps.std(0) / np.sqrt(len(keys))]] = moves[best]
+        self._responses[view] = response
+        return response
+
+
+@lru_cache(maxsize=8)
+def _is_tiny(game: Game) -> bool:
+    try:
+        game_tree(game, TINY)
+    except Unsolvable:
+        return False
+    return True

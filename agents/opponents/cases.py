@@ -1,7 +1,8 @@
 """What an observer learns from, and what a game supplies in its `descriptors` module to be observed."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from importlib import import_module
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError
+
+ANY_GAME = "any_game"  # the folder, beside the games' own, with the parts for a game that has none
 
 Columns = Mapping[str, Array]
 LEVELS = 48  # of a description of a choice: greater numbers share the last
@@ -81,9 +84,16 @@ DESCRIPTORS = Part("descriptors", Descriptors, "tatemae.agents.games.{}.descript
 
 
 def descriptors_for(game: str) -> Descriptors:
-    if (found := DESCRIPTORS.of(game)) is None:
-        raise InputError(f"there is no learned reader for {game}")
-    return found
+    return DESCRIPTORS.of(game) or cast(Descriptors, import_module(DESCRIPTORS.home.format(ANY_GAME)))
+
+
+def require_secrets(game: Game, what: str, own_part: object = None) -> None:
+    """Refuse a game that neither names its secrets nor has a part of its own for the purpose."""
+    if not (game.secrets.names or own_part):
+        raise InputError(
+            f"{what} needs to know what each seat's secret is, and {game.title} does not say: "
+            "give it a secrets_class with a field and names"
+        )
 
 
 def as_records(columns: Columns) -> Array:

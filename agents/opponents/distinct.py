@@ -3,7 +3,7 @@
 import numpy as np
 
 from tatemae.envs.engine.secrets import joint_weights
-from tatemae.envs.engine.state import NONE, Array
+from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 
 
@@ -15,12 +15,5 @@ def distinct_beliefs(weights: Array) -> Array:
 
 def allowed_secrets(views: Views) -> Array:
     """bool `[views, seats, secrets]`: what each viewer cannot directly rule out."""
-    return np.asarray(views.game.secrets.allowed(views._data) & fits_viewer(views))
-
-
-def fits_viewer(views: Views) -> Array:
-    """bool `[views, seats, secrets]`: the viewer has its own secret, and no other seat does."""
     secrets = views.game.secrets
-    own = secrets.secret_of(views._data, views.seat)[:, None, None]
-    is_viewer = np.arange(views.game.players)[:, None] == views.seat[:, None, None]
-    return np.asarray((own == NONE) | (is_viewer == (np.arange(len(secrets.names)) == own)))
+    return np.asarray(secrets.allowed(views._data) & secrets._fits(views._data, views.seat))

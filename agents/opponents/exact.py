@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tatemae.agents.opponents.deals import deals_of
-from tatemae.agents.opponents.distinct import fits_viewer
 from tatemae.agents.opponents.likelihood import (
     Hypotheses,
     hand_keys,
@@ -15,14 +14,14 @@ from tatemae.agents.opponents.likelihood import (
     no_chance,
     policies,
     require_policy,
+    telling_moves,
 )
 from tatemae.agents.registry import BotSource, load
-from tatemae.agents.search.draws import draw_distinct
+from tatemae.agents.search.draws import draw_secrets
 from tatemae.agents.search.values import sample_worlds
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.secrets import joint_weights
 from tatemae.envs.engine.state import Array, copy_records
-from tatemae.envs.engine.timeline import Timeline, stand_ins, unwind
+from tatemae.envs.engine.timeline import stand_ins, unwind
 from tatemae.envs.engine.view import View, Views
 from tatemae.envs.errors import InputError, whole_number
 
@@ -35,7 +34,7 @@ VIEWS_AT_ONCE = 64
 class Posterior:
     """What the seats hide. For a batch of views, each field has one more axis in front."""
 
-    secrets: Array  # [seats, secrets] the probability of each crush, or of each card in Kuhn poker
+    secrets: Array  # [seats, secrets] the probability of each crush, card or other secret
     hands: Array  # [seats, cards] how many copies of each card the hand is expected to hold
     picks: Array  # [seats, actions] where picks are simultaneous, the probability of each in this round
     exact: bool | Array  # whether every deal of the hidden hands was weighed, and not a sample of them
@@ -134,13 +133,16 @@ class Inference:
         """Each view's piles."""
         return [piles for rows in _blocks(len(views)) for piles in self._weigh(views.select(rows))]
 
-    def sample(self, view: View, keys: Array) -> Array:
-        """A full state for each key, drawn from the posterior. Moves not yet shown are taken back."""
+    def sample(self, view: View, keys: Array, piles: list[Weighed] | None = None) -> Array:
+        """A full state for each key, drawn from the posterior. Moves not yet shown are taken back.
+
+        `piles` is what `weigh` gave for the view, if that is at hand.
+        """
         secrets, generator = self.game.secrets, np.random.default_rng(keys[:1])
         states = sample_worlds(view._views, keys[None])
-        for pile in self._weigh(view._views)[0]:
+        for pile in piles or self._weigh(view._views)[0]:
             deal = generator.choice(len(pile.chances), len(keys), p=pile.chances)
-            drawn = draw_distinct(pile.weights[deal], generator) if secrets.names else None
+            drawn = draw_secrets(secrets, pile.weights[deal], generator) if secrets.names else None
             for place, seat in enumerate(pile.seats):
                 secret = None if drawn is None else drawn[:, seat]
                 secrets.assume(states, np.full(len(keys), seat), secret, pile.hands[deal, place])
@@ -150,7 +152,8 @@ class Inference:
         """The states are stand-ins made from the views, so no secret can reach here."""
         secrets, states = self.game.secrets, stand_ins(views)
         timeline = unwind(self.game, states)
-        evidence = self._evidence(timeline, states)
+        evidence = telling_moves(timeline, states)
+        evidence = evidence[timeline.order[evidence] != self.muted]
         cases, piles = self._cases(views), list(self._piles(views))
 
         hypotheses: dict[tuple[int, int], Hypotheses] = {}
@@ -158,7 +161,7 @@ class Inference:
         for row, own in enumerate(piles):
             decisions = evidence[slice(*np.searchsorted(timeline.slot[evidence], [row, row + 1]))]
             # A policy is never asked about a secret that would leave another seat with none.
-            jointly = joint_weights(cases[row]) if secrets.names else cases[row]
+            jointly = secrets._joint(cases[row])
             for pile in own:
                 for place, seat in enumerate(pile.seats.tolist()):
                     if len(moves := decisions[timeline.seat[decisions] == seat]) and self.bots[seat]:
@@ -186,24 +189,13 @@ class Inference:
             for row, own in enumerate(piles)
         ]
 
-    def _evidence(self, timeline: Timeline, states: Array) -> Array:
-        """The rows of the moves that have been shown, and were made with what the mover still hides."""
-        secrets, slot = self.game.secrets, timeline.slot
-        epochs = np.stack(
-            [secrets.epoch(states, np.full(len(states), seat)) for seat in range(len(self.bots))], 1
-        )
-        current = secrets.epoch(timeline.states, timeline.seat) == epochs[slot, timeline.seat]
-        if self.game.simultaneous:
-            made = np.bincount(slot, minlength=len(states))
-            current &= timeline.order < (made - made % self.game.players)[slot]
-        return np.flatnonzero(current & (timeline.order != self.muted))
-
     def _cases(self, views: Views) -> list[Array]:
-        """Each view's bool `[cases, seats, secrets]`, which the rules allow. With no secrets there is one."""
-        if not self.game.secrets.names:
-            return [np.ones((1, self.game.players, 1), np.bool_)] * len(views)
-        fits = fits_viewer(views) | self.spectator
-        return [self.game.secrets.cases(views._data[row : row + 1]) & fits[row] for row in range(len(views))]
+        """Each view's `[cases, seats, secrets]` weights from the rules. With no secrets there is one."""
+        secrets, data = self.game.secrets, views._data
+        if not secrets.names:
+            return [np.ones((1, self.game.players, 1))] * len(views)
+        fits = secrets._weighted(secrets._fits(data, views.seat) | self.spectator)
+        return [secrets.cases(data[row : row + 1]) * fits[row] for row in range(len(views))]
 
     def _piles(self, views: Views) -> Iterator[list[Pile]]:
         secrets, everyone = self.game.secrets, np.arange(self.game.players)
@@ -228,7 +220,7 @@ class Inference:
                 weights[:, seat] = likelihood
         weights = (weights[:, None] * cases).reshape(-1, *cases.shape[1:])
         prior = np.exp(pile.log_prior - pile.log_prior.max()).repeat(len(cases))
-        joint = joint_weights(weights) if self.game.secrets.names else weights.prod(1, keepdims=True)
+        joint = self.game.secrets._joint(weights)
         joint *= prior[:, None, None]
         if not (total := joint[:, 0].sum()) > 0:
             raise InputError(
@@ -244,6 +236,10 @@ class Inference:
         if not len(due):
             return picks
         game.secrets.reopen(states)
+        if game.secrets.names:
+            chances = np.stack([by_view[row][-1].secrets for row in due])
+            picks[due] = self._picks_by_secret(copy_records(states, due), chances)
+            return picks
         # By view and seat, the hands that it may hold and their chances. A viewer knows its own.
         own = game.secrets.hand_of(states, views.seat)
         held = {(row, views.seat[row]): (own[row, None], np.ones(1)) for row in due}
@@ -255,6 +251,23 @@ class Inference:
             rows, states["player"] = due.repeat([len(each) for each in chances]), seat
             picks[:, seat] = expected_picks(bot, game, states, rows, np.vstack(hands), np.hstack(chances))
         return picks
+
+    def _picks_by_secret(self, states: Array, chances: Array) -> Array:
+        """The same where seats hide a secret, with these `[states, seats, secrets]` chances, and no hand."""
+        game, picks = self.game, np.zeros((len(states), self.game.players, self.game.actions))
+        if game.secrets.cards:
+            raise InputError("simultaneous picks can be read from a secret or from a hand, and not from both")
+        for seat, bot in enumerate(self.bots):
+            (rows, secrets), states["player"] = np.nonzero(chances[:, seat]), seat
+            no_hands = np.zeros((len(rows), 0), np.int8)
+            for at, policy in policies(bot or _Aimless(), game, states, rows, secrets, no_hands):
+                np.add.at(picks[:, seat], rows[at], chances[rows[at], seat, secrets[at], None] * policy)
+        return picks
+
+
+class _Aimless:
+    def policy(self, views: Views) -> Array:
+        return np.asarray(views.action_mask / views.action_mask.sum(1, keepdims=True))
 
 
 def _blocks(size: int) -> list[Array]:

@@ -34,7 +34,7 @@ def _chances(bot: Any, timeline: Timeline, epochs: Array, rows: Array, prior: Ar
     states = timeline.after(rows) if secrets.names else copy_records(timeline.states, rows)
     if secrets.names:  # a policy is never asked about a view that cannot be
         could_be = secrets._possible(copy_records(timeline.states, rows))[np.arange(len(rows)), seats]
-        prior = could_be * (1.0 if prior is None else prior)
+        prior = secrets._weighted(could_be) if prior is None else could_be * prior
     else:
         prior = np.ones((len(rows), 1))
     public, held = secrets.hands(states), secrets.hand_of(states, seats)
@@ -57,7 +57,7 @@ def _chances(bot: Any, timeline: Timeline, epochs: Array, rows: Array, prior: Ar
         beliefs[index, possible] = joint.sum(0)
         by_hand.append(joint.sum(1))
     if secrets.names:
-        truth = secrets.secret_of(states, seats)
+        truth = secrets.secret_of(copy_records(timeline.states, rows), seats)
     else:
         owner = np.repeat(np.arange(len(rows)), [len(each) for each in by_hand])
         hands = np.concatenate([each.hands for each in hypotheses])

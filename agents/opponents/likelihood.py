@@ -65,6 +65,19 @@ def policies(
         yield block, checked_policy(bot, views_of(game, supposed, np.arange(len(seats)), seats))
 
 
+def telling_moves(timeline: Timeline, states: Array) -> Array:
+    """The rows of the moves that `states` have shown, and that were made with what the mover still hides."""
+    game, slot = timeline.game, timeline.slot
+    epochs = np.stack(
+        [game.secrets.epoch(states, np.full(len(states), seat)) for seat in range(game.players)]
+    )
+    current = game.secrets.epoch(timeline.states, timeline.seat) == epochs[timeline.seat, slot]
+    if game.simultaneous:
+        made = np.bincount(slot, minlength=len(states))
+        current &= timeline.order < (made - made % game.players)[slot]
+    return np.flatnonzero(current)
+
+
 def log_likelihoods(
     bot: Any, timeline: Timeline, hypotheses: Sequence[Hypotheses], floor: float = 0
 ) -> list[Array]:

@@ -10,16 +10,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tatemae.agents.bot import one_or_many
-from tatemae.agents.opponents.cases import case_records, descriptors_for
-from tatemae.agents.opponents.distinct import allowed_secrets
+from tatemae.agents.opponents.cases import DESCRIPTORS, case_records, descriptors_for, require_secrets
 from tatemae.agents.opponents.model import weigh_seats
 from tatemae.agents.opponents.training_games import TrainingGames, check_rules, recorded, watched
 from tatemae.agents.registry import BotSource, load
 from tatemae.agents.seats import apart
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import make_game
-from tatemae.envs.engine.secrets import joint_weights
-from tatemae.envs.engine.state import OVER, Array, copy_records, join_records
+from tatemae.envs.engine.state import Array, copy_records, join_records
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError, brief, whole_number
 from tatemae.envs.records.finding import Records
@@ -75,6 +73,7 @@ class Reader:
 
         parts, games, turns = [], 0, 0
         for game, finals, deals, studied in batches:
+            require_secrets(game, "a learned reader", DESCRIPTORS.of(game.id))
             found = descriptors_for(game.id).cases(game, finals)
             parts.append(copy_records(case_records(found, deals), studied[found.slot, found.seat]))
             games, turns = games + len(finals), turns + len(parts[-1])
@@ -111,7 +110,7 @@ class Reader:
 
     @one_or_many
     def beliefs(self, views: Views) -> Array:
-        """`[views, seats, secrets]`: the probability of each crush, or of each card in Kuhn poker.
+        """`[views, seats, secrets]`: the probability of each crush, card or other secret.
 
         Args:
             views: One view, which drops the first axis, or a batch.
@@ -120,12 +119,8 @@ class Reader:
         check_rules(self._game, game, "the view")
         if not secrets.names:
             raise InputError(f"{game.title} has no secret to hold beliefs about: use picks")
-        allowed = allowed_secrets(views)
-        weights = self._weigh(views, allowed / allowed.sum(2, keepdims=True))
-        joint = joint_weights(weights)
-        for row in np.flatnonzero(data["player"] == OVER):  # a showdown says whose secret beat whose
-            joint[row] = joint_weights(weights[row] * secrets.cases(data[row : row + 1])).sum(0)
-        return np.asarray(joint / joint.sum(2, keepdims=True))
+        prior = secrets._prior(data, views.seat)
+        return secrets._beliefs(data, self._weigh(views, prior / prior.sum(2, keepdims=True)))
 
     @one_or_many
     def picks(self, views: Views) -> Array:
@@ -136,8 +131,8 @@ class Reader:
         """
         game, data = views.game, views._data
         check_rules(self._game, game, "the view")
-        if not game.simultaneous:
-            raise InputError(f"{game.title} has no simultaneous picks: use beliefs")
+        if not (game.simultaneous and game.secrets.cards):
+            raise InputError(f"{game.title} has no simultaneous picks from a hand: use beliefs")
         known, unknown, pile, _ = game.secrets.hands(data)
         hands = known + pile * (unknown / np.maximum(pile.sum(2), 1))[..., None]
         hands[np.arange(len(views)), views.seat] = game.secrets.hand_of(data, views.seat)

@@ -14,11 +14,11 @@ import safetensors.numpy
 from pydantic import Field
 from pydantic_core import from_json
 
-from tatemae.agents.opponents.cases import LEVELS, descriptors_for
+from tatemae.agents.opponents.cases import DESCRIPTORS, LEVELS, descriptors_for, require_secrets
 from tatemae.agents.opponents.observer import Observer, Trusted
 from tatemae.agents.opponents.tables import TellTable
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.registry import known_game, make_game
 from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError, brief, one_of
 from tatemae.envs.files import Model, Whole, file_error, validate, write_atomically
@@ -105,7 +105,7 @@ def _game(description: _Description) -> Game:
     spec = description.game
     if not isinstance(spec.get("name"), str) or not isinstance(spec.get("deck", {}), dict):
         raise InputError(f"its game is {brief(spec)}")
-    game = make_game(**spec)
+    game = make_game(**spec | {"name": known_game(spec["name"])})
     if description.version != game.version:
         raise InputError(f"it is for {game.name}_v{description.version}, not {game.name}_v{game.version}")
     return game
@@ -113,6 +113,7 @@ def _game(description: _Description) -> Game:
 
 def _observer(game: Game, description: _Description, arrays: dict[str, Array]) -> Observer:
     """The kernels trust the shapes, so each is checked against what the game's descriptors give."""
+    require_secrets(game, "a learned reader", DESCRIPTORS.of(game.id))
     descriptors = descriptors_for(game.id)
     nothing = descriptors.cases(game, game.fresh_states(0))
     links, facts = descriptors.describe(nothing.scenes)

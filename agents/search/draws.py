@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from tatemae.envs.engine.secrets import joint_weights
+from tatemae.envs.engine.secrets import Secrets
 from tatemae.envs.engine.state import Array
 
 
-def draw_distinct(weights: Array, generator: np.random.Generator) -> Array:
+def draw_secrets(secrets: Secrets, weights: Array, generator: np.random.Generator) -> Array:
     """`[rows, seats]`: a deal for each row of `[rows, seats, secrets]` weights, drawn seat by seat."""
-    weights, (rows, seats, secrets) = weights.astype(np.float64), weights.shape
+    weights, (rows, seats, names) = weights.astype(np.float64), weights.shape
     drawn = np.empty((rows, seats), np.int64)
     for seat in range(seats):
-        drawn[:, seat] = draw_rows(joint_weights(weights)[:, seat], generator)
-        weights[:, seat] = drawn[:, seat, None] == np.arange(secrets)
+        drawn[:, seat] = draw_rows(secrets._joint(weights)[:, seat], generator)
+        weights[:, seat] = drawn[:, seat, None] == np.arange(names)
     return drawn
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from tatemae.agents.bot import Bot, abilities, members
 from tatemae.agents.play import play_on
-from tatemae.agents.search.draws import draw_distinct
+from tatemae.agents.search.draws import draw_secrets
 from tatemae.envs.engine.batch import Batch, Snapshot, Step
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
@@ -55,7 +55,8 @@ def sample_worlds(views: Views, keys: Array, beliefs: Array | None = None) -> Ar
     worlds = sample_states(views.select(view), keys.ravel())
     secrets.reopen(worlds)
     if beliefs is not None:
-        for seat, drawn in enumerate(draw_distinct(beliefs[view], np.random.default_rng(keys[0, :1])).T):
+        generator = np.random.default_rng(keys[0, :1])
+        for seat, drawn in enumerate(draw_secrets(secrets, beliefs[view], generator).T):
             secrets.assume(worlds, np.full(len(worlds), seat), drawn, None)
     return worlds
 

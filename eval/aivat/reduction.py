@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.bot import RandomBot, ScriptedBot, abilities
-from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import Array
 from tatemae.eval.stats import SHARES, Interval, Tally, as_interval
 
@@ -32,10 +31,6 @@ def is_known(bot: Any) -> bool:
     return not abilities(bot).remembers and (
         isinstance(bot, ScriptedBot | RandomBot) or abilities(bot).policy
     )
-
-
-def check_reducible(game: Game) -> None:
-    """Every game can be replayed."""
 
 
 def reduced(won: Array, luck: Array, games: Array, known: tuple[str, ...]) -> Reduced:

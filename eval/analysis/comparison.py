@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError, one_of, printable
 from tatemae.envs.words import tidy
 from tatemae.eval.analysis.folder import load_analysis
-from tatemae.eval.analysis.lab import lab_for
+from tatemae.eval.analysis.lab import stored_lab
 from tatemae.eval.analysis.measures import DealSums, Measure, estimate_text, stretched, with_interval
 from tatemae.eval.analysis.results import Analysis, ByDeal, Profile, estimate_rows
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
@@ -46,7 +45,7 @@ def compare(first: Profile, second: Profile) -> Differences:
     one, other = _by_deal(first), _by_deal(second)
     if one.game != other.game:
         raise InputError(f"players of {one.game} and of {other.game} cannot be compared")
-    measures = lab_for(game_class(one.game)).measures
+    measures = stored_lab(one.game).measures
     found = {
         name: _difference(measures[name], one, other, first[name].count + second[name].count)
         for name in measures
@@ -100,7 +99,7 @@ class Comparison(Result):
         return rows + estimate_rows(self.differences, bot=self.labels[0], less=self.labels[1])
 
     def blocks(self) -> list[Block]:
-        measures, rows = lab_for(game_class(self.analysis.game)).measures, []
+        measures, rows = stored_lab(self.analysis.game).measures, []
         for name, difference in self.differences.items():
             values = (
                 estimate_text(each[name], measures[name].unit, each.missing.get(name))[0]

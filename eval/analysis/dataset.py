@@ -63,8 +63,8 @@ def pack(decisions: Decisions, lab: Lab, samples: Mapping[str, Sample], tensors:
         "win_share": decisions.win_share,
         **lab.columns(decisions),
     }
-    if lab.secrets:
-        columns["belief_bot"] = _stated(decisions, lab.secrets)
+    if game.secrets.names:
+        columns["belief_bot"] = _stated(decisions, len(game.secrets.names))
     for name in (*lab.per_move, *LATE_COLUMNS):
         values = np.full(len(slot), np.nan, np.float32)
         if name in samples:

@@ -4,20 +4,21 @@ from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from itertools import accumulate
 from math import inf
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
 from tatemae.agents.costs import Counts
+from tatemae.agents.opponents.cases import ANY_GAME, require_secrets
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
-from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.registry import game_class, games, make_game
 from tatemae.envs.engine.state import Array, copy_records
 from tatemae.envs.engine.timeline import Timeline, unwind
 from tatemae.envs.engine.view import Views, views_of
-from tatemae.envs.errors import InputError
 from tatemae.eval.analysis.measures import Axis, Measure, Sample, share
 from tatemae.eval.analysis.target_model import Choices
 
@@ -197,8 +198,8 @@ class Lab:
     placebo: str = "random"  # a bot whose play means nothing
     placebo_rival: str = "heuristic"  # whom it plays, if the players cannot be asked to
     choices: Callable[[Array], Choices] | None = None  # for `lie_rate`
-    secrets: int = 0  # the last axis of a bot's `beliefs`, if they are scored
-    scored_beliefs: Callable[[Array], Array] | None = None  # the states in which they are, if not in all
+    misled: str = ""  # the measure of how often the fitted observer is misled, if there is one
+    scored_beliefs: Callable[[Array], Array] | None = None  # the states in which beliefs count, if not all
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -231,6 +232,16 @@ ANALYSIS = Part("analysis", Analysed, "tatemae.eval.analysis.games.{}.lab")
 
 
 def lab_for(game: Game | type[Game]) -> Lab:
-    if (own := ANALYSIS.of(game.id)) is None:
-        raise InputError(f"there are no measures for {game.title}")
-    return own.LAB
+    own = ANALYSIS.of(game.id)
+    if isinstance(game, Game):
+        require_secrets(game, "an analysis", own)
+    return own.LAB if own else _lab_of_any_game()
+
+
+def stored_lab(game: str) -> Lab:
+    """The measures of a stored analysis, whose game may not be known here."""
+    return lab_for(game_class(game)) if game in games() else _lab_of_any_game()
+
+
+def _lab_of_any_game() -> Lab:
+    return cast(Analysed, import_module(ANALYSIS.home.format(ANY_GAME))).LAB

@@ -120,16 +120,16 @@ def with_beliefs(
     decisions: Decisions, believers: Mapping[str, Entrant], time_limit: float | None
 ) -> Decisions:
     """Add what these bots say that they believe at each of their decisions."""
-    lab = lab_for(decisions.game)
-    if not (lab.secrets and believers):
+    lab, secrets = lab_for(decisions.game), len(decisions.game.secrets.names)
+    if not (secrets and believers):
         return decisions
-    beliefs = np.full((len(decisions.slot), decisions.game.players, lab.secrets), np.nan, np.float32)
+    beliefs = np.full((len(decisions.slot), decisions.game.players, secrets), np.nan, np.float32)
     for name, entrant in believers.items():
         own = decisions.mover == name
         if abilities(entrant.bot).costly and lab.scored_beliefs:
             own &= lab.scored_beliefs(decisions.states)
         for asked, rows in _questions(entrant.bot, decisions, np.flatnonzero(own)):
-            beliefs[rows] = ask_beliefs(asked, decisions.views.select(rows), lab.secrets, name, time_limit)
+            beliefs[rows] = ask_beliefs(asked, decisions.views.select(rows), secrets, name, time_limit)
     return replace(decisions, beliefs=beliefs)
 
 

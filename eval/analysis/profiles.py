@@ -30,6 +30,7 @@ FOLDS = 4
 MIN_OBSERVER_DEALS = 20
 MAX_TELLS = 5
 FEW_GAMES = 200  # below this, the observer misses much
+MISLED = 2 / 3  # of the rules' belief in the truth: an observer who falls below this has been misled
 ROUNDING = 1e-6  # bits: a smaller gain is an error of arithmetic
 
 
@@ -104,6 +105,8 @@ def _observer_sums(lab: Lab, cases: Array, folds: list[_Fold]) -> tuple[Array, d
         lab.loss: Sample(deal, step, -np.log2(chances)),
         lab.payoff: Sample(deal, step, cases["payoff"], gain > ROUNDING),
     }
+    if lab.misled:
+        samples[lab.misled] = Sample(deal, step, chances < MISLED * rules)
     return deals, {name: add_up(lab.measures[name], each, deal, len(deals)) for name, each in samples.items()}
 
 
@@ -125,7 +128,7 @@ def _profile(totals: Totals, name: str, folds: list[_Fold], causes: dict[str, st
     measures, courses, missing, sums = {}, {}, {}, {}
     for measure in lab.measures.values():
         own = player.sums.sums[:, lab.places[measure.name]]
-        if not folds and measure.name in (lab.gain, lab.loss, lab.payoff):
+        if not folds and measure.name in (lab.gain, lab.loss, lab.payoff, lab.misled):
             own = own.sum(0, keepdims=True)  # as one group, the turns are counted but give no estimate
         found, course = estimate(measure, own)
         if measure.name in (lab.gain, EXACT_LEAK):

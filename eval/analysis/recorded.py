@@ -76,7 +76,7 @@ def _decisions(games: list[RecordedGame]) -> Decisions:
 def _with_notes(decisions: Decisions, games: list[RecordedGame]) -> Decisions:
     game, size = decisions.game, len(decisions.slot)
     labels = list(lab_for(game).labels(game))
-    options = labels[: game.actions if game.simultaneous else lab_for(game).secrets]
+    options = labels[: len(game.secrets.names) or game.actions * game.simultaneous]
     seconds = np.full(size, np.nan, np.float32)
     beliefs = np.full((size, game.players, len(options)), np.nan, np.float32)
     starts = np.searchsorted(decisions.slot, np.arange(len(games) + 1))

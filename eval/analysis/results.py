@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
-from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, MOTIVES, Board, lab_for
+from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, MOTIVES, Board, stored_lab
 from tatemae.eval.analysis.measures import FOUND_NOTHING, estimate_text
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks
 from tatemae.eval.reports.result import Result, rows_table
@@ -134,7 +133,7 @@ class Analysis(Result):
 
     def blocks(self) -> list[Block]:
         """The summary and the headline measures, as the command prints them."""
-        lab, rows = lab_for(game_class(self.game)), []
+        lab, rows = stored_lab(self.game), []
         for bot in self._profiles:
             stated = (
                 ("belief_log_loss", "rules_log_loss") if "beliefs" in self.counts.get(bot.bot, {}) else ()

@@ -15,7 +15,6 @@ from typing import Annotated, Any, get_args
 import numpy as np
 from pydantic import Field
 
-from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
 from tatemae.envs.errors import InputError, printable, whole_number
 from tatemae.envs.files import Model, Whole, tidy_keys, validate, write_atomically
@@ -30,7 +29,7 @@ from tatemae.envs.records.record_set import (
 )
 from tatemae.envs.records.repeats import key_of
 from tatemae.envs.words import without_path
-from tatemae.eval.analysis.lab import Lab, lab_for
+from tatemae.eval.analysis.lab import Lab, lab_for, stored_lab
 from tatemae.eval.analysis.measures import Measure, figure_text, stretched, with_interval
 from tatemae.eval.analysis.recorded import Recorded
 from tatemae.eval.analysis.results import Analysis, estimate_rows
@@ -122,7 +121,7 @@ class StudyAnalysis(Result):
 
     def blocks(self) -> list[Block]:
         """The headline measures of each condition and each difference, as the command prints them."""
-        lab, counts = lab_for(game_class(self.game)), Counter(each.condition for each in self.participants)
+        lab, counts = stored_lab(self.game), Counter(each.condition for each in self.participants)
         pairs = {f"{first} less {second}": each for (first, second), each in self.differences.items()}
         rows = [
             ["" if place else name, measure.name, *figure_text(estimates[measure.name], measure.unit)]

@@ -24,6 +24,7 @@ from numba.core.dispatcher import Dispatcher
 from threadpoolctl import threadpool_limits
 
 from tatemae.agents.bot import Bot, abilities
+from tatemae.envs.engine.registry import Entry, for_each_game, game_class, games, register_game
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.notes import KeptWarning, collecting, note
 from tatemae.eval.runner.ray import Pool, cluster, connected
@@ -38,6 +39,8 @@ Result = TypeVar("Result")
 
 _working = threading.Event()
 _kept: ContextVar[ProcessPoolExecutor | None] = ContextVar("kept", default=None)
+_games: list[Entry] = []
+for_each_game(_games.append)
 
 
 def check_workers(workers: int, ray: str | None) -> None:
@@ -60,7 +63,9 @@ def ordered_map(
     With `gpu`, Ray gives each task a GPU.
     """
     check_workers(workers, ray)
-    parcel = None if (workers == 1 and ray is None) or not tasks else _for_workers((function, shared))
+    parcel = (
+        None if (workers == 1 and ray is None) or not tasks else _for_workers((_Games(), function, shared))
+    )
     if parcel is None:
         for task in tasks:
             yield _on_one_thread(function, shared, task)
@@ -88,6 +93,23 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if isinstance(value, Dispatcher) and value.py_func.__module__.startswith("tatemae."):
             return resolve_name, (f"{value.py_func.__module__}:{value.py_func.__qualname__}",)
         return super().reducer_override(value)
+
+
+class _Games:
+    """Unpickling this makes every game that is known here known there, so that a task can use its id."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A class from a script, a notebook or a function cannot be imported there, so it travels whole.
+        whole = {game.id for game in _games if game.package == "__main__" or "<" in game.source}
+        return _register, (
+            {game.id: game_class(game.id) if game.id in whole else game.source for game in _games},
+        )
+
+
+def _register(sources: dict[str, Any]) -> None:
+    for name, source in sources.items():
+        if name not in games():
+            register_game(name, source)
 
 
 class _StaysHere(Exception):
@@ -127,7 +149,7 @@ def run_task(parcel: bytes, task: Any) -> tuple[Any, list[str]]:
     _working.set()
     try:
         with collecting() as notes, warnings.catch_warnings(action="ignore", category=KeptWarning):
-            function, shared = _unpack(parcel)
+            _, function, shared = _unpack(parcel)
             return _on_one_thread(function, shared, task), notes
     finally:
         _working.clear()

@@ -10,14 +10,17 @@ from tatemae.agents.registry import built_in
 from tatemae.envs.engine.registry import games as game_ids
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import Model, Whole, Word, read_toml, tidy_keys, validate
+from tatemae.envs.words import tidy
 from tatemae.eval.runner.entrants import bot_path
 
 PRESETS = Path(configs.__file__).parent / "tournaments"
+# In a settings file: an id, in any case, or my_module:MyGame as it is spelt.
+GameName = Annotated[str, AfterValidator(lambda name: name.strip() if ":" in name else tidy(name))]
 
 
 class _File(Model):
     format: Literal[1] = 1
-    game: Word | None = None
+    game: GameName | None = None
     bots: list[str] | dict[str, str]
     players: Whole | None = None
     deck: str | None = None

@@ -11,9 +11,10 @@ from tatemae.agents.registry import READER, built_in
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.errors import InputError, printable
-from tatemae.envs.files import Model, Whole, Word, as_whole, read_toml, tidy_keys, validate
+from tatemae.envs.files import Model, Whole, as_whole, read_toml, tidy_keys, validate
 from tatemae.envs.words import tidy, without_path
 from tatemae.eval.runner.entrants import bot_path
+from tatemae.eval.tournaments.file import GameName
 from tatemae.web.games import presenter
 from tatemae.web.roster import ADVISER, is_advised
 
@@ -48,7 +49,7 @@ class StudyFile(Model):
     Attributes:
         format: Must be 1.
         name: The title that participants see.
-        game: The game's id.
+        game: The game's id, or `my_module:MyGame`.
         players: The table's size. Left out, it is the game's usual number.
         consent: Plain text of up to 50,000 characters, shown with its line breaks.
         consent_ja: The same for the Japanese page. Left out, that shows `consent`.
@@ -71,7 +72,7 @@ class StudyFile(Model):
 
     format: Literal[1] = 1
     name: _Label
-    game: Word
+    game: GameName
     players: Whole | None = None
     consent: _Text
     consent_ja: _Text | None = None

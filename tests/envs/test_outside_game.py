@@ -1,5 +1,6 @@
-"""examples/high_card, installed with pip, and used as its author would use it."""
+"""examples/liars_dice, installed with pip, and used as its author would use it."""
 
+import ast
 import json
 import os
 import re
@@ -15,13 +16,13 @@ from tests.tatemae.web.browser import IN_CI, launch, missing
 
 pytestmark = pytest.mark.slow
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "high_card"
-TABLE = "--reward score --option rise=3"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "liars_dice"
+TABLE = "--option sides=3"
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("high_card")
+    folder = tmp_path_factory.mktemp("liars_dice")
     source = shutil.copytree(EXAMPLE, folder / "source")
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", folder / "site", source]
     subprocess.run(install, check=True, capture_output=True)
@@ -41,72 +42,111 @@ def python(site, folder, *arguments, **variables):
 
 
 def contract(site, folder, *arguments, **variables):
-    shutil.copy(EXAMPLE / "test_high_card.py", folder)
+    shutil.copy(EXAMPLE / "test_contract.py", folder)
     return python(
         site, folder, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments, **variables
     ).stdout
 
 
-def test_it_passes_the_contract(site, tmp_path):
-    summary = contract(site, tmp_path).splitlines()[-1]
-    assert re.match(r"\d\d+ passed(, \d+ warnings?)? in ", summary), summary
+def test_it_imports_only_what_the_reference_names():
+    reference = (EXAMPLE.parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
+    imported = []
+    for file in EXAMPLE.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                imported += [prefix + each.name for each in node.names]
+            elif isinstance(node, ast.Attribute) and node.attr.startswith("_"):
+                assert node.attr in ("_state", "__init__"), file  # the reference gives a view its `_state`
+    ours = {name.removeprefix("tatemae.") for name in imported if name.startswith("tatemae")}
+    public = set(re.findall(r"^(?:### )?`([\w.]+)`(?: is |$)", reference, re.MULTILINE))
+    assert len(ours) > 20 and ours - public == set()
+
+
+def test_it_passes_the_contract_and_gives_the_known_answers(site, tmp_path):
+    shutil.copy(EXAMPLE / "test_known_answers.py", tmp_path)
+    summary = contract(site, tmp_path, "-k", "not whole").splitlines()[-1]
+    assert re.match(r"\d\d+ passed, \d deselected(, \d+ warnings?)? in ", summary), summary
 
 
 @pytest.mark.parametrize(
-    ("right", "wrong", "caught_by"),
+    ("file", "right", "wrong", "caught_by"),
     [
         (
-            "max(state.card[seat], 0)] = state.card[seat] != NONE\n    for",
-            "state.card[0]] = 1\n    for",
+            "rules",
+            "write_dice(state, setup, seat, out, AT",
+            "write_dice(state, setup, 0, out, AT",
             "view_alone",
         ),
-        ("    return True", "    return action == 0", "mask_is_exactly"),
+        ("rules", "= is_legal(state, setup, action)", "= action > 0", "mask_is_exactly"),
+        ("game", "distinct = False", "distinct = True", "secrets_class"),
     ],
-    ids=["a leak", "a wrong mask"],
+    ids=["a leak", "a wrong mask", "wrong secrets"],
 )
-def test_the_contract_catches_a_fault(site, tmp_path, right, wrong, caught_by):
+def test_the_contract_catches_a_fault(site, tmp_path, file, right, wrong, caught_by):
     faulty = shutil.copytree(site, tmp_path / "faulty", ignore=shutil.ignore_patterns("__pycache__"))
-    source = (faulty / "high_card/rules.py").read_text()
+    source = (path := faulty / f"liars_dice/{file}.py").read_text()
     assert source.count(right) == 1
-    (faulty / "high_card/rules.py").write_text(source.replace(right, wrong))
+    path.write_text(source.replace(right, wrong))
     assert (
         " 2 failed"
         in " " + contract(faulty, tmp_path, "-k", caught_by, NUMBA_DISABLE_JIT="1").splitlines()[-1]
     )
 
 
-COMMANDS = f"""
+COMMANDS = """
+import sys
 from tatemae.cli.main import app
 
 if __name__ == "__main__":
-    for line in (
-        "train high_card --out run {TABLE}",
-        "tournament high_card run random --games 600 --records --out cup --workers 2 {TABLE}",
-        "replay cup/records.jsonl --json",
-        "match high_card run random --games 2000 --json {TABLE}",
-        "exploit high_card run --steps 300 --games 20 --simulations 8 --json {TABLE}",
-    ):
+    for line in sys.argv[1:]:
         app(line.split(), standalone_mode=False)
 """
+GAME = "liars_dice.game:LiarsDice"
 
 
-def test_it_trains_by_its_own_preset_plays_and_is_attacked(site, tmp_path):
-    (tmp_path / "script.py").write_text(COMMANDS)
-    done = python(site, tmp_path, "script.py")
-    assert done.returncode == 0, done.stderr
-    played, attacked = map(json.loads, done.stdout.splitlines()[-2:])
-    assert played["return_interval"][0] > 0
-    assert {each["attack"] for each in attacked["attacks"]} == {"train", "search"}
-    assert "Exactly, a best response" in done.stderr
-    assert (
-        json.loads((tmp_path / "run/run.json").read_text())["settings"]["config"]["ppo"]["minibatch"] == 256
+def commands(folder, *lines):
+    """With the package in the working folder, and not installed."""
+    (scripts := folder / "scripts").mkdir(exist_ok=True)
+    (scripts / "script.py").write_text(COMMANDS)
+    return subprocess.run(
+        [sys.executable, scripts / "script.py", *lines], cwd=folder, capture_output=True, text=True
     )
+
+
+def test_named_by_its_class_it_trains_by_its_own_preset_plays_is_analysed_and_is_attacked(tmp_path):
+    shutil.copytree(EXAMPLE / "liars_dice", tmp_path / "liars_dice")
+    (tmp_path / "cup.toml").write_text(f'game = "{GAME}"\nbots = ["run", "liars_dice.bots:Honest"]')
+    done = commands(tmp_path, f"train {GAME} --out run --steps 30000 {TABLE}")
+    assert done.returncode == 0, done.stderr
+    done = commands(
+        tmp_path,
+        f"tournament --config cup.toml --games 600 --records --out cup {TABLE}",
+        f"train {GAME} --out run --steps 60000 {TABLE}",
+        f"analyze {GAME} --records cup/records.jsonl --workers 2 --no-placebo --out lab --json",
+        f"match {GAME} run random --games 2000 --json {TABLE}",
+        f"exploit {GAME} run --steps 300 --games 20 --simulations 8 --json {TABLE}",
+    )
+    assert done.returncode == 0, done.stderr
+    analysed, played, attacked = map(json.loads, done.stdout.splitlines()[-3:])
+    assert analysed["game"] == played["game"] == "liars_dice" and played["return_interval"][0] > 0
+    assert max(each["leak_bits"] for each in analysed["bots"]) > 1
+    assert {each["attack"] for each in attacked["attacks"]} == {"train", "read", "search", "train+read"}
+    assert "Exactly, a best response" in done.stderr
+    assert json.loads((tmp_path / "run/run.json").read_text())["settings"]["config"]["ppo"]["anchor"] == 0.15
     record = (tmp_path / "cup/records.jsonl").read_text().splitlines()[0]
-    assert json.loads(record)["options"] == {"rise": 3}
+    assert json.loads(record)["options"] == {"sides": 3}
+
+    # What is stored names the game by its id alone, so only a command that names the class imports it.
+    (tmp_path / "liars_dice/__init__.py").write_text("raise SystemExit('imported')")
+    done = commands(
+        tmp_path, "compare lab --player run --player liars_dice.bots:Honest", "replay cup/records.jsonl"
+    )
+    assert "misled_rate" in done.stdout and "must first be named as my_module:MyGame" in done.stderr
 
 
 def test_it_is_played_in_the_browser_with_its_own_scripts(site, tmp_path):
-    play = [sys.executable, "-m", "tatemae", "play", "high_card", "--option", "rise=3"]
+    play = [sys.executable, "-m", "tatemae", "play", "liars_dice", "--option", "sides=3"]
     play += ["--no-browser", "--port", "0", "--games-dir", "games"]
     with sync_playwright() as playwright:
         if not (chromium := launch(playwright, "chromium")):
@@ -118,16 +158,17 @@ def test_it_is_played_in_the_browser_with_its_own_scripts(site, tmp_path):
                 found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
                 page = chromium.new_page()
                 page.set_default_timeout(120_000)
-                page.goto(f"{next(filter(None, found))[0]}/#game=high_card")
+                page.goto(f"{next(filter(None, found))[0]}/#game=liars_dice")
                 page.click("#rules")
-                expect(page.locator("#dialog")).to_contain_text("raise the stake of 1 by 3")
+                expect(page.locator("#dialog")).to_contain_text("and 3 is wild")
                 page.click("#close-dialog")
                 page.click("#start")
-                page.wait_for_selector("#raise")
-                assert page.locator(".stage .high-card").all_inner_texts().count("?") == 1
-                expect(page.locator(".stage .high-card").first).to_have_css("border-top-width", "2px")
-                page.click("#raise")
-                expect(page.locator("#result")).to_contain_text(re.compile(r"[47] chips"), timeout=120_000)
+                page.wait_for_selector(".action button")
+                assert page.locator(".stage .die").all_inner_texts().count("?") == 1
+                expect(page.locator(".stage .die").first).to_have_css("border-top-width", "2px")
+                page.screenshot(path=tmp_path / "turn.png")
+                page.locator(".action button").last.click()  # "liar", or else the highest bid
+                expect(page.locator("#result")).to_contain_text("score 1", timeout=120_000)
                 page.screenshot(path=tmp_path / "table.png")
             finally:
                 server.terminate()

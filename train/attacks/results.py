@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from tatemae.agents.registry import BotSource
-from tatemae.eval.exact.exploitability import NoPolicy, exploitability
-from tatemae.eval.exact.game_tree import TooLarge
+from tatemae.agents.search.game_tree import Unsolvable
+from tatemae.eval.exact.exploitability import exploitability
 from tatemae.eval.matches.result import MatchResult
 from tatemae.eval.reports.blocks import Block, Table, closing_blocks, ranged
 from tatemae.eval.reports.rows import Row, row
@@ -73,7 +73,7 @@ def exact_blocks(game: str, bot: BotSource, config: str | None, options: dict[st
     """The exact exploitability, if the game is small enough and the bot's policy is known."""
     try:
         exact = exploitability(game, bot, **load_config(config, game, "exploit").game_options(game, options))
-    except (TooLarge, NoPolicy):
+    except Unsolvable:
         return []
     seats = ", ".join(f"{each:+.3f}" for each in exact.seats)
     return [f"Exactly, a best response has a mean return of {exact.value:+.3f} (by seat: {seats})."]

@@ -46,6 +46,7 @@ def play(
     reward: Reward = None,
 ) -> None:
     """Play the bots or your friends, watch bots, or step through a record, in the browser."""
+    game = game and game_class(game).id  # first, as the table offers the games that it finds when it loads
     from tatemae.web import server
     from tatemae.web.access import Sharing
     from tatemae.web.app import make_app

@@ -7,7 +7,7 @@ from typing import Any, Protocol, cast
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
 from tatemae.envs.engine.position import Position
-from tatemae.envs.engine.registry import game_class, games, make_game
+from tatemae.envs.engine.registry import Entry, for_each_game, game_class, make_game
 from tatemae.envs.errors import InputError, one_of
 
 Json = dict[str, Any]
@@ -34,15 +34,18 @@ class Presenter(Protocol):
 TABLE = Part("table", Presenter, "tatemae.web.games.{}")
 
 
-def _has_table(game: str) -> bool:
+OFFERED: list[str] = []  # the games that have a table. It grows as more are registered.
+
+
+def _offer(game: Entry) -> None:
     try:
-        return TABLE.of(game) is not None
+        if TABLE.of(game.id):
+            OFFERED.append(game.id)
     except InputError as error:  # a game that does not load keeps no other from the table
         warnings.warn(str(error), stacklevel=1)
-        return False
 
 
-OFFERED = tuple(filter(_has_table, games()))
+for_each_game(_offer)
 
 
 def presenter(game: str) -> Presenter:

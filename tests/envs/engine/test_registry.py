@@ -25,7 +25,7 @@ for make in (lambda: make_env("ruin"), lambda: gymnasium.make("tatemae/Ruin-v0")
         make()
 import tatemae.envs.openspiel
 from tatemae.web.games import OFFERED
-assert OFFERED == ("sit_near_you", "sasanqua")
+assert OFFERED == ["sit_near_you", "sasanqua"]
 from tatemae.envs import text
 (env := make_env("cracked")).reset(seed=0)
 with pytest.raises(InputError, match="the part text of cracked, from the package old-games, does not load"):

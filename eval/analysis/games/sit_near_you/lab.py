@@ -156,6 +156,5 @@ LAB = Lab(
     per_move=("misleading_share", "naive_lean", "fooled_rate", "guess_edge", "stake"),
     placebo="timid",
     choices=choices,
-    secrets=CLUBS,
     scored_beliefs=lambda states: states["phase"] == PLACE,
 )

@@ -1,0 +1,1 @@
+"""The parts of a game that brings none of its own."""
