@@ -50,6 +50,8 @@ def test_every_subpackage_is_listed():
         ("ray", "main()", "ray"),
         ("openai", "import tatemae.agents; tatemae.agents.load('llm:m', 'kuhn_poker')", "llm"),
         ("textarena", "import tatemae.envs.textarena", "textarena"),
+        ("inspect_ai", "import tatemae.eval.inspect_tasks", "inspect"),
+        ("verifiers.v1", "import tatemae_verifiers", "verifiers"),
         ("pyspiel", "import tatemae.envs.openspiel", "openspiel"),
     ],
 )
@@ -94,7 +96,7 @@ def test_the_wheel_and_a_git_url_install_alike_and_work_read_only(repository, tm
     (wheel,) = tmp_path.glob("*.whl")
     assert {
         name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name
-    } == installed_files()
+    } == installed_files() | {f"{name}.py" for name in SETUP["py-modules"]}
     packages = install(wheel, tmp_path / "wheel")
     before = contents(packages)
     assert before == contents(install(f"git+{repository.as_uri()}", tmp_path / "git"))

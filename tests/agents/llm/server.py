@@ -35,8 +35,9 @@ def schema_of(request):
 
 def completion(content, finish_reason="stop", model="stand-in", usage=None, **message):
     choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}
-    usage = usage or {"prompt_tokens": 100, "completion_tokens": 10}
-    return Raw(200, json.dumps({"model": model, "choices": [choice], "usage": usage}))
+    usage = usage or {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+    header = {"id": "one", "object": "chat.completion", "created": 0, "model": model}
+    return Raw(200, json.dumps(header | {"choices": [choice | {"index": 0}], "usage": usage}))
 
 
 def refusal(message, status=400, code=None):
