@@ -60,7 +60,8 @@ def analyze_run(
         players: The table size. By default, the one that each run played most.
         against: The bot that `win_share` is measured against. By default `heuristic`, or else `random`.
         games: How many each checkpoint plays against itself. It plays ten times as many for `win_share`.
-        seed: Fixes the deals, which are the same for every checkpoint.
+        seed: Fixes the deals. A run's checkpoints all get those of this seed plus its training seed, so the
+            luck of the deals is part of the spread between seeds.
         exact_games: How many of those games are read exactly. By default, a fixed budget.
         motives: In each of this many games, one move is played out for its merit and signal.
         samples: The play-outs for each such move.
@@ -87,11 +88,14 @@ def analyze_run(
     shelf = None
     if job.folder:
         common = [asked, effort, identify(rival.bot, rules)]
-        keys = [key_of([common, each.game.spec(), short_hash(source.load(each).bot)]) for each in checkpoints]
+        keys = [
+            key_of([common, each.seed, each.game.spec(), short_hash(source.load(each).bot)])
+            for each in checkpoints
+        ]
         shelf = _ByContents([Parts(job.folder / "parts" / f"{key:016x}", Estimate) for key in keys])
 
     measured: list[Measured] = []
-    tasks = (_Task(source.load(each), each.game) for each in checkpoints)
+    tasks = (_Task(source.load(each), each.game, each.seed) for each in checkpoints)
     with job.holding(CURVES, plan):
         stored = len(shelf.intact()) if shelf else 0
         with job.run(_Measuring.measure, measuring, tasks, shelf) as found:
@@ -136,6 +140,7 @@ class _Source(NamedTuple):
 class _Task(NamedTuple):
     entrant: Entrant
     game: Game
+    seed: int  # the run's
 
 
 @dataclass(frozen=True)
@@ -147,7 +152,7 @@ class _Measuring:
 
     def measure(self, task: _Task) -> tuple[dict[str, Estimate], dict[str, str]]:
         """The measures, and why any is missing. At a table of itself, a bot's win share says nothing."""
-        options, bot = task.game.spec() | {"seed": self.seed}, task.entrant.bot
+        options, bot = task.game.spec() | {"seed": (self.seed + task.seed) % 2**64}, task.entrant.bot
         game = options.pop("name")
         (own,) = analyze(game, [bot], games=self.games, placebo=False, **asdict(self.effort), **options).bots
         played = match(game, bot, self.rival.copy().bot, games=MATCH_TIMES * self.games, **options)

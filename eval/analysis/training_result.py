@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tatemae.envs.engine.registry import game_class
 from tatemae.envs.engine.state import Array
-from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, WHOLE, lab_for
+from tatemae.eval.analysis.lab import EXACT_LEAK, LIE_RATE, WHOLE, stored_lab
 from tatemae.eval.analysis.measures import FOUND_NOTHING, Measure, estimate_text
 from tatemae.eval.over_seeds import GUIDE, draw_setting, mean_over_seeds
 from tatemae.eval.reports.blocks import Block, Picture, Ranged, Table, closing_blocks
@@ -74,9 +73,7 @@ class RunAnalysis(Result):
         for name, runs in self._settings.items():
             means, counted = self._means(runs), len(_finished(runs))
             ends = means[:: max(len(means) - 1, 1)]
-            rows = [
-                [measure.name, *(_cell(end, measure) for end in ends)] for measure in self._panels.values()
-            ]
+            rows = [[measure.name, *(_cell(end, measure) for end in ends)] for _, measure in self._panels]
             over = f"{counted} seeds" if counted > 1 else "deals"
             headings = ["measure", *(f"at {end.step:,} steps" for end in ends)]
             blocks.append(Table(headings, rows, f"{name}, with 95% intervals over {over}:"))
@@ -104,26 +101,23 @@ class RunAnalysis(Result):
         return {name: list(runs.values()) for name, runs in found.items()}
 
     @property
-    def _panels(self) -> dict[str, Measure]:
-        """The measures that are shown, by their titles."""
-        lab = lab_for(game_class(self.game))
-        titles = {
-            lab.ranking.measure: "Reading" if lab.ranking.most == "reads best" else "Bluffing",
-            LIE_RATE: "Lies",
-            "paid_bluff_rate": "Bluffs that pay",
-        }
-        leaks = {lab.gain: "Leak to a fitted observer", EXACT_LEAK: "Leak to an exact observer"}
-        wanted = leaks | titles
+    def _panels(self) -> list[tuple[str, Measure]]:
+        """The measures that are shown, each with its title."""
+        lab = stored_lab(self.game)
+        titles = {each.name: title for title, section in lab.sections.items() for each in section}
+        titles |= {lab.gain: "Leak to a fitted observer", EXACT_LEAK: "Leak to an exact observer"}
+        wanted = lab.gain, EXACT_LEAK, LIE_RATE, lab.headlines[-1], lab.misled, lab.ranking.measure
         taken = {name for each in self.checkpoints for name in each.measures}
-        panels = {title: lab.measures[name] for name, title in wanted.items() if name in taken}
-        return panels | {f"Strength against {self.against}": self._strength}
+        shown = [name for name in dict.fromkeys((*wanted, "paid_bluff_rate")) if name in taken]
+        panels = [(titles[name], lab.measures[name]) for name in shown]
+        return [*panels, (f"Strength against {self.against}", self._strength)]
 
     @property
     def _strength(self) -> Measure:
-        return RETURN if self.reward == "score" else lab_for(game_class(self.game)).measures["win_share"]
+        return RETURN if self.reward == "score" else stored_lab(self.game).measures["win_share"]
 
     def _means(self, runs: Sequence[Sequence[Measured]]) -> list[Measured]:
-        measures = lab_for(game_class(self.game)).measures | {RETURN.name: RETURN}
+        measures = stored_lab(self.game).measures | {RETURN.name: RETURN}
         return [_mean(moment, measures) for moment in _moments(_finished(runs))]
 
     def _figure_files(self) -> dict[str, bytes]:
@@ -148,7 +142,7 @@ class RunAnalysis(Result):
         down, means = -(-len(panels) // across), [self._means(runs) for runs in settings.values()]
         over = "seeds" if any(len(_finished(runs)) > 1 for runs in settings.values()) else "deals"
         with figure(WIDTH, 2.1 * down + 0.16 * max(len(settings), 3)) as drawn, rc_context({"font.size": 8}):
-            for place, (title, measure) in enumerate(panels.items(), 1):
+            for place, (title, measure) in enumerate(panels, 1):
                 axes = drawn.add_subplot(down, across, place)
                 lines = _draw_panel(axes, measure, list(settings.values()), means)
                 axes.set_title(short(title, 34), loc="left", fontsize=9)
@@ -222,7 +216,7 @@ def _draw_panel(
     axes: Any, measure: Measure, settings: Sequence[list[list[Measured]]], means: Sequence[list[Measured]]
 ) -> list[Any]:
     """Returns each setting's line."""
-    from matplotlib.ticker import EngFormatter, PercentFormatter
+    from matplotlib.ticker import EngFormatter
 
     name, lines = measure.name, []
     for number, (runs, mean) in enumerate(zip(settings, means, strict=True)):
@@ -236,6 +230,7 @@ def _draw_panel(
     if np.isnan(_points(everything, name)[:, 1]).all():
         cause = everything[-1].missing.get(name, "")
         axes.text(0.5, 0.7, cause, color=GUIDE, horizontalalignment="center", transform=axes.transAxes)
+        axes.set_yticks([])
 
     # The axis is logarithmic from the first update on, and has step 0 a little to the left of that.
     steps = [each.step for each in everything if each.step] or [1]
@@ -243,8 +238,9 @@ def _draw_panel(
     powers = [10**power for power in range(16) if 0.8 * first <= 10**power <= 1.2 * last]
     axes.set_xscale("symlog", linthresh=first, linscale=0.15 * max(np.log10(last / first), 1))
     axes.set_xticks([0, *(powers if powers[1:] else {float(f"{end:.2g}") for end in (first, last)})])
+    axes.minorticks_off()
     axes.set(xlabel="training steps", ylabel=name, xlim=(-0.3 * first, 1.25 * last))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     if measure.unit == "share":
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:z.3g}%".replace("-", "−"))
     return lines

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from tatemae.envs.engine.game import Game
+from tatemae.eval.over_seeds import GUIDE, draw_setting, mean_over_seeds
 from tatemae.eval.reports.blocks import Block, Picture, Ranged, Table, closing_blocks, ranged
 from tatemae.eval.reports.result import Result
 from tatemae.eval.reports.rows import Row, row
 from tatemae.eval.reports.text import number
 from tatemae.eval.runner.provenance import Provenance
-from tatemae.eval.stats import Interval, Tally, as_interval
+from tatemae.eval.stats import SHARES, Interval, as_interval
 from tatemae.train.sweeps.runs import Trial, saved_progress
 
 RESULT_FORMAT = 1
@@ -110,11 +111,9 @@ def curves(name: str, settings: dict[str, Any], runs: list[Trial]) -> Iterator[C
 
 def _point(matches: list[dict[str, Any]]) -> CurvePoint:
     shares = tuple(match["win_share"] for match in matches)
-    tally = Tally.of(np.array(shares), np.ones(1))
     steps = round(sum(match["steps"] for match in matches) / len(matches))
-    low, high = matches[0]["interval"]  # seeds that agree by chance are not taken for certainty
-    interval = as_interval(tally.mean_interval(span=(high - low) / 4).clip(0, 1))
-    return CurvePoint(steps, matches[0]["games"], float(tally.mean), interval, shares)
+    mean, ends = mean_over_seeds(shares, matches[0]["interval"], SHARES)
+    return CurvePoint(steps, matches[0]["games"], mean, as_interval(ends), shares)
 
 
 def report(result: SweepResult, game: Game, origin: Provenance) -> str:
@@ -140,25 +139,16 @@ def _by_players(all_curves: tuple[Curve, ...]) -> list[list[Curve]]:
 def _chart(table: list[Curve]) -> str:
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    from tatemae.eval.reports.html import COLOURS, figure, inline, short
+    from tatemae.eval.reports.html import figure, inline, short
 
     with figure(8, 4 + 0.22 * len(table)) as drawn:
         axes, lines = drawn.subplots(), []
         for index, curve in enumerate(table):
-            turn, place = divmod(index, len(COLOURS))
-            colour, steps = COLOURS[place], [point.steps for point in curve.points]
-            low, high = np.array([point.interval for point in curve.points]).T
-            axes.fill_between(steps, low, high, color=colour, alpha=0.13, linewidth=0)
-            axes.plot(
-                steps,
-                np.array([point.by_seed for point in curve.points]),
-                color=colour,
-                alpha=0.35,
-                linewidth=0.6,
-            )
-            shares = [point.win_share for point in curve.points]
-            lines += axes.plot(steps, shares, color=colour, marker="os^Dv<>P"[turn % 8], markersize=4)
-        lines.append(axes.axhline(1 / table[0].players, color="#566170", linestyle="--", linewidth=1))
+            means = np.array([(point.steps, point.win_share, *point.interval) for point in curve.points])
+            shares = np.array([point.by_seed for point in curve.points])
+            by_seed = [np.stack([means[:, 0], own], 1) for own in shares.T]
+            lines.append(draw_setting(axes, index, means, by_seed))
+        lines.append(axes.axhline(1 / table[0].players, color=GUIDE, linestyle="--", linewidth=1))
         axes.set(xlabel="training steps", ylabel=f"win share against {table[0].opponent}", xlim=(0, None))
         axes.xaxis.set_major_formatter(EngFormatter())
         axes.yaxis.set_major_formatter(PercentFormatter(1))
