@@ -31,14 +31,14 @@ def run_folder(sweep: Path, setting: int, seed: int) -> Path:
 
 
 def checkpoints_in(folder: Path, players: int | None) -> tuple[list[Checkpoint], Any]:
-    """The checkpoints by setting, seed and step; and what tells this training from another, as it goes on."""
+    """The checkpoints by setting, seed and step; and the settings that tell this training from another."""
     try:
         if sweep := stored_plan(folder, SWEEP):
-            return _of_sweep(folder, sweep, players), [sweep[key] for key in ("game", "seeds", "settings")]
+            training = {key: sweep[key] for key in ("game", "seeds", "settings", "presets")}
+            return _of_sweep(folder, sweep, players), training
         if (settings := _settings(folder)) is None:
             raise InputError(f"{folder} holds no run of `tatemae train`, and no sweep")
-        found = _of_run(folder, folder.resolve().name, settings, players)
-        return found, [settings["game"], settings["seed"]]
+        return _of_run(folder, printable(folder.resolve().name, 500), settings, players), settings
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{folder}: its description is damaged ({error!r:.100})") from None
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -113,7 +113,7 @@ def analyze_run(
         note(
             f"{stored:,} of the {len(checkpoints):,} checkpoints had been measured, and were stored in {out}."
         )
-    return result
+    return replace(result, warnings=noted())
 
 
 class _Source(NamedTuple):

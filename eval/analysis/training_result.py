@@ -67,8 +67,8 @@ class RunAnalysis(Result):
     def blocks(self) -> list[Block]:
         """The main measures at the start and the end of training."""
         blocks: list[Block] = [
-            f"{self.game}: {len(self.checkpoints):,} checkpoints, each in {self.games:,} games against "
-            f"itself. {self._strength.name} is against {self.against}."
+            f"{self.game}, checkpoints measured: {len(self.checkpoints):,}. Each played {self.games:,} games "
+            f"against itself, and {self._strength.name} is against {self.against}."
         ]
         for name, runs in self._settings.items():
             means, counted = self._means(runs), len(_finished(runs))
