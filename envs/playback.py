@@ -17,14 +17,14 @@ from tatemae.envs.words import counted
 # The buttons line up as a bar above the panel, and the arrow keys move along it.
 _STYLE = """<style>
 .tatemae-steps { display: flex; flex-wrap: wrap; max-width: 56rem; }
-.tatemae-steps > input { appearance: none; flex: 1 1 0; min-width: 0; height: 14px; margin: 0;
+.tatemae-steps > input { appearance: none; flex: 1 1 2px; min-width: 0; height: 14px; margin: 0;
   border-radius: 0; background: #8884; cursor: pointer; }
 .tatemae-steps > input:checked { background: #1f62a8; }
 .tatemae-steps > div { display: none; order: 1; width: 100%; padding-top: .6em; }
 .tatemae-steps > input:checked + div { display: block; }
 .tatemae-steps label { padding: .15em .7em; border: 1px solid #888; border-radius: 4px; cursor: pointer;
   user-select: none; }
-.tatemae-steps pre { margin-top: .8em !important; white-space: pre-wrap; }
+.tatemae-steps pre { margin-top: .8em !important; font-family: monospace !important; white-space: pre-wrap; }
 </style>"""
 
 
