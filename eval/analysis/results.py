@@ -75,6 +75,19 @@ class Profile(Result):
         unfound = [name for name, why in self.missing.items() if why == FOUND_NOTHING]
         return self.measures | {name: Estimate(0.0, None, self[name].count) for name in unfound}
 
+    def to_json(self) -> dict[str, Any]:
+        """Its entry in the analysis's JSON."""
+        measures = to_json(self.measures)
+        plain = ("games", "deals", "courses", "tells", "notes", "missing", "left_out")
+        return {
+            "bot": self.bot,
+            **dict.fromkeys((EXACT_LEAK, LIE_RATE)),
+            **{name: each["value"] for name, each in measures.items()},
+            "intervals": {name: each["interval"] for name, each in measures.items()},
+            "counts": {name: each["count"] for name, each in measures.items()},
+            **{name: to_json(getattr(self, name)) for name in plain},
+        }
+
     @property
     def _room(self) -> tuple[float, float]:
         """How far the games that were left out could lower their win share, and raise it."""
@@ -160,8 +173,8 @@ class Analysis(Result):
             **{name: to_json(getattr(self, name)) for name in plain},
             "counts": self.counts,
             "warnings": list(self.warnings),
-            "bots": [_profile_json(profile) for profile in self.bots],
-            "placebo": _profile_json(self.placebo) if self.placebo else None,
+            "bots": [profile.to_json() for profile in self.bots],
+            "placebo": self.placebo.to_json() if self.placebo else None,
             "moments": [
                 {"file": f"moments/{name}.json"}
                 | {key: getattr(moment, key) for key in ("kind", "bot", "story", "game", "at", "seat")}
@@ -174,19 +187,6 @@ def estimate_rows(estimates: Mapping[str, Estimate], **labels: str | None) -> li
     return [
         row(name, each.value, each.interval, **labels, count=each.count) for name, each in estimates.items()
     ]
-
-
-def _profile_json(profile: Profile) -> dict[str, Any]:
-    measures = to_json(profile.measures)
-    plain = ("games", "deals", "courses", "tells", "notes", "missing", "left_out")
-    return {
-        "bot": profile.bot,
-        **dict.fromkeys((EXACT_LEAK, LIE_RATE)),
-        **{name: each["value"] for name, each in measures.items()},
-        "intervals": {name: each["interval"] for name, each in measures.items()},
-        "counts": {name: each["count"] for name, each in measures.items()},
-        **{name: to_json(getattr(profile, name)) for name in plain},
-    }
 
 
 def profile_from(stored: dict[str, Any], by_deal: ByDeal | None) -> Profile:

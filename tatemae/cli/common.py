@@ -25,7 +25,9 @@ STATUS_SECONDS = 30  # between a slow bot's lines of progress, where there is no
 game_option = partial(typer.Option, rich_help_panel="The game")
 hardware_option = partial(typer.Option, rich_help_panel="Where it runs")
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}.")]
+GameName = Annotated[
+    str, typer.Argument(metavar="GAME", help=f"One of {', '.join(game_ids())}, or my_module:MyGame.")
+]
 Players = Annotated[
     int | None, game_option(help="How many sit at the table. By default, four where the game allows.")
 ]

@@ -10,6 +10,7 @@ import re
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Protocol
 
 import pandas as pd
 import pytest
@@ -66,6 +67,8 @@ def test_every_class_that_has_blocks_or_rows_is_a_whole_result():
             }
     assert {tatemae.eval.MatchResult, SpeedResult} < kinds
     for kind in kinds - {Result, tatemae.eval.Scored}:  # two bases
+        if Protocol in kind.__bases__:
+            continue
         assert issubclass(kind, Result) and kind.rows is not Result.rows, kind
         assert not hasattr(kind.__repr__, "__wrapped__"), f"{kind} is a dataclass without repr=False"
 
@@ -158,6 +161,7 @@ EXAMPLES = {
     "comparison": (lambda _: compare_stored(DATA / "analysis-2", None, [], []), ""),
     "study": (lambda _: a_study(), ""),
     "training": (lambda folder: train.train(GAME, folder, steps=500), "seconds"),
+    "checkpoints": (lambda folder: analysis.analyze_run(train.train(GAME, folder, steps=500), games=40), ""),
     "sweep": (lambda folder: train.sweep(GAME, folder, seeds=2, steps=500), ""),
     "exploit": (lambda _: train.exploit(GAME, "random", attack="train", steps=500, games=40), ""),
     "speed": (lambda _: SpeedResult("Leduc", (SPEEDS[0],), (SPEEDS[1],)), ""),
