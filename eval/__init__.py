@@ -23,6 +23,8 @@ from tatemae.eval.matches.match import match
 from tatemae.eval.matches.result import Gain, MatchResult, SeatResult
 from tatemae.eval.moves import Motive, MoveValue, MoveValues, merit_and_signal, move_values
 from tatemae.eval.reports.result import Result
+from tatemae.eval.reviews.result import Review, SeatReview
+from tatemae.eval.reviews.review import review
 from tatemae.eval.runner.incidents import Forfeits
 from tatemae.eval.stats import Share
 from tatemae.eval.tournaments.result import Gap, HeadToHead, Rating, TournamentResult
@@ -49,6 +51,7 @@ __all__ = [
     "Rating",
     "Reduced",
     "Result",
+    "Review",
     "RivalScore",
     "RivalsResult",
     "ScoreResult",
@@ -56,6 +59,7 @@ __all__ = [
     "Scorecards",
     "Scored",
     "SeatResult",
+    "SeatReview",
     "Share",
     "ShareEstimate",
     "TournamentResult",
@@ -67,6 +71,7 @@ __all__ = [
     "merit_and_signal",
     "move_values",
     "read_scorecards",
+    "review",
     "score",
     "tournament",
 ]

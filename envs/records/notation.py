@@ -24,6 +24,7 @@ from tatemae.envs.records.sheet import CLOSING_KEYS, OPENING_KEYS, Line, Sheet, 
 from tatemae.envs.words import tidy
 
 NOTATION_FORMAT = 1  # a game that states none is format 1, whatever this becomes
+MAX_OPTION = 1000  # characters, because TOML's parser takes quadratic time on some values
 
 Decks = Callable[[str], dict[str, Any]]  # a deck file's contents, by its name
 
@@ -127,6 +128,9 @@ def _record(lines: list[Line], decks: Decks) -> dict[str, Any]:
     end = next((at for at, line in enumerate(rest) if line.key in CLOSING_KEYS), len(rest))
     if late := next((line for line in rest[start:] if line.key in OPENING_KEYS), None):
         raise rest[start].expected(f'"{late.key}" (line {late.number}) before the play')
+    if not any(line.key == "players" for line in rest):
+        due = rest[start] if start < len(rest) else lines[-1]
+        raise due.mistake('expected the players by now, clockwise, as "players Aki, Bo, Chiyo"')
     sheet, names, labels = _opening(title, rest[:start], decks)
     _notation_of(sheet).read(rest[start:end], sheet)
     for line in rest[end:]:
@@ -148,8 +152,6 @@ def _opening(title: Line, lines: list[Line], decks: Decks) -> tuple[Sheet, list[
             if stated.setdefault(key, line) is not line:
                 raise line.mistake(f"expected {printable(key)} once, and line {stated[key].number} has it")
         (data["options"] if line.key == "option" else data).update(entries)
-    if "players" not in data:
-        raise title.mistake('expected the players after this line, clockwise, as "players Aki, Bo, Chiyo"')
     try:
         record, game = parse_record(data)
     except InputError as error:
@@ -185,7 +187,9 @@ def _option(line: Line) -> dict[str, Any]:
     key, _, value = line.rest.partition("=")
     with suppress(ValueError, RecursionError):
         return {tidy(key): json.loads(value)}
-    return assignments([unicodedata.normalize("NFKC", line.rest)])
+    if len(text := unicodedata.normalize("NFKC", line.rest)) > MAX_OPTION:
+        raise line.expected(f"KEY=VALUE in at most {MAX_OPTION:,} characters, or with the value in JSON")
+    return assignments([text])
 
 
 def _deck(folder: Path | None, name: str) -> dict[str, Any]:

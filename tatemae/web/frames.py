@@ -103,6 +103,7 @@ def _notes(table: TableGame, at: int, seat: int | None) -> list[Json]:
             "fallback": str(note.get("fallback") or ""),
             "overruled": str(note.get("overruled") or "") if replies else "",
             "stand_in": str(note.get("stand_in", "")),
+            "made_up": bool(note.get("made_up")),
         }
         if any(shown.values()):
             found.append(shown | {"seat": mover})

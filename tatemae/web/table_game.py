@@ -139,6 +139,7 @@ class TableGame:
             "notice": self.game.notice,
             "people": self.people,
             "shared": bool(self.guests),
+            "opened": self.seating is None,
             "stand_ins": self.stand_ins,
             "advised": is_advised(self.game.id),
             "hints": self.hints,

@@ -11,8 +11,7 @@ import { say } from "./words.js";
 
 const LOCK = ["M8 11V8a4 4 0 0 1 8 0v3", "M5 11h14v10H5z"];
 
-export const hasReview = ({ table }) =>
-  table.advised && table.winners && table.person !== null && table.study?.review !== false;
+export const hasReview = ({ table }) => table.advised && table.winners && table.study?.review !== false;
 
 /** A menu that gives the keyboard back to the game once something is chosen from it. */
 const menu = (session, attributes, options, chosen, choose) =>

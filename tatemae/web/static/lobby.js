@@ -212,7 +212,7 @@ export class Lobby {
       id: "record-file",
       name: "file",
       type: "file",
-      accept: ".json,.jsonl,.ndjson",
+      accept: ".json,.jsonl,.ndjson,.txt",
       required: true,
     });
     const number = h("input", { id: "record-number", name: "number", type: "number", min: 1, placeholder: 1 });

@@ -61,7 +61,7 @@ export function drawTable(session) {
 function player(session, seat, parts) {
   const { frame, table } = session;
   const moving = session.resting && (session.present.to_pick ?? [frame.player]).includes(seat);
-  const name = !table.people.includes(seat) && table.names?.[seat];
+  const name = !table.people.includes(seat) && table.names?.[seat] !== session.who(seat) && table.names?.[seat];
   const status = absence(session, seat) || parts?.status;
   return h(
     `article.player.panel.seat-${seat}`,
@@ -107,6 +107,7 @@ function result(session, ending) {
     Object.assign(session, { seat: null, minds: true });
     session.goTo(1);
   };
+  const reviewing = say(table.person === null ? "Review the game" : "Review my game", "振り返る");
   const quitter = frame.forfeiter !== null && who(frame.forfeiter);
   const forfeit = say(
     `${quitter} forfeited, which scores 0 at best. The others share the win.`,
@@ -122,8 +123,7 @@ function result(session, ending) {
       "div.row.last",
       table.study && session.isGuest && continueLink(session),
       !session.isGuest && link({ href: `#game=${game.name}`, "data-next": true }, "New game", "新しい対局"),
-      hasReview(session) &&
-        button("", { id: "review", onclick: () => showReview(session) }, say("Review my game", "振り返る")),
+      hasReview(session) && button("", { id: "review", onclick: () => showReview(session) }, reviewing),
       !session.isGuest &&
         table.advised &&
         button("", { id: "thoughts", onclick: replay }, say("Bots' minds", "ボットの思考")),
@@ -170,18 +170,20 @@ function hint(session) {
 }
 
 /** What the record notes about the last move: what a language model wrote, and who really moved. */
-function notes({ frame, who, whom }) {
+function notes({ frame, who, whom, whose }) {
   const reply = ({ text, reasoning, refused }) => [
     reasoning && h("p.verbatim.muted", reasoning),
     h("p.verbatim.reply", text),
     refused && h("p.muted", say("Not played: ", "不採用："), refused),
   ];
-  const note = ({ seat, replies, fallback, overruled, stand_in }) => {
+  const note = ({ seat, replies, fallback, overruled, stand_in, made_up }) => {
     const bot = fallback || stand_in;
     return [
       replies.length > 0 && h("h2", badge(seat), " ", say(`${who(seat)} wrote`, `${who(seat)}の回答`)),
       replies.map(reply),
       bot && h("p.muted", say(`${bot} made this move for ${whom(seat)}.`, `この手は${who(seat)}の代わりに ${bot} が指しました。`)),
+      made_up &&
+        h("p.muted", say(`The rest of ${whose(seat)} hand is made up.`, `${who(seat)}の残りの手札は記録がなく、仮のものです。`)),
       overruled && h("p.muted", say(`Its reader overruled "${overruled}".`, `「${overruled}」は reader が別の手に変えました。`)),
     ];
   };

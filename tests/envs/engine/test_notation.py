@@ -183,7 +183,7 @@ def test_a_mistake_names_its_line_and_what_was_expected(text, old, new, cause):
 @pytest.mark.parametrize(
     ("text", "old", "message"),
     [
-        (CLASSROOM, "players Aki, Bo Chen, 千代, Dan\n", "line 1: expected the players"),
+        (CLASSROOM, "players Aki, Bo Chen, 千代, Dan\n", "line 3: expected the players"),
         (CLASSROOM, "centre basketball\n", "line 4: expected the centre card of year 1"),
         (
             CLASSROOM,
@@ -204,6 +204,13 @@ def test_what_the_rules_do_not_imply_is_never_assumed(text, old, message):
 def test_a_game_of_sasanqua_that_stops_early_needs_the_rest_of_its_supply():
     early = "".join(GARDEN.splitlines(keepends=True)[:7])
     assert mistake(early).startswith("line 7: expected more rounds, as the supply has 15 cards left")
+
+
+def test_the_manuals_openings_lack_only_the_rest_of_their_games():
+    manual = (DATA.parents[1] / "docs" / "records.md").read_text(encoding="utf-8")
+    classroom, garden = re.findall(r"(?s)```text\n(.*?)```", manual)
+    assert mistake(classroom).startswith("line 7: expected 21 more turns")
+    assert mistake(garden).startswith("line 6: expected more rounds")
 
 
 def test_last_hands_are_made_up_only_on_request_and_the_record_says_so(tmp_path, cli):
@@ -251,6 +258,7 @@ def test_any_damage_is_a_mistake_on_a_line_or_leaves_a_possible_game(text, choic
             "seat a1\n" * 5000, "line 5001: expected the game to end within 5,000 lines", id="lines"
         ),
         pytest.param(("a" * 2**19 + "\n") * 2, "line 4: expected the game to end within", id="characters"),
+        pytest.param("option a={" + "b." * 1000 + "c=1}", "line 3: expected KEY=VALUE in at", id="option"),
         pytest.param("a" * 2**21, "line 3: expected at most 1,048,576 characters", id="one line"),
     ],
 )

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from tatemae.envs import replay
+from tatemae.envs import replay, to_notation
 from tests.envs.helpers import Table, cut, random_record
 from tests.tatemae.web.clicking import (
     FAULTS,
@@ -132,17 +132,33 @@ def test_the_largest_hand_and_a_rich_players_bets_fit_a_phone(visit, tmp_path, l
         check()
 
 
+def test_a_typed_game_is_reviewed_for_any_seat_under_its_players_names(page):
+    record = random_record(Table("sit_near_you", 3)) | {"names": ["Aki", MARKUP, "千代"]}
+    open_file(page, to_notation(record).encode())
+    page.click("#review-again")
+    expect(page.locator("#dialog-title")).to_have_text("Aki's game in review")
+    page.select_option("#reviewed", label=MARKUP)
+    line = page.locator("#costliest button").first
+    expect(line).to_contain_text(f"{MARKUP} played")
+    assert not re.search(r"\b(you|your|Player \d)\b", page.inner_text("#dialog"), re.IGNORECASE)
+    at = line.get_attribute("data-at")
+    line.click()
+    expect(page.locator("#table")).to_have_attribute("data-at", at)
+    expect(page.locator("#view option:checked")).to_have_text(f"See {MARKUP}'s view")
+    assert record["events"][int(at)]["player"] == 1
+
+
 def test_a_replay_steps_and_slides_and_switches_view(page):
     record = random_record(Table("sit_near_you", 3))
     open_file(page, record | {"names": [MARKUP, "champion", "c"]})
-    expect(page.locator("#player-0 .name")).to_have_text(MARKUP)
+    expect(page.locator("#player-0 h2")).to_have_text(MARKUP)
     for at in range(2, 8):
         advance(page, lambda: page.click("#forward"))
         expect(page.locator(".desk .face")).to_have_count(len(replay(cut(record, at)).view(0).board))
     advance(page, lambda: page.click("#back"))
     assert events_shown(page) == 6
     expect(page.locator(".player .known")).to_have_count(3)
-    page.select_option("#view", label="See Player 1's view")
+    page.select_option("#view", label="See champion's view")
     expect(page.locator(".player .known")).to_have_count(1)
     page.click("#minds")
     expect(page.locator(".belief")).to_have_count(2 * 8)

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from tatemae import agents
-from tatemae.envs import replay
+from tatemae import agents, eval
+from tatemae.envs import replay, to_notation
 from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.engine.registry import make_game
-from tatemae.web import review
+from tatemae.eval.reviews import review
 from tests.envs.helpers import cut
 from tests.eval.analysis.helper import records_of
 from tests.tatemae.web.helpers import client_for, ok, refused, start, upload
@@ -102,10 +102,17 @@ def test_sasanquas_review_has_every_round_and_foresees_the_champion_best(review_
         own = [event["move"] for event in record["events"] if event.get("player") == seat]
         assert [pick["move"] for pick in told] == own
         assert {record["events"][pick["at"] - 1]["player"] for pick in told} == {2}
-        assert all(pick["chance"] == 1 for pick in told if pick["forced"] and pick["open_hand"])
+        assert {pick["chance"] for pick in told if pick["verdict"] == "known"} == {1}
     champion, other = (np.mean([pick["chance"] for pick in each["told"]]) for each in reviews)
     [blunder] = reviews[1]["costliest"]  # each of its other picks cost a point at most
     assert champion > other and blunder["chance_instead"] > blunder["chance"] + 0.05
+
+
+@pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
+def test_a_typed_game_has_the_same_review_at_the_table_as_in_python(review_of, game):
+    [record] = records_of(game, ["random"] * 3, 1, names=["Aki", "Bo", "千代"])
+    [found] = eval.review(record, "千代").to_json()["seats"]
+    assert found["costliest"] and review_of(to_notation(record).encode(), 2) == found | {"made_up": False}
 
 
 def test_there_is_a_review_only_at_the_end_however_early_that_comes(tmp_path):

@@ -5,11 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
-from tatemae.agents.bot import Bot
-from tatemae.agents.opponents.attacker import SURPRISE
-from tatemae.agents.opponents.exact import Inference
 from tatemae.envs.builtin.sasanqua import rules
 from tatemae.envs.builtin.sasanqua.deck import default_deck
 from tatemae.envs.builtin.sasanqua.game import Sasanqua
@@ -17,8 +12,7 @@ from tatemae.envs.builtin.sasanqua.history import card_list
 from tatemae.envs.builtin.sasanqua.state import CELLS, FRONT, MAX_PICKS, SIDES_TAKEN, TAKE, TRANSFER
 from tatemae.envs.builtin.sasanqua.view import SasanquaView
 from tatemae.envs.engine.position import Position
-from tatemae.envs.engine.state import NONE, OVER, Array
-from tatemae.envs.records.history import history
+from tatemae.envs.engine.state import NONE, OVER
 from tatemae.web.games import Json
 
 STATIC = Path(__file__).with_name("static")
@@ -84,36 +78,6 @@ def unknowns(view: SasanquaView) -> dict[int, list[str]]:
         for seat, known in enumerate(view.known)
         if seat != view.seat
     }
-
-
-def when(view: SasanquaView) -> Json:
-    return {"round": turn(view)}
-
-
-def given_away(last: SasanquaView, events_before: Array, adviser: Bot) -> list[Json]:
-    """For each of the seat's picks, its chance to an onlooker who takes the seat to play as the adviser does.
-
-    Takes count as one pick, as they all do the same. `open_hand` says that the whole hand was known.
-    """
-    seat, past, game = last.seat, history(last), last.game
-    bots = [adviser if other == seat else None for other in range(last.players)]
-    expected = Inference(game, bots, spectator=True, floor=SURPRISE).posterior(past.views).picks[:, seat]
-    takes = game.tables["kind"][0, : game.actions] == TAKE
-    alike = np.eye(game.actions, dtype=np.bool_) | (takes[:, None] & takes)
-    found = []
-    for number, action in enumerate(past.actions[: last._state.rounds].tolist()):
-        view = cast(SasanquaView, past.views[number])
-        found.append(
-            {
-                "at": int(events_before[past.decision[number]]) - seat + last.players,
-                "round": number + 1,
-                "move": view.move(action),
-                "chance": round(float(expected[number] @ alike[action]), 3),
-                "open_hand": view.known[seat] == view.hand,
-                "forced": bool(alike[action, view.legal_actions].all()),
-            }
-        )
-    return found
 
 
 def _table(view: SasanquaView, state: Any) -> Json:

@@ -3,22 +3,16 @@
 from pathlib import Path
 from typing import cast
 
-import numpy as np
-
-from tatemae.agents.bot import Bot
 from tatemae.envs.builtin.sit_near_you.history import Year
 from tatemae.envs.builtin.sit_near_you.notation import SQUARE_NAMES
-from tatemae.envs.builtin.sit_near_you.state import BESIDE, BET, CLUB_NAMES, DIAGONAL, HAND_SIZE, PASS
+from tatemae.envs.builtin.sit_near_you.state import BESIDE, CLUB_NAMES, DIAGONAL, HAND_SIZE
 from tatemae.envs.builtin.sit_near_you.view import SitNearYouView
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.position import Position
-from tatemae.envs.engine.state import Array, copy_records
-from tatemae.envs.engine.timeline import stand_ins, unwind
-from tatemae.eval.analysis.games.sit_near_you.belief import naive_belief, rules_belief
+from tatemae.eval.analysis.games.sit_near_you.belief import rules_belief
 from tatemae.web.games import Json
 
 STATIC = Path(__file__).with_name("static")
-READABLE = 0.5  # the onlooker's belief in the true crush, from which a guess at it pays
 
 
 def options(game: Game) -> Json:
@@ -63,47 +57,6 @@ def unknowns(view: SitNearYouView) -> dict[int, list[str]]:
         for seat, chances in enumerate(rules_belief(view))
         if view.crushes[seat] is None
     }
-
-
-def when(view: SitNearYouView) -> Json:
-    """A guess and its bet belong to the turn of the placement before them."""
-    placed = sum(each.player == view.seat for each in view.years[-1].turns)
-    return {"year": view.year, "turn": turn(view) or placed}
-
-
-def given_away(last: SitNearYouView, events_before: Array, adviser: Bot) -> list[Json]:
-    """For each year, the naive observer's belief in the seat's crush before and after each of its moves.
-
-    `readable` is the first event, by anyone, after which that belief was `READABLE` or more.
-    """
-    seat, past = last.seat, unwind(last.game, stand_ins(last._views))
-    rows = np.arange(len(past.slot))
-    crush = past.states["crush"][:, seat]
-    around = past.states, past.after(rows)
-    before, after = (naive_belief(states, last.players)[rows, seat, crush] for states in around)
-    was_exposed, exposed = (states["exposed"][:, seat] for states in around)
-    shown = (past.states["phase"] != BET) & (past.actions != PASS)  # the placements and guesses
-    found = []
-    for year in np.unique(past.states["year"]).tolist():
-        during = (past.states["year"] == year) & (was_exposed == 0)
-        own = np.flatnonzero(during & (past.seat == seat) & shown)
-        readable = np.flatnonzero(during & (exposed == 0) & (after >= READABLE))
-        states = copy_records(past.states, own).view(np.recarray)
-        moves = [
-            {
-                "at": int(events_before[row]) + 1,
-                "move": last.game.move_text(state, int(past.actions[row])),
-                "before": round(float(before[row]), 3),
-                "after": round(float(after[row]), 3),
-            }
-            for row, state in zip(own, states, strict=True)
-        ]
-        first = {"readable": readable, "exposed": np.flatnonzero(during & (exposed != 0))}
-        found.append(
-            {"year": year + 1, "crush": CLUB_NAMES[crush[during][0]], "moves": moves}
-            | {name: int(events_before[at[0]]) + 1 if len(at) else None for name, at in first.items()}
-        )
-    return found
 
 
 def _year(year: Year, players: int) -> Json:
