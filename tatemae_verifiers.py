@@ -9,9 +9,10 @@ import ssl
 from collections.abc import Iterator
 from contextlib import AsyncExitStack
 from itertools import count
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import BeforeValidator, Field
 
 from tatemae.agents.llm.completions import cut_off
 from tatemae.agents.registry import load
@@ -32,8 +33,10 @@ __all__ = ["GameEnv", "GameTaskset", "PromptHarness"]
 vf: Any = import_extra("verifiers.v1", "verifiers")
 _openai: Any = import_extra("openai", "verifiers")
 
-SELF = "self"
+SELF = ["self"]
 _TLS = ssl.create_default_context()  # making one for each call would cost more than all else in it
+
+_Names = Annotated[list[str], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)]
 
 
 class GameConfig(vf.TasksetConfig):  # type: ignore[misc]
@@ -41,10 +44,10 @@ class GameConfig(vf.TasksetConfig):  # type: ignore[misc]
 
     game: str = "sit_near_you"
     """The game's id."""
-    options: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    options: dict[str, Any] = Field(default_factory=dict)
     """`players`, `reward` and the game's own."""
-    opponents: str | list[str] = "random"
-    """One bot for every rival, a list with one for each (clockwise from the model), or "self"."""
+    opponents: _Names = Field(default_factory=lambda: ["random"])
+    """One bot for every rival, one for each (clockwise from the model), or "self"."""
     compact: bool = False
     """Send the compact prompt, to a model that was fine-tuned on it."""
     seed: int = 0
@@ -108,8 +111,8 @@ class GameEnv(vf.Env[GameEnvConfig]):  # type: ignore[misc]
         super().__init__(config)
         settings = config.taskset
         self._game = game = make_game(settings.game, **settings.options)
-        names = "random" if settings.opponents == SELF else settings.opponents  # then no rival ever moves
-        names = [names] * (game.players - 1) if isinstance(names, str) else names
+        names = ["random"] if settings.opponents == SELF else settings.opponents  # then no rival ever moves
+        names = names * (game.players - 1) if len(names) == 1 else names
         loaded = {name: load(name, game.id) for name in names}
         for bot in loaded.values():
             refuse_outside_series(bot, "an episode in verifiers")

@@ -22,7 +22,7 @@ from tatemae.agents.llm.transcripts import Answer, Declined, Reply
 from tatemae.agents.seats import refuse_outside_series
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import NONE
-from tatemae.envs.errors import InputError, import_extra
+from tatemae.envs.errors import InputError, import_extra, whole_number
 from tatemae.eval.exams.exam import SIZE, exam_part, exam_positions, mark_position, marked_entry
 from tatemae.eval.matches.scoring import score_match
 from tatemae.eval.runner.contest import Contest, Outcome
@@ -37,6 +37,7 @@ _models: Any = import_extra("inspect_ai.model", "inspect")
 _scorers: Any = import_extra("inspect_ai.scorer", "inspect")
 _solvers: Any = import_extra("inspect_ai.solver", "inspect")
 
+MAX_GAMES = 100_000  # of a match, as Inspect holds all its samples in memory
 _MARKS = ("bits", "accuracy", "regret")
 # Each sample has a thread, and the samples share their bots. So only one runs, until it waits for the model.
 _turn = Lock()
@@ -104,13 +105,13 @@ def match(
     Args:
         game: The game's id.
         field: The bot in every other seat.
-        games: How many in all, rounded up to whole rounds.
+        games: How many in all, rounded up to whole rounds. At most 100,000.
         seed: Fixes the deals and the bots' randomness.
         compact: Send the compact prompt, to a model that was fine-tuned on it.
         schema: Hold the model to a JSON schema of the legal moves, if its provider can.
         **options: The game's own, such as `players`.
     """
-    rules = make_game(game, **options)
+    rules, games = make_game(game, **options), whole_number("games", games, 1, MAX_GAMES)
     rival = Entrant(field, rules.id)
     refuse_outside_series(rival.bot, "a match in Inspect")
 

@@ -164,7 +164,7 @@ def test_a_schema_and_the_compact_prompt_are_sent_only_if_asked_for(ran):
     [
         ({"field": "nobody"}, "unknown bot"),
         ({"field": "champion+reader"}, "without \\+reader"),
-        ({"games": 0}, "games"),
+        ({"games": 10**7}, "games"),
         ({"colour": "red"}, "no option"),
     ],
 )

@@ -74,7 +74,16 @@ def ran(tmp_path_factory):
         "selves": [f"{taskset}game", "sasanqua", f"{taskset}options", '{"players": 3}', *selves, "-n", "2"],
         "unreadable": [*leduc, *selves, "-n", str(len(UNREADABLE))],
         "bold": [*leduc, f"{taskset}compact", "-n", "12", "-r", "2"],
-        "stopped": [f"{taskset}opponents", "random", "--env.player.max-turns", "1", "-n", "1"],
+        "stopped": [
+            f"{taskset}opponents",
+            "random",
+            "timid",
+            "random",
+            "--env.player.max-turns",
+            "1",
+            "-n",
+            "1",
+        ],
         "broken": [*leduc, *selves, "-n", "1"],
     }
     with serving(lambda request: models[request["model"]](request)) as server:
