@@ -16,6 +16,7 @@ from tatemae.cli.commands.exploit import exploit
 from tatemae.cli.commands.match import match
 from tatemae.cli.commands.play import play
 from tatemae.cli.commands.replay import replay
+from tatemae.cli.commands.review import review
 from tatemae.cli.commands.score import score
 from tatemae.cli.commands.study import study
 from tatemae.cli.commands.sweep import sweep
@@ -36,7 +37,7 @@ app = typer.Typer(
 _GROUPS = {
     "Make a bot": (train, sweep),
     "Measure bots": (match, tournament, benchmark, exploit, exam),
-    "Study bluffing and records": (analyze, compare, score, replay),
+    "Study bluffing and records": (analyze, compare, score, replay, review),
     "Play in the browser": (play, study),
     "Time this machine": (bench,),
 }
