@@ -32,6 +32,9 @@ def draw_setting(axes: Any, number: int, means: Array, by_seed: Sequence[Array],
     turn, place = divmod(number, len(COLOURS))
     colour, (steps, mean, low, high) = COLOURS[place], means.T
     axes.fill_between(steps, low, high, color=colour, alpha=0.13, linewidth=0)
+    known = np.pad(~np.isnan(low), 1)
+    lone = known[1:-1] & ~known[:-2] & ~known[2:]  # a band needs two points in a row
+    axes.vlines(steps[lone], low[lone], high[lone], color=colour, alpha=0.25, linewidth=size / 2)
     for seed in by_seed:
         axes.plot(*seed.T, ".-", color=colour, alpha=0.35, linewidth=0.6, markersize=size / 2)
     marker = "os^Dv<>P"[turn % 8]

@@ -152,8 +152,8 @@ class _Measuring:
 
     def measure(self, task: _Task) -> tuple[dict[str, Estimate], dict[str, str]]:
         """The measures, and why any is missing. At a table of itself, a bot's win share says nothing."""
-        options, bot = task.game.spec() | {"seed": (self.seed + task.seed) % 2**64}, task.entrant.bot
-        game = options.pop("name")
+        options: dict[str, Any] = task.game.spec() | {"seed": (self.seed + task.seed) % 2**64}
+        game, bot = options.pop("name"), task.entrant.bot
         (own,) = analyze(game, [bot], games=self.games, placebo=False, **asdict(self.effort), **options).bots
         played = match(game, bot, self.rival.copy().bot, games=MATCH_TIMES * self.games, **options)
         strength = {

@@ -181,7 +181,7 @@ def _moments(runs: Sequence[Sequence[Measured]]) -> Iterator[list[Measured]]:
 
 
 def _mean(moment: Sequence[Measured], known: dict[str, Measure]) -> Measured:
-    first, measures, missing = moment[0], {}, {}
+    first, measures, missing = moment[0], {}, dict[str, str]()
     for name in first.measures:
         found = [each.measures.get(name, Estimate(None, None, 0)) for each in moment]
         causes = [each.missing.get(name) for each in moment]

@@ -104,8 +104,13 @@ def analyze(
 
     for_bots = {"bots": bots, "--games": games, "--seed": seed, "--deck": deck, "--option": option}
     if run is not None:
-        unused = {"bots": bots, "--records": records, "--policy": policy, "--deck": deck, "--option": option}
-        unused |= {"--reward": reward != "win", "--tensors": tensors, "--time-limit": time_limit}
+        unused: dict[str, Any] = {"bots": bots, "--records": records, "--policy": policy, "--deck": deck}
+        unused |= {
+            "--option": option,
+            "--reward": reward != "win",
+            "--tensors": tensors,
+            "--time-limit": time_limit,
+        }
         if extra := [name for name, value in unused.items() if value]:
             raise InputError(
                 f"--run measures checkpoints under the run's own rules, so it takes no {extra[0]}"
