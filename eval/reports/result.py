@@ -91,7 +91,7 @@ def _label(value: Any) -> str:
 
 def _opening(blocks: Sequence[Block]) -> str:
     """What is said before the first table, or else that table's size."""
-    sentences = []
+    sentences: list[str] = []
     for block in blocks:
         if isinstance(block, Table):
             return " ".join(sentences) or block.caption or f"a table of {len(block.rows):,} rows"
