@@ -155,6 +155,7 @@ EXAMPLES = {
     "exploitability": (lambda _: tatemae.eval.exploitability(GAME, "random"), ""),
     "moves": (lambda _: tatemae.eval.move_values(first_view(), "random", samples=20), ""),
     "motive": (lambda _: tatemae.eval.merit_and_signal(first_view(), "bet", Passer(), samples=20), ""),
+    "review": (lambda _: tatemae.eval.review(next(records()), bot=Passer()), ""),
     "analysis": (lambda _: stored_analysis(), "courses"),
     "profile": (lambda _: stored_analysis().bots[0], "courses"),
     "differences": (lambda _: analysis.compare(*stored_analysis().bots), ""),
