@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Text(Protocol):
-    """A game's part `text`."""
+    """A game's part `text`. It may add `compact(view)`: all that the seat knows, in few words."""
 
     def rules(self, view: Any) -> str: ...
 
@@ -42,10 +42,16 @@ def headline(view: View) -> str:
     return f"{view.game.title}, {view.players} players. {viewer} {status(view)}"
 
 
-def situation(view: View) -> str:
+def table_text(view: View) -> str:
     """The table as it stands. A game with no text of its own has its view's named fields listed."""
-    own = TEXT.of(view.game.id)
-    return f"{headline(view)}\n{own.situation(view) if own else _fields(view)}"
+    if own := TEXT.of(view.game.id):
+        return own.situation(view)
+    names = [name for name, field in vars(type(view)).items() if isinstance(field, property)]
+    return "\n".join(f"{name}: {getattr(view, name)}" for name in (*names, "scores") if name[0] != "_")
+
+
+def situation(view: View) -> str:
+    return f"{headline(view)}\n{table_text(view)}"
 
 
 def as_text(view: View) -> str:
@@ -70,11 +76,6 @@ def as_html(view: View) -> str:
     """For a notebook: the game's own drawing, or else its text. A table in mid-deal is not drawn."""
     words = escape(as_text(view))
     if view._state.player == CHANCE or not DRAWING.of(view.game.id):
-        return f'<pre style="white-space: pre-wrap">{words}</pre>'
+        return f'<pre style="font-family: monospace; white-space: pre-wrap">{words}</pre>'
     png = base64.b64encode(as_picture(view).png()).decode()
     return f'<img src="data:image/png;base64,{png}" alt="{words}" style="max-width: 100%">'
-
-
-def _fields(view: View) -> str:
-    names = [name for name, field in vars(type(view)).items() if isinstance(field, property)]
-    return "\n".join(f"{name}: {getattr(view, name)}" for name in (*names, "scores") if name[0] != "_")

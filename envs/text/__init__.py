@@ -5,9 +5,9 @@ The words come from the game's own `text.py`. A game without one has its view's 
 
 import json
 from collections.abc import Iterable
-from typing import Any, Protocol
 
-from tatemae.envs.engine.parts import Part
+from tatemae.envs.engine import display
+from tatemae.envs.engine.display import TEXT
 from tatemae.envs.engine.view import View
 from tatemae.envs.errors import IllegalMove, InputError
 from tatemae.envs.text.replies import read_move
@@ -17,19 +17,6 @@ __all__ = ["history", "legal_moves", "prompt", "read_reply", "rules", "situation
 
 _MOST_LISTED = 12  # legal moves that a prompt gives one by one
 ANSWER = 'Play to win. End your reply with the line "Move: " and one legal move.'
-
-
-class Text(Protocol):
-    """A game's part `text`. It may add `compact(view)`: all that the seat knows, in few words."""
-
-    def rules(self, view: Any) -> str: ...
-
-    def situation(self, view: Any) -> str: ...
-
-    def history(self, view: Any) -> str: ...
-
-
-TEXT = Part("text", Text, "tatemae.envs.builtin.{}.text")
 
 
 def rules(view: View) -> str:
@@ -48,9 +35,7 @@ def situation(view: View) -> str:
     Args:
         view: A seat's view.
     """
-    table = _own_words(view, "situation") or _fields(view)
-    viewer = f"You are player_{view.seat}." if view.seat >= 0 else "Everything is shown."
-    return f"{view.game.title}, {view.players} players. {viewer} {status(view)}\n{table}"
+    return display.situation(_checked(view))
 
 
 def history(view: View) -> str:
@@ -122,7 +107,7 @@ def compact_scene(view: View) -> str:
     if compact := getattr(own, "compact", None):
         lines.append(compact(view))
     else:
-        lines += [_own_words(view, "history"), _own_words(view, "situation") or _fields(view)]
+        lines += [_own_words(view, "history"), display.table_text(view)]
     return "\n".join(filter(None, lines))
 
 
@@ -185,8 +170,3 @@ def _checked(view: View) -> View:
 def _own_words(view: View, part: str) -> str:
     own = TEXT.of(_checked(view).game.id)
     return str(getattr(own, part)(view)) if own else ""
-
-
-def _fields(view: View) -> str:
-    names = [name for name, field in vars(type(view)).items() if isinstance(field, property)]
-    return "\n".join(f"{name}: {getattr(view, name)}" for name in (*names, "scores") if name[0] != "_")

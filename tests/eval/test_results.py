@@ -116,6 +116,10 @@ def a_study():
     return analysis.StudyAnalysis("study", "sit_near_you", (person,), conditions, differences, {}, (), "")
 
 
+def a_review():
+    return tatemae.eval.review(next(envs.read_records(DATA / "notation-1.txt")), 0)
+
+
 def stored_analysis():
     return analysis.load_analysis(DATA / "analysis-2")
 
@@ -155,7 +159,7 @@ EXAMPLES = {
     "exploitability": (lambda _: tatemae.eval.exploitability(GAME, "random"), ""),
     "moves": (lambda _: tatemae.eval.move_values(first_view(), "random", samples=20), ""),
     "motive": (lambda _: tatemae.eval.merit_and_signal(first_view(), "bet", Passer(), samples=20), ""),
-    "review": (lambda _: tatemae.eval.review(next(records()), bot=Passer()), ""),
+    "review": (lambda _: a_review(), ""),
     "analysis": (lambda _: stored_analysis(), "courses"),
     "profile": (lambda _: stored_analysis().bots[0], "courses"),
     "differences": (lambda _: analysis.compare(*stored_analysis().bots), ""),
