@@ -133,7 +133,9 @@ def test_named_by_its_class_it_trains_by_its_own_preset_plays_is_analysed_and_is
     assert max(each["leak_bits"] for each in analysed["bots"]) > 1
     assert {each["attack"] for each in attacked["attacks"]} == {"train", "read", "search", "train+read"}
     assert "Exactly, a best response" in done.stderr
-    assert json.loads((tmp_path / "run/run.json").read_text())["settings"]["config"]["ppo"]["anchor"] == 0.15
+    assert json.loads((tmp_path / "run/run.json").read_text())["settings"]["config"]["ppo"]["anchor"] == [
+        0.15
+    ]
     record = (tmp_path / "cup/records.jsonl").read_text().splitlines()[0]
     assert json.loads(record)["options"] == {"sides": 3}
 
@@ -172,3 +174,9 @@ def test_it_is_played_in_the_browser_with_its_own_scripts(site, tmp_path):
                 page.screenshot(path=tmp_path / "table.png")
             finally:
                 server.terminate()
+
+
+def test_the_tools_take_a_game_with_simultaneous_moves_new_deals_and_many_cards():
+    checks = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "checks.py"]
+    done = subprocess.run(checks, cwd=Path(__file__).with_name("auction"), capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

@@ -23,7 +23,9 @@ def play(
     bot: Annotated[
         list[str] | None, typer.Option(help="A bot to offer beside the built-in ones. It can be repeated.")
     ] = None,
-    record: Annotated[Path | None, typer.Option(help="Open the record in this .json or .jsonl file.")] = None,
+    record: Annotated[
+        Path | None, typer.Option(help="Open the record in this .json, .jsonl or .txt file.")
+    ] = None,
     line: Annotated[
         int | None, typer.Option(help="With --record: the line that the record starts on.")
     ] = None,

@@ -209,10 +209,10 @@ def test_one_players_leak_is_the_spectators_posterior_with_the_others_unread(gam
     assert exact_chances(BOT, timeline, row, prior)[0] == pytest.approx(expected[timeline.seat[-1]], abs=1e-5)
 
 
-@given(arrays(float, (3, 4), elements=st.floats(0, 1)))
+@given(arrays(float, st.sampled_from([(3, 4), (3, 10)]), elements=st.floats(0, 1)))
 def test_joint_weights_add_up_every_deal_of_distinct_secrets(weights):
-    expected = np.zeros((3, 4))
-    for deal in permutations(range(4), 3):
+    expected = np.zeros(weights.shape)
+    for deal in permutations(range(weights.shape[1]), 3):
         expected[range(3), deal] += weights[range(3), deal].prod()
     assert joint_weights(weights) == pytest.approx(expected)
 
