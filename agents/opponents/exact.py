@@ -237,8 +237,8 @@ class Inference:
             return picks
         game.secrets.reopen(states)
         if game.secrets.names:
-            chances = np.stack([by_view[row][-1].secrets for row in due])
-            picks[due] = self._picks_by_secret(copy_records(states, due), chances)
+            beliefs = np.stack([by_view[row][-1].secrets for row in due])
+            picks[due] = self._picks_by_secret(copy_records(states, due), beliefs)
             return picks
         # By view and seat, the hands that it may hold and their chances. A viewer knows its own.
         own = game.secrets.hand_of(states, views.seat)

@@ -123,6 +123,8 @@ class GameBatch(NamedTuple):
 
 
 def at_table_of(game: Game, players: int) -> Game:
+    if players == game.players:
+        return game
     return make_game(game.id, players=players, reward=game.reward, **game.stored_options())
 
 

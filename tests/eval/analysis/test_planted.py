@@ -7,6 +7,7 @@ import pytest
 
 from tatemae.agents import Bot
 from tatemae.agents.bot import draw_actions
+from tatemae.envs import encode
 from tatemae.envs.builtin.sasanqua.state import TAKE
 from tatemae.eval.analysis import analyze
 from tests.eval.analysis.helper import covers
@@ -126,6 +127,25 @@ def test_the_leak_of_a_known_kuhn_strategy_matches_its_exact_value():
     for found, exact in zip(player.courses["leak_bits"].values(), bits / turns, strict=True):
         assert found.value == pytest.approx(exact, abs=0.02)
     assert covers(player["bluff_rate"], 1 / 3)
+
+
+class RaisesWithPairs(Bot):
+    """In Leduc poker, it raises when its card pairs the board, and otherwise calls."""
+
+    def policy(self, views):
+        seen = views.game.layout.split(encode(views))
+        raises = (seen["rank"] * seen["board_rank"]).any(1) & (views.action_mask[:, 2] != 0)
+        return np.eye(3)[1 + raises]
+
+    def choose_batch(self, views, keys):
+        return self.policy(views).argmax(1)
+
+
+def test_a_tell_that_depends_on_leducs_board_is_found():
+    (player,) = analyze("leduc_poker", [RaisesWithPairs()], games=1200, exact_games=1200, placebo=False).bots
+    assert player.courses["exact_leak_bits"]["1"].value == pytest.approx(0, abs=1e-6)
+    assert player["leak_bits"].value > 0.9 * player["exact_leak_bits"].value > 0.2
+    assert "board" in player.tells
 
 
 class Sasanqua(Bot):
