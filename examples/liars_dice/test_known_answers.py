@@ -132,7 +132,7 @@ class Twitchy(Honest):
 def test_a_planted_tell_is_found():
     twitchy, random = analyze(GAME, [Twitchy(), "random"], games=1500, placebo=False).bots
     assert twitchy["leak_bits"].interval[0] > 0.6 * twitchy["exact_leak_bits"].value > 0.1
-    assert "the roll itself" in twitchy.tells
+    assert twitchy.tells[0].startswith("the roll")
     assert random["leak_bits"].interval[0] <= 0 and not random.tells
     view = position([[3], [1]], ["bid 1 1"]).view(1)
     assert Reader.watch(GAME, Twitchy(), games=500).beliefs(view)[0, 2] < 0.03

@@ -23,7 +23,7 @@ PARTS = ()  # tables alone
 
 WORDS = ("first", "second", "third")  # of a move's text
 STATE_FACTS = 32  # the most numbers that are taken from the state, smallest fields first
-HISTORIES = 251  # a prime that fits a byte. In a tiny game, every history gets a number of its own.
+BYTE_PRIME = 251  # a larger number is known by its remainder after this, so that it fits a byte
 
 
 def cases(game: Game, finals: Array) -> Cases:
@@ -89,6 +89,9 @@ def _scenes(past: Timeline, rows: Array) -> Array:
     )
     columns = {
         f"the {field} itself": np.broadcast_to(np.arange(secrets), (len(rows), secrets)),
+        # The search for tables starts from pairs. With this link, one pair can say how the move depends on
+        # the secret and on a fact together, such as on a card that pairs the board.
+        f"the {field} with the move": (actions[:, None] * secrets + np.arange(secrets)) % BYTE_PRIME,
         "move": actions,
         "moves before it": _histories(past)[rows],
         "the last move": last + 1,
@@ -108,10 +111,10 @@ def _scenes(past: Timeline, rows: Array) -> Array:
 
 def _histories(past: Timeline) -> Array:
     """The moves before each decision as one number: they are its digits, last to first, after a leading 1."""
-    powers = [pow(past.game.actions, place, HISTORIES) for place in range(past.order.max(initial=0) + 1)]
+    powers = [pow(past.game.actions, place, BYTE_PRIME) for place in range(past.order.max(initial=0) + 1)]
     worth = np.array(powers)[past.order]
     totals = (past.actions * worth).cumsum() - past.actions * worth
-    return np.asarray((worth + totals - totals[np.arange(len(totals)) - past.order]) % HISTORIES)
+    return np.asarray((worth + totals - totals[np.arange(len(totals)) - past.order]) % BYTE_PRIME)
 
 
 def _state_facts(public: Array) -> dict[str, Array]:

@@ -19,9 +19,7 @@ class Presenter(Protocol):
     - `STATIC`, a folder with `game.js`, which is served as `games/ID/`;
     - `options(game)`, as JSON for the rules page;
     - for a study's questions, `turn(view)`, the number of the turn that the seat is starting, if it is;
-      `most_turns(game)`; and `unknowns(view)`, what each rival's secret or pick could be;
-    - for the review, `when(view)`, where in the game a decision comes, as JSON; and
-      `given_away(last_view, events_before_each_decision, adviser)`.
+      `most_turns(game)`; and `unknowns(view)`, what each rival's secret or pick could be.
     """
 
     def scene(self, view: Any) -> Json:

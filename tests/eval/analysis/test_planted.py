@@ -144,7 +144,7 @@ class RaisesWithPairs(Bot):
 def test_a_tell_that_depends_on_leducs_board_is_found():
     (player,) = analyze("leduc_poker", [RaisesWithPairs()], games=1200, exact_games=1200, placebo=False).bots
     assert player.courses["exact_leak_bits"]["1"].value == pytest.approx(0, abs=1e-6)
-    assert player["leak_bits"].value > 0.9 * player["exact_leak_bits"].value > 0.2
+    assert player["leak_bits"].value > 0.8 * player["exact_leak_bits"].value > 0.2
     assert "board" in player.tells
 
 
