@@ -19,6 +19,7 @@ from tatemae.envs.engine.timeline import Timeline, stand_ins, unwind
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import InputError
 
+VERSION = 1
 PARTS = ()  # tables alone
 
 WORDS = ("first", "second", "third")  # of a move's text

@@ -197,6 +197,12 @@ def test_a_stored_reader_still_says_what_it_said(game):
     assert len(stored(game)._observer.models) == len(descriptors_for(game).PARTS)
 
 
+def test_a_stored_reader_with_the_general_descriptors_still_says_what_it_said():
+    views = table("leduc_poker", 4, 12).views(seats=np.arange(12) % 2)
+    said = json.loads((STORED / "said-leduc_poker.json").read_text())
+    assert np.allclose(stored("leduc_poker").beliefs(views), said, atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tatemae.agents.games.any_game.descriptors import own_turns, questions
+from tatemae.agents.games.any_game.descriptors import VERSION, own_turns, questions
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import MAX_SEATS, Array
 from tatemae.eval.analysis.lab import (
@@ -144,7 +144,7 @@ LAB = Lab(
     observe=observe,
     columns=columns,
     labels=lambda game: game.secrets.names,
-    versions={},
+    versions={"general_descriptors": VERSION},
     secret="the secret",
     ranking=Ranking(
         "misled_rate",
