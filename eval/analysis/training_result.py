@@ -105,7 +105,11 @@ class RunAnalysis(Result):
         """The measures that are shown, each with its title."""
         lab = stored_lab(self.game)
         titles = {each.name: title for title, section in lab.sections.items() for each in section}
-        titles |= {lab.gain: "Leak to a fitted observer", EXACT_LEAK: "Leak to an exact observer"}
+        titles |= {
+            lab.gain: "Leak to a fitted observer",
+            EXACT_LEAK: "Leak to an exact observer",
+            LIE_RATE: "Lies",
+        }
         wanted = lab.gain, EXACT_LEAK, LIE_RATE, lab.headlines[-1], lab.misled, lab.ranking.measure
         taken = {name for each in self.checkpoints for name in each.measures}
         shown = [name for name in dict.fromkeys((*wanted, "paid_bluff_rate")) if name in taken]
