@@ -16,7 +16,7 @@ from tatemae.envs.errors import InputError
 
 def _named(text: str, game: str, device: str) -> Bot | None:
     word, path = text.lower(), Path(text)
-    if os.path.exists(text) and not word.startswith("llm:"):  # noqa: PTH110 (it accepts any text)
+    if os.path.exists(text) and not word.startswith(("llm:", "hf:")):  # noqa: PTH110 (it accepts any text)
         if path.suffix.lower() != ".json" and not (path / EXPLOIT_FILE).exists():
             return None
         from tatemae.agents.saved_attackers import load_attacker  # it loads torch
@@ -26,6 +26,10 @@ def _named(text: str, game: str, device: str) -> Bot | None:
         if (base := text[: -len(READER)]).strip().lower().endswith(READER):
             raise InputError(f"a bot takes {READER} only once")
         return ReaderBot(load(base, game, device=device), game)
+    if word.startswith("hf:"):
+        from tatemae.agents.llm.local import LocalBot  # it loads torch
+
+        return LocalBot(text.partition(":")[2].strip(), device)
     if word.startswith(PREFIX):
         return make_rival(word.removeprefix(PREFIX), game)
     return chat_bot(text.partition(":")[2], game) if word.startswith("llm:") else None

@@ -4,9 +4,10 @@ import os
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, BinaryIO, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -130,11 +131,18 @@ def write_atomically(path: Path, content: bytes | str, *, private: bool = False)
 
     Only its owner can read a `private` file.
     """
+    with replacing(path, private=private) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """`write_atomically` for content that comes in pieces. An exception leaves the old file."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         partial.touch(PRIVATE if private else 0o666)
         with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

@@ -13,6 +13,7 @@ from tatemae.cli.commands.benchmark import benchmark
 from tatemae.cli.commands.compare import compare
 from tatemae.cli.commands.exam import exam
 from tatemae.cli.commands.exploit import exploit
+from tatemae.cli.commands.export import export, regret
 from tatemae.cli.commands.match import match
 from tatemae.cli.commands.play import play
 from tatemae.cli.commands.replay import replay
@@ -38,10 +39,24 @@ _GROUPS = {
     "Make a bot": (train, sweep),
     "Measure bots": (match, tournament, benchmark, exploit, exam),
     "Study bluffing and records": (analyze, compare, score, replay, review),
+    "Fine-tune a language model": (export, regret),
     "Play in the browser": (play, study),
     "Time this machine": (bench,),
 }
-_SEATING_BOTS = (train, sweep, match, tournament, benchmark, exploit, exam, analyze, play, study)
+_SEATING_BOTS = (
+    train,
+    sweep,
+    match,
+    tournament,
+    benchmark,
+    exploit,
+    exam,
+    analyze,
+    export,
+    regret,
+    play,
+    study,
+)
 for _group, _commands in _GROUPS.items():
     for _command in _commands:
         _whole = (
