@@ -96,6 +96,12 @@ class Network(nn.Module):
         """Start from another network's weights. Raises RuntimeError if they do not fit."""
         self.load_state_dict(other.state_dict())
 
+    def _watch(self, views: Views) -> None:
+        """See each position of a batch, whoever is to move. This may only make the next `read` quicker."""
+
+    def _face(self, rivals: "Network") -> None:
+        """As an exploiter, learn whose policy the other seats play. Most networks have no use for that."""
+
     def _uncharged(self, features: Arrays, rows: Array) -> Arrays:
         """The features, changed so that a second policy plays the `rows` that pay no charge on leaks."""
         raise InputError("this network has no second policy for uncharged seats, so ppo.uncharged must be 0")

@@ -124,7 +124,9 @@ class League:
                 opponents.append(self.named[name])
                 shares.append(share)
             elif meets_pools and (pool := self.pools[name]):
-                opponents.append(NetworkBot(pool.draw(generator)))
+                opponents.append(NetworkBot(member := pool.draw(generator)))
+                if name == "exploiters":
+                    member._face(self._learner.network)
                 shares.append(share)
         kind = generator.random(games)
         opponent = np.searchsorted(np.cumsum(shares), kind)
@@ -152,6 +154,7 @@ class League:
             exploiter.network.load_state_dict(self._learner.network.state_dict())
             exploiter.optimiser.state.clear()
             target = NetworkBot(self._learner.average)
+            exploiter.network._face(target.network)
             for _ in range(settings.exploiter_updates):
                 lineups = [lone_seat(game, games, target, generator) for game, games in self._batches]
                 exploiter.iterate(lineups, fraction, generator)

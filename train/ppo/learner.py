@@ -54,6 +54,8 @@ class Learner:
         `exploiter` holds the seats that are marked EXPLOITER, and learns from the same games.
         """
         learners = {LEARNER: self, EXPLOITER: exploiter} if exploiter else {LEARNER: self}
+        if exploiter:
+            exploiter.network._face(self.network)
         rollouts: dict[int, list[Rollout]] = {index: [] for index in learners}
         for lineup in map(self.group.share, lineups):
             recorders = {

@@ -81,10 +81,14 @@ def roll_out_together(recorders: Mapping[int, "Recorder"], lineup: Lineup) -> di
     opener = np.where(lineup.staged, STAGED, AT_RANDOM)
     slots, game_keys = np.arange(games), derive(lineup.seed, BOT_STREAM, np.arange(games))
     decision, earned = 0, np.zeros((games, game.players), np.float32)
+    learner = recorders[LEARNER].network
+    watcher = None if type(learner)._watch is Network._watch else learner
     while not step.done.all():
         keys = derive(game_keys, decision)
         mover = np.where(decision < lineup.openings, opener, lineup.seating[slots, step.player])
         actions, choosing = _forced_moves(step.action_mask)
+        if watcher:
+            watcher._watch(batch.views(np.flatnonzero(~step.done)))
         for index in sorted(set(mover[choosing].tolist())):
             turn = np.flatnonzero(choosing & (mover == index))
             if index in recorders:
@@ -103,7 +107,7 @@ class Recorder:
     """One network's decisions in a lineup's games."""
 
     def __init__(self, network: Network, lineup: Lineup, gae_lambda: float, secrecy: Ppo | None) -> None:
-        self._network, self._lineup, self._gae_lambda = network, lineup, gae_lambda
+        self.network, self._lineup, self._gae_lambda = network, lineup, gae_lambda
         self._charging = secrecy is not None and any(secrecy.leak_charge)
         generator, seats = np.random.default_rng(lineup.seed), lineup.seating.shape
         self._uncharged = generator.random(seats) < (secrecy.uncharged if secrecy else 0)
@@ -117,7 +121,7 @@ class Recorder:
 
     def choose(self, batch: Batch, turn: Array, keys: Array, earned: Array) -> Array:
         """Actions for the games `turn`. `earned` is `[games, seats]`: the rewards so far."""
-        network, views = self._network, batch.views(turn)
+        network, views = self.network, batch.views(turn)
         seat, mask = views.seat, self._allowed(views, turn)
         features = network.read(views) | network.read_secrets(batch.game, batch._states, turn)
         if (exempt := self._uncharged[turn, seat]).any():
@@ -164,12 +168,12 @@ class Recorder:
             return None
         game, seen, chosen = batch.game, _join(self._features), _join(self._decisions)
         slot, seat = chosen["slot"], chosen["seat"]
-        seen |= self._network.read_hindsight(game, seen, batch._states, slot)
+        seen |= self.network.read_hindsight(game, seen, batch._states, slot)
         extras: Arrays = {}
         if self._charging:
             views = Views(game, join_records(self._viewed), chosen["mask"])
             keys = derive(self._lineup.seed, REDRAW_STREAM, np.arange(len(views)))
-            extras |= _redrawn(self._network, views, self._uncharged[slot, seat], keys)
+            extras |= _redrawn(self.network, views, self._uncharged[slot, seat], keys)
         if "action_values" in chosen:
             outcomes = (earned[slot] - chosen["earned"]) / SCORE_UNIT
             extras |= action_credit(

@@ -1,0 +1,1 @@
+"""The public belief about each crush, which the `belief` network keeps by reading its own policy."""
