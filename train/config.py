@@ -60,7 +60,8 @@ class Ppo(Model):
         games: The games between updates, for each entry of `players`. One table size may have up to 65,536.
         minibatch: The decisions in a gradient step.
         epochs: The passes over an update's decisions.
-        learning_rate: A schedule, for Adam.
+        optimiser: "adam"; or "muon", which takes over the matrices of the hidden layers.
+        learning_rate: A schedule.
         entropy: A schedule for the entropy bonus. Advantages have unit variance. In Sit Near You it pulls
             toward a policy in which passing weighs about as much as all the guesses together.
         score_weight: A schedule for the worth of one point of lead, where a win is worth 1.
@@ -88,6 +89,7 @@ class Ppo(Model):
     games: Annotated[Count, Field(le=MAX_GAMES)] = 512
     minibatch: Count = 1024
     epochs: Count = 1
+    optimiser: Literal["adam", "muon"] = "adam"
     learning_rate: Schedule = (3e-3, 1e-4)
     entropy: Schedule = (0.03, 0.005)
     score_weight: Schedule = (0.03, 0.0)

@@ -96,13 +96,10 @@ class Run:
     def parts(self) -> Parts:
         """With `progress`, all that resuming needs. Generators need no state: each update seeds its own."""
         learner = self.learner
-        own: dict[str, Any] = {
-            "network": learner.network,
-            "average": learner.average,
-            "adam": learner.optimiser,
-        }
+        own: dict[str, Any] = {"network": learner.network, "average": learner.average, **learner.optimisers}
         if exploiter := self.league.exploiter:
-            own |= {"exploiter": exploiter.network, "exploiter_adam": exploiter.optimiser}
+            own |= {"exploiter": exploiter.network}
+            own |= {f"exploiter_{name}": each for name, each in exploiter.optimisers.items()}
         return {**own, **self.league.pools}
 
     def state(self) -> Tensors:

@@ -16,6 +16,9 @@ __all__ = ["Mlp", "Network", "Output"]
 
 Arrays = dict[str, Array]
 Tensors = dict[str, Tensor]
+# A feature that numbers the stages of a game. Advantages are then scaled within each, so that the quiet
+# early moves are not drowned by the luck of the last.
+STAGE = "_stage"
 _RULED_OUT = -5000.0  # the trainer treats a move whose logit is lower than this as illegal
 
 

@@ -152,7 +152,8 @@ class League:
         if exploiter and updates % settings.exploiter_every == 0:
             self.pools["exploiters"].add(generator, copy.deepcopy(exploiter.network).requires_grad_(False))
             exploiter.network.load_state_dict(self._learner.network.state_dict())
-            exploiter.optimiser.state.clear()
+            for optimiser in exploiter.optimisers.values():
+                optimiser.state.clear()
             target = NetworkBot(self._learner.average)
             exploiter.network._face(target.network)
             for _ in range(settings.exploiter_updates):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from tatemae.agents.networks import Network
+from tatemae.agents.networks import STAGE, Network
 from tatemae.agents.networks.critic import SCORE, SCORE_UNIT, WIN
 from tatemae.agents.networks.running import differentiate, evaluate
 from tatemae.envs.engine.state import Array
@@ -24,12 +24,14 @@ from tatemae.train.ppo.rollout import (
 )
 
 MAX_WEIGHT = 1e4  # past this a run has diverged, though it may take another update to overflow
+NARROWEST_HIDDEN = 16  # a narrower matrix is an output layer
+PRIOR_ROWS = 2  # a stage's variance is that of its own advantages and of this many typical ones
 
 Rollout = tuple[Experience | None, Array]  # a lineup's decisions, if it had any, and their advantages
 
 
 class Learner:
-    """A network in training, with its optimiser and the running average of its weights.
+    """A network in training, with its optimisers and the running average of its weights.
 
     In a group, each worker has a copy. It plays its share of every lineup, and supplies that share of every
     minibatch, so the settings mean the same with any number of workers.
@@ -40,7 +42,7 @@ class Learner:
         self.average = copy.deepcopy(network).requires_grad_(False)
         self.settings = settings
         self.group = group
-        self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self.optimisers = make_optimisers(network, settings.optimiser)
 
     def iterate(
         self,
@@ -93,7 +95,8 @@ class Learner:
     ) -> dict[str, float]:
         """`decisions` counts each lineup's over the whole group."""
         settings, parameters = self.settings, list(self.network.parameters())
-        self.optimiser.param_groups[0]["lr"] = scheduled(settings.learning_rate, fraction)
+        for optimiser in self.optimisers.values():
+            optimiser.param_groups[0]["lr"] = scheduled(settings.learning_rate, fraction)
         weights, shuffler = loss_weights(settings, fraction), self.group.own(generator)
         names = [name for name in STATISTICS if name != "leak" or weights["_leak_weight"]]  # those measured
         sums = np.zeros(len(names) + 1)  # the last counts the minibatches
@@ -116,7 +119,8 @@ class Learner:
                     sums += [*(float(measured[name]) for name in names), 1]
                 if not self.group.average_gradients(parameters, len(rows), settings.max_gradient).isfinite():
                     raise Diverged
-                self.optimiser.step()
+                for optimiser in self.optimisers.values():
+                    optimiser.step()
         sums = self.group.total(sums)
         means = dict(zip(names, (sums[:-1] / sums[-1]).tolist(), strict=True))
         if not means["belief_loss"]:  # the network has none
@@ -163,4 +167,20 @@ def advantages(experience: Experience, lineup: Lineup, score_weight: float) -> A
     advantage = errors[:, SCORE]
     if lineup.game.reward == "win":
         advantage = errors[:, WIN] + score_weight * SCORE_UNIT * advantage
-    return np.asarray((advantage - advantage.mean()) / (advantage.std() + 1e-6))
+    advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-6)
+    if (stages := experience.features.get(STAGE)) is not None:
+        variances = (np.bincount(stages, advantage**2) + PRIOR_ROWS) / (np.bincount(stages) + PRIOR_ROWS)
+        advantage /= np.sqrt(variances)[stages]
+    return np.asarray(advantage)
+
+
+def make_optimisers(network: Network, kind: str) -> dict[str, torch.optim.Optimizer]:
+    """Muon (Jordan et al. 2024) is scaled so that Adam's learning rates suit it."""
+    hidden, rest = [], []
+    for each in network.parameters():
+        is_hidden = kind == "muon" and each.ndim == 2 and min(each.shape) >= NARROWEST_HIDDEN
+        (hidden if is_hidden else rest).append(each)
+    adam = torch.optim.Adam([{"params": rest}], betas=(0.9, 0.99), eps=1e-6, fused=True)
+    if not hidden:
+        return {"adam": adam}
+    return {"adam": adam, "muon": torch.optim.Muon(hidden, weight_decay=0, adjust_lr_fn="match_rms_adamw")}

@@ -29,7 +29,7 @@ from tatemae.agents.games.sit_near_you.network import (
     scaled,
     weighted,
 )
-from tatemae.agents.networks import _RULED_OUT, Arrays, Network, Output, Tensors, _masked
+from tatemae.agents.networks import _RULED_OUT, STAGE, Arrays, Network, Output, Tensors, _masked
 from tatemae.agents.networks.jit import CASE
 from tatemae.agents.networks.layers import Critic, SeatEncoder, one_hot, small_linear
 from tatemae.agents.networks.running import evaluate
@@ -119,7 +119,9 @@ class BeliefNetwork(Network):
         crushes = np.empty((len(slots), game.players), np.int64)
         secrets = np.empty((len(slots), game.players, len(SECRET)), np.int8)
         f.read_secrets(states, slots, crushes, secrets)
-        return {"crushes": crushes, "secrets": secrets}
+        rounds = states["year"][slots].astype(np.int64) * SQUARES + states["turn"][slots] // game.players
+        stages = 2 * rounds + (states["phase"][slots] != PLACE)
+        return {"crushes": crushes, "secrets": secrets, STAGE: stages}
 
     def _watch(self, views: Views) -> None:
         self._evidence(views)
