@@ -264,7 +264,7 @@ class BeliefNetwork(Network):
         secrets, insight = scaled(features["secrets"]), (trunk.belief * truth).sum(2, keepdim=True)
         gap = insight - trunk.belief.amax(2, keepdim=True)  # the likeliest club is the one that is named
         facts = weighted(scaled(features["pairs"]), truth)[..., PAIR.beside : PAIR.chosen]
-        known = torch.cat([secrets, 3 * insight, 5 * gap, gap.eq(0).float(), facts], 2)
+        known = torch.cat([secrets, 3 * insight, 5 * gap, (1 + 200 * gap).relu(), facts], 2)
         critic = self.critic(trunk.seat, weighted(trunk.pair, truth), pad(known, (0, 5)))
         return torch.add(critic, pad(secrets[..., SECRET.log_odds, None], (0, 1)), alpha=ONE / 16 * 0.7)
 
