@@ -15,7 +15,8 @@ ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "reference.md"
 PUBLIC = """
 envs envs.contract envs.kit envs.kuhn_poker_v0 envs.leduc_poker_v0 envs.sasanqua_v0 envs.sb3
-envs.sit_near_you_v0 envs.text envs.textarena agents agents.networks eval eval.analysis train train.kit
+envs.sit_near_you_v0 envs.text envs.textarena agents agents.networks eval eval.analysis
+eval.inspect_tasks train train.kit train.llm
 """
 # Public classes that no module exports, as they come from a function or a registry.
 ENVIRONMENTS = ("aec.TurnEnv", "parallel.RoundEnv", "gym.SeatEnv", "vector.SeatVectorEnv")
@@ -41,6 +42,7 @@ SETTINGS = {
     "The study file": {"web.study_file.StudyFile": "", "web.study_file.Condition": "conditions."},
 }
 ANALYSED = {"sit_near_you": "Sit Near You", "sasanqua": "Sasanqua", "kuhn_poker": "Kuhn poker"}
+ANALYSED["any_game"] = "any other game"
 STARS = {griffe.ParameterKind.var_positional: "*", griffe.ParameterKind.var_keyword: "**"}
 
 INTRODUCTION = """# API reference
@@ -212,7 +214,9 @@ def columns() -> list[str]:
     blocks = [inspect.getdoc(import_module("tatemae.eval.analysis.dataset")) or ""]
     for game in ANALYSED:
         per_move = ", ".join(f"`{name}`" for name in lab(game).per_move)
-        blocks += [inspect.getdoc(lab(game).columns) or "", f"Its measures with a column: {per_move}."]
+        blocks.append(inspect.getdoc(lab(game).columns) or "")
+        if per_move:
+            blocks.append(f"Its measures with a column: {per_move}.")
     return blocks
 
 

@@ -261,6 +261,8 @@ def _inherited(name: object, game: type[Game], purpose: str, heirs: tuple[Path, 
 
 def _merged(inherited: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """Each of `own`'s keys replaces the inherited one. So a list, or a table of shares, is replaced whole."""
+    if own.get("start") and not inherited.get("start") and "network" not in own:  # it takes the start's
+        inherited = {key: value for key, value in inherited.items() if key != "network"}
     merged = inherited | own
     for section in ("options", "network", "ppo", "league"):
         if section in inherited and isinstance(own.get(section), dict):

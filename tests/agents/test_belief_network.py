@@ -1,8 +1,10 @@
 """The network with an exact reader inside."""
 
 import copy
+import json
 import math
 from itertools import combinations_with_replacement, permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tatemae import agents
 from tatemae.agents.games.sit_near_you import belief_network
 from tatemae.agents.games.sit_near_you.belief import tracker
 from tatemae.agents.games.sit_near_you.belief.bayes import STRANGE, STRANGER_PASSES, UNSEATED
@@ -19,6 +22,8 @@ from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES, HAND_SIZE, PASS
 from tatemae.envs.engine.batch import Batch
 from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.engine.registry import make_game
+
+DATA = Path(__file__).parents[1] / "data" / "belief-1"
 
 
 def opinionated(seed=0):
@@ -154,3 +159,13 @@ def test_the_belief_follows_the_weights_unless_the_network_faces_a_rival(bot):
     other._face(bot.network)
     changed.load_state_dict(other.state_dict())  # as a saved exploiter does
     assert np.array_equal(changed.read(view._views)["chances"], own)
+
+
+def test_a_stored_checkpoint_plays_as_it_did():
+    stored, expected = agents.load(DATA, "sit_near_you"), json.loads((DATA / "moves.json").read_text())
+    position = Position(make_game("sit_near_you"))
+    position._deal(deal_keys(0, 0))
+    for action, chance in expected:
+        assert stored.policy(position.view(position.player))[action] == pytest.approx(chance, rel=5e-3)
+        position.play(action)
+    assert position.player is None

@@ -12,6 +12,8 @@ from tatemae.envs import InputError
 from tatemae.eval import match
 from tatemae.train import train
 from tatemae.train.config import load_config, scheduled
+from tatemae.train.start import follows_start
+from tatemae.train.sweeps.driver import _changed
 from tests.train.helper import LEAGUE, preset, weights
 
 OWN = """
@@ -232,3 +234,12 @@ def test_parts_that_do_not_fit_are_refused_before_the_run(tmp_path, text, cause)
     with pytest.raises(InputError, match=cause):
         train("sasanqua", tmp_path / "run", config=tmp_path / "preset.toml")
     assert not (tmp_path / "run").exists()
+
+
+def test_a_start_brings_its_own_network_in_place_of_the_default_presets(tmp_path):
+    (file := tmp_path / "on.toml").write_text('format = 1\nextends = "default"\nstart = "champion-1"')
+    default = load_config(None, "sit_near_you")
+    assert default.network.kind == "belief" and not follows_start(default)
+    assert follows_start(load_config(file, "sit_near_you"))
+    assert follows_start(_changed(default, {"Start": "champion-1"}))
+    assert not follows_start(_changed(default, {"start": "champion-1", "network.settings.width": 8}))

@@ -176,7 +176,8 @@ def advantages(experience: Experience, lineup: Lineup, score_weight: float) -> A
 
 def make_optimisers(network: Network, kind: str) -> dict[str, torch.optim.Optimizer]:
     """Muon (Jordan et al. 2024) is scaled so that Adam's learning rates suit it."""
-    hidden, rest = [], []
+    hidden: list[torch.Tensor] = []
+    rest: list[torch.Tensor] = []
     for each in network.parameters():
         is_hidden = kind == "muon" and each.ndim == 2 and min(each.shape) >= NARROWEST_HIDDEN
         (hidden if is_hidden else rest).append(each)

@@ -14,6 +14,7 @@ from tatemae.envs.engine.registry import make_game
 from tatemae.envs.errors import InputError, printable, whole_number
 from tatemae.envs.files import validate
 from tatemae.envs.notes import collecting, note, noted
+from tatemae.envs.words import tidy
 from tatemae.eval.analysis.run_folders import run_folder, setting_name
 from tatemae.eval.reports.text import to_json
 from tatemae.eval.runner.claim import SWEEP, Plan, difference, stored_plan
@@ -183,6 +184,8 @@ def _combinations(vary: Mapping[str, Sequence[Any]], seeds: int) -> list[dict[st
 
 def _changed(preset: Config, settings: dict[str, Any]) -> Config:
     data, named = preset.model_dump(mode="json"), set(preset.model_fields_set)
+    if preset.start is None and "start" in map(tidy, settings):
+        named.discard("network")  # as when a preset extends one that starts from nothing
     for key, value in settings.items():
         *parents, last = (part.strip() for part in key.lower().split("."))
         named.add([*parents, last][0])

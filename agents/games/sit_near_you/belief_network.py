@@ -100,10 +100,10 @@ class BeliefNetwork(Network):
         self.duel, self.duel_context = nn.Linear(pair, pair, bias=False), nn.Linear(width, pair)
         self.guess, self.guess_weights = small_linear(pair, 1), small_linear(pair, GUESS_TRAITS)
         self.passing = small_linear(pair, 1)
-        self.bet = nn.Sequential(nn.Linear(pair + 3, pair), nn.ReLU(), small_linear(pair, BET_TRAITS))
+        self.bet = nn.Sequential(nn.Linear(pair + 3, pair), nn.ReLU(), bet := small_linear(pair, BET_TRAITS))
         with torch.no_grad():  # it starts by naming likely clubs, and by betting more on them
-            self.guess_weights.bias += torch.tensor([0, 1, 0.1, 1, 1.5, 0, 0, 0])
-            self.bet[2].bias += torch.tensor([0.5, 0, 0.5, -0.5, 0, 0, 0.5, 0, 0, 0])
+            self.guess_weights.bias.copy_(torch.tensor([0, 1, 0.1, 1, 1.5, 0, 0, 0]))
+            bet.bias.copy_(torch.tensor([0.5, 0, 0.5, -0.5, 0, 0, 0.5, 0, 0, 0]))
         self.magnet = PASS_WEIGHT * (torch.arange(ACTIONS) == PASS)
         self._trembles = torch.where(torch.arange(ACTIONS) == PASS, PASS_TREMBLES, 1.0)
         self._weights = list(self.parameters())  # to walk the modules would take longer than a move
@@ -134,7 +134,8 @@ class BeliefNetwork(Network):
         if (shape := (self.pair.out_features, self.values.in_features)) not in _trackers:
             _trackers[shape] = Tracker(_Reader(copy.deepcopy(self).cpu()))
         weights = [self.assumed] if self.assumed[0] else self._weights
-        return _trackers[shape].evidence(b"".join([each.numpy(force=True) for each in weights]), views._data)
+        joined = b"".join([each.numpy(force=True).data for each in weights])
+        return _trackers[shape].evidence(joined, views._data)
 
     def forward(self, features: Tensors) -> Output:
         trunk, own = self.trunk(features), features["own"].float()
@@ -179,7 +180,9 @@ class BeliefNetwork(Network):
         club = self.club(torch.cat([pair[:, 0], pair[:, 1:].mean(1)], 2)) + self.club_context(table)[:, None]
         return Trunk(log_belief, belief, pair, seat, table, club.relu())
 
-    def place(self, trunk: Trunk, features: Tensors, crush: Tensor, holds: Tensor) -> tuple[Tensor, ...]:
+    def place(
+        self, trunk: Trunk, features: Tensors, crush: Tensor, holds: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
         """A placement's logit is a public term for its card, plus one for the card's role for the type.
 
         From `[views, types, clubs]` crushes, the results are `[views, cards, squares]`, `[views, types,
