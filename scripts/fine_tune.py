@@ -23,7 +23,26 @@ def load(name, layers):
     model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16, use_safetensors=True)
     model.requires_grad_(False)
     model.base_model.layers[-layers:].float().requires_grad_(True)
+    score_only_replies(model)
     return model, AutoTokenizer.from_pretrained(name)
+
+
+def score_only_replies(model):
+    """On a CPU, TRL works out logits for the prompt too, which doubles the time. These hooks cut it off."""
+    start = 0
+
+    def cut_labels(module, args, kwargs):
+        nonlocal start
+        start = 0
+        if (labels := kwargs.get("labels")) is not None:
+            start = int((labels != -100).any(0).nonzero()[0]) - 1  # the token before predicts the first
+            kwargs["labels"] = labels[:, start:]
+
+    def cut_states(module, args, output):
+        output.last_hidden_state = output.last_hidden_state[:, start:]
+
+    model.register_forward_pre_hook(cut_labels, with_kwargs=True)
+    model.base_model.register_forward_hook(cut_states)
 
 
 def sft_trainer(model, tokenizer, rows, options, settings):
@@ -33,8 +52,8 @@ def sft_trainer(model, tokenizer, rows, options, settings):
         remove_columns=rows.column_names,
     )
     config = SFTConfig(
-        per_device_train_batch_size=1,  # so that no time goes on padding
-        gradient_accumulation_steps=options.prompts,
+        per_device_train_batch_size=options.prompts,
+        train_sampling_strategy="group_by_length",  # so that little time goes on padding
         learning_rate=options.rate or 5e-4,
         max_length=None,
         **settings,
