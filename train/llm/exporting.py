@@ -109,7 +109,7 @@ def export(
         valuer: For "rewards", the bot that makes all later moves. By default it is `bot`, if that has
             `policy` and `values` or the game has no champion, and otherwise the champion.
         playouts: For "rewards", the most that a position's moves share, beyond a first few. By default,
-            720, or 5,760 if the valuer has no `values`. More give values with less noise.
+            800, or 6,400 if the valuer has no `values`. More give values with less noise.
         workers: How many processes make the rows. The files do not depend on it.
         progress: Called with the games done and the total.
         **options: The game's own, such as `players` and `reward`.

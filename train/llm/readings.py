@@ -13,7 +13,7 @@ from tatemae.agents.opponents.leaks import MAX_HANDS
 from tatemae.agents.opponents.likelihood import Hypotheses, log_likelihoods, policies
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.state import Array, copy_records, same_records
+from tatemae.envs.engine.state import NONE, Array, copy_records, same_records
 from tatemae.envs.engine.timeline import Timeline
 from tatemae.envs.engine.view import View, Views, views_of
 from tatemae.train.llm.values import Pool, Readable
@@ -29,26 +29,34 @@ def secret_names(view: View) -> list[str]:
     return [game.move_text(view._state, action) for action in range(game.actions)]
 
 
-def readings(views: Views, actions: Array, readable: Readable, keys: Array, worlds: int) -> Iterator[Pool]:
+def readings(views: Views, actions: Array, readable: Readable, keys: Array, worlds: int) -> list[Pool]:
     """One for each of a game's decisions, in order. `actions` are the moves that were made at them."""
-    game, last = views.game, None
-    for row, view in enumerate(views):
-        moved = last and _moved_on(game, last.worlds, int(actions[row - 1]), view)
-        if last and moved is not None:  # its own move has taught the seat nothing
-            last = last._replace(worlds=moved)
+    inference = Inference(views.game, readable, seed=int(keys[0]), floor=SURPRISE)
+    keys = derive(keys[:, None], np.arange(worlds))
+    # A seat that moves again has usually learnt nothing, so only the first of its moves is read at once.
+    firsts = np.flatnonzero(np.diff(views.seat, prepend=NONE))
+    found = dict(zip(firsts.tolist(), _read(inference, views.select(firsts), keys[firsts]), strict=True))
+    for row in (row for row in range(len(views)) if row not in found):
+        view, last = views[row], found[row - 1]
+        if (moved := _moved_on(views.game, last.worlds, int(actions[row - 1]), view)) is None:
+            (found[row],) = _read(inference, view._views, keys[row, None])
         else:
-            last = _read(view, readable, derive(keys[row], np.arange(worlds)))
-        yield last
+            found[row] = last._replace(worlds=moved)
+    return [found[row] for row in range(len(views))]
 
 
-def _read(view: View, readable: Readable, keys: Array) -> Pool:
-    game = view.game
-    inference = Inference(game, readable, seed=int(keys[0]), floor=SURPRISE)
-    (piles,) = inference.weigh(view._views)
-    picks_only = game.simultaneous and not game.secrets.names
-    posterior = inference.posterior(view._views).picks[0] if picks_only else piles[0].secrets
-    known = all(bot for seat, bot in enumerate(readable) if seat != view.seat)
-    return Pool(posterior, known and all(pile.exact for pile in piles), inference.sample(view, keys, piles))
+def _read(inference: Inference, views: Views, keys: Array) -> Iterator[Pool]:
+    """`keys` are `[views, worlds]`."""
+    picks = (
+        inference.posterior(views).picks if views.game.simultaneous and not views.game.secrets.names else None
+    )
+    for row, (view, piles) in enumerate(zip(views, inference.weigh(views), strict=True)):
+        known = all(bot for seat, bot in enumerate(inference.bots) if seat != view.seat)
+        yield Pool(
+            piles[0].secrets if picks is None else picks[row],
+            known and all(pile.exact for pile in piles),
+            inference.sample(view, keys[row], piles),
+        )
 
 
 def _moved_on(game: Game, worlds: Array, action: int, view: View) -> Array | None:

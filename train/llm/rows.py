@@ -83,7 +83,7 @@ class RowMaker:
         read: Sequence[Pool | None] = [None] * len(rows)
         if valuer or self.beliefs:
             size = valuer.pool_size if valuer else POOL
-            read = list(readings(views, actions, readable, derive(keys, WORLDS), size))
+            read = readings(views, actions, readable, derive(keys, WORLDS), size)
         scored = _scored(valuer, choices, readable, list(filter(None, read))) if valuer else None
         for view, action, reading in zip(views, actions.tolist(), read, strict=True):
             move = each.game.move_text(view._state, action)

@@ -22,9 +22,9 @@ from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, OVER, Array, copy_records, join_records
 from tatemae.envs.engine.view import View, Views
 
-PLAYOUTS = 720  # the most for a position, shared among its moves
-FIRST_PLAYOUTS = 200
-ERROR = 0.015  # of a win share. A position gets more worlds while a random sample of them would err by more.
+PLAYOUTS = 800  # the most for a position, shared among its moves
+FIRST_PLAYOUTS = 300
+ERROR = 0.012  # of a win share. A position gets more worlds while a random sample of them would err by more.
 FEWEST_MOVES = 24  # a position with fewer gets no more worlds than one with these
 FEWEST_WORLDS = 8
 WITHOUT_CRITIC = 8  # times as many play-outs, since each then ends in a win or a loss
@@ -74,7 +74,7 @@ class Valuer:
     def played_out(self, views: Views, pools: Sequence[Pool], keys: Array) -> list[Array]:
         """`[legal moves]` for each view. A first few worlds show which positions need more."""
         moves = views.action_mask.sum(1)
-        sizes = np.maximum(FIRST_PLAYOUTS // np.maximum(moves, FEWEST_MOVES // 2), self._fewest)
+        sizes = np.maximum(FIRST_PLAYOUTS // np.maximum(moves, FEWEST_MOVES), self._fewest)
         values, spreads = self._estimates(views, pools, sizes, derive(keys, 0))
         most = self._playouts // np.maximum(moves, FEWEST_MOVES)
         wanted = np.minimum((as_win_shares(self.game, spreads) / self._error) ** 2, most).astype(np.int64)
