@@ -49,6 +49,7 @@ SQUARE_FEATURES = len(SQUARE)
 PLANES = SQUARE_FEATURES + 2 * CLUBS  # and two for each seat
 THEIR_BONUS, BYSTANDER = range(2)  # the columns of `stakes`: chips that are expected if the guess is wrong
 SPREAD = (2.5, 6.0, 7.0)  # by years to come: the lead in chips that multiplies the odds of winning by e
+TIE = 0.003  # flat beliefs put features just where they round, and the last bit should not decide those
 UNSEATED_HOPE = 0.4  # the share of the best bonus that a player expects before they sit
 
 
@@ -106,7 +107,7 @@ def _bonus(view: State, seat: int, club: int) -> float:
 
 @inlined_kernel
 def _bounded(value: float, most: int) -> int:
-    return int(max(min(value, most), -most) + 128.5) - 128
+    return int(max(min(value, most), -most) + 128.5 + TIE) - 128
 
 
 @inlined_kernel
@@ -141,7 +142,7 @@ def _read_pairs(
         own[PAIR.put_elsewhere] = (view.club_squares[club] & view.placed_by[seat] & ~around != 0) * ONE
         own[PAIR.named] = (view.named[seat] >> club & 1) * ONE
         own[PAIR.unseen] = 0 if unseen == 0 else 4 + 2 * unseen
-        own[PAIR.holding] = evidence.holding[seat, club] * 16 * (unseen > 0)
+        own[PAIR.holding] = evidence.holding[seat, club] * 16 * (unseen > 0) + TIE
         own[PAIR.openings] = min(count_bits(openings & view.empty), 5) * 3
         own[PAIR.bonus] = _bounded(bonus * 2, 32)
         own[PAIR.lead] = _bounded((lead + bonus) * 3, 18)
@@ -176,13 +177,13 @@ def _read_seat(view: State, seat: int, place: int, standing: Array, wanting: flo
     out[SEAT.room], out[SEAT.no_room] = seated * count_bits(room) * 3, (seated and not room) * ONE
     out[SEAT.diagonal_room] = seated * count_bits(DIAGONAL[square] & view.empty) * 3
     out[SEAT.clubs_beside] = count_bits(view.beside[seat] & ~view.ruled_out[seat]) * 3
-    out[SEAT.wanting] = wanting * 12
+    out[SEAT.wanting] = wanting * 12 + TIE
     out[SEAT.turns_left] = turns_left * 2
     out[SEAT.no_turns_left], out[SEAT.one_turn_left] = (turns_left == 0) * ONE, (turns_left == 1) * ONE
     out[SEAT.chips], out[SEAT.few_chips], out[SEAT.no_chips] = chips, min(chips, 4) * 3, (chips == 0) * ONE
     out[SEAT.lead], out[SEAT.close_lead] = _bounded(lead, 24), _bounded(lead * 4, 12)
     out[SEAT.lead_on_viewer] = _bounded((chips - view.chips[view.seat]) * 2, 20)
-    out[SEAT.win_chance] = 24 / odds
+    out[SEAT.win_chance] = 24 / odds + TIE
     out[SEAT.last_year], out[SEAT.year_before] = (years_left == 0) * ONE, (years_left == 1) * ONE
     out[SEAT.first_year] = (year == 0) * ONE
     out[SEAT.best_bonus] = min(view.options.beside_bonus[year] * 2, 32)
@@ -262,8 +263,8 @@ def _read_squares(view: State, belief: Array, wanting: Array, out: Array) -> Non
         out[SQUARE.diagonal_room, square] = count_bits(DIAGONAL[square] & view.empty) * 3
         out[SQUARE.clubs_beside, square] = count_bits(beside) * 4
         out[SQUARE.clubs_diagonal, square] = count_bits(corners) * 3
-        out[SQUARE.cover, square], out[SQUARE.demand, square] = cover * 24, demand * 12
-        out[SQUARE.need, square], out[SQUARE.rivals_beside, square] = need * 12, rivals * ONE
+        out[SQUARE.cover, square], out[SQUARE.demand, square] = cover * 24 + TIE, demand * 12 + TIE
+        out[SQUARE.need, square], out[SQUARE.rivals_beside, square] = need * 12 + TIE, rivals * ONE
         out[SQUARE.edge, square] = (4 - count_bits(BESIDE[square])) * 4
         out[SQUARE.own_cards_beside, square] = count_bits(BESIDE[square] & view.placed_by[me]) * 4
         out[SQUARE.beside_own, square] = out[PLANES, square]
