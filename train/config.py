@@ -115,8 +115,8 @@ class League(Model):
 
     Attributes:
         opponents: The share of games for each bot's name, for `snapshots` of the learner, and for
-            `exploiters`. The last two meet one table size in each update. In three quarters of its games, the
-            live exploiter holds one seat against the learner, and both learn. The rest go to retired ones.
+            `exploiters`. In three quarters of those games, the live exploiter holds one seat against the
+            learner, and both learn. Retired ones, and snapshots, meet one table size in each update.
         by_players: For a table size, shares that replace `opponents`.
         alone: The share of those games in which the learner has one seat. In the others it has about half.
         pool: How many snapshots are kept, and how many exploiters, up to 64.

@@ -55,6 +55,8 @@ def test_the_live_exploiter_holds_one_seat_against_the_true_policy_from_the_firs
     assert exploited.mean() == pytest.approx(0.3, abs=0.03)
     assert (np.sort(table.seating[exploited]) == [EXPLOITER, LEARNER, LEARNER]).all()
     assert not table.openings[exploited].any() and table.openings[~exploited].any()
+    both = tables("kuhn_poker", [2, 3], opponents={"exploiters": 0.3})
+    assert [(each.seating == EXPLOITER).any(1).mean() for each in both] == pytest.approx([0.3, 0.3], abs=0.03)
 
 
 def test_the_exploiter_learns_in_the_learners_games_and_is_restarted_from_it():

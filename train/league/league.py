@@ -117,7 +117,7 @@ class League:
             game = self._variants.vary(game, generator)
         opponents, shares, live = [], [], 0.0
         for name, share in settings.shares(game.players).items():
-            if name == "exploiters" and meets_pools:
+            if name == "exploiters":
                 live = share * (1 - RETIRED_SHARE if self.pools[name] else 1)
                 share -= live
             if name in self.named:
