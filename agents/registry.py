@@ -18,6 +18,7 @@ from tatemae.envs.notes import note
 
 BotSource = Any  # a name, a path, a network, or an object with choose(view)
 CHAMPIONS = Path(__file__).parent / "weights"
+CURRENT = {"sit_near_you": 2, "sasanqua": 2}  # the number of the one that `champion` means
 EXPLOIT_FILE = "exploit.json"  # it marks a folder of saved attackers
 READER = "+reader"
 
@@ -58,12 +59,12 @@ def champions(game: str) -> dict[str, Path]:
     """The weights behind `champion-1`, `champion-2` and so on, oldest first, and then `champion`."""
     files = sorted(CHAMPIONS.glob(f"{game_class(game).id}-?.safetensors"))
     fixed = {f"champion-{file.stem[-1]}": file for file in files}
-    return fixed | {"champion": files[-1]} if files else {}
+    return fixed | {"champion": files[: CURRENT.get(game_class(game).id)][-1]} if files else {}
 
 
 def newest_champion(game: str) -> int:
     """The number of the champion that `champion` means today. It is 1 for a game that has none yet."""
-    return max(len(champions(game)) - 1, 1)
+    return int(champions(game)["champion"].stem[-1]) if champions(game) else 1
 
 
 def pinned(name: str, game: str, number: int | None = None) -> str:

@@ -71,7 +71,7 @@ def load_attacker(path: Path, game: str, device: str) -> Bot:
         reader = Reader.load(folder / reader_file(saved.watched))
     elif saved.kind.reads:  # it may now meet other players than its target, so no move may be impossible
         reader = ExactReader(target, SURPRISE)
-    return saved.attacker(part(folder / EXPLOITER) if saved.kind.trains else target, reader, target)
+    return saved.attacker(game, part(folder / EXPLOITER) if saved.kind.trains else target, reader, target)
 
 
 def _target(path: Path, folder: Path, name: str, game: str) -> str | Path:

@@ -167,6 +167,8 @@ class Config(Model):
         network: A table, with the keys below.
         ppo: A table, with the keys below.
         league: A table, with the keys below.
+        learner: A table of settings for the game's own learner, which then trains in place of PPO. Sasanqua
+            has one, for its "solving" network.
         matches: How many matches against the baseline are shown during the run. They never steer it.
         match_games: The games in each of those, up to 100,000,000.
     """
@@ -179,6 +181,7 @@ class Config(Model):
     network: Architecture = Architecture()
     ppo: Ppo = Ppo()
     league: League = League()
+    learner: Annotated[dict[str, Any], AfterValidator(tidy_keys)] | None = None
     matches: Annotated[Whole, Field(ge=0, le=1000)] = 10
     match_games: Annotated[Count, Field(le=MAX_MATCH_GAMES)] = 600
 
@@ -264,8 +267,8 @@ def _merged(inherited: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     if own.get("start") and not inherited.get("start") and "network" not in own:  # it takes the start's
         inherited = {key: value for key, value in inherited.items() if key != "network"}
     merged = inherited | own
-    for section in ("options", "network", "ppo", "league"):
-        if section in inherited and isinstance(own.get(section), dict):
+    for section in ("options", "network", "ppo", "league", "learner"):
+        if inherited.get(section) and isinstance(own.get(section), dict):
             merged[section] = inherited[section] | tidy_keys(own[section])
     if "network" in inherited and isinstance(own.get("network"), dict):
         old, new = Architecture(**inherited["network"]), tidy_keys(own["network"])

@@ -49,9 +49,12 @@ class Resumable(Protocol):
 
 def begun_with(folder: Path, preset: Config) -> Config:
     """The settings of the run in the folder, if there is one, and else the preset's."""
-    if not (folder / STATE_FILE).exists() or "config" not in (header := _read_state(folder)[1])["settings"]:
+    if not (folder / STATE_FILE).exists():
         return preset
-    settings = header["settings"]
+    settings = (header := _read_state(folder)[1])["settings"]
+    if "config" not in settings:  # it is of a game's own learner, or of a user's algorithm
+        own = settings["algorithm"].get("preset") if "algorithm" in settings else None
+        return validate(Config, own | {"options": preset.options}) if isinstance(own, dict) else preset
     return validate(
         Config,
         settings["config"]

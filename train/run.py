@@ -23,7 +23,8 @@ from tatemae.train.ppo.learner import Learner
 from tatemae.train.start import first_network
 from tatemae.train.state import Parts, gather, restore
 
-UNSTORED = {"players", "steps", "options"}  # a preset's keys that the command can override
+# A preset's keys that the command can override, and the one that no run of PPO has.
+UNSTORED = {"players", "steps", "options", "learner"}
 MATCH_SEED = 2**40  # the deals of the matches during a run, far from the seeds that results are reported on
 
 

@@ -25,6 +25,7 @@ from tatemae.train.folder import (
     save_state,
 )
 from tatemae.train.loop import Callback, Checkpoints, Figures, Report, spend, with_callback
+from tatemae.train.own_learner import train_own
 from tatemae.train.paid_opponents import accounting, refuse_language_models
 from tatemae.train.ppo.rollout import Diverged
 from tatemae.train.run import Run
@@ -91,7 +92,9 @@ def train(
             preset = begun_with(folder, preset)
         budget = Budget(preset.steps if steps is minutes is None else steps, minutes)
         spec = {"name": game, "players": players} | options
-        if not train_ppo(spec, folder, preset, budget, seed, hardware, report, callback=callback):
+        if preset.learner is not None:
+            train_own(preset.tables(spec), folder, preset, budget, seed, hardware, report, callback)
+        elif not train_ppo(spec, folder, preset, budget, seed, hardware, report, callback=callback):
             note(f"This is a stored run: {folder} had already spent this budget.")
     return TrainedRun(folder)
 

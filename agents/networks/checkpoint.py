@@ -201,7 +201,8 @@ def live_bot(network: Network) -> PolicyBot:
 
 
 def _bot_class(network: Network) -> type[PolicyBot]:
-    return PlainBot if isinstance(network, PlainPolicy) else BelievingBot if network.believes else NetworkBot
+    usual = PlainBot if isinstance(network, PlainPolicy) else BelievingBot if network.believes else NetworkBot
+    return network._bot or usual
 
 
 def kept_checkpoints(run: Path) -> dict[int, Path]:

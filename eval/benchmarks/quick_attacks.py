@@ -52,4 +52,4 @@ def quick_attacker(attack: QuickAttack, bot: Bot, game: str, watcher: Watcher) -
         reader, able = ExactReader(copy_of(model), SURPRISE), abilities(model)
         if is_ours(model) and able.values and not (able.remembers or able.foreign):
             base, attack = model, attack.model_copy(update={"base": "its own network"})
-    return attack.attacker(base, reader, base), attack.method(base)
+    return attack.attacker(game, base, reader, base), attack.method(base)

@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from tatemae.agents.attacks import ATTACKS, Recipe
 from tatemae.agents.bot import abilities, runs_users_code
 from tatemae.agents.identity import changed, identify
-from tatemae.agents.networks.bot import NetworkBot
+from tatemae.agents.networks.bot import PolicyBot
 from tatemae.agents.networks.checkpoint import BOT_FILE
 from tatemae.agents.registry import EXPLOIT_FILE, built_in, pinned
 from tatemae.agents.saved_attackers import EXPLOITER, TARGET_FILE, attack_file, read_attack
@@ -133,6 +133,6 @@ def _lasting_name(target: Entrant, game: str) -> str:
         return ""
     if target.source.lower().partition(":")[0] in built_in(game):
         return pinned(target.source, game).lower()
-    if isinstance(target.bot, NetworkBot) and _weights_file(target).is_file():
+    if isinstance(target.bot, PolicyBot) and _weights_file(target).is_file():
         return TARGET_FILE
     return str(path.resolve()) if (path := bot_path(target.source)) else target.source

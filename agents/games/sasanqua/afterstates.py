@@ -231,6 +231,7 @@ def appraise(state: State, setup: Setup, supply: Any, player: Any) -> None:
         player.points[cell] = POINT * (gap_points if card == NONE else points_for(setup, player, card))
         player.is_take[cell] = gap_takes if card == NONE else setup.kind[card] == TAKE
         player.worth[cell] = player.points[cell] + bonus * player.is_take[cell]
+        player.passed_on[cell] = POINT
 
 
 @lean_kernel

@@ -51,6 +51,7 @@ SEAT = record_type(
     points=_FIELD,  # of each cell's card, to this player
     is_take=_FIELD,
     worth=_FIELD,  # the two together
+    passed_on=("f8", CELLS),  # what it costs them if a blocked take gives it to their neighbour
     now="f8",  # the worth of a take on the field as it lies
     plan="i8",  # the card that looks best for their own next take
     planned="f8",  # the worth of that take
@@ -90,6 +91,7 @@ def worth_after(
     next_card: int,
 ) -> float:
     """The worth of the seat's take after two cards. A take stands for a card that moves nothing."""
+    front = setup.source[mover, card, setup.source[next_mover, next_card, setup.cells[seat, FRONT]]]
     if withered:
         penalty, blocked = np.float32(0), False
         for place in range(setup.withered_count):
@@ -98,9 +100,8 @@ def worth_after(
             if withered >> cell & 1:
                 penalty, blocked = penalty + player.worth[cell], True
         if blocked:
-            return float(penalty - 0.25)  # and the front card goes to a rival
-    cell = setup.source[next_mover, next_card, setup.cells[seat, FRONT]]
-    return float(player.worth[setup.source[mover, card, cell]])
+            return float(penalty - player.passed_on[front])
+    return float(player.worth[front])
 
 
 @lean_kernel
@@ -194,9 +195,8 @@ def worth_after_plans(state: State, setup: Setup, withered: int, seats: Array, s
         cell = origin(state, setup, seats, setup.withered_cells[seat, place])
         if withered >> cell & 1:
             penalty, blocked = penalty + seats[seat].worth[cell], True
-    if blocked:
-        return penalty - 0.25
-    return float(seats[seat].worth[origin(state, setup, seats, setup.cells[seat, FRONT])])
+    front = origin(state, setup, seats, setup.cells[seat, FRONT])
+    return float(penalty - seats[seat].passed_on[front] if blocked else seats[seat].worth[front])
 
 
 @lean_kernel

@@ -1,0 +1,1 @@
+"""Sasanqua's own learner, which trains a solving network on solved rounds."""
