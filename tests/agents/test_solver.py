@@ -91,7 +91,7 @@ def test_playing_leaves_it_the_same_bot_and_new_weights_are_not_answered_from_me
 @pytest.mark.parametrize("players", [2, 3])
 def test_a_position_is_the_public_part_of_the_state_and_a_new_hand_has_the_deals_chances(players):
     seat, rows, rounds = seated(views := midgames(players))
-    states, holds = seat.positions(rows, rounds)
+    states, holds, _ = seat.positions(rows, rounds)
     for name in ("field", "points", "owned", "unplayed", "known", "hand_size", "dealt", "drawn_at"):
         assert np.array_equal(states[name], views._data[name]), name
     rivals = (views.seat + 1) % players
@@ -113,6 +113,15 @@ def test_a_range_follows_the_picks_as_the_exact_reader_does_but_rules_nothing_ou
     )
     assert np.abs(informed - exact).mean() < np.abs(naive - exact).mean() / 2
     assert np.array_equal(informed > 0, naive > 0)
+
+
+def test_a_greedy_rival_is_found_out_and_a_champion_is_not_taken_for_one():
+    game, deals, greedy = make_game("sasanqua", players=2), np.arange(24), {}
+    for name in ("readable", "champion-2"):
+        views = play(game, [agents.load(name, "sasanqua")], deals, 0, until=lambda _, n: n >= 30).views()
+        seat, rows, rounds = seated(views)
+        greedy[name] = seat.positions(rows, rounds).greedy.mean()
+    assert greedy["readable"] > 0.3 > 0.15 > greedy["champion-2"]
 
 
 def test_a_leaf_leads_to_the_fields_that_the_game_deals_with_their_chances():

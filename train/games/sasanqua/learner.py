@@ -24,6 +24,7 @@ from tatemae.train.config import Count, Schedule, Share, scheduled
 from tatemae.train.games.sasanqua.rounds import play_games, targets
 from tatemae.train.games.sasanqua.soap import Soap
 
+SMALL_ERROR, USUAL_ERROR = 0.012, 0.04  # in a win share
 LEANINGS_WEIGHT, ERROR_WEIGHT = 1e-3, 0.3  # these only steer the search, so the values come first
 
 
@@ -113,19 +114,24 @@ class Learner:
 
 
 def _losses(network: SolvingNetwork, given: Tensors) -> Tensors:
-    """Terms count only by how they differ, as a hand has a fixed number of cards."""
+    """A position counts for less where errors are large, or the endgame's would drown all the others.
+
+    Terms count only by how they differ, as a hand has a fixed number of cards.
+    """
     summary, faces, weights = (
         network.summarise(given["inputs"]),
         given["faces"].float(),
         given["terms_weights"],
     )
-    shares = -(network.share(summary)[..., 0].log_softmax(1) * given["shares"]).sum(1).mean()
+    expected = network.error(summary)[..., 0]
+    say = given["shares"].sum(1) * USUAL_ERROR / (expected.detach().mean(1).clamp(min=0) + SMALL_ERROR)
+    shares = -((network.share(summary)[..., 0].log_softmax(1) * given["shares"]).sum(1) * say).mean()
     errors = network.tastes(summary) @ faces - given["terms"]
     errors = errors - (errors * weights).sum(2, keepdim=True) / (weights.sum(2, keepdim=True) + 1e-6)
-    terms = (errors.square() * weights).sum(2).mean()
+    terms = ((errors.square() * weights).sum(2).mean(1) * say).mean()
     errors = network.leanings(summary) @ faces - given["leanings"]
     leanings = (errors.square() * given["leanings_weights"]).sum(2).mean()
-    error = (network.error(summary)[..., 0] - given["gaps"]).square().mean()
+    error = (expected - given["gaps"]).square().mean()
     return {
         "loss": shares + terms + LEANINGS_WEIGHT * leanings + ERROR_WEIGHT * error,
         "terms_loss": terms,

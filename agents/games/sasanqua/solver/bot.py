@@ -7,6 +7,7 @@ import numpy as np
 from torch.nn.utils import parameters_to_vector
 
 from tatemae.agents.bot import Abilities, one_or_many
+from tatemae.agents.games.sasanqua.solver import greed
 from tatemae.agents.games.sasanqua.solver.cards import TAKES, by_kind
 from tatemae.agents.games.sasanqua.solver.positions import history_keys
 from tatemae.agents.games.sasanqua.solver.search import Positions, Solution, Solver
@@ -16,11 +17,12 @@ from tatemae.envs.engine.state import OVER, Array, copy_records
 from tatemae.envs.engine.view import Views
 
 KEPT_BYTES = 2**26  # of solutions
+MEMORY = 99  # rounds after which earlier picks are forgotten, which bounds the recursion in a huge deck
 DEPTH = 5  # rounds that a search may look ahead
 
 
 class SolvingBot(PolicyBot):
-    """Its policy comes from a search. Its values, and the ranges, come from solving one round at a time.
+    """Its policy comes from a search. Its values and beliefs come from solving one round at a time.
 
     Solutions are kept by the public history. They depend on nothing else, so keeping them changes no move.
     """
@@ -115,14 +117,15 @@ class Seated:
         return joined, same
 
     def positions(self, rows: Array, rounds: Array) -> Positions:
-        """The positions after those rounds, with ranges that follow from the picks since each draw."""
+        """The positions after those rounds, with what the earlier picks say about hands and players."""
         data, seats = copy_records(self.views._data, rows), np.arange(self.views.game.players)
-        positions = self.solver.replay(data, rounds)
-        states = positions.states
-        hidden = (states["known"].sum(2) < states["hand_size"]) & (states["drawn_at"] < rounds[:, None])
-        if len(some := np.flatnonzero(hidden.any(1))):
+        states, holds, greedy = positions = self.solver.replay(data, rounds)
+        greedy[:] = greed.AT_FIRST
+        if len(some := np.flatnonzero(rounds % MEMORY)):
             before, same = self.solutions(rows[some], rounds[some] - 1, 0)
             picks = data["picks"][some[:, None], (rounds[some, None] - 1) * len(seats) + seats]
-            holds = before.after[same[:, None], seats, self.solver.cards[0]["kind_of"][picks]]
-            positions.holds[some] = np.where(hidden[some, : len(seats), None], holds, positions.holds[some])
+            made = same[:, None], seats, self.solver.cards[0]["kind_of"][picks]
+            hidden = (states["known"].sum(2) < states["hand_size"]) & (states["drawn_at"] < rounds[:, None])
+            holds[some] = np.where(hidden[some, : len(seats), None], before.after[made], holds[some])
+            greedy[some] = before.greedy[made].clip(greed.LEAST, greed.MOST)
         return positions

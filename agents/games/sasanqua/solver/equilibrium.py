@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.games.sasanqua.solver.cards import MAX_SLOTS, Cards
-from tatemae.agents.games.sasanqua.solver.lanes import LANES, add_scaled, clear, dot, share_out, total
+from tatemae.agents.games.sasanqua.solver.lanes import add_scaled, clear, dot, padded, share_out, total
 from tatemae.agents.games.sasanqua.solver.ranges import MAX_HANDS
 from tatemae.envs.builtin.sasanqua.state import MAX_ENTRIES
 from tatemae.envs.compile.bits import lowest_bit
 from tatemae.envs.compile.kernel import inlined_kernel, lean_kernel
 from tatemae.envs.engine.state import NONE, Array, record_type
 
+STEP = 0.5  # over the size of the picks' interaction. At 1, some solutions circle
 OPTIMISM = np.float32(0.5)  # how much of the last change in the payoffs is expected again
 SETTLED = 2e-4  # the solving stops when no pick's chance changes by more
 RARE = np.float32(1e-6)  # added to each pick's chance, so that every pick meets some leaf that counts
@@ -33,6 +34,7 @@ PLAYER = record_type(
     option_of=("i8", MAX_ENTRIES),
     kind_of=("i8", MAX_ENTRIES),
     picks=_BY_OPTION,  # their chances
+    fixed=_BY_OPTION,  # the part of those that is not the solver's to choose
     reach=_BY_OPTION,  # the chance of the rivals' picks in the leaves that each option has
     payoffs=_BY_OPTION,  # short of the terms, as are the next two
     last_payoffs=_BY_OPTION,
@@ -62,28 +64,34 @@ def solve(
     ends: Array,
     valued: tuple[Array, Array, Array],
     prior: Array,
+    fixed: Array,
     temperatures: Array,
     iterations: Array,
-    step: float,
     decks: Array,
     players: Array,
     room: Array,
     logits: Array,
     payoffs: Array,
 ) -> None:
-    """Add each position's tables to arrays of zeros, by seat. `valued` has the kinds, shares and terms."""
+    """Add each position's tables to arrays of zeros, by seat.
+
+    `valued` has the leaves' kinds, shares and terms. `prior` has the logits to start from, by kind, and
+    `fixed` each kind's chance of being picked by another kind of player in that seat.
+    """
     cards, seats = decks[0], len(players)
     for row in range(len(ranges)):
         first, count = ends[row], ends[row + 1] - ends[row]
         kinds, shares, terms = valued[0][first:], valued[1][first:], valued[2][first:]
         for seat in range(seats):
             player, leaves = players[seat], room[seat, :count]
-            seat_player(cards, ranges[row, seat], options[row, seat], prior[row, seat], player)
+            seat_player(
+                cards, ranges[row, seat], options[row, seat], prior[row, seat], fixed[row, seat], player
+            )
             seat_leaves(cards, kinds, shares, terms, seat, player, leaves)
             mix(player, leaves)
         for seat in range(seats):
             temperature = temperatures[row, seat]
-            players[seat].step = step / (interaction(players, room, count, seat) + step * temperature)
+            players[seat].step = STEP / (interaction(players, room, count, seat) + STEP * temperature)
             players[seat].decay = 1 / (1 + players[seat].step * temperature)
         for iteration in range(iterations[row]):
             change = 0.0
@@ -99,13 +107,16 @@ def solve(
 
 
 @lean_kernel
-def seat_player(cards: Cards, range_: Any, options: Array, prior: Array, player: Any) -> None:
-    player.options, player.hands, player.hidden = 0, -(-range_.count // LANES) * LANES, range_.count > 1
+def seat_player(cards: Cards, range_: Any, options: Array, prior: Array, fixed: Array, player: Any) -> None:
+    player.options, player.hands, player.hidden = 0, padded(range_.count), range_.count > 1
+    free = 1.0
+    for kind in range(cards.kinds):
+        free -= fixed[kind]
     clear(player.chances, player.hands)
     for slot in range(cards.slots + 1):
         clear(player.fills[slot], player.hands)
     for at in range(range_.count):
-        player.chances[at], slots = range_.chances[at], range_.hands[at] | 1 << cards.slots
+        player.chances[at], slots = free * range_.chances[at], range_.hands[at] | 1 << cards.slots
         while slots:
             player.fills[lowest_bit(slots), at] = 1
             slots &= slots - 1
@@ -114,6 +125,7 @@ def seat_player(cards: Cards, range_: Any, options: Array, prior: Array, player:
             option, player.options = player.options, player.options + 1
             player.option_of[kind], player.kind_of[option] = option, kind
             player.logits[option], player.last_payoffs[option] = prior[kind], 0
+            player.fixed[option] = fixed[kind] + RARE
             for at in range(player.hands):
                 player.bars[option, at] = BARRED * (1 - player.fills[cards.first_slot[kind], at])
 
@@ -207,7 +219,7 @@ def mix(player: Any, leaves: Array) -> float:
         add_scaled(player.joint[leaves[at].option], leaves[at].terms, leaves[at].weight, 0, size)
     share_out(player.chances, player.joint, player.logits, player.bars, player.options, size)
     for option in range(player.options):
-        chance = total(player.joint[option], size) + RARE
+        chance = total(player.joint[option], size) + player.fixed[option]
         change, player.picks[option] = max(change, abs(chance - player.picks[option])), chance
     for at in range(len(leaves)):
         leaf = leaves[at]

@@ -10,11 +10,17 @@ from numba.extending import overload
 
 from tatemae.agents.networks.jit import vectors as v
 from tatemae.agents.networks.jit.vectors import LANES
+from tatemae.envs.compile.kernel import inlined_kernel
 from tatemae.envs.compile.planes import INLINED
 from tatemae.envs.engine.state import Array
 
 _SIGNS = np.array([0, 1, -1], np.float32)
 _ZERO, _PLUS, _MINUS = range(3)
+
+
+@inlined_kernel
+def padded(count: int) -> int:
+    return -(-count // LANES) * LANES
 
 
 def add_scaled(target: Array, source: Array, scales: Array, index: int, size: int) -> None:

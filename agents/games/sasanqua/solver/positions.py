@@ -75,7 +75,8 @@ def replay(
         apply_chance(state, setup, room.outcome)
         for place in range(rounds[row] * view.players):
             state.player = place % view.players
-            apply(state, setup, np.int64(view.picks[place]))
+            card: Any = np.int64(view.picks[place])  # the type that `apply` is compiled for elsewhere
+            apply(state, setup, card)
             draw_hands(state, setup, room)
         for seat in range(view.players):
             count_pile(state, setup, decks[0], seat, room.pile)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from tatemae.agents.games.sasanqua.solver import equilibrium, ranges
+from tatemae.agents.games.sasanqua.solver import equilibrium, greed, ranges
 from tatemae.agents.games.sasanqua.solver.cards import TAKES, cards_of, filled_slots
 from tatemae.agents.games.sasanqua.solver.inputs import INPUTS, NOTES, describe
 from tatemae.agents.games.sasanqua.solver.leaves import FLATTEST, choose_leaves, read_terms
@@ -24,7 +24,6 @@ NARROWEST = 56  # leaves that a round is always allowed
 OVERHEAD = 4  # what solving a round costs beyond its leaves, in leaves
 BLOCK = 16_384  # the budgets that are spent at once, which bounds the memory
 ITERATIONS = 40, 250  # the least and the most, for the smallest and for large budgets
-STEP = 0.5
 PRIOR_TRUST, PRIOR_LIMIT = 0.7, 4.0  # the network's log odds of a pick are scaled, and clipped
 FLATTENING = 0.35  # a leaf is worth deepening as its chance to this power, since near misses matter too
 FAINTEST = 0.02  # of the most telling leaf's worth: those with less are never deepened
@@ -35,9 +34,10 @@ OWN_ERROR = 2  # the variance of a leaf's own error, over that of the error whic
 class Positions(NamedTuple):
     states: Array
     holds: Array  # [positions, seats, slots]
+    greedy: Array  # [positions, seats] each one's chance of being the player in `greed.py`
 
     def select(self, rows: Array | slice) -> "Positions":
-        return Positions(copy_records(self.states, rows), self.holds[rows])
+        return Positions(copy_records(self.states, rows), self.holds[rows], self.greedy[rows])
 
 
 class Leaves(NamedTuple):
@@ -55,6 +55,7 @@ class Solution(NamedTuple):
     payoffs: Array  # a table
     picks: Array  # [kinds] chances
     after: Array  # [kinds, slots] the holds that each pick would leave
+    greedy: Array  # [kinds] the chance of being greedy that each pick would leave
     shares: Array
     terms: Array  # [slots]
     estimates: Array  # the network's own shares, from before the solving
@@ -62,6 +63,23 @@ class Solution(NamedTuple):
     @classmethod
     def join(cls, parts: Sequence["Solution"]) -> Self:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Picks(NamedTuple):
+    """What a way of playing makes of each seat's range. Each array is by position, seat and kind."""
+
+    chances: Array
+    allowed: Array  # the same, with some doubt that the seat plays this way
+    after: Array  # [slots] the holds that the pick would leave
+
+    def mixed(self, other: "Picks | None", share: Array) -> "Picks":
+        """With each seat's `share` of its picks made in the other way, if there is one."""
+        if other is None:
+            return self
+        own, theirs = (1 - share) * self.allowed, share * other.allowed
+        weight = (theirs / (own + theirs).clip(min=1e-30))[..., None]
+        chances = (1 - share) * self.chances + share * other.chances
+        return Picks(chances, own + theirs, self.after + weight * (other.after - self.after))
 
 
 class Deeper(NamedTuple):
@@ -86,8 +104,10 @@ class Solver:
 
     def replay(self, views: Array, rounds: Array) -> Positions:
         """The positions after those rounds of the views' games, as if no pick had said anything."""
-        found = Positions(blank(STATE, len(views)), self._zeros(len(views), self.slots))
-        replay(views, rounds, self.game.tables, self.cards, blank(ROOM), *found)
+        found = Positions(
+            blank(STATE, len(views)), self._zeros(len(views), self.slots), self._zeros(len(views))
+        )
+        replay(views, rounds, self.game.tables, self.cards, blank(ROOM), *found[:2])
         return found
 
     def describe(self, positions: Positions, *played: Array) -> tuple[Array, Array]:
@@ -103,7 +123,7 @@ class Solver:
         )
         inputs, results = np.empty((len(rows), players * INPUTS), np.int8), self._zeros(len(rows))
         scratch = blank(STATE), blank(SEAT, SEATS), blank(ROOM), blank(NOTES)
-        describe(*positions, after, rows, kinds, self.game.tables, self.cards, scratch, inputs, results)
+        describe(*positions[:2], after, rows, kinds, self.game.tables, self.cards, scratch, inputs, results)
         return inputs.reshape(-1, players, INPUTS), results
 
     def estimate(self, inputs: Array) -> Array:
@@ -114,13 +134,18 @@ class Solver:
     ) -> tuple[Positions, Array, Array]:
         """The positions that some leaves may lead to, with the leaf and the chance of each."""
         most = len(rows) * MAX_REFILLS
-        found = np.empty(most, STATE), self._zeros(most, self.slots), np.empty(most, np.int64), np.empty(most)
+        found: Any = (
+            np.empty(most, STATE),
+            self._zeros(most, self.slots),
+            np.empty(most, np.int64),
+            np.empty(most),
+        )
         scratch = blank(SEAT, SEATS), blank(ROOM), blank(STATE)
         count = refill_each_way(
             positions.states, after, rows, kinds, self.game.tables, self.cards, *scratch, found
         )
         states, holds, leaves, chances = (each[:count] for each in found)
-        return Positions(states, holds), leaves, chances
+        return Positions(states, holds, positions.greedy[rows[leaves]]), leaves, chances
 
     def afford(self, positions: Positions, leaves: int) -> Array:
         """Each position's budget: under `leaves` with more players, or if the network expects to be near."""
@@ -139,45 +164,68 @@ class Solver:
         return Solution.join([self._solve(positions.select(at), budgets[at], depth) for at in parts])
 
     def _solve(self, positions: Positions, budgets: Array, depth: int) -> Solution:
-        count, game = len(budgets), self.game
+        count, game, greedy = len(budgets), self.game, positions.greedy[..., None]
         listed = np.empty((count, game.players), ranges.RANGE)
         options = np.empty((count, game.players, self.kinds), np.bool_)
-        ranges.list_ranges(*positions, game.tables, self.cards, blank(ranges.PILE), listed, options)
+        ranges.list_ranges(*positions[:2], game.tables, self.cards, blank(ranges.PILE), listed, options)
+        script = scripted = None
+        if greedy.any():  # in training, nobody is
+            greed.greedy_logits(positions.states, game.tables, self.cards, script := self._tables(count))
+            scripted = self._foresee(listed, script)
 
+        # The network's first look says which leaves to value, and where the solving starts.
         first = evaluate(self.network, _first_look, {"inputs": self.describe(positions)[0]})
-        estimates, logits = first["shares"].copy(), self._zeros(count, self.kinds, self.slots + 1)
+        estimates, logits = first["shares"].copy(), self._tables(count)
         prior = np.einsum("psf,kf->psk", first["leanings"], self.faces[self.first_slots], order="C")
         logits[..., -1] = prior = (PRIOR_TRUST * prior).clip(-PRIOR_LIMIT, PRIOR_LIMIT)
-        _, allowed, after = self._foresee(listed, logits)
-        likely = (allowed + np.float32(ranges.SURE)) * options
-        leaves = self.value_leaves(positions, after, likely, budgets.clip(min=NARROWEST))
+        usual = self._foresee(listed, logits)
+        picks = usual.mixed(scripted, greedy)
+        likely = (picks.allowed + np.float32(ranges.SURE)) * options
+        leaves = self.value_leaves(positions, picks.after, likely, budgets.clip(min=NARROWEST))
 
         ends = np.searchsorted(leaves.rows, np.arange(count + 1))
-        temperatures = np.float32(self.network.softness) * (
-            estimates * (1 - estimates) + np.float32(FLATTEST)
-        )
-        given = prior, temperatures, (budgets * 2 // 3).clip(*ITERATIONS), STEP, self.cards
-        room = (
-            np.empty(game.players, equilibrium.PLAYER),
-            np.empty((game.players, np.diff(ends).max()), equilibrium.LEAF),
-        )
+        temperatures = (self.network.softness * (estimates * (1 - estimates) + FLATTEST)).astype(np.float32)
+        fixed = greedy * (scripted or usual).chances
+        given = prior, fixed, temperatures, (budgets * 2 // 3).clip(*ITERATIONS), self.cards
+        players = np.empty(game.players, equilibrium.PLAYER)
+        room = np.empty((game.players, np.diff(ends).max()), equilibrium.LEAF)
 
-        def settle() -> tuple[Array, Array, Array, Array]:
-            tables = np.zeros_like(logits), np.zeros_like(logits)
-            equilibrium.solve(listed, options, ends, leaves[1:4], *given, *room, *tables)
-            picks, _, after = self._foresee(listed, tables[0])
-            return *tables, picks, after
+        def settle() -> tuple[Array, Array, Picks, Picks]:
+            tables = self._tables(count), self._tables(count)
+            equilibrium.solve(listed, options, ends, leaves[1:4], *given, players, room, *tables)
+            free = self._foresee(listed, tables[0])
+            return *tables, free, free.mixed(scripted, greedy)
 
-        logits, payoffs, picks, after = settle()
+        logits, payoffs, free, picks = settle()
         left = budgets - np.diff(ends)
-        if depth > 1 and left.max() > 0 and self.deepen(positions, leaves, picks, after, left, depth - 1):
-            logits, payoffs, picks, after = settle()
-        shares, terms = self._zeros(count), self._zeros(count, self.slots)
-        ranges.value_ranges(listed, logits, payoffs, self.cards, shares, terms)
+        if (
+            depth > 1
+            and left.max() > 0
+            and self.deepen(positions, leaves, picks.chances, picks.after, left, depth - 1)
+        ):
+            logits, payoffs, free, picks = settle()
+
+        shares, terms = self._value(listed, logits, payoffs)
+        if script is not None:
+            their_shares, their_terms = self._value(listed, script, payoffs)
+            shares, terms = (
+                shares + greedy[..., 0] * (their_shares - shares),
+                terms + greedy * (their_terms - terms),
+            )
         shares = shares.clip(1e-6, 1)
-        return Solution(
-            logits, payoffs, picks, after, shares / shares.sum(1, keepdims=True), terms, estimates
-        )
+        # A good player need not agree with the solution, so the network's vaguer guess speaks for them too.
+        as_greedy = greedy * (scripted or usual).allowed
+        greedy = as_greedy / (as_greedy + (1 - greedy) * (free.allowed + usual.allowed) / 2).clip(min=1e-30)
+        shares /= shares.sum(1, keepdims=True)
+        return Solution(logits, payoffs, picks.chances, picks.after, greedy, shares, terms, estimates)
+
+    def _tables(self, count: int) -> Array:
+        return self._zeros(count, self.kinds, self.slots + 1)
+
+    def _value(self, listed: Array, logits: Array, payoffs: Array) -> tuple[Array, Array]:
+        shares, terms = self._zeros(len(listed)), self._zeros(len(listed), self.slots)
+        ranges.value_ranges(listed, logits, payoffs, self.cards, shares, terms)
+        return shares, terms
 
     def play(self, solved: Solution, rows: Array, seats: Array, counts: Array) -> tuple[Array, Array]:
         """The chance and the payoff of each pick, for hands of `[hands, kinds]` counts in those solutions."""
@@ -187,11 +235,11 @@ class Solver:
         weights = np.exp((logits - best).clip(-40, 0)) * (counts > 0)
         return weights / weights.sum(1, keepdims=True).clip(min=1), payoffs
 
-    def _foresee(self, listed: Array, logits: Array) -> tuple[Array, Array, Array]:
+    def _foresee(self, listed: Array, logits: Array) -> Picks:
         picks, allowed = self._zeros(len(listed), self.kinds), self._zeros(len(listed), self.kinds)
         after = self._zeros(len(listed), self.kinds, self.slots)
         ranges.foresee_picks(listed, logits, self.cards, picks, allowed, after)
-        return picks, allowed, after
+        return Picks(picks, allowed, after)
 
     def value_leaves(self, positions: Positions, after: Array, picks: Array, widths: Array) -> Leaves:
         """The network's values for about `widths` of each position's leaves, chosen by the picks' chances."""
