@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from tatemae.agents.networks import Network
-from tatemae.agents.networks.bot import network_of
+from tatemae.agents.networks.bot import NetworkBot, network_of
 from tatemae.agents.networks.checkpoint import Architecture, architecture_of, make_network
 from tatemae.agents.registry import load, pinned
 from tatemae.envs.engine.game import Game
@@ -21,7 +21,10 @@ def first_network(game: Game, config: Config, champion: int) -> tuple[Network, A
     if config.start is None:
         return make_network(game, config.network), config.network
     for name in dict.fromkeys(pinned(config.start, game.id, number) for number in range(champion, 0, -1)):
-        source = network_of(load(name, game.id), config.start)
+        bot = load(name, game.id)
+        if name != config.start and not isinstance(bot, NetworkBot):  # a champion that PPO cannot train
+            continue
+        source = network_of(bot, config.start)
         architecture = (architecture_of(source) if follows_start(config) else None) or config.network
         network = make_network(game, architecture)
         with suppress(RuntimeError):

@@ -4,9 +4,11 @@ import pytest
 import torch
 
 from tatemae.agents.networks.checkpoint import read_tensors
-from tatemae.envs import InputError
+from tatemae.envs import InputError, make_game
 from tatemae.train import train
+from tatemae.train.config import load_config
 from tatemae.train.games.sasanqua.soap import Soap
+from tatemae.train.start import first_network
 
 TINY = """format = 1
 extends = "champion-3"
@@ -88,3 +90,8 @@ def test_soap_fits_inputs_that_are_nearly_copies_of_each_other():
         (loss := (layer(inputs) - wanted).square().mean()).backward()
         optimiser.descend(0.03 * (1 - step / 300))
     assert loss < 0.05 * wanted.square().mean()
+
+
+def test_ppo_starts_from_the_newest_champion_that_it_can_train(tmp_path):
+    config = load_config(preset(tmp_path, 'format = 1\nstart = "champion"'), "sasanqua")
+    assert first_network(make_game("sasanqua"), config, 3)[1].kind == "lookahead"

@@ -9,15 +9,16 @@ import numpy as np
 from tatemae.agents.bot import Bot, checked_keys, draw_actions
 from tatemae.agents.games.sasanqua.solver.bot import DEPTH, Seated, SolvingBot
 from tatemae.agents.games.sasanqua.solver.cards import by_kind, filled_slots
-from tatemae.agents.games.sasanqua.solver.search import FLATTENING, LEAST_ERROR, NARROWEST
+from tatemae.agents.games.sasanqua.solver.search import LEAST_ERROR, NARROWEST
 from tatemae.agents.opponents.attacker import Reads
 from tatemae.agents.registry import load
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
 
-LEAVES = 10_000
+LEAVES = 16_000
 RAREST = 0.002  # a rival's pick that is less likely is left out
-REACH = 1.5  # the search leaves a card as it falls behind the best, by this many of the network's errors
+REACH = 2.5  # a card's search shrinks as it falls behind the best, by e for this many of the network's errors
+FLATTENING = 0.7  # a rival's pick is searched as its chance to this power
 VIEWS_AT_ONCE = 64
 
 
@@ -76,9 +77,9 @@ class SolvingAttacker(Bot):
         worth = by_pick(hand_shares())
         errors = by_pick(leaves.errors).max(1, keepdims=True).clip(min=LEAST_ERROR)
         behind = (worth.max(1, keepdims=True) - worth) / (REACH * errors)
-        picks **= 2  # the rivals' picks are fixed, so their near misses do not matter
-        picks[each, seats] = np.exp(-behind / FLATTENING) * (counts > 0)
-        deeper = solver.deepen(positions, leaves, picks, after, budgets, DEPTH)
+        weights = picks**FLATTENING
+        weights[each, seats] = np.exp(-behind)
+        deeper = solver.deepen(positions, leaves, weights, after, budgets, DEPTH)
         shares = hand_shares()
         if deeper:  # the viewer's own hand can then be valued exactly, and not by its terms
             at, each = deeper.leaves, np.arange(len(deeper.leaves))

@@ -27,7 +27,7 @@ class SolvingNetwork(Network):
     any_options = any_players = jit = True
     _bot = SolvingBot
 
-    def __init__(self, game: Game, width: int = 128, leaves: int = 1200, softness: float = 0.012) -> None:
+    def __init__(self, game: Game, width: int = 128, leaves: int = 1500, softness: float = 0.024) -> None:
         super().__init__()
         if not 0.001 <= softness <= 10:
             raise InputError(f"softness must be from 0.001 to 10, not {softness}")

@@ -25,10 +25,12 @@ OVERHEAD = 4  # what solving a round costs beyond its leaves, in leaves
 BLOCK = 16_384  # the budgets that are spent at once, which bounds the memory
 ITERATIONS = 40, 250  # the least and the most, for the smallest and for large budgets
 PRIOR_TRUST, PRIOR_LIMIT = 0.7, 4.0  # the network's log odds of a pick are scaled, and clipped
-FLATTENING = 0.35  # a leaf is worth deepening as its chance to this power, since near misses matter too
-FAINTEST = 0.02  # of the most telling leaf's worth: those with less are never deepened
+# A pick's weight in deepening is its chance plus the first, to the power of the second. The worst errors are
+# in picks that only seemed bad, so it pays to look widely.
+FLOOR, FLATTENING = 0.06, 0.6
+THRIFT = 0.7  # leaves are deepened in order of their worth, over their cost to this power
 LEAST_ERROR, LARGE_ERROR = 0.002, 0.06  # in a win share. A search with the second gets its whole budget
-OWN_ERROR = 2  # the variance of a leaf's own error, over that of the error which it shares with the others
+OWN_ERROR = 4  # the variance of a leaf's own error, over that of the error which it shares with the others
 
 
 class Positions(NamedTuple):
@@ -197,11 +199,11 @@ class Solver:
             return *tables, free, free.mixed(scripted, greedy)
 
         logits, payoffs, free, picks = settle()
-        left = budgets - np.diff(ends)
+        left, weights = budgets - np.diff(ends), (picks.chances + FLOOR) ** FLATTENING
         if (
             depth > 1
             and left.max() > 0
-            and self.deepen(positions, leaves, picks.chances, picks.after, left, depth - 1)
+            and self.deepen(positions, leaves, weights, picks.after, left, depth - 1)
         ):
             logits, payoffs, free, picks = settle()
 
@@ -258,16 +260,18 @@ class Solver:
         return Leaves(rows, kinds, shares, terms, valued["errors"][:, 0] * ~final)
 
     def deepen(
-        self, positions: Positions, leaves: Leaves, picks: Array, after: Array, budgets: Array, depth: int
+        self, positions: Positions, leaves: Leaves, weights: Array, after: Array, budgets: Array, depth: int
     ) -> Deeper | None:
-        """Solve the rounds after the leaves that matter most, if any, and put the results in their place."""
+        """Solve the rounds after the leaves that matter most, if any, and put the results in their place.
+
+        A leaf's worth is its expected error, times its picks' `[positions, seats, kinds]` weights.
+        """
         rows, seats = leaves.rows, np.arange(self.game.players)
-        chances = picks[rows[:, None], seats, leaves.kinds].astype(np.float64).prod(1)
-        worth = chances**FLATTENING * leaves.errors
+        worth = weights[rows[:, None], seats, leaves.kinds].astype(np.float64).prod(1) * leaves.errors
         widths, costs = self._costs(positions, leaves, after)
-        order = np.lexsort((-worth, rows))
+        order = np.lexsort((-worth / costs**THRIFT, rows))
         first = np.searchsorted(rows, rows)
-        open_ = worth[order] > FAINTEST * worth[order[first]]
+        open_ = worth[order] > 0
         spent = np.append(0, (costs[order] * open_).cumsum())
         chosen = np.sort(order[open_ & (spent[1:] - spent[first] <= budgets[rows])])
         if not len(chosen):
