@@ -7,7 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from tatemae.agents.networks import Network
-from tatemae.agents.networks.checkpoint import make_network
+from tatemae.agents.networks.bot import PolicyBot
+from tatemae.agents.networks.checkpoint import BOT_FILE, architecture_of, make_network
 from tatemae.agents.registry import load
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.parts import Part
@@ -18,6 +19,7 @@ from tatemae.train.config import Config
 from tatemae.train.distributed.driver import Hardware
 from tatemae.train.folder import STATE_FILE
 from tatemae.train.loop import Callback, Report
+from tatemae.train.start import follows_start
 from tatemae.train.state import Parts
 
 
@@ -60,12 +62,8 @@ def train_own(
     if unused := sorted(preset.model_fields_set & {"ppo", "league", "matches", "match_games"}):
         raise InputError(f"a preset with the table learner does not use PPO, so it cannot set {unused[0]}")
     with torch_settings(seed, hardware.threads):
-        network = make_network(game, preset.network)
-    if preset.start is not None and not (folder / STATE_FILE).exists():
-        try:
-            network._inherit(vars(load(preset.start, game.id))["network"])
-        except (KeyError, RuntimeError):
-            raise InputError(f"{preset.start} has another network than the preset's") from None
+        network = _first_network(game, folder, preset)
+    preset = preset.model_copy(update={"network": architecture_of(network)})
     learner = part.learner(games, network, preset.learner)
     settings = preset.model_dump(mode="json", include={"format", "steps", "start", "network", "learner"})
     run(
@@ -82,3 +80,21 @@ def train_own(
         report=report,
         callback=callback,
     )
+
+
+def _first_network(game: Game, folder: Path, preset: Config) -> Network:
+    """A run that has begun needs its `start` no more, as its own bot has the same network."""
+    begun = (folder / STATE_FILE).exists() and (folder / BOT_FILE).exists()
+    if preset.start is None or (begun and not follows_start(preset)):
+        return make_network(game, preset.network)
+    source = load(folder if begun else preset.start, game.id)
+    if not isinstance(source, PolicyBot):
+        raise InputError(f"{preset.start} has no network to start from")
+    network = make_network(
+        game, (follows_start(preset) and architecture_of(source.network)) or preset.network
+    )
+    try:
+        network._inherit(source.network)
+    except RuntimeError:
+        raise InputError(f"{preset.start} has another network than the preset's") from None
+    return network

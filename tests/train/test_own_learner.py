@@ -60,6 +60,8 @@ def test_a_run_goes_on_from_the_shipped_weights_whose_gap_is_small(tmp_path):
             report=lambda figures: gaps.append(figures["gap_2"]),
         )
     assert gaps[1] < 0.8 * gaps[0]
+    train("sasanqua", tmp_path / "old", config=file, steps=1, report=gaps.append)
+    assert len(gaps) == 2
 
 
 @pytest.mark.parametrize(

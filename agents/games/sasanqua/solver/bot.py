@@ -18,7 +18,7 @@ from tatemae.envs.engine.view import Views
 
 KEPT_BYTES = 2**26  # of solutions
 MEMORY = 99  # rounds after which earlier picks are forgotten, which bounds the recursion in a huge deck
-DEPTH = 5  # rounds that a search may look ahead
+DEPTH = 4  # rounds that a search may look ahead
 
 
 class SolvingBot(PolicyBot):
