@@ -53,7 +53,7 @@ def train_own(
     callback: Callback | None,
 ) -> None:
     game, part = games[0], LEARNER.of(games[0].id)
-    if part is None or preset.learner is None:
+    if part is None:
         raise InputError(f"{game.title} has no learner of its own: leave out the preset's table learner")
     if not hardware.alone or hardware.device == "cuda":
         raise InputError(
@@ -64,7 +64,7 @@ def train_own(
     with torch_settings(seed, hardware.threads):
         network = _first_network(game, folder, preset)
     preset = preset.model_copy(update={"network": architecture_of(network)})
-    learner = part.learner(games, network, preset.learner)
+    learner = part.learner(games, network, preset.learner or {})
     settings = preset.model_dump(mode="json", include={"format", "steps", "start", "network", "learner"})
     run(
         learner.update,

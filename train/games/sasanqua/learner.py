@@ -118,13 +118,10 @@ def _losses(network: SolvingNetwork, given: Tensors) -> Tensors:
 
     Terms count only by how they differ, as a hand has a fixed number of cards.
     """
-    summary, faces, weights = (
-        network.summarise(given["inputs"]),
-        given["faces"].float(),
-        given["terms_weights"],
-    )
-    expected = network.error(summary)[..., 0]
-    say = given["shares"].sum(1) * USUAL_ERROR / (expected.detach().mean(1).clamp(min=0) + SMALL_ERROR)
+    summary, faces = network.summarise(given["inputs"]), given["faces"].float()
+    expected, weights = network.error(summary)[..., 0], given["terms_weights"]
+    ones = given["shares"].sum(1)  # `jit` cannot divide a plain number
+    say = ones * USUAL_ERROR / (expected.detach().mean(1).clamp(min=0) + SMALL_ERROR)
     shares = -((network.share(summary)[..., 0].log_softmax(1) * given["shares"]).sum(1) * say).mean()
     errors = network.tastes(summary) @ faces - given["terms"]
     errors = errors - (errors * weights).sum(2, keepdim=True) / (weights.sum(2, keepdim=True) + 1e-6)

@@ -22,7 +22,7 @@ DEPTH = 4  # rounds that a search may look ahead
 
 
 class SolvingBot(PolicyBot):
-    """Its policy comes from a search. Its values and beliefs come from solving one round at a time.
+    """Its policy comes from a search. Its values, and what it infers, come from single rounds.
 
     Solutions are kept by the public history. They depend on nothing else, so keeping them changes no move.
     """
