@@ -10,6 +10,7 @@ import ast
 import hashlib
 import importlib.util
 import sys
+import threading
 from bisect import bisect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _config: Any = numba.config
 BOUNDS_CHECKED = bool(_config.BOUNDSCHECK)
+_SPECIALISING = threading.RLock()
 keep_symbols_apart()
 
 
@@ -58,14 +60,15 @@ def specialise(template: str, **modules: ModuleType) -> Any:
     the cache in every process.
     """
     name = "_".join([template, *(module.__name__.replace(".", "_") for module in modules.values())])
-    if name not in sys.modules:
-        found = importlib.util.find_spec(template)
-        assert found is not None
-        spec = importlib.util.spec_from_file_location(name, found.origin)
-        assert spec is not None and spec.loader is not None
-        copy = sys.modules[name] = importlib.util.module_from_spec(spec)
-        vars(copy).update(modules, _SPECIALISED_FOR=tuple(module.__name__ for module in modules.values()))
-        spec.loader.exec_module(copy)
+    with _SPECIALISING:  # the copy is in `sys.modules` before it is whole
+        if name not in sys.modules:
+            found = importlib.util.find_spec(template)
+            assert found is not None
+            spec = importlib.util.spec_from_file_location(name, found.origin)
+            assert spec is not None and spec.loader is not None
+            copy = sys.modules[name] = importlib.util.module_from_spec(spec)
+            vars(copy).update(modules, _SPECIALISED_FOR=tuple(module.__name__ for module in modules.values()))
+            spec.loader.exec_module(copy)
     return sys.modules[name]
 
 

@@ -4,11 +4,13 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from tatemae.envs.compile.kernel import compile_clock, kernel
+from tatemae.envs.compile.kernel import compile_clock, kernel, specialise
 
 TESTS = Path(__file__).parents[1]
 
@@ -278,3 +280,15 @@ def test_the_clock_counts_only_time_spent_compiling():
     with compile_clock() as compiling:
         count_up(2)
     assert compiling() == 0
+
+
+def test_no_thread_gets_a_copy_that_another_is_still_making(tmp_path, monkeypatch):
+    (tmp_path / "slow_template.py").write_text("import time\ntime.sleep(0.2)\nfinished = True\n")
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def is_finished(delay):
+        time.sleep(delay)
+        return hasattr(specialise("slow_template", rules=os), "finished")
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(is_finished, [0, 0.05])) == [True, True]
