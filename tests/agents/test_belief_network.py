@@ -171,3 +171,17 @@ def test_a_stored_checkpoint_plays_as_it_did():
         position.play(action)
     # Features are whole numbers, so another processor's last bit can change a few of them.
     assert position.player is None and np.quantile(errors, 0.9) < 1e-3 and max(errors) < 0.1
+
+
+@pytest.mark.parametrize("players", [3, 5])
+def test_it_answers_for_any_seat_at_any_moment(bot, players):
+    fresh = Position(make_game("sit_near_you", players=players))
+    forfeited = played(bot, players, 6, 9)[1]
+    forfeited._forfeit(1)
+    positions = [fresh, forfeited, *(played(bot, players, 6, moves, years=1)[1] for moves in (0, 7, 1000))]
+    for view in (position.view(seat) for position in positions for seat in range(players)):
+        assert np.isclose(bot.values(view).sum(), 1) and np.isfinite(beliefs := bot.beliefs(view)).all()
+        if view.year:
+            assert np.allclose(beliefs.sum(1), 1)
+            assert beliefs[view.seat, CLUB_NAMES.index(view.crush)] == pytest.approx(1)
+    assert bot.values(view._views.select(np.zeros(0, int))).shape == (0, players)
