@@ -16,10 +16,10 @@ from tatemae.envs import make_env
 
 FIRST_USES = (
     "match sit_near_you heuristic random --games 8",
-    "train sit_near_you --steps 1 --out run",
+    "train sit_near_you --config plain --steps 1 --out run",
 )
 COMMANDS = (
-    "train sit_near_you --steps 1500000 --out run",
+    "train sit_near_you --config plain --steps 1500000 --out run",
     "match sit_near_you champion heuristic --games 2000",
     "match sasanqua champion heuristic --games 2000",
     "match sit_near_you champion champion --games 400 --reduce-variance",
