@@ -36,7 +36,8 @@ def weights(folder, game="kuhn_poker"):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in (folder / "run").glob("[!.]*")}
+    files = (path for path in (folder / "run").rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder / "run").as_posix(): path.read_bytes() for path in files}
 
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua", "kuhn_poker"])
@@ -44,7 +45,9 @@ def test_a_run_reports_its_progress_and_plays_as_a_bot(game, tmp_path):
     reports = train(tmp_path, game, players=3)
     assert [(report["steps"], report["fraction"]) for report in reports] == [(32, 0.5), (64, 1.0)]
     assert 0 < reports[0]["seconds"] < reports[1]["seconds"]
-    assert sorted(contents(tmp_path)) == ["model.zip", "sb3.json"]
+    *kept, model, description = sorted(contents(tmp_path))
+    assert (model, description) == ("model.zip", "sb3.json")
+    assert kept and all(name.startswith("checkpoints/") for name in kept)
     assert match(game, str(tmp_path / "run"), "random", games=3, players=3).games == 3
 
 
@@ -147,6 +150,7 @@ def test_a_model_that_cannot_be_resumed_is_not_overwritten(tmp_path):
     with pytest.raises(InputError, match="not a model that can be resumed"):
         train(tmp_path)
     (tmp_path / "run" / "sb3.json").unlink()
+    shutil.rmtree(tmp_path / "run" / "checkpoints")
     with pytest.raises(InputError, match=r"model\.zip from something else"):
         train(tmp_path)
     assert contents(tmp_path) == {"model.zip": b"mine"}
