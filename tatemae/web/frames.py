@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tatemae.agents.bot import Bot, abilities
-from tatemae.agents.registry import champions, pinned
+from tatemae.agents.registry import newest_champion, pinned
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.state import NONE
 from tatemae.envs.engine.view import View, Views
@@ -164,7 +164,7 @@ def _bot_that_played(table: TableGame, roster: Roster, seat: int) -> str:
             chances = bot.policy(past.views.select(own))[np.arange(len(own)), past.actions[own]]
         return float(np.log(np.maximum(chances, LEAST_CHANCE)).sum())
 
-    return pinned(name, game, max(range(1, len(champions(game))), key=likelihood))
+    return pinned(name, game, max(range(1, newest_champion(game) + 1), key=likelihood))
 
 
 def _numbers(array: Any) -> Any:
