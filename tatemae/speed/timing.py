@@ -70,6 +70,8 @@ def measure(tasks: Sequence[Task], seconds: float, rounds: int, tick: Callable[[
                 result.append(pool.submit(_round, seconds / rounds).result())
                 tick()
         peaks = [pool.submit(_peak_megabytes).result() for pool in pools]
+        for pool in pools:
+            pool.submit(_stop).result()
     speeds = []
     for task, result, peak in zip(tasks, results, peaks, strict=True):
         rates, tensors, shares = zip(*result, strict=True)
@@ -88,6 +90,12 @@ def _start(task: Task) -> None:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: task.cores])
     _laps = task.workload()
     next(_laps)
+
+
+def _stop() -> None:
+    """End the workload while its libraries are still loaded, so that it can tidy up."""
+    global _laps
+    del _laps
 
 
 def _round(seconds: float) -> Round:
