@@ -67,7 +67,8 @@ class Tracker:
         hashes, lengths = np.empty((len(views), MOST_EVENTS + 1), np.uint64), np.empty(len(views), np.int64)
         hash_histories(views, number, hashes, lengths)
         known, rows = lengths.copy(), np.arange(len(views))
-        self._young.setdefault(int(hashes[0, 0]), _first_history(views))
+        if (no_events := int(hashes[0, 0])) not in self._young:
+            self._young[no_events] = _first_history(views)
         missing = rows
         while len(missing := missing[self._lacking(hashes[missing, known[missing]].tolist())]):
             known[missing] -= 1
