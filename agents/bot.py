@@ -5,8 +5,8 @@ so `inspect_object` reads them from its methods. All other code asks `abilities(
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import wraps
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -79,6 +79,17 @@ class Bot(ABC):
             raise IllegalMove(f"player_{view.seat} has no move to choose: it is not their turn")
         self._choices += 1
         return int(self.choose_batch(view._views, derive(self._seed, BOT_STREAM, self._choices))[0])
+
+    def _checked_choices(self, views: Views, keys: Array) -> Array:
+        return checked_actions(views, self.choose_batch(views, keys))
+
+    def _one_by_one(self, views: Views, keys: Array) -> Iterator[Callable[[], int]]:
+        """For each view, a call that gives its action. A guard makes them, so that each can fail alone."""
+
+        def choose(row: int) -> int:
+            return int(self._checked_choices(views.select(np.array([row])), keys[row : row + 1])[0])
+
+        return (partial(choose, row) for row in range(len(views)))
 
     def _prepare(self, game: str, seed: int) -> None:
         self._game, self._seed = game, whole_number("seed", seed, 0)
@@ -198,7 +209,15 @@ class OutsideBot(Bot):
     def choose_batch(self, views: Views, keys: Array) -> Array:
         if self._abilities.batched:
             return np.asarray(self.inner.choose_batch(views, keys))
-        return np.array([view.action(self.inner.choose(view)) for view in views], np.int64)
+        return np.array([*map(self._choose_one, views)], np.int64)
+
+    def _one_by_one(self, views: Views, keys: Array) -> Iterator[Callable[[], int]]:
+        if self._abilities.batched:
+            return super()._one_by_one(views, keys)
+        return (partial(self._choose_one, view) for view in views)
+
+    def _choose_one(self, view: View) -> int:
+        return view.action(self.inner.choose(view))
 
     def __getattr__(self, name: str) -> Any:
         if name == "inner" or name.startswith("_"):
@@ -227,7 +246,7 @@ def checked_actions(views: Views, chosen: Any) -> Array:
 
 def checked_keys(views: Views, keys: Array) -> Array:
     """The keys as the kernels need them."""
-    if np.shape(keys) != (len(views),):
+    if np.shape(keys) != (len(views._data),):
         raise InputError(f"keys must have shape ({len(views)},), one for each view, not {np.shape(keys)}")
     return np.ascontiguousarray(keys, np.uint64)
 

@@ -8,13 +8,14 @@ import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numba.core import event
 
-from tatemae.agents.bot import Bot, abilities, checked_actions
+from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.costs import StopRun
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.envs.engine.view import Views
@@ -49,17 +50,16 @@ def ask(bot: Bot, views: Views, keys: Array, time_limit: float | None) -> tuple[
     time_limit = None if can.slow else time_limit
     if can.batched:
         # It gets copies, so that if it fails it can be asked about each view, to find the games at fault.
-        answer = _attempt(bot, views.select(np.arange(len(views))), keys.copy(), time_limit)
-        if not isinstance(answer, Fault):
-            return answer, {}
-    actions, faults = np.full(len(views), NONE), {}
-    for row in range(len(views)):
-        answer = _attempt(bot, views.select(np.array([row])), keys[row : row + 1], time_limit)
-        if isinstance(answer, Fault):
-            faults[row] = answer
-        else:
-            actions[row] = answer[0]
-    return actions, faults
+        copies = views.select(np.arange(len(views)))
+        answers = _attempt(partial(bot._checked_choices, copies, keys.copy()), len(views), time_limit)
+        if not isinstance(answers, Fault):
+            return answers, {}
+    actions, faults = [], {}
+    for row, call in enumerate(bot._one_by_one(views, keys)):
+        if isinstance(answer := _attempt(call, 1, time_limit), Fault):
+            faults[row], answer = answer, NONE
+        actions.append(answer)
+    return np.array(actions, np.int64), faults
 
 
 def consult(bot: Any, method: str, views: Views, *, name: str, time_limit: float | None = None) -> Array:
@@ -98,11 +98,12 @@ def fault_of(error: BaseException) -> Fault:
     return Fault(cause, "".join(traceback.format_exception(error))[-MAX_TRACEBACK:])
 
 
-def _attempt(bot: Bot, views: Views, keys: Array, time_limit: float | None) -> Array | Fault:
+def _attempt(call: Callable[[], Answer], views: int, time_limit: float | None) -> Answer | Fault:
     try:
-        with _timed(time_limit, len(views)):
-            chosen = bot.choose_batch(views, keys)
-        return checked_actions(views, chosen)
+        if time_limit is None:
+            return call()
+        with _timed(time_limit, views):
+            return call()
     except (KeyboardInterrupt, StopRun):
         raise
     except BaseException as error:  # sys.exit and asyncio's CancelledError are not Exceptions

@@ -29,6 +29,12 @@ class Opponents:
         numbers = [list(distinct).index(id(bot)) for bot in seated]
         self._line_ups = np.array(numbers).reshape(-1, game.players - 1)
         self.learning = [index for index, bot in enumerate(self._instances) if abilities(bot).needs_series]
+        # These keep nothing and cost nothing, so they can be asked about several seats before their turns.
+        self.together = {
+            index
+            for index, can in enumerate(map(abilities, self._instances))
+            if not (can.remembers or can.foreign or can.costly)
+        }
         self._followed = [
             _Followed(bot, copies)
             for bot in loaded.values()

@@ -8,6 +8,8 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Callable
+from functools import cache, lru_cache
+from operator import add
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -20,9 +22,10 @@ from tatemae.envs.engine.options import toml_value
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.registry import Entry, for_each_game, game_class, make_game
 from tatemae.envs.engine.state import CHANCE, OVER
-from tatemae.envs.engine.view import encode
+from tatemae.envs.engine.view import View, encode
 from tatemae.envs.errors import IllegalMove, InputError, import_extra
 from tatemae.envs.records.reading import MAX_EVENTS
+from tatemae.migrations.openspiel_states import node_fields
 
 __all__: list[str] = []
 
@@ -30,6 +33,70 @@ _pyspiel: Any = import_extra("pyspiel", "openspiel")
 
 _MOST_SIDES = 127  # a scripted roll is an int8
 _MOST_SCORE = float(1 << 15)  # a loose bound that holds for any game and deck
+_KEPT_NUMBERS = 1 << 20  # in one tensor for each node that is remembered
+_PLAYERS = {CHANCE: int(_pyspiel.PlayerId.CHANCE), OVER: int(_pyspiel.PlayerId.TERMINAL)}
+
+
+class _Node:
+    """A point in a game's tree. It never changes, so states share it, with all that it has been asked."""
+
+    def __init__(
+        self, position: Position, returns: list[float], rewards: list[float], rolls: list[int]
+    ) -> None:
+        """It applies each chance event whose dice have all been rolled, and finds the next die's sides."""
+        game, states = position.game, position._states
+        self.position, self.returns, self.rewards, self.sides = position, returns, rewards, 0
+        while states["player"].item() == CHANCE and not self.sides:
+            scratch = game.scratch()
+            dice = scratch[0].dice
+            dice.scripted, dice.length, dice.script[: len(rolls)] = True, len(rolls), rolls
+            game.direct.roll_chance(states, game.tables, scratch)
+            self.sides = int(dice.wanted)
+            if not self.sides:
+                game.direct.apply_chance(states, game.tables, scratch)
+                rolls = []
+        self.rolls = rolls  # so far, toward the pending chance event
+        player = states["player"].item()
+        self.player: int = _PLAYERS.get(player, player)
+        self.answers: dict[tuple[Any, ...], Any] = {}
+        self.child = _children(game.layout.size + states.itemsize)
+
+    def after(self, action: int) -> _Node:
+        position = self.position.copy()
+        if not self.sides:
+            rewards = position._play(action, roll=False).tolist()
+            return _Node(position, [*map(add, self.returns, rewards)], rewards, [])
+        if not 0 <= action < self.sides:
+            raise IllegalMove(f"this chance node has outcomes 0 to {self.sides - 1}, not {action}")
+        return _Node(position, self.returns, self.rewards, [*self.rolls, action])
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> _Node:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Node, (self.position, self.returns, self.rewards, self.rolls)
+
+
+@cache
+def _children(tensor: int) -> Callable[[_Node, int], _Node]:
+    """`_Node.after`, which remembers the latest nodes of games with a tensor of that size.
+
+    The whole tree of Kuhn or Leduc poker fits, so a solver runs their rules only once.
+    """
+    return lru_cache(_KEPT_NUMBERS // tensor)(_Node.after)
+
+
+def _kept(name: str) -> Callable[..., Any]:
+    """OpenSpiel's own method, which gives a list or a string, asked only once at each node."""
+    method = getattr(_pyspiel.State, name)
+
+    def answer(state: _State, *player: int) -> Any:
+        answers, question = state._node.answers, (name, *player)
+        if question not in answers:
+            answers[question] = method(state, *player)
+        return answers[question][:]
+
+    return answer
 
 
 class _State(_pyspiel.State):  # type: ignore[misc]
@@ -37,84 +104,73 @@ class _State(_pyspiel.State):  # type: ignore[misc]
 
     def __init__(self, game: _Game) -> None:
         super().__init__(game)
-        self._continue_from(Position(game.rules), [0.0] * game.rules.players)
+        self._node = game.root
 
-    def _continue_from(self, position: Position, returns: list[float]) -> None:
-        self._position, self._returns, self._rewards = position, returns, [0.0] * len(returns)
-        self._rolls: list[int] = []  # so far, toward the pending chance event
-        self._settle()
-
-    def _settle(self) -> None:
-        """Apply each chance event whose dice have all been rolled, and find the next die's sides."""
-        game, states = self._position.game, self._position._states
-        self._sides = 0
-        while states["player"][0] == CHANCE and not self._sides:
-            scratch = game.scratch()
-            dice = scratch["dice"]
-            dice["scripted"], dice["length"] = True, len(self._rolls)
-            dice["script"][0, : len(self._rolls)] = self._rolls
-            game.engine.roll_chance(states, game.tables, scratch)
-            self._sides = int(dice["wanted"][0])
-            if not self._sides:
-                game.engine.apply_chance(states, game.tables, scratch)
-                self._rolls = []
-        self._player = int(states["player"][0])
+    # Each call through OpenSpiel's C++ comes back to Python several times, and that is most of the cost.
+    legal_actions = _kept("legal_actions")
+    legal_actions_mask = _kept("legal_actions_mask")
+    information_state_string = _kept("information_state_string")
+    information_state_tensor = _kept("information_state_tensor")
+    observation_string = _kept("observation_string")
+    observation_tensor = _kept("observation_tensor")
 
     def current_player(self) -> int:
-        others = {CHANCE: _pyspiel.PlayerId.CHANCE, OVER: _pyspiel.PlayerId.TERMINAL}
-        return int(others.get(self._player, self._player))
+        return self._node.player
 
     def is_terminal(self) -> bool:
-        return self._player == OVER
+        return self._node.player == _PLAYERS[OVER]
+
+    def is_chance_node(self) -> bool:
+        return self._node.sides > 0
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        return [(side, 1 / self._sides) for side in range(self._sides)]
+        sides = self._node.sides
+        return [(side, 1 / sides) for side in range(sides)]
 
     def _legal_actions(self, player: int) -> list[int]:
-        return self._position.view(player).legal_actions
+        return self.view(player).legal_actions
 
     def _apply_action(self, action: int) -> None:
-        if self._player != CHANCE:
-            self._rewards = self._position._play(action, roll=False).tolist()
-            self._returns = [sum(pair) for pair in zip(self._returns, self._rewards, strict=True)]
-        elif 0 <= action < self._sides:
-            self._rolls.append(action)
-        else:
-            raise IllegalMove(f"this chance node has outcomes 0 to {self._sides - 1}, not {action}")
-        self._settle()
+        self._node = self._node.child(self._node, action)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == _pyspiel.PlayerId.CHANCE:
             return f"roll {action}"
-        mover = self._position.copy()
+        mover = self._node.position.copy()
         mover._states["player"] = player
         return mover.game.move_text(mover._state, action)
 
     def rewards(self) -> list[float]:
-        return self._rewards.copy()
+        return self._node.rewards.copy()
 
     def returns(self) -> list[float]:
-        return self._returns.copy()
+        return self._node.returns.copy()
 
     def resample_from_infostate(self, player: int, sampler: Callable[[], float]) -> _State:
         """A state that the player cannot tell from this one. Its `history()` starts here."""
         other: _State = self.get_game().new_initial_state()
-        other._continue_from(self._position.view(player).sample(int(sampler() * 2**53)), self.returns())
-        other._rewards = self.rewards()
+        position = self.view(player).sample(int(sampler() * 2**53))
+        other._node = _Node(position, self.returns(), self.rewards(), [])
         return other
 
     def record(self) -> dict[str, Any]:
         """The game so far, as a Tatemae record."""
-        return self._position.record()
+        return self._node.position.record()
 
-    def view(self, player: int) -> Any:
+    def view(self, player: int) -> View:
         """What the player knows, for a Tatemae bot to choose from."""
-        return self._position.view(player)
+        return self._node.position.view(player)
 
     def __str__(self) -> str:
-        view = self._position._revealed()
-        rolls = f"\nRolled so far: {self._rolls}" if self._rolls else ""
+        view = self._node.position._revealed()
+        rolls = f"\nRolled so far: {self._node.rolls}" if self._node.rolls else ""
         return f"{text.history(view)}\n{text.situation(view)}{rolls}"
+
+    def _open_stored(self, player: int) -> None:
+        """A state that was serialised without a node lists its fields, of which `_player` is the last."""
+        self._node = _Node(*node_fields(vars(self)))
+
+    _player = property(fset=_open_stored)
 
 
 class _Observer:
@@ -123,9 +179,11 @@ class _Observer:
     def __init__(self, game: Game, perfect_recall: bool) -> None:
         self._recall = perfect_recall
         self._size = game.layout.size
-        self._fields = [field for field in game.state_type.names or () if field != "options"]
-        view_size = sum(game.state_type[field].itemsize for field in self._fields)
-        layout = Layout(**game.layout.shapes, **({"view": view_size} if perfect_recall else {}))
+        fields: Any = game.state_type.fields
+        self._bytes = np.concatenate(
+            [start + np.arange(kind.itemsize) for name, (kind, start) in fields.items() if name != "options"]
+        )
+        layout = Layout(**game.layout.shapes, **({"view": len(self._bytes)} if perfect_recall else {}))
         self.tensor = np.zeros(layout.size, np.float32)
         self.dict = layout.split(self.tensor)
 
@@ -133,8 +191,7 @@ class _Observer:
         view = state.view(player)
         self.tensor[: self._size] = encode(view)
         if self._recall:
-            raw = b"".join(view._views._data[field].tobytes() for field in self._fields)
-            self.tensor[self._size :] = np.frombuffer(raw, np.int8) / 128
+            self.tensor[self._size :] = np.frombuffer(view._views._data.tobytes(), np.int8)[self._bytes] / 128
 
     def string_from(self, state: _State, player: int) -> str:
         view = state.view(player)
@@ -149,6 +206,7 @@ class _Game(_pyspiel.Game):  # type: ignore[misc]
         params = (params or {}) | {key: _escaped(value) for key, value in options.items()}
         listed = {key: toml_value(each) for key, each in options.items() if str(each).startswith("[")}
         self.rules = game = make_game(self.game_name, **options | listed)
+        self.root = _Node(Position(game), [0.0] * game.players, [0.0] * game.players, [])
         by_score = game.reward == "score"
         info = _pyspiel.GameInfo(
             num_distinct_actions=game.actions,

@@ -35,8 +35,12 @@ class PolicyBot(Bot):
         self._caveat = ""
 
     def choose_batch(self, views: Views, keys: Array) -> Array:
-        actions = np.empty(len(views), np.int64)
-        draw_actions(self.policy(views), checked_keys(views, keys), actions)
+        actions, masks = np.empty(len(views), np.int64), views.action_mask
+        forced = np.count_nonzero(masks) == len(masks)
+        self._check(views.game)
+        draw_actions(
+            masks.astype(np.float32) if forced else self.policy(views), checked_keys(views, keys), actions
+        )
         return actions
 
     @one_or_many

@@ -19,14 +19,12 @@ _config: Any = numba.config
 
 def evaluate(network: Network, function: Function, inputs: Arrays) -> Arrays:
     """`function(network, tensors)`, which gives a dict of tensors."""
-    with torch.no_grad():
-        return _run(network, function, inputs)
+    return _run(network, function, inputs, gradient=False)
 
 
 def differentiate(network: Network, function: Function, inputs: Arrays) -> Arrays:
     """The same, and the gradient of the result named "loss" becomes the parameters' `grad`."""
-    with torch.enable_grad():
-        return _run(network, function, inputs)
+    return _run(network, function, inputs, gradient=True)
 
 
 def _suits_compiling(network: Network) -> bool:
@@ -35,12 +33,17 @@ def _suits_compiling(network: Network) -> bool:
     return recordable and sum(weights.numel() for weights in network.parameters()) <= MAX_WEIGHTS
 
 
-def _run(network: Network, function: Function, inputs: Arrays) -> Arrays:
+def _run(network: Network, function: Function, inputs: Arrays, gradient: bool) -> Arrays:
+    if (compiled := _compiled.get(network)) is None and _suits_compiling(network):
+        compiled = _compiled[network] = Compiled(network)
+    if compiled and compiled.on_cpu():
+        return compiled.run(network, function, inputs)
+    with torch.set_grad_enabled(gradient):
+        return _run_in_torch(network, function, inputs)
+
+
+def _run_in_torch(network: Network, function: Function, inputs: Arrays) -> Arrays:
     device = next(network.parameters()).device
-    if network not in _compiled and _suits_compiling(network):
-        _compiled[network] = Compiled(network)
-    if network in _compiled and device.type == "cpu":
-        return _compiled[network].run(network, function, inputs)
     results = function(network, _tensors(inputs, device))
     if LOSS in results:
         network.zero_grad()

@@ -1,6 +1,6 @@
 """PettingZoo's turn-based interface."""
 
-from functools import cached_property
+from collections.abc import Iterator
 from math import inf
 from typing import Any
 
@@ -9,9 +9,9 @@ from gymnasium import logger, spaces
 from pettingzoo import AECEnv
 
 from tatemae.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat, check_rendering, render
-from tatemae.envs.engine.dice import mix
+from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.moves import NotAnAction
+from tatemae.envs.engine.moves import NotAnAction, is_action
 from tatemae.envs.engine.position import Position, deal_keys, state_tensor
 from tatemae.envs.engine.state import OVER, Array
 from tatemae.envs.engine.view import View
@@ -21,7 +21,6 @@ from tatemae.envs.records.reading import positions
 Observation = dict[str, Array]
 
 _FLOAT32, _INT8 = np.dtype(np.float32), np.dtype(np.int8)
-_PLAIN_INTEGERS = (int, np.int64)
 
 
 def observation_space(game: Game) -> spaces.Space[Any]:
@@ -70,7 +69,11 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         self._position: Position | None = None
         self._decisions_left = inf
         self._rewards = np.zeros(game.players)
-        self._paid = False  # whether `rewards` holds anything but zeros
+        self._paid = False  # whether `rewards` may hold anything but zeros
+        # Copying these is quicker than making them, which counts in a game of a few moves.
+        self._zeros = dict.fromkeys(self.possible_agents, 0.0)
+        self._none = dict.fromkeys(self.possible_agents, False)
+        self._all = dict.fromkeys(self.possible_agents, True)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -85,14 +88,13 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             seed: Fixes the deals. Without it, the last seed's series of games goes on.
             options: `{"record": record}` continues that game.
         """
-        player = self._start(seed, options).player
-        self.agents = self.possible_agents.copy()
-        self.rewards = dict.fromkeys(self.agents, 0.0)
-        self._cumulative_rewards = self.rewards.copy()
-        self.terminations = dict.fromkeys(self.agents, player is None)
-        self.truncations = dict.fromkeys(self.agents, False)
-        self.infos = {agent: {} for agent in self.agents}
-        self._announce(player or 0)
+        player = self._start(seed, options)
+        agents = self.agents = self.possible_agents.copy()
+        self.rewards, self._cumulative_rewards = self._zeros.copy(), self._zeros.copy()
+        self.terminations = (self._all if player == OVER else self._none).copy()
+        self.truncations = self._none.copy()
+        self.infos = {agent: {} for agent in agents}
+        self._announce(0 if player == OVER else player)
 
     def _announce(self, player: int) -> None:
         self.agent_selection = self.agents[player]
@@ -101,22 +103,22 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         if self.render_mode == "human":
             self.render()
 
-    @cached_property
-    def _undealt(self) -> Position:
-        """Copying this is much quicker than making one, which counts in a game of a few moves."""
-        return Position(self.game)
-
-    def _start(self, seed: int | None, options: dict[str, Any] | None) -> Position:
-        if seed is None and self._position is not None:
-            keys = np.array([mix(self._position._states["key"][0], self.game.engine.NEXT_GAME)], np.uint64)
+    def _start(self, seed: int | None, options: dict[str, Any] | None) -> int:
+        """Deal, and return the seat to move, or OVER."""
+        game, last, record = self.game, self._position, options.get("record") if options else None
+        player: int
+        if seed is None and last is not None and record is None:
+            player = game.direct.deal_next(last._states, game.tables, last._scratch)
         else:
-            keys = deal_keys(seed, 0)
-        position = self._undealt.copy()
-        if options and options.get("record") is not None:
-            *_, position = positions(options["record"], self.game)
-        position._deal(keys)
-        self._position, self._decisions_left = position, (self.max_cycles or inf) * self.game.players
-        return position
+            if seed is None and last is not None:
+                keys = derive(last._states["key"], game.engine.NEXT_GAME)
+            else:
+                keys = deal_keys(seed, 0)
+            *_, position = [Position(game)] if record is None else positions(record, game)
+            position._deal(keys)
+            self._position, player = position, position._states["player"].item()
+        self._decisions_left = (self.max_cycles or inf) * game.players
+        return player
 
     def step(self, action: Any) -> None:
         """Make the move of `agent_selection`.
@@ -125,39 +127,45 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             action: An action or a move's text. After the end, each agent steps once more with None.
         """
         position, game = self._position or self._playing(), self.game
-        if (
-            not self.agents
-            or self.terminations[self.agent_selection]
-            or self.truncations[self.agent_selection]
-        ):
-            if action is not None or not self.agents:
-                raise IllegalMove(
-                    "no move can be made: the game is over (step each agent with None, then reset)"
-                )
-            if not self.terminations[self.agent_selection]:  # the game cannot go on without this agent
-                self.truncations = dict.fromkeys(self.agents, True)
-            self._was_dead_step(None)
-            return
+        agent = self.agent_selection
+        if not self.agents or self.terminations[agent] or self.truncations[agent]:
+            return self._leave(action)
         player = OVER - 1
-        if type(action) in _PLAIN_INTEGERS and 0 <= action < game.actions:
-            player = game.engine.step_one(
+        if is_action(game, action):
+            player = game.direct.step_one(
                 position._states, game.tables, position._scratch, action, self._rewards, True
             )
         if player < OVER:
             self._rewards[:] = self._play(action)
             player = int(position._state.player)
-        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._cumulative_rewards[agent] = 0.0
         rewards = self._rewards.tolist()
         if self._paid or any(rewards):
-            self._paid = any(rewards)
-            self.rewards = dict(zip(self.agents, rewards, strict=True))
-            self._accumulate_rewards()
+            self._paid, self.rewards = any(rewards), {}
+            for seat, each in enumerate(self.agents):
+                self.rewards[each] = rewards[seat]
+                self._cumulative_rewards[each] += rewards[seat]
         self._decisions_left -= 1
         if player == OVER:
-            self.terminations, player = dict.fromkeys(self.agents, True), 0
+            self.terminations, player = self._all.copy(), 0
         elif self._decisions_left <= 0:
-            self.truncations = dict.fromkeys(self.agents, True)
+            self.truncations = self._all.copy()
         self._announce(player)
+
+    def _leave(self, action: Any) -> None:
+        """An agent's last step, after the end."""
+        if action is not None or not self.agents:
+            raise IllegalMove("no move can be made: the game is over (step each agent with None, then reset)")
+        agent = self.agent_selection
+        if not self.terminations[agent]:  # the game cannot go on without this agent
+            self.truncations = dict.fromkeys(self.agents, True)
+        self.agents.remove(agent)
+        del self.terminations[agent], self.truncations[agent], self.infos[agent]
+        del self.rewards[agent], self._cumulative_rewards[agent]
+        if self._paid:
+            self._paid, self.rewards = False, dict.fromkeys(self.agents, 0.0)
+        if self.agents:
+            self.agent_selection = self.agents[0]
 
     def _play(self, move: Any) -> Array:
         """Play any kind of integer or text, or forfeit for it, and return each seat's reward."""
@@ -172,7 +180,7 @@ class TurnEnv(AECEnv[str, Observation, Any]):
     def observe(self, agent: str) -> Observation:
         position, game = self._position or self._playing(), self.game
         observation, mask = np.empty(game.layout.size, _FLOAT32), np.empty(game.actions, _INT8)
-        game.engine.observe_one(position._states, game.tables, self._seat(agent), observation, mask)
+        game.direct.observe_one(position._states, game.tables, self._seat(agent), observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
@@ -190,7 +198,7 @@ class TurnEnv(AECEnv[str, Observation, Any]):
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
         self._playing()
-        return super().agent_iter(max_iter)
+        return _Turns(self, max_iter)
 
     def view(self, agent: str) -> View:
         """What that agent knows. It is all that a bot is given.
@@ -235,3 +243,16 @@ class TurnEnv(AECEnv[str, Observation, Any]):
         if agent not in self._seats:
             one_of("agent", agent, self._seats)
         return self._seats[agent]
+
+
+class _Turns:
+    """What `agent_iter` gives. A generator is quicker than PettingZoo's own iterator."""
+
+    def __init__(self, env: TurnEnv, most: int) -> None:
+        self._env, self._most = env, most
+
+    def __iter__(self) -> Iterator[str]:
+        env, left = self._env, self._most
+        while env.agents and left > 0:
+            left -= 1
+            yield env.agent_selection

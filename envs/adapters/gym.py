@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from tatemae.envs.adapters.aec import TurnEnv
+from tatemae.envs.adapters.aec import Observation, TurnEnv
 from tatemae.envs.adapters.labelled import labelled_space
 from tatemae.envs.adapters.rendering import RENDER_FPS, RENDER_MODES, RenderSeat
 from tatemae.envs.adapters.seated import load_opponents
@@ -13,8 +13,10 @@ from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.position import Position
 from tatemae.envs.engine.registry import make_game
 from tatemae.envs.engine.state import Array
-from tatemae.envs.engine.view import View, Views, encode
+from tatemae.envs.engine.view import View, Views, round_views
 from tatemae.envs.errors import IllegalMove, whole_number
+
+KEYS_AHEAD = 128  # deriving this many takes little longer than deriving one
 
 
 class SeatEnv(gymnasium.Env[Array, Any]):
@@ -72,6 +74,10 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         self.seat = drawn if self._fixed_seat is None else self._fixed_seat
         self._bot_key = int(self.np_random.integers(1 << 63))
         self._owed, self._ended, self._decisions = 0.0, False, 0
+        self._keys = np.empty(0, np.uint64)  # of the rivals' decisions in this game
+        self._picked: dict[int, int] = {}  # by seat, actions that were chosen ahead in this round
+        self._learner = np.array([self.seat])
+        self._instances = self._opponents.instance_at(np.arange(self.game.players), self.seat).tolist()
         return self._play_rivals()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
@@ -87,7 +93,7 @@ class SeatEnv(gymnasium.Env[Array, Any]):
             self._owed += self._turns._play(action)[self.seat]
         observation, info = self._play_rivals()
         reward, self._owed, self._ended = float(self._owed), 0.0, position.player is None
-        if position.winners is not None:
+        if self._ended and position.winners is not None:
             info["win_share"] = (self.seat in position.winners) / len(position.winners)
             info["scores"] = np.array(position.scores)
             if self._opponents.learning:
@@ -97,21 +103,42 @@ class SeatEnv(gymnasium.Env[Array, Any]):
         return observation, reward, self._ended, False, info
 
     def _play_rivals(self) -> tuple[Array, dict[str, Any]]:
-        position, learner = self._turns._playing(), np.array([self.seat])
+        position = self._turns._playing()
         while (rival := position.player) is not None and rival != self.seat:
-            index = self._opponents.instance_at(rival, self.seat)
+            if rival not in self._picked:
+                self._choose(position, rival)
             self._decisions += 1
-            keys = derive(self._bot_key, self._decisions)
-            actions = self._opponents.choose(index, position.view(rival)._views, keys, learner)
-            self._owed += position.play(actions[0])[self.seat]
+            self._owed += position.play(self._picked.pop(rival)).item(self.seat)
         if self.render_mode == "human":
             self.render()
-        view = self.view()
-        return encode(view), {"seat": self.seat, "action_mask": view.action_mask}
+        observation, mask = self._observe().values()
+        return observation, {"seat": self.seat, "action_mask": mask}
+
+    def _choose(self, position: Position, rival: int) -> None:
+        """The rival's next move. In a simultaneous round, a network chooses for all of its seats at once."""
+        game, index, done = self.game, self._instances[rival], self._decisions
+        if len(self._keys) < done + game.players:
+            self._keys = derive(self._bot_key, 1 + np.arange(2 * done + KEYS_AHEAD))
+        if not (game.simultaneous and index in self._opponents.together):
+            view = game.view_class._of(game, position._states, rival)
+            chosen = self._opponents.choose(
+                index, view._views, self._keys[done : done + 1].copy(), self._learner
+            )
+            self._picked[rival] = chosen[0]
+            return
+        rivals = [seat for seat in range(rival, game.players) if seat != self.seat]
+        seats = [seat for seat in rivals if self._instances[seat] == index]
+        keys = self._keys[[done + rivals.index(seat) for seat in seats]]
+        views = round_views(game, position._states).select(np.array(seats))
+        chosen = self._opponents.choose(index, views, keys, self._learner.repeat(len(seats)))
+        self._picked.update(zip(seats, chosen.tolist(), strict=True))
+
+    def _observe(self) -> Observation:
+        return self._turns.observe(self._turns.possible_agents[self.seat])
 
     def action_masks(self) -> Array:
         """bool `[actions]`: the learner's legal actions, under the name that sb3-contrib looks for."""
-        return self.view().action_mask.astype(np.bool_)
+        return self._observe()["action_mask"].astype(np.bool_)
 
     def view(self) -> View:
         """What the learner knows."""

@@ -8,10 +8,10 @@ from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
 from tatemae.envs.adapters.aec import Observation, TurnEnv
-from tatemae.envs.engine.moves import NotAnAction
+from tatemae.envs.engine.moves import NotAnAction, is_action
 from tatemae.envs.engine.position import Position
-from tatemae.envs.engine.state import OVER, Array, copy_records
-from tatemae.envs.engine.view import View, Views, encode, views_of
+from tatemae.envs.engine.state import OVER, Array
+from tatemae.envs.engine.view import View, round_views
 from tatemae.envs.errors import IllegalMove, InputError, brief
 
 Infos = dict[str, dict[str, Any]]
@@ -27,6 +27,7 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
         self.possible_agents, self.state_space = turns.possible_agents, turns.state_space
         self.observation_spaces, self.action_spaces = turns.observation_spaces, turns.action_spaces
         self.agents = []
+        self._rewards = np.zeros((2, self.game.players))
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -43,8 +44,7 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
             seed: Fixes the deals. Without it, the last seed's series of games goes on.
             options: `{"record": record}` continues that game.
         """
-        self._turns._start(seed, options)
-        return self._announce()
+        return self._announce(self._turns._start(seed, options))
 
     def step(
         self, actions: Mapping[str, Any]
@@ -54,31 +54,48 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
         Args:
             actions: An action or a move's text, under each agent's name.
         """
-        rewards, agents = self._play(actions), self.possible_agents
-        self._turns._decisions_left -= len(agents)
-        observations, infos = self._announce()
-        over = self._turns._playing().player is None
+        turns, agents = self._turns, self.possible_agents
+        position = turns._playing()
+        if not self.agents:
+            raise IllegalMove("no move can be made: the game is over")
+        player = OVER - 1
+        if type(actions) is dict and len(actions) == len(agents):
+            player = self._play(position, [*map(actions.get, agents)])
+        if player < OVER:
+            player = self._check_and_play(position, actions)
+        turns._decisions_left -= len(agents)
+        observations, infos = self._announce(player)
+        over = player == OVER
         return (
             observations,
-            dict(zip(agents, rewards.tolist(), strict=True)),
-            dict.fromkeys(agents, over),
-            dict.fromkeys(agents, not (over or self.agents)),
+            dict(zip(agents, self._rewards[0].tolist(), strict=True)),
+            (turns._all if over else turns._none).copy(),
+            (turns._none if over or self.agents else turns._all).copy(),
             infos,
         )
 
-    def _play(self, actions: Mapping[str, Any]) -> Array:
-        position = self._turns._playing()
-        if position.player is None or not self.agents:
-            raise IllegalMove("no move can be made: the game is over")
+    def _play(self, position: Position, actions: list[Any]) -> int:
+        """Play an action for each seat, and return who is to move. Below OVER, nothing was played."""
+        game = self.game
+        for action in actions:
+            if not is_action(game, action):
+                return OVER - 1
+        player: int = game.direct.step_round(
+            position._states, game.tables, position._scratch, np.array(actions, np.int64), self._rewards
+        )
+        return player
+
+    def _check_and_play(self, position: Position, actions: Mapping[str, Any]) -> int:
+        """The same for moves of any kind, with an error or a forfeit for one that is illegal."""
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict with a key for each agent, not {brief(actions)}")
-        movers = self.agents[position.player :]
+        first = position.player or 0
         for agent in actions:
             self._turns._seat(agent)
-        if missing := [agent for agent in movers if agent not in actions]:
+        if missing := [agent for agent in self.agents[first:] if agent not in actions]:
             raise IllegalMove(f"every agent moves in each round, and there is no action for {missing[0]}")
-        views, checked, offenders = self._views(), [], []
-        for seat, agent in enumerate(movers, position.player):
+        views, checked, offenders = round_views(self.game, position._states), [0] * first, []
+        for seat, agent in enumerate(self.agents[first:], first):
             try:
                 checked.append(views[seat].action(actions[agent]))
             except IllegalMove as error:
@@ -86,34 +103,25 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
                     raise
                 offenders.append(seat)
         if offenders:
-            return position._forfeit(offenders[0])
-        return np.asarray(np.sum([position.play(action) for action in checked], axis=0))
+            self._rewards[0] = position._forfeit(offenders[0])
+            return OVER
+        return self._play(position, checked)
 
-    def _views(self) -> Views:
-        """The moves of earlier seats are unseen, so a seat's turn differs only in whose turn it is."""
-        seats = np.arange(self.game.players)
-        states = copy_records(self._turns._playing()._states, np.zeros_like(seats))
-        if states["player"][0] != OVER:
-            states["player"] = np.maximum(states["player"], seats)
-        return views_of(self.game, states, seats, seats)
-
-    def _announce(self) -> tuple[dict[str, Observation], Infos]:
+    def _announce(self, player: int) -> tuple[dict[str, Observation], Infos]:
         """Note who is still playing, show the table if asked to, and return the observations and infos."""
-        stopped = self._turns._playing().player is None or self._turns._decisions_left <= 0
-        self.agents = [] if stopped else self.possible_agents.copy()
+        turns, game = self._turns, self.game
+        self.agents = [] if player == OVER or turns._decisions_left <= 0 else self.possible_agents.copy()
         if self.render_mode == "human":
             self.render()
-        views = self._views()
-        observations = {
-            agent: {"observation": tensor, "action_mask": mask}
-            for agent, tensor, mask in zip(
-                self.possible_agents, encode(views), views.action_mask, strict=True
-            )
-        }
-        return observations, {
-            agent: {"action_mask": seen["action_mask"].copy()} if self._turns._mask_in_info else {}
-            for agent, seen in observations.items()
-        }
+        tensors = np.empty((game.players, game.layout.size), np.float32)
+        masks = np.empty((game.players, game.actions), np.int8)
+        game.direct.observe_round(turns._playing()._states, game.tables, tensors, masks)
+        observations: dict[str, Observation] = {}
+        infos: Infos = {}
+        for seat, agent in enumerate(self.possible_agents):
+            observations[agent] = {"observation": tensors[seat], "action_mask": masks[seat]}
+            infos[agent] = {"action_mask": masks[seat].copy()} if turns._mask_in_info else {}
+        return observations, infos
 
     def view(self, agent: str) -> View:
         """What that agent knows. It is all that a bot is given.
@@ -121,7 +129,7 @@ class RoundEnv(ParallelEnv[str, Observation, Any]):
         Args:
             agent: Its name, such as "player_0".
         """
-        return self._views()[self._turns._seat(agent)]
+        return round_views(self.game, self._turns._playing()._states)[self._turns._seat(agent)]
 
     def position(self) -> Position:
         return self._turns.position()

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import event
+from numba.extending import is_jitted
 
 from tatemae.envs.compile.cache import KernelCache
 from tatemae.envs.compile.symbols import keep_symbols_apart
@@ -70,6 +71,27 @@ def specialise(template: str, **modules: ModuleType) -> Any:
             vars(copy).update(modules, _SPECIALISED_FOR=tuple(module.__name__ for module in modules.values()))
             spec.loader.exec_module(copy)
     return sys.modules[name]
+
+
+class Direct:
+    """A module's kernels, for callers whose arguments always have the same types.
+
+    numba works out those types at every call, which takes longer than one move. Here it does so only once,
+    so pass only arrays that this package made, and plain integers.
+    """
+
+    def __init__(self, module: ModuleType) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._module, name)
+
+        def first_call(*arguments: Any) -> Any:
+            compiled = found.compile(tuple(map(numba.typeof, arguments))) if is_jitted(found) else found
+            setattr(self, name, compiled)
+            return compiled(*arguments)
+
+        return first_call
 
 
 @contextmanager

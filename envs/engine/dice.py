@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tatemae.envs.compile.kernel import kernel
+from tatemae.envs.compile.kernel import kernel, lean_kernel
 from tatemae.envs.engine.state import Array, record_type
 from tatemae.envs.errors import InputError
 
@@ -131,8 +131,17 @@ def keeps_hand(dice: Dice, played: int, held: int) -> bool:
 
 def derive(key: int | Array, *path: int | Array) -> Array:
     """`mix` along a path, over arrays: uint64 keys in the arguments' broadcast shape, at least 1-d."""
-    scramble = getattr(_scramble, "py_func", _scramble)
-    keys = np.atleast_1d(np.asarray(key, np.uint64))
+    keys = np.array(key, np.uint64, ndmin=1, order="C")
     for index in path:
-        keys = scramble(scramble(keys + _GOLDEN) + np.atleast_1d(np.asarray(index, np.uint64)) * _GOLDEN)
+        indices = np.array(index, np.uint64, ndmin=1, order="C")
+        if indices.shape not in (keys.shape, (1,)):
+            keys, indices = (each.copy() for each in np.broadcast_arrays(keys, indices))
+        _mix_each(keys.ravel(), indices.ravel())
     return keys
+
+
+@lean_kernel
+def _mix_each(keys: Array, indices: Array) -> None:
+    """There is an index for each key, or one for all."""
+    for at in range(len(keys)):
+        keys[at] = mix(keys[at], indices[at if len(indices) > 1 else 0])

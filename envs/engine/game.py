@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from tatemae.envs.compile.kernel import specialise
+from tatemae.envs.compile.kernel import Direct, specialise
 from tatemae.envs.compile.planes import Layout
 from tatemae.envs.engine.dice import DICE
 from tatemae.envs.engine.options import Options
@@ -180,6 +180,11 @@ class Game(Registered, ABC):
         return specialise("tatemae.envs.engine.loops", rules=self.rules)
 
     @cached_property
+    def direct(self) -> Any:
+        """The engine, for the calls that play one game."""
+        return Direct(self.engine)
+
+    @cached_property
     def secrets(self) -> Secrets:
         secrets = self.secrets_class(self)
         secrets._check()
@@ -190,7 +195,7 @@ class Game(Registered, ABC):
         """The setup record that the kernels read, in an array of one."""
         fields = {"actions": "i8", "score_reward": "?", "fresh_state": self.state_type, **self.setup_fields}
         tables = blank(_interned(record_type(**fields)))
-        setup = tables.view(np.recarray)[0]
+        setup = tables[0]
         setup.actions, setup.score_reward = self.actions, self.reward == "score"
         fresh = tables["fresh_state"]
         fresh["players"], fresh["player"], fresh["seat"], fresh["forfeiter"] = (
@@ -246,7 +251,8 @@ class Game(Registered, ABC):
         return f"other rules ({', '.join(differing)})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key not in ("engine", "secrets", "tables")}
+        rebuilt = ("engine", "direct", "secrets", "tables")
+        return {key: value for key, value in vars(self).items() if key not in rebuilt}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Game:
         return self

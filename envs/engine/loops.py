@@ -120,6 +120,14 @@ def deal(states: Array, tables: Array, scratch: Array, keys: Array) -> None:
 
 
 @lean_kernel
+def deal_next(states: Array, tables: Array, scratch: Array) -> int:
+    """Replace the first game by the next of its series, and return who is to move."""
+    begin(states, 0, tables[0], mix(states[0].key, NEXT_GAME))
+    resolve_chance(states[0], tables[0], scratch[0].dice, scratch[0].outcome)
+    return int(states[0].player)
+
+
+@lean_kernel
 def roll_chance(states: Array, tables: Array, scratch: Array) -> None:
     """Roll the first game's pending chance event into the scratch record, with the dice as they stand."""
     rules.draw_chance(states[0], tables[0], scratch[0].dice, scratch[0].outcome)
@@ -140,6 +148,56 @@ def step_one(states: Array, tables: Array, scratch: Array, action: int, rewards:
     if roll:
         resolve_chance(state, setup, scratch[0].dice, scratch[0].outcome)
     return int(state.player)
+
+
+# In a simultaneous game, the moves of earlier seats are unseen. So what a later seat will see in this round
+# differs from the present only in whose turn it is.
+
+
+@lean_kernel
+def step_round(states: Array, tables: Array, scratch: Array, actions: Array, rewards: Array) -> int:
+    """Play the rest of the round, with an action for each seat, or nothing if one is illegal, as `step_one`.
+
+    `rewards` is `[2, seats]`: the round's rewards, and room to work in.
+    """
+    state, setup = states[0], tables[0]
+    first, legal = state.player, True
+    for seat in range(first, state.players):
+        state.player = seat
+        legal &= accepts(state, setup, actions[seat])
+    state.player = first
+    if not legal:
+        return OVER - 1
+    rewards[0, :] = 0
+    for seat in range(first, state.players):
+        step_one(states, tables, scratch, actions[seat], rewards[1], True)
+        for paid in range(state.players):
+            rewards[0, paid] += rewards[1, paid]
+    return int(state.player)
+
+
+@lean_kernel
+def observe_round(states: Array, tables: Array, observations: Array, masks: Array) -> None:
+    first = states[0].player
+    for seat in range(len(masks)):
+        states[0].player = first if first == OVER else max(first, seat)
+        observe_one(states, tables, seat, observations[seat], masks[seat])
+    states[0].player = first
+
+
+@lean_kernel
+def view_round(states: Array, tables: Array, out: Array, masks: Array) -> None:
+    first = states[0].player
+    for seat in range(len(masks)):
+        states[0].player = first if first == OVER else max(first, seat)
+        view_one(states, tables, seat, out[seat : seat + 1], masks[seat : seat + 1])
+    states[0].player = first
+
+
+@lean_kernel
+def view_one(states: Array, tables: Array, seat: int, out: Array, mask: Array) -> None:
+    make_view(states, 0, seat, out, 0)
+    write_mask(out[0], tables[0], seat, mask[0])
 
 
 @lean_kernel

@@ -14,9 +14,16 @@ from tatemae.envs.words import tidy
 if TYPE_CHECKING:
     from tatemae.envs.engine.game import Game
 
+_PLAIN_INTEGERS = (int, np.int64)
+
 
 class NotAnAction(IllegalMove):
     """Neither an integer nor text. The fault is in the caller's code, so an environment never forfeits it."""
+
+
+def is_action(game: Game, move: Any) -> bool:
+    """Whether a move, legal or not, can go to a kernel as it is."""
+    return type(move) in _PLAIN_INTEGERS and 0 <= move < game.actions
 
 
 def to_action(game: Game, state: Any, move: Any) -> int:
@@ -34,11 +41,10 @@ def to_action(game: Game, state: Any, move: Any) -> int:
     except TypeError:
         action = None
     if action is None or not 0 <= action < game.actions:
+        kind = f", not a {type(move).__name__}" if action is None and not isinstance(move, np.ndarray) else ""
         raise (NotAnAction if action is None else IllegalMove)(
             f"player_{state.player} cannot play {brief(move)}: "
-            f"an action is a whole number from 0 to {game.actions - 1}"
-            + f", not a {type(move).__name__}"
-            * (action is None and not isinstance(move, np.ndarray))
+            f"an action is a whole number from 0 to {game.actions - 1}{kind}"
         )
     return action
 

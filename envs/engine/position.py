@@ -10,7 +10,7 @@ import numpy as np
 from tatemae.envs.engine import display
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Event, Game
-from tatemae.envs.engine.moves import refusal, to_action
+from tatemae.envs.engine.moves import is_action, refusal, to_action
 from tatemae.envs.engine.state import CHANCE, NONE, OVER, Array, blank, copy_records
 from tatemae.envs.errors import IllegalMove, InputError, whole_number
 
@@ -51,7 +51,7 @@ class Position:
     @property
     def player(self) -> int | None:
         """The seat to move, or None if nobody is."""
-        player = int(self._state.player)
+        player: int = self._states["player"].item()
         return player if player >= 0 else None
 
     @property
@@ -70,7 +70,7 @@ class Position:
     def copy(self) -> Position:
         """A copy that continues just as this one would."""
         twin = object.__new__(Position)
-        twin.game, twin._scratch = self.game, np.zeros(1, self._scratch.dtype)
+        twin.game, twin._scratch = self.game, copy_records(self._scratch)
         twin._states = copy_records(self._states)
         return twin
 
@@ -132,9 +132,9 @@ class Position:
 
     def _play(self, move: Any, *, roll: bool) -> Array:
         game = self.game
-        action = to_action(game, self._state, move)
+        action = move if is_action(game, move) else to_action(game, self._state, move)
         rewards = np.empty(game.players, np.float64)
-        if game.engine.step_one(self._states, game.tables, self._scratch, action, rewards, roll) < OVER:
+        if game.direct.step_one(self._states, game.tables, self._scratch, action, rewards, roll) < OVER:
             raise refusal(game, self._state, action)
         return rewards
 
@@ -147,7 +147,7 @@ class Position:
             now = "the game is over" if self.player is None else f"it is player_{self.player}'s turn"
             raise InputError(f"no cards can be dealt or drawn: {now}")
         scratch = self.game.scratch()
-        self.game.parse_chance(self._state, event, scratch["outcome"].view(np.recarray)[0])
+        self.game.parse_chance(self._state, event, scratch["outcome"][0])
         self.game.engine.apply_chance(self._states, self.game.tables, scratch)
 
     def _forfeit(self, seat: int) -> Array:

@@ -33,18 +33,39 @@ class Header(Protocol):
 HEADER = {"key": "u8", "players": "i1", "player": "i1", "seat": "i1", "forfeiter": "i1", "winners": "u1"}
 
 
+class Record(np.void):
+    """One record, whose fields are attributes. It reads them five times as fast as `np.record` does."""
+
+    __slots__ = ()
+
+
 def record_type(**fields: Any) -> np.dtype[Any]:
     """A structured dtype whose fields read as attributes, with the compiler on or off.
 
     Args:
         **fields: A numpy type for each, such as `turn="i1"` or `cards=("i1", 6)`.
     """
-    assert not fields.keys() & dir(np.record), "a field must not share a name with a method of np.record"
-    # np.record forgets a structure's alignment, so nested ones go first, and every size is a multiple of 8.
+    assert not fields.keys() & dir(np.void), "a field must not share a name with a method of np.void"
+    # numpy forgets a record's alignment, so nested ones go first, and every size is a multiple of 8.
     nested_first = sorted(fields.items(), key=lambda field: not isinstance(field[1], np.dtype))
     if spare := -np.dtype(nested_first, align=True).itemsize % 8:
         nested_first.append(("spare", ("i1", spare)))
-    return np.dtype((np.record, np.dtype(nested_first, align=True)))
+    for name, _ in nested_first:
+        setattr(Record, name, _field(name))
+    return np.dtype((Record, np.dtype(nested_first, align=True)))
+
+
+def _field(name: str) -> property:
+    def read(record: Record) -> Any:
+        try:
+            return record[name]
+        except ValueError:  # the field belongs to another type of record
+            raise AttributeError(f"this record has no field {name}") from None
+
+    def write(record: Record, value: Any) -> None:
+        record[name] = value
+
+    return property(read, write)
 
 
 def blank(dtype: np.dtype[Any], size: int = 1) -> Array:
@@ -54,8 +75,11 @@ def blank(dtype: np.dtype[Any], size: int = 1) -> Array:
 
 def copy_records(records: Array, rows: Array | slice = slice(None)) -> Array:
     """A copy of some records. Moving them as bytes is ten times faster than numpy's field by field."""
-    raw = records.view(f"V{records.itemsize}")
-    return (raw[rows].copy() if isinstance(rows, slice) else raw[rows]).view(records.dtype)
+    if isinstance(rows, slice):
+        chosen = records[rows]
+        return np.ndarray(chosen.shape, records.dtype, bytearray(chosen.tobytes()))
+    raw = records.view(f"V{records.itemsize}")[rows]
+    return np.ndarray(raw.shape, records.dtype, raw.ravel())
 
 
 def put_records(records: Array, rows: Array | slice, values: Array) -> None:

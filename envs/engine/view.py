@@ -10,7 +10,7 @@ import numpy as np
 from tatemae.envs.engine import counterfactuals, display
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.moves import refusal, to_action
+from tatemae.envs.engine.moves import is_action, refusal, to_action
 from tatemae.envs.engine.position import Position, sample_states, scores_of, winners_of
 from tatemae.envs.engine.state import Array, copy_records, join_records, same_records
 from tatemae.envs.errors import IllegalMove, InputError, whole_number
@@ -57,7 +57,10 @@ class Views:
         return self.game.view_class(self.select(np.array([row])))
 
     def __iter__(self) -> Iterator[View]:
-        return (self[row] for row in range(len(self)))
+        game, data, masks = self.game, self._data, self.action_mask
+        for row in range(len(data)):
+            rows = slice(row, row + 1)
+            yield game.view_class(Views(game, copy_records(data, rows), masks[rows].copy()))
 
     def __repr__(self) -> str:
         return f"<Views of {self.game.title}, {self.game.players} players: {len(self):,} in all>"
@@ -89,6 +92,13 @@ def views_of(game: Game, states: Array, slots: Array, seats: Array) -> Views:
     return Views(game, data, mask)
 
 
+def round_views(game: Game, states: Array) -> Views:
+    """Each seat's view of the one state in an array, as it is on that seat's turn of a simultaneous round."""
+    data, masks = np.ndarray(game.players, game.state_type), np.empty((game.players, game.actions), np.int8)
+    game.direct.view_round(states, game.tables, data, masks)
+    return Views(game, data, masks)
+
+
 def encode(views: View | Views) -> Array:
     """The observation tensor: float32 `[size]` for one view, `[views, size]` for many.
 
@@ -116,7 +126,9 @@ class View:
     @staticmethod
     def _of(game: Game, states: Array, seat: int) -> View:
         """What a seat knows of the one state in an array."""
-        return game.view_class(views_of(game, states, np.array([0]), np.array([seat])))
+        data, mask = np.ndarray(1, game.state_type), np.empty((1, game.actions), np.int8)
+        game.direct.view_one(states, game.tables, int(seat), data, mask)
+        return game.view_class(Views(game, data, mask))
 
     @staticmethod
     def _unerased(game: Game, states: Array) -> View:
@@ -131,7 +143,8 @@ class View:
     @property
     def seat(self) -> int:
         """Whose view this is."""
-        return int(self._state.seat)
+        seat: int = self._views._data["seat"].item()
+        return seat
 
     @property
     def players(self) -> int:
@@ -140,7 +153,8 @@ class View:
     @property
     def player(self) -> int | None:
         """The seat to move, or None if nobody is."""
-        return int(self._state.player) if self._state.player >= 0 else None
+        player: int = self._views._data["player"].item()
+        return player if player >= 0 else None
 
     @property
     def scores(self) -> tuple[int, ...]:
@@ -159,7 +173,8 @@ class View:
 
     @property
     def legal_actions(self) -> list[int]:
-        return [int(action) for action in np.flatnonzero(self.action_mask)]
+        actions: list[int] = self._views.action_mask[0].nonzero()[0].tolist()
+        return actions
 
     @property
     def legal_moves(self) -> list[str]:
@@ -173,6 +188,8 @@ class View:
         Args:
             move: Its text, such as "place tennis b3", or the action itself.
         """
+        if is_action(self.game, move) and self._views.action_mask[0, move]:
+            return int(move)
         if self.player not in (self.seat, None):
             raise IllegalMove(f"player_{self.seat} cannot move: it is player_{self.player}'s turn")
         action = to_action(self.game, self._state, move)

@@ -14,7 +14,7 @@ from tatemae.agents.identity import identify
 from tatemae.agents.llm.runs import keeping_replies
 from tatemae.agents.opponents.observer import OBSERVER_VERSION
 from tatemae.envs.engine.game import Game
-from tatemae.envs.engine.state import Array
+from tatemae.envs.engine.state import Array, Record
 from tatemae.envs.errors import InputError, printable
 from tatemae.envs.notes import collecting, note, noted
 from tatemae.envs.records.record_set import left_out_notes
@@ -152,7 +152,7 @@ class Analysing:
         source, done = self.source, 0
         tallying = partial(tally, dataset=bool(self._dataset_file), tensors=self.tensors)
         shelf = None
-        if isinstance(source, MixedTables) and (parts := self._parts("games", Games, np.record)):
+        if isinstance(source, MixedTables) and (parts := self._parts("games", Games, np.record, Record)):
             shelf = _PlayedGames(parts, source.game, tallying)
             self._check(tallying, source.fetch, source.tasks(), shelf, lambda task: self.bots)
         with self.job.run(tallying, source.fetch, source.tasks(), shelf) as batches:

@@ -37,7 +37,9 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
     pettingzoo = Task("PettingZoo Leduc", workloads.pettingzoo_leduc), "rlcard pygame"
     if "leduc" in parts:
         ours = (*_batches("Batch", "leduc_poker"), Task("AEC loop", partial(workloads.aec, "leduc_poker")))
-        peers = installed(pgx, (Task("OpenSpiel Leduc", workloads.openspiel_leduc), "pyspiel"), pettingzoo)
+        peers = installed(
+            pgx, (Task("OpenSpiel Leduc", partial(workloads.openspiel, "leduc_poker")), "pyspiel"), pettingzoo
+        )
         found.append(Section("Like against like: random play of two-player Leduc poker", ours, peers))
     if "batch" in parts:
         ours = tuple(task for game, title in titles.items() for task in _batches(title, game))

@@ -79,8 +79,15 @@ def openspiel_goofspiel() -> Iterator[Lap]:
     return _openspiel_loop(load(f"goofspiel(imp_info=True,players={PLAYERS})"))
 
 
-def openspiel_leduc() -> Iterator[Lap]:
-    return _openspiel_loop(import_module("pyspiel").load_game("leduc_poker"))
+def openspiel(name: str) -> Iterator[Lap]:
+    return _openspiel_loop(load_openspiel(name))
+
+
+def load_openspiel(name: str) -> Any:
+    """One of OpenSpiel's games, in C++ or in Python, or one of ours."""
+    import_module("tatemae.envs.openspiel")
+    import_module("open_spiel.python.games.kuhn_poker")
+    return import_module("pyspiel").load_game(name)
 
 
 def _openspiel_loop(game: Any) -> Iterator[Lap]:
@@ -88,7 +95,7 @@ def _openspiel_loop(game: Any) -> Iterator[Lap]:
     while True:
         decisions, started, state = 0, perf_counter(), game.new_initial_state()
         while not state.is_terminal():
-            if not state.is_chance_node():  # in both games, its outcomes are all equally likely
+            if not state.is_chance_node():  # in these games, its outcomes are all equally likely
                 tensor = state.information_state_tensor()
                 state.legal_actions_mask()
                 decisions += 1

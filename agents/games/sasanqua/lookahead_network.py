@@ -66,6 +66,8 @@ class LookaheadNetwork(SasanquaNetwork):
 
     def read(self, views: Views) -> Arrays:
         """Search asks about the same view many times over, so each is looked ahead from once."""
+        if len(views) <= views.game.players:
+            return self._look_ahead(views)
         raw = views._data.view(f"V{STATE.itemsize}")
         _, first, same = np.unique(raw, return_index=True, return_inverse=True)
         return {name: array[same] for name, array in self._look_ahead(views.select(first)).items()}

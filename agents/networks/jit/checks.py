@@ -36,6 +36,7 @@ class WeightGuard(TorchFunctionMode):
         return result
 
 
+@torch.enable_grad()
 def disagreement(
     network: nn.Module,
     function: Callable[[Any, dict[str, Any]], dict[str, Any]],

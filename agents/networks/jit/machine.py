@@ -41,14 +41,19 @@ ZERO, ONE, REAL = range(3)  # slots. REAL is 1 in the lanes that hold a row, and
 def execute(
     steps: Array,
     slots: Array,
+    fixed: Array,
     memory: Array,
-    weights: Array,
     gradient: Array,
     rows: Array,
     matrices: Array,
     offsets: Array,
 ) -> None:
-    """Run the steps for some rows of the matrices, which are given by address. `offsets` is `[LANES]`."""
+    """Run the steps for some rows of the matrices, which are given by address. `offsets` is `[LANES]`.
+
+    `fixed` holds the addresses of the constants and weights that fill the first slots.
+    """
+    for slot in range(len(fixed)):
+        v.store(memory, slot * LANES, v.spread(v.pointer(fixed[slot], np.float32), 0))
     for first in range(0, len(rows), LANES):
         block = rows[first : first + LANES]
         for lane in range(LANES):
@@ -57,9 +62,9 @@ def execute(
             if step.kind == DOT:
                 _dot(step, slots, memory)
             elif (step.kind == DENSE or step.kind == RECTIFIED) and not v.wide():
-                _narrow_dense(step, slots, memory, weights)
+                _narrow_dense(step, slots, memory, v.pointer(step.address, np.float32))
             elif step.kind == DENSE or step.kind == RECTIFIED:
-                _dense(step, slots, memory, weights)
+                _dense(step, slots, memory, v.pointer(step.address, np.float32))
             elif step.kind == OUTER:
                 _outer(step, slots, memory, gradient)
             elif step.kind == TOTAL:
@@ -74,6 +79,12 @@ def execute(
                 _write(step, slots, memory, v.pointer(matrices[step.down], np.float32), block, offsets)
             else:
                 _lanewise(step, slots, memory)
+
+
+@lean_kernel
+def address_of(array: Array) -> int:
+    """The same as `array.ctypes.data`, which takes Python a microsecond."""
+    return array.ctypes.data
 
 
 @lean_kernel
@@ -113,14 +124,14 @@ def _dot(step: Any, slots: Array, memory: Array) -> None:
 
 
 @lean_kernel
-def _dense(step: Any, slots: Array, memory: Array, weights: Array) -> None:
+def _dense(step: Any, slots: Array, memory: Array, weights: Any) -> None:
     """Two units at a time share each weight that is loaded."""
     inputs, outputs, down, across = step.inputs - step.outputs, step.outputs, step.down, step.across
     width, units = step.inputs + outputs, step.units
     for unit in range(0, units, 2):
         at = step.first + unit * width
         for tile in range(0, outputs, TILE):
-            totals, address = v.gather(memory, slots, at + inputs + tile, 0, TILE), step.address + tile * down
+            totals, address = v.gather(memory, slots, at + inputs + tile, 0, TILE), tile * down
             if unit + 1 < units:
                 others = v.gather(memory, slots, at + width + inputs + tile, 0, TILE)
                 for column in range(inputs):
@@ -137,7 +148,7 @@ def _dense(step: Any, slots: Array, memory: Array, weights: Array) -> None:
 
 
 @lean_kernel
-def _narrow_dense(step: Any, slots: Array, memory: Array, weights: Array) -> None:
+def _narrow_dense(step: Any, slots: Array, memory: Array, weights: Any) -> None:
     """The same sums, for a processor whose registers hold only half a tile."""
     inputs, outputs, down, across = step.inputs - step.outputs, step.outputs, step.down, step.across
     for unit in range(step.units):
@@ -146,7 +157,7 @@ def _narrow_dense(step: Any, slots: Array, memory: Array, weights: Array) -> Non
             totals = v.gather(memory, slots, at + inputs + tile, 0, HALF_TILE)
             for column in range(inputs):
                 x, weight = v.load(memory, v.entry(slots, at + column)), tile * down + column * across
-                totals = v.add_scaled(totals, x, weights, step.address + weight, down)
+                totals = v.add_scaled(totals, x, weights, weight, down)
             _keep(step, slots, memory, at + step.inputs + tile, totals)
 
 

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from tatemae.agents.networks.jit.machine import REAL, execute
+from tatemae.agents.networks.jit.machine import DENSE, REAL, RECTIFIED, execute
 from tatemae.agents.networks.jit.tape import FIRST_WEIGHT, Step, Tape
 from tatemae.agents.networks.jit.vectors import LANES
 from tatemae.envs.engine.state import Array
@@ -18,13 +18,13 @@ class _Workspace(threading.local):
 
     def __init__(self) -> None:
         self.offsets = np.empty(LANES, np.int64)
-        self._memory: Array = np.empty((0, LANES), np.float32)
+        self._memory: Array = np.empty(0, np.float32)
 
     def take(self, slots: int) -> Array:
-        if slots > len(self._memory):
+        if slots * LANES > len(self._memory):
             floats = np.empty((slots + 1) * LANES, np.float32)
             aligned = floats[-floats.ctypes.data // 4 % LANES :]  # so that no slot spans two cache lines
-            self._memory = aligned[: slots * LANES].reshape(slots, LANES)
+            self._memory = aligned[: slots * LANES]
         return self._memory
 
 
@@ -32,6 +32,8 @@ _workspace = _Workspace()
 
 
 class Program:
+    """It reads the weights where torch keeps them, so `locate` must be called first, and after they move."""
+
     def __init__(self, tape: Tape) -> None:
         steps, needed = _needed(tape)
         values = np.zeros(tape.size, np.float32)
@@ -51,14 +53,23 @@ class Program:
             ],
             STEP,
         )
+        self._located = self._steps, self._weights
 
-    def run(self, rows: Array, weights: Array, gradient: Array, matrices: Array) -> None:
-        memory = _workspace.take(self._size)
-        memory[: len(self._constants)] = self._constants[:, None]
-        memory[len(self._constants) :][: len(self._weights)] = weights[self._weights, None]
-        execute(
-            self._steps, self._slots, memory.ravel(), weights, gradient, rows, matrices, _workspace.offsets
-        )
+    def locate(self, starts: Array, addresses: Array) -> None:
+        """Each parameter has a first number among all the weights, and an address in memory."""
+
+        def address(weights: Array) -> Array:
+            parameter = np.searchsorted(starts, weights, "right") - 1
+            return np.asarray(addresses[parameter] + 4 * (weights - starts[parameter]))
+
+        steps, dense = self._steps.copy(), np.isin(self._steps["kind"], (DENSE, RECTIFIED))
+        steps["address"][dense] = address(steps["address"][dense])
+        constants = self._constants.ctypes.data + 4 * np.arange(len(self._constants))
+        self._located = steps, np.concatenate([constants, address(self._weights)])
+
+    def run(self, rows: Array, gradient: Array, matrices: Array) -> None:
+        (steps, fixed), memory = self._located, _workspace.take(self._size)
+        execute(steps, self._slots, fixed, memory, gradient, rows, matrices, _workspace.offsets)
 
 
 def _needed(tape: Tape) -> tuple[list[Step], Array]:

@@ -143,3 +143,27 @@ def test_a_state_is_restored_whatever_the_decks_path_holds(tmp_path, monkeypatch
         _, restored = pyspiel.deserialize_game_and_state(pyspiel.serialize_game_and_state(game, state))
         assert restored.record() == pickle.loads(pickle.dumps(state)).record() == state.record()
         assert pyspiel.load_game(str(game)).rules.spec() == game.rules.spec()
+
+
+def test_a_state_that_an_earlier_release_serialised_plays_on():
+    stored = DATA / "openspiel-state-1.txt"
+    game, state = pyspiel.deserialize_game_and_state(stored.read_text())
+    replayed = game.new_initial_state()
+    for action in state.history():
+        replayed.apply_action(action)
+    assert len(state.history()) == 5 and vars(state).keys() == vars(replayed).keys()
+    for action in (2, 1):
+        state, replayed = state.child(action), replayed.child(action)
+        assert (str(state), state.returns()) == (str(replayed), replayed.returns())
+    assert state.is_terminal()
+
+
+def test_changing_an_answer_does_not_change_what_another_state_is_told():
+    game = pyspiel.load_game("tatemae_kuhn_poker")
+    one, other = (game.new_initial_state().child(0).child(0) for _ in range(2))
+    for name in ("legal_actions", "legal_actions_mask", "information_state_tensor", "returns", "rewards"):
+        expected = getattr(pyspiel.State, name)(one)
+        getattr(one, name)().clear()
+        assert getattr(other, name)() == expected != []
+    one.apply_action(1)
+    assert (one.current_player(), other.current_player()) == (1, 0)
