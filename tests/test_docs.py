@@ -5,6 +5,7 @@ import runpy
 import shlex
 import subprocess
 import sys
+import tomllib
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -14,10 +15,16 @@ import typer.main
 from typer.testing import CliRunner
 
 from tatemae.cli.main import app
+from tatemae.eval import read_scorecards
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, ROOT / "examples" / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page, language):
@@ -27,7 +34,7 @@ def blocks(page, language):
 
 
 def pages_with(language, but=None):
-    return [pytest.param(page, id=page.name) for page in PAGES if page != but and blocks(page, language)]
+    return [pytest.param(page, id=name_of(page)) for page in PAGES if page != but and blocks(page, language)]
 
 
 def commands(page):
@@ -88,13 +95,50 @@ def test_commands_parse(page):
             assert (ROOT / arguments[0]).exists()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
+    """On a git host. The anchors of Python names are only on the site, whose own test follows them."""
     assert [path for path, _ in links(page) if not path.exists()] == []
-    assert [
-        (path.name, anchor) for path, anchor in links(page) if anchor and anchor not in anchors(path)
-    ] == []
+    headings = [(path, anchor) for path, anchor in links(page) if anchor and "." not in anchor]
+    assert [(path.name, anchor) for path, anchor in headings if anchor not in anchors(path)] == []
 
 
-def test_the_readme_links_to_every_page():
-    assert set(PAGES[1:]) <= {path for path, _ in links(PAGES[0])}
+def listed(entry):
+    """The pages under an entry of the site's navigation."""
+    if isinstance(entry, str):
+        return [ROOT / entry]
+    return [page for each in (entry.values() if isinstance(entry, dict) else entry) for page in listed(each)]
+
+
+def navigation():
+    sections = tomllib.loads((ROOT / "zensical.toml").read_text(encoding="utf-8"))["project"]["nav"]
+    return {title: listed(entry) for section in sections for title, entry in section.items()}
+
+
+def test_every_page_can_be_found_on_the_site_and_from_the_readme():
+    assert set(PAGES) <= {page for pages in navigation().values() for page in pages}
+    contents = README, ROOT / "docs" / "reference" / "README.md"
+    assert set(PAGES[1:]) <= {path for page in contents for path, _ in links(page)}
+
+
+def test_the_guide_is_under_15000_words():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in navigation()["Guide"]) < 15_000
+
+
+def test_the_leaderboards_show_the_saved_scorecards(cli):
+    saved = ROOT / "docs" / "leaderboard"
+    shown = cli("benchmark", "--beside", saved, "--markdown").stdout
+    tables = [part.strip() for part in shown.split("\n\n") if part.startswith("| bot |")]
+    page = (ROOT / "docs" / "leaderboard.md").read_text(encoding="utf-8")
+    assert [table in page for table in tables] == [True, True]
+    assert "strongest" not in shown  # that word is for `exploit`, whose attacks win more
+
+    means = {(card.bot, card.game): card.mean for card in read_scorecards(saved)}
+    both = {bot for bot, _ in means if {(bot, "sit_near_you"), (bot, "sasanqua")} <= means.keys()}
+    rows = re.findall(r"^\| `(\S+)` \| (.*) \| (.*) \|$", prose(README), re.MULTILINE)
+    assert {bot for bot, *_ in rows} == both
+    for bot, *cells in rows:
+        for game, cell in zip(("sit_near_you", "sasanqua"), cells, strict=True):
+            mean = means[bot, game]
+            assert cell == "{:.1f} ({:.1f}–{:.1f})".format(*(100 * x for x in (mean.value, *mean.interval)))
+            assert f"{mean.games:,} games" in prose(README)

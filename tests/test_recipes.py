@@ -100,7 +100,7 @@ def test_a_worker_that_has_not_imported_tatemae_makes_a_game_from_the_long_id():
 @every_recipe
 def test_the_manual_states_the_budget_that_a_recipe_has(recipe):
     steps = int(re.search(r'"--steps", type=int, default=(\w+)', recipe.read_text(encoding="utf-8"))[1])
-    page = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/learning.md").read_text(encoding="utf-8")
     assert re.search(rf"^\|.*{recipe.name}.* {steps:,} \|", page, re.MULTILINE)
 
 

@@ -42,5 +42,5 @@ def test_page_lists_every_field_of_the_view_and_the_tensors_size(name, page):
 
 
 def test_example_record_is_a_possible_game():
-    (example,) = re.findall(r"```json\n(.*?)```", read("records.md"), re.DOTALL)
+    (example,) = re.findall(r"```json\n(.*?)```", read("reference/files.md"), re.DOTALL)
     assert replay(json.loads(example)).scores == (0, 2, 4, 2)

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -49,7 +50,6 @@ def contract(site, folder, *arguments, **variables):
 
 
 def test_it_imports_only_what_the_reference_names():
-    reference = (EXAMPLE.parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
     imported = []
     for file in EXAMPLE.rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
@@ -58,9 +58,12 @@ def test_it_imports_only_what_the_reference_names():
                 imported += [prefix + each.name for each in node.names]
             elif isinstance(node, ast.Attribute) and node.attr.startswith("_"):
                 assert node.attr in ("_state", "__init__"), file  # the reference gives a view its `_state`
-    ours = {name.removeprefix("tatemae.") for name in imported if name.startswith("tatemae")}
-    public = set(re.findall(r"^(?:### )?`([\w.]+)`(?: is |$)", reference, re.MULTILINE))
-    assert len(ours) > 20 and ours - public == set()
+    ours = {name for name in imported if name.startswith("tatemae")}
+    pages = (EXAMPLE.parents[1] / "docs" / "reference").glob("*.md")
+    shown = {line for page in pages for line in page.read_text(encoding="utf-8").splitlines()}
+    for module, _, name in (each.rpartition(".") for each in ours):
+        assert f"::: {module}" in shown and name in import_module(module).__all__
+    assert len(ours) > 20
 
 
 def test_it_passes_the_contract_and_gives_the_known_answers(site, tmp_path):

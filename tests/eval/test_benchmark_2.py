@@ -153,14 +153,6 @@ def test_a_scorecard_keeps_its_warnings(cli):
     assert "single games" in card.warnings[0] and card.warnings[0] in shown
 
 
-def test_the_readme_shows_the_saved_leaderboard(cli):
-    shown = cli("benchmark", "--beside", ROOT / "docs" / "leaderboard", "--markdown").stdout
-    tables = [part for part in shown.split("\n\n") if part.startswith("| bot |")]
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert [table in readme for table in tables] == [True, True]
-    assert "strongest" not in shown  # that word is for `exploit`, whose attacks win more
-
-
 def test_a_forfeit_is_a_loss_and_a_win_for_the_attacker(user_folder, two_rivals):
     with pytest.warns(UserWarning, match="forfeited"):
         result = benchmark("user_bots:Illegal", game="sit_near_you", games=4)

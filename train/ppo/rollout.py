@@ -23,7 +23,8 @@ from tatemae.train.config import Ppo
 from tatemae.train.ppo.credit import action_credit, lambda_returns, next_rows
 from tatemae.train.ppo.experience import Experience
 
-LEARNER, AT_RANDOM, STAGED, EXPLOITER = -1, -2, -3, -4  # who moves, beside the opponents
+LEARNER = -1  # In a seating, a seat that the learner holds. Opponents count from 0.
+AT_RANDOM, STAGED, EXPLOITER = -2, -3, -4  # who else can move
 REDRAW_STREAM, STYLE_STREAM = BOT_STREAM + 1, BOT_STREAM + 2
 REDRAW_ROWS = 4096  # read at once
 

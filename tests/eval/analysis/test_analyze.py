@@ -20,6 +20,7 @@ from tatemae.eval.analysis import (
     analyze,
     analyze_records,
     compare,
+    dataset,
     load_analysis,
     rules_belief,
     run,
@@ -284,7 +285,8 @@ def test_the_stored_formats_are_still_written(tmp_path):
 
 @pytest.mark.parametrize("game", ["sit_near_you", "sasanqua"])
 def test_the_manual_names_every_measure_and_column(game, tmp_path):
-    manual = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
+    macros = runpy.run_path(str(ROOT / "scripts" / "manual.py"))
+    manual = macros["measures"]() + macros["measures"](game) + dataset.__doc__ + macros["columns"](game)
     analyze(game, ["random"], games=1, out=tmp_path, tensors=True)
     names = [*lab_for(game_class(game)).measures, *pq.read_schema(tmp_path / "decisions.parquet").names]
     assert [name for name in names if f"`{name}`" not in manual] == []
