@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import griffe
@@ -19,10 +20,11 @@ class PublicMembers(griffe.Extension):
 
     def on_attribute_instance(self, *, attr: griffe.Attribute, **_: Any) -> None:
         lines = attr.module.lines
-        beside = re.search(r"  # (?!noqa|type:)(.*)", lines[attr.endlineno - 1])
-        above = re.fullmatch(r"\s*# (.*)", lines[attr.lineno - 2])
-        if not attr.docstring and (comment := beside or above):
-            attr.docstring = griffe.Docstring(comment[1], parent=attr)
+        beside = re.findall(r"  # (?!noqa|type:)(.*)", lines[attr.endlineno - 1])
+        before = (line.strip() for line in reversed(lines[: attr.lineno - 1]))
+        above = [line.removeprefix("# ") for line in takewhile(lambda line: line.startswith("# "), before)]
+        if not attr.docstring and (comment := beside or above[::-1]):
+            attr.docstring = griffe.Docstring(" ".join(comment), parent=attr)
 
     def on_class(self, *, cls: griffe.Class, **_: Any) -> None:
         fields = []

@@ -33,12 +33,13 @@ def test_page_lists_every_part_of_the_tensors(name, page, heading):
 
 
 @pytest.mark.parametrize(("name", "page"), RULES_PAGES.items())
-def test_page_lists_every_field_of_the_view_and_the_tensors_size(name, page):
+def test_page_gives_the_tensors_size_and_the_reference_every_field_of_the_view(name, page):
     game = make_game(name)
-    views, tensors = read(page).split("## The view")[1].split("## The tensor")
-    fields = {field for field, member in vars(game.view_class).items() if isinstance(member, property)}
-    assert set(re.findall(r"^\| `(\w+)` \|", views, re.MULTILINE)) == fields
-    assert f"{game.layout.size} float32 values" in tensors
+    fields = {
+        field: member for field, member in vars(game.view_class).items() if isinstance(member, property)
+    }
+    assert fields and [field for field, member in fields.items() if not member.__doc__] == []
+    assert f"{game.layout.size} float32 values" in read(page)
 
 
 def test_example_record_is_a_possible_game():

@@ -44,12 +44,13 @@ class SasanquaView(View):
 
     @property
     def pick(self) -> str | None:
-        """What this seat has picked in the present round."""
+        """What this seat has picked in the present round, or None."""
         card = self._state.pick[self.seat]
         return None if card == NONE else self.game.cards[card].id
 
     @property
     def hand_sizes(self) -> tuple[int, ...]:
+        """How many cards each player holds."""
         return tuple(self._state.hand_size[: self.players].tolist())
 
     @property
@@ -64,6 +65,7 @@ class SasanquaView(View):
 
     @property
     def discards(self) -> Piles:
+        """Each player's discard pile."""
         return self._piles((self._state.owned - self._state.unplayed)[:, : self.game.actions])
 
     @property
@@ -73,6 +75,7 @@ class SasanquaView(View):
 
     @property
     def supply_left(self) -> int:
+        """How many cards the supply holds."""
         return int(self.game.tables["supply_size"][0] - self._state.dealt)
 
     @property
@@ -82,7 +85,7 @@ class SasanquaView(View):
 
     @property
     def rounds(self) -> tuple[history.Round, ...]:
-        """Every finished round: what each seat played, and who gained what."""
+        """Every finished round. Each has `picks` by seat, and `gains`, a tuple of `(seat, card)`."""
         return history.rounds(self.game.cards, self._state)
 
     def _piles(self, counts: Array) -> Piles:

@@ -10,7 +10,12 @@ from tatemae.envs.engine.view import View
 
 
 class SitNearYouView(View):
-    """Fields that are tuples over the players are indexed by seat number."""
+    """Fields that are tuples over the players are indexed by seat number.
+
+    Each of `years` has `first`, `centre`, `removed` and `turns`, and, once it has ended, `crushes` and
+    `bonuses` by seat. A turn has `player`, `card`, `square`, `passed`, `guess` and `moves` (its text).
+    A guess has `target`, `club` and, once the bet is made, `bet`, `right` and `winnings`.
+    """
 
     @property
     def house_rules(self) -> dict[str, Any]:
@@ -49,10 +54,12 @@ class SitNearYouView(View):
 
     @property
     def chips(self) -> tuple[int, ...]:
+        """Each player's chips."""
         return tuple(self._state.chips[: self.players].tolist())
 
     @property
     def exposed(self) -> tuple[bool, ...]:
+        """Whose crush has been guessed this year."""
         return tuple(map(bool, self._state.exposed[: self.players]))
 
     @property
@@ -85,7 +92,7 @@ class SitNearYouView(View):
 
     @property
     def board(self) -> dict[str, tuple[str, int | None]]:
-        """For each taken square: its card (a club or "seat") and who placed it (None for the deal)."""
+        """Each taken square, in order: its card (a club or "seat"), and who placed it (None if dealt)."""
         board: dict[str, tuple[str, int | None]] = {}
         if self.year:
             year = history.one_year(self._state, self.year - 1)
