@@ -168,7 +168,7 @@ class _State(_pyspiel.State):  # type: ignore[misc]
 
     def _open_stored(self, player: int) -> None:
         """A state that was serialised without a node lists its fields, of which `_player` is the last."""
-        self._node = _Node(*node_fields(vars(self)))
+        self._node = _Node(*node_fields(self.__dict__))
 
     _player = property(fset=_open_stored)
 

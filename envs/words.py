@@ -6,17 +6,28 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tatemae.envs.engine.view import View
 
+YOU = " (you)"
+
 
 def listed(items: Iterable[str]) -> str:
     """Such as "art (2), band", or "none"."""
     counts = Counter(items)
-    return ", ".join(item if count == 1 else f"{item} ({count})" for item, count in counts.items()) or "none"
+    return tallied(counts, counts.values())
+
+
+def tallied(names: Iterable[str], counts: Iterable[int]) -> str:
+    """As `listed`, from how many there are of each."""
+    pairs = zip(names, counts, strict=False)
+    return (
+        ", ".join([name if count == 1 else f"{name} ({count})" for name, count in pairs if count]) or "none"
+    )
 
 
 def counted(number: int, noun: str) -> str:
@@ -24,23 +35,26 @@ def counted(number: int, noun: str) -> str:
 
 
 def who(view: View, seat: int) -> str:
-    return f"player_{seat}{' (you)' if seat == view.seat else ''}"
+    return f"player_{seat}{YOU if seat == view.seat else ''}"
 
 
 def status(view: View) -> str:
     """Whose turn it is, or how the game ended."""
+    if (player := view.player) is not None:
+        return f"{who(view, player)} is to move."
     if view.winners is None:
-        return "Cards are being dealt." if view.player is None else f"{who(view, view.player)} is to move."
+        return "Cards are being dealt."
     forfeiter = int(view._state.forfeiter)
     ending = f"{who(view, forfeiter)} forfeited" if forfeiter >= 0 else "The game is over"
     winners = " and ".join(who(view, seat) for seat in view.winners)
     return f"{ending}: {winners} {'won' if len(view.winners) == 1 else 'shared the win'}."
 
 
-def grid(rows: list[list[str]]) -> str:
+@lru_cache(256)
+def grid(rows: tuple[tuple[str, ...], ...]) -> str:
     """Cells in aligned columns."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+    form = "".join([f"  %-{len(max(column, key=len))}s" for column in zip(*rows, strict=True)])
+    return "\n".join([(form % row).rstrip() for row in rows])
 
 
 def tidy(text: str) -> str:

@@ -106,7 +106,6 @@ class TurnEnv(AECEnv[str, Observation, Any]):
     def _start(self, seed: int | None, options: dict[str, Any] | None) -> int:
         """Deal, and return the seat to move, or OVER."""
         game, last, record = self.game, self._position, options.get("record") if options else None
-        player: int
         if seed is None and last is not None and record is None:
             player = game.direct.deal_next(last._states, game.tables, last._scratch)
         else:
@@ -118,7 +117,7 @@ class TurnEnv(AECEnv[str, Observation, Any]):
             position._deal(keys)
             self._position, player = position, position._states["player"].item()
         self._decisions_left = (self.max_cycles or inf) * game.players
-        return player
+        return int(player)
 
     def step(self, action: Any) -> None:
         """Make the move of `agent_selection`.

@@ -154,6 +154,9 @@ class Game(Registered, ABC):
             state: The game's full record.
         """
 
+    def _move_texts(self, state: Any, actions: list[int]) -> list[str]:
+        return [self.move_text(state, action) for action in actions]
+
     def fill_setup(self, setup: Any) -> None:
         """Write the `setup_fields`.
 

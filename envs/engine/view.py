@@ -179,8 +179,7 @@ class View:
     @property
     def legal_moves(self) -> list[str]:
         """The text of each of `legal_actions`."""
-        state = self._state
-        return [self.game.move_text(state, action) for action in self.legal_actions]
+        return self.game._move_texts(self._state, self.legal_actions)
 
     def action(self, move: str | int) -> int:
         """The action for a legal move's text. Raises IllegalMove, with the cause, for any other.

@@ -4,7 +4,9 @@ The words come from the game's own `text.py`. A game without one has its view's 
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from tatemae.envs.engine import display
 from tatemae.envs.engine.display import TEXT
@@ -16,6 +18,7 @@ from tatemae.envs.words import status
 __all__ = ["history", "legal_moves", "prompt", "read_reply", "rules", "situation"]
 
 _MOST_LISTED = 12  # legal moves that a prompt gives one by one
+_NO_MOVE = "You have no move to make."
 ANSWER = 'Play to win. End your reply with the line "Move: " and one legal move.'
 
 
@@ -53,7 +56,7 @@ def legal_moves(view: View) -> str:
     Args:
         view: A seat's view.
     """
-    return "\n".join(_checked(view).legal_moves) or "You have no move to make."
+    return "\n".join(_checked(view).legal_moves) or _NO_MOVE
 
 
 def prompt(view: View, *, compact: bool = False) -> str:
@@ -139,20 +142,22 @@ def _patterns(moves: Iterable[str]) -> list[str]:
 
 
 def moves_section(view: View) -> str:
-    return f"# Legal moves\n{_short_moves(view)}"
+    return f"# Legal moves\n{_short_moves(tuple(_checked(view).legal_moves))}"
 
 
-def _short_moves(view: View) -> str:
+@lru_cache(256)
+def _short_moves(moves: tuple[str, ...]) -> str:
     """Legal moves, one a line. Of many that differ only in their last word, one stands for all."""
-    moves = _checked(view).legal_moves
-    endings: dict[str, list[str]] = {}
+    if len(moves) <= _MOST_LISTED:
+        return "\n".join(moves) or _NO_MOVE
+    endings: dict[str, list[str]] = defaultdict(list)
     for move in moves:
         start, _, ending = move.rpartition(" ")
-        endings.setdefault(start or move, []).append(ending if start else "")
+        endings[start or move].append(ending if start else "")
     choices = {tuple(each) for each in endings.values() if each != [""]}
-    if len(moves) <= _MOST_LISTED or len(choices) != 1 or "" in (words := choices.pop()):
-        return legal_moves(view)
-    lines = "\n".join(f"{start} {each[0]}".strip() for start, each in endings.items())
+    if len(choices) != 1 or "" in (words := choices.pop()):
+        return "\n".join(moves)
+    lines = "\n".join([f"{start} {each[0]}".strip() for start, each in endings.items()])
     return f'{lines}\n\nThese stand for more: in place of "{words[0]}", you may put any of {" ".join(words)}.'
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import gymnasium
 
-from tatemae.envs import make_env, sasanqua_v0, text
+from tatemae.envs import make_env, text
+from tatemae.envs.adapters.registries import round_env
 from tatemae.envs.engine.view import View
 from tatemae.speed.timing import Lap
 from tatemae.speed.workloads import load_openspiel
@@ -17,8 +18,8 @@ from tatemae.speed.workloads import load_openspiel
 MATCH_GAMES = 200
 
 
-def parallel() -> Iterator[Lap]:
-    env, chooser = sasanqua_v0.parallel_env(), random.Random(0)
+def parallel(game: str) -> Iterator[Lap]:
+    env, chooser = round_env(game), random.Random(0)
     env.reset(seed=0)
     while True:
         decisions, started = 0, perf_counter()

@@ -43,7 +43,15 @@ class SpeedResult(Result):
             share = f"{speed.of_memory:.1%}" if speed.of_memory else ""
             peak = f"{speed.megabytes:,.0f}" if speed.megabytes else ""
             rate = Ranged(_three_digits(speed.rate), rounds)
-            lines.append([speed.name, f"{speed.tensor:,}", rate, *times, share if batches else peak])
+            lines.append(
+                [
+                    speed.name,
+                    f"{speed.tensor:,}" if speed.tensor else "",
+                    rate,
+                    *times,
+                    share if batches else peak,
+                ]
+            )
         memory = "The memory's rate is that of only filling the tensors' and masks' bytes."
         return [Table(headings, lines, self.title), *([memory] if batches else [])]
 

@@ -1,11 +1,12 @@
 """The comparisons that `tatemae bench` makes."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 
 from tatemae.envs.engine.registry import game_class
-from tatemae.speed import training, workloads
+from tatemae.speed import doors, training, workloads
 from tatemae.speed.timing import Task
 
 GAMES = ("sit_near_you", "sasanqua")
@@ -48,6 +49,8 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
     if "aec" in parts:
         ours = tuple(Task(title, partial(workloads.aec, game)) for game, title in titles.items())
         found.append(Section("Random play in the AEC loop", ours, installed(pettingzoo)))
+    if "doors" in parts:
+        found += _doors(titles, installed)
     if "vector" in parts:
         for title in titles.values():
             name = f"tatemae/{title.replace(' ', '')}"
@@ -75,6 +78,30 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
                 Section(f"{title}: one training run, with default settings", (two,), (one,), rounds=5)
             )
     return found, list(dict.fromkeys(missing))
+
+
+def _doors(titles: dict[str, str], installed: Callable[..., tuple[Task, ...]]) -> Iterator[Section]:
+    """Each of the ways in that play one game at a time."""
+    for how, workload in (("random play", workloads.openspiel), ("walking the tree", doors.openspiel_tree)):
+        if peer := installed(
+            (Task("OpenSpiel's Python game", partial(workload, "python_kuhn_poker")), "pyspiel")
+        ):
+            ours = Task("Tatemae's game", partial(workload, "tatemae_kuhn_poker"))
+            yield Section(f"Kuhn poker through OpenSpiel: {how}", (ours,), peer)
+    for game, title in titles.items():
+        gym = partial(doors.one_seat, f"tatemae/{title.replace(' ', '')}-v0")
+        tasks = [
+            Task("choose(view) in a match", partial(doors.plain_bots, game)),
+            Task("Gymnasium against random", partial(gym, "random")),
+            Task("Gymnasium against champion-2", partial(gym, "champion-2")),
+            Task("One move of champion-2", partial(doors.one_move, game, "champion-2")),
+            Task("text.prompt", partial(doors.prompts, game)),
+        ]
+        if game_class(game).simultaneous:
+            tasks.insert(0, Task("Parallel env", partial(doors.parallel, game)))
+        yield Section(
+            f"{title}: one game at a time", tuple(tasks), (Task("AEC loop", partial(workloads.aec, game)),)
+        )
 
 
 def _batches(name: str, game: str) -> tuple[Task, Task]:

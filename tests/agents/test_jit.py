@@ -158,3 +158,15 @@ def test_a_wrong_gradient_is_refused():
     network, inputs = opted_in(half_frozen)
     with pytest.raises(InputError, match="another gradient of the loss"):
         differentiate(network, loss, inputs)
+
+
+def test_weights_are_found_again_after_they_move_and_refused_in_another_type():
+    network, inputs = opted_in(lambda _, logits: logits)
+    before = evaluate(network, _policy, inputs)["policy"]
+    for parameter in network.parameters():
+        parameter.data = parameter.data * 2
+    after = evaluate(network, _policy, inputs)["policy"]
+    assert np.allclose(after, _policy(network, _tensors(inputs, "cpu"))["policy"].detach(), atol=1e-5)
+    assert not np.allclose(after, before, atol=1e-3)
+    with pytest.raises(InputError, match="must stay contiguous float32"):
+        evaluate(network.half(), _policy, inputs)

@@ -94,3 +94,15 @@ def test_both_vector_modes_step_the_same_number_of_games(monkeypatch):
 def test_mistakes(cli, arguments, cause):
     done = cli("bench", *arguments)
     assert done.returncode == 2 and cause in done.stderr
+
+
+def test_each_door_counts_the_decisions_of_whole_games(monkeypatch):
+    monkeypatch.setattr("tatemae.speed.doors.MATCH_GAMES", 4)
+    laps = {
+        (number, task.name): next(task.workload()).decisions
+        for number, section in enumerate(sections(["doors"])[0])
+        for task in section.ours + section.against
+    }
+    assert laps[1, "Tatemae's game"] == laps[1, "OpenSpiel's Python game"] == 24  # 4 decisions in 6 deals
+    assert laps[2, "choose(view) in a match"] > 4 * 75  # a game has 72 placements, and guesses
+    assert laps[3, "Parallel env"] % 4 == 0 and min(laps.values()) >= 2

@@ -300,11 +300,13 @@ class _Reader:
 
     def __init__(self, network: BeliefNetwork) -> None:
         self._network, self._weights = network, b""
+        # The parameters become views of this vector, so the compiled programs never have to find them again.
+        self._vector = parameters_to_vector(network.parameters()).detach()
+        vector_to_parameters(self._vector, network.parameters())
 
     def __call__(self, weights: bytes, states: Array, evidence: Array, actions: Array) -> Array:
         if weights is not self._weights:
-            vector = torch.frombuffer(bytearray(weights), dtype=torch.float32)
-            vector_to_parameters(vector, self._network.parameters())
+            self._vector.numpy()[:] = np.frombuffer(weights, np.float32)
             self._weights = weights
         features = _public(states, int(states["players"][0]), evidence) | {"action": actions}
         legal = np.empty((len(states), ACTIONS - PASS), np.int8)

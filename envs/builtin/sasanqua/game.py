@@ -51,6 +51,7 @@ class Sasanqua(Game):
         super().__init__(players, reward, **options)
         self.deck = default_deck() if deck is None else load_deck(deck)
         self.cards = tuple(sorted(self.deck.cards, key=lambda card: not card.playable))
+        self.ids = tuple(card.id for card in self.cards)
         self.actions = sum(card.playable for card in self.cards)
         self.layout = tensor.layout(len(self.cards), self.actions)
         supply = sum(card.count for card in self.cards if card.wave)
@@ -103,7 +104,7 @@ class Sasanqua(Game):
         return super().stored_options() | {"deck": self.deck.model_dump(mode="json", exclude_defaults=True)}
 
     def move_text(self, state: Any, action: int) -> str:
-        return f"play {self.cards[action].id}"
+        return f"play {self.ids[action]}"
 
     def parse_move(self, state: Any, text: str) -> int:
         verb, _, card_id = text.partition(" ")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -33,22 +34,47 @@ def card_number(cards: Cards, card_id: str) -> int:
     raise InputError(f'the deck has no card "{printable(card_id)}"')
 
 
-def rounds(cards: Cards, state: State) -> tuple[Round, ...]:
-    players, played = int(state.players), int(state.rounds)
-    gains: list[list[tuple[int, str]]] = [[] for _ in range(played + 1)]  # the last is for scoring
-    for entry in range(state.gained):
-        gains[state.gain_round[entry]].append((int(state.gain_seat[entry]), cards[state.gain_card[entry]].id))
-    picks = state.picks[: played * players].reshape(played, players).tolist()
-    return tuple(
-        Round(tuple(cards[card].id for card in row), tuple(gains[at])) for at, row in enumerate(picks)
+# The card ids, the number of players, and the bytes of the picks and gains. It can be a cache's key.
+RoundLog = tuple[tuple[str, ...], int, bytes, tuple[int, ...], bytes, bytes]
+
+
+def round_log(ids: tuple[str, ...], state: State) -> RoundLog:
+    players, gained = int(state.players), int(state.gained)
+    return (
+        ids,
+        players,
+        state.picks[: int(state.rounds) * players].tobytes(),
+        tuple(state.gain_round[:gained].tolist()),
+        state.gain_seat[:gained].tobytes(),
+        state.gain_card[:gained].tobytes(),
     )
+
+
+@lru_cache(64)
+def rounds(log: RoundLog) -> tuple[Round, ...]:
+    ids, players, picks, *gained = log
+    gains: list[list[tuple[int, str]]] = [
+        [] for _ in range(len(picks) // players + 1)
+    ]  # the last is for scoring
+    for number, seat, card in zip(*gained, strict=True):
+        gains[number].append((seat, ids[card]))
+    names = tuple([ids[card] for card in picks])
+    return tuple(
+        [
+            _round(names[first : first + players], tuple(gains[first // players]))
+            for first in range(0, len(picks), players)
+        ]
+    )
+
+
+_round = lru_cache(1024)(Round)
 
 
 def events(cards: Cards, state: State) -> list[Event]:
     """A hand is played out before the next is drawn, so the picks tell what each draw was."""
     if not state.dealt:
         return []
-    seats, played = range(state.players), rounds(cards, state)
+    seats, played = range(state.players), rounds(round_log(tuple(card.id for card in cards), state))
     playable = {card.id for card in cards if card.playable}
     deck_size = [sum(card.count for card in cards if card.wave == 0) for _ in seats]
     next_draw = deck_size.copy()

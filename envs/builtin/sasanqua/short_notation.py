@@ -214,7 +214,7 @@ def write(sheet: Sheet) -> Iterator[str]:
     dealt = {int(each._state.rounds): int(each._state.dealt) for each in positions(sheet.position.record())}
     yield ""
     yield "field " + ", ".join(" ".join(supply[row : row + 3]) for row in range(0, CELLS, 3))
-    for number, round_ in enumerate(history.rounds(game.cards, state)):
+    for number, round_ in enumerate(history.rounds(history.round_log(game.ids, state))):
         picks = " ".join(as_word(card, _KEYS) for card in round_.picks)
         new = " ".join(supply[dealt[number] : dealt[number + 1]])
         yield f"{picks}, new {new}" if new else picks

@@ -1,15 +1,19 @@
 """Sasanqua in plain English."""
 
-from collections import Counter
+from functools import lru_cache
+from operator import sub
 
 from tatemae.envs.builtin.sasanqua.deck import Card
-from tatemae.envs.builtin.sasanqua.history import Round, card_list
-from tatemae.envs.builtin.sasanqua.state import FRONT, SIDES_TAKEN
+from tatemae.envs.builtin.sasanqua.game import Sasanqua
+from tatemae.envs.builtin.sasanqua.history import Round, RoundLog, card_list, rounds
+from tatemae.envs.builtin.sasanqua.state import CELLS, FRONT, SIDES, SIDES_TAKEN
 from tatemae.envs.builtin.sasanqua.view import SasanquaView
 from tatemae.envs.engine.state import NONE
-from tatemae.envs.words import counted, grid, listed, who
+from tatemae.envs.words import YOU, counted, grid, tallied, who
 
 SIDE_NAMES = ("on the near side", "on the left", "on the far side", "on the right")
+_PLACES = SIDES.tolist()  # for each side, where in the field its cells lie
+_tallied = lru_cache(1024)(tallied)
 _AT_THE_END = {
     "transfer": " Then whoever owns a transfer gives all their withered cards to their right-hand neighbour.",
     "upgrade": (
@@ -20,7 +24,12 @@ _AT_THE_END = {
 
 
 def rules(view: SasanquaView) -> str:
-    deck, kinds = view.game.deck, {card.kind for card in view.game.cards}
+    return _rules(view.game)
+
+
+@lru_cache(16)
+def _rules(game: Sasanqua) -> str:
+    deck, kinds = game.deck, {card.kind for card in game.cards}
     waves = sorted({card.wave for card in deck.cards})
     cards = "\n".join(
         f"{f'Wave {wave}' if wave else 'Each starting hand'}: "
@@ -53,29 +62,34 @@ and the one on 9 to 7.
 
 
 def situation(view: SasanquaView) -> str:
-    if not view.dealt:
+    state, game, seat = view._state, view.game, max(view.seat, 0)
+    if not (dealt := int(state.dealt)):
         return "The supply has not been dealt."
-    field, rounds = view.field_from(max(view.seat, 0)), view.rounds
-    cells = [f"{cell}: {_face(view, card)}" for cell, card in enumerate(field, 1)]
+    played, field = view.rounds, state.field.tolist()
+    faces, places = _faces(game), _PLACES[SIDES_TAKEN[game.players][seat]]
+    cells = tuple([faces[cell][field[place]] for cell, place in enumerate(places)])
     lines = [
-        f"{counted(len(rounds), 'round')} played. The supply has {counted(view.supply_left, 'card')} left.",
-        f"The field, from the side of {who(view, max(view.seat, 0))}, with each card's points:",
-        grid([cells[:3], cells[3:6], cells[6:]]),
-        *(_player(view, seat) for seat in range(view.players)),
+        f"{counted(len(played), 'round')} played. The supply has {counted(view.supply_left, 'card')} left.",
+        f"The field, from the side of {who(view, seat)}, with each card's points:",
+        grid((cells[:3], cells[3:6], cells[6:])),
+        *_players(view, field),
     ]
-    if supply := shown_supply(view):
-        lines.append(f"The supply, from the top: {', '.join(supply)}.")
-    if rounds:
-        lines.append(f"Last round: {_round(rounds[-1])}")
+    if state.supply[dealt : dealt + 1].tolist() not in ([NONE], []):
+        lines.append(f"The supply, from the top: {', '.join(shown_supply(view))}.")
+    if played:
+        lines.append(f"Last round: {_round(played[-1])}")
     return "\n".join(lines)
 
 
 def history(view: SasanquaView) -> str:
-    if not view.dealt:
+    if not (dealt := view.dealt):
         return ""
-    lines = [f"Round {number}: {_round(round_)}" for number, round_ in enumerate(view.rounds, 1)]
-    dealt = f"Cards that have left the supply, in order: {', '.join(view.dealt)}."
-    return "\n".join([*lines, dealt])
+    return f"{_rounds(view._log)}Cards that have left the supply, in order: {', '.join(dealt)}."
+
+
+@lru_cache(64)
+def _rounds(log: RoundLog) -> str:
+    return "".join([f"Round {number}: {_round(round_)}\n" for number, round_ in enumerate(rounds(log), 1)])
 
 
 def compact(view: SasanquaView) -> str:
@@ -128,32 +142,54 @@ def _cells(cells: tuple[int, ...]) -> str:
     return " ".join(map(str, cells))
 
 
-def _face(view: SasanquaView, card: str | None) -> str:
-    return "(gap)" if card is None else f"{card} [{view.cards[card].points}]"
+@lru_cache(16)
+def _faces(game: Sasanqua) -> list[dict[int, str]]:
+    """For each cell, how it reads with each card on it."""
+    faces = {NONE: "(gap)"} | {number: f"{card.id} [{card.points}]" for number, card in enumerate(game.cards)}
+    return [{card: f"{cell + 1}: {face}" for card, face in faces.items()} for cell in range(CELLS)]
 
 
+@lru_cache(1024)
 def _round(round_: Round) -> str:
     played = ", ".join(f"player_{seat} played {card}" for seat, card in enumerate(round_.picks))
     gained = ", ".join(f"player_{seat} gained {card}" for seat, card in round_.gains)
     return f"{played}; {gained or 'nobody gained a card'}."
 
 
-def _player(view: SasanquaView, seat: int) -> str:
-    hand, front = shown_hand(view, seat), view.field_from(seat)[FRONT]
-    unseen = view.hand_sizes[seat] - len(hand)
-    rest = listed((Counter(view.unplayed[seat]) - Counter(hand)).elements())
-    lines = [
-        f"{who(view, seat)}, {SIDE_NAMES[side(view, seat)]}: {counted(view.scores[seat], 'point')}; "
-        f"in front of them: {front or 'a gap'}."
-    ]
-    if unseen:
-        known = f"{listed(hand)}, and " if hand else ""
-        lines.append(f"Hand: {known}{unseen} of these, the rest being the draw pile: {rest}.")
+def _players(view: SasanquaView, field: list[int]) -> list[str]:
+    game, state, viewer = view.game, view._state, view.seat
+    sides, hands, known, unplayed, owned = (
+        SIDES_TAKEN[game.players],
+        state.hand,
+        state.known,
+        state.unplayed,
+        state.owned,
+    )
+    lines = []
+    for seat, (points, size, pick) in enumerate(
+        zip(view.scores, view.hand_sizes, state.pick.tolist(), strict=False)
+    ):
+        front, place = field[_PLACES[sides[seat]][FRONT]], (sides[seat] - sides[max(viewer, 0)]) % 4
+        hand = hands[seat].tobytes() if any(hands[seat].tobytes()) else known[seat].tobytes()
+        held, put_away = _piles(game, size, hand, unplayed[seat].tobytes(), owned[seat].tobytes())
+        picked = "" if pick == NONE else f"  Picked this round: {game.ids[pick]}.\n"
+        lines.append(
+            f"player_{seat}{YOU if seat == viewer else ''}, {SIDE_NAMES[place]}: "
+            f"{counted(points, 'point')}; in front of them: {'a gap' if front == NONE else game.ids[front]}."
+            f"\n  {held}\n{picked}  {put_away}"
+        )
+    return lines
+
+
+@lru_cache(256)
+def _piles(game: Sasanqua, size: int, hand: bytes, unplayed: bytes, owned: bytes) -> tuple[str, str]:
+    """A player's hand and draw pile, and their other cards, from a count of each card in those."""
+    playable = game.actions
+    rest, shown = _tallied(game.ids, bytes(map(sub, unplayed[:playable], hand))), _tallied(game.ids, hand)
+    if unseen := size - sum(hand):
+        known = f"{shown}, and " if any(hand) else ""
+        held = f"Hand: {known}{unseen} of these, the rest being the draw pile: {rest}."
     else:
-        lines.append(f"Hand: {listed(hand)}. Draw pile: {rest}.")
-    if pick := shown_pick(view, seat):
-        lines.append(f"Picked this round: {pick}.")
-    cards = view.cards
-    aside = listed(card for card in view.owned[seat] if not cards[card].playable)
-    lines.append(f"Discards: {listed(view.discards[seat])}. Set aside: {aside}.")
-    return "\n  ".join(lines)
+        held = f"Hand: {shown}. Draw pile: {rest}."
+    discards = _tallied(game.ids, bytes(map(sub, owned[:playable], unplayed)))
+    return held, f"Discards: {discards}. Set aside: {_tallied(game.ids[playable:], owned[playable:])}."

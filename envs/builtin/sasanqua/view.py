@@ -1,5 +1,6 @@
 """A seat's view of Sasanqua, with named fields for bots written by hand."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tatemae.envs.builtin.sasanqua import history
@@ -35,7 +36,7 @@ class SasanquaView(View):
             seat: Whose side it is seen from.
         """
         cards = self._state.field[self.game.tables["cells"][0, : self.players][seat]]
-        return tuple(None if card == NONE else self.game.cards[card].id for card in cards)
+        return tuple([None if card == NONE else self.game.ids[card] for card in cards.tolist()])
 
     @property
     def hand(self) -> tuple[str, ...]:
@@ -81,12 +82,16 @@ class SasanquaView(View):
     @property
     def dealt(self) -> tuple[str, ...]:
         """The cards that have left the supply, in order."""
-        return tuple(self.game.cards[card].id for card in self._state.supply[: self._state.dealt])
+        return tuple(map(self.game.ids.__getitem__, self._state.supply[: self._state.dealt].tolist()))
 
     @property
     def rounds(self) -> tuple[history.Round, ...]:
         """Every finished round. Each has `picks` by seat, and `gains`, a tuple of `(seat, card)`."""
-        return history.rounds(self.game.cards, self._state)
+        return history.rounds(self._log)
+
+    @cached_property
+    def _log(self) -> history.RoundLog:
+        return history.round_log(self.game.ids, self._state)
 
     def _piles(self, counts: Array) -> Piles:
         return tuple(history.card_list(self.game.cards, row) for row in counts[: self.players])

@@ -44,7 +44,12 @@ class SitNearYou(Game):
         return self.settings.changed()
 
     def move_text(self, state: Any, action: int) -> str:
-        return notation.move_text(state, action)
+        return notation.move_texts(state, [action])[0]
+
+    def _move_texts(self, state: Any, actions: list[int]) -> list[str]:
+        if type(self).move_text is not SitNearYou.move_text:  # a subclass words them itself
+            return super()._move_texts(state, actions)
+        return notation.move_texts(state, actions)
 
     def parse_move(self, state: Any, text: str) -> int:
         return notation.parse_move(state, text)

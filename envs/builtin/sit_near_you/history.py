@@ -1,6 +1,9 @@
 """Sit Near You's log, read back as years and turns, and its deals in a record."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from struct import iter_unpack, unpack
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import AliasChoices, Field
@@ -13,12 +16,11 @@ from tatemae.envs.builtin.sit_near_you.state import (
     HAND_SIZE,
     PASSED,
     REMOVED,
-    SQUARES,
     Deal,
     State,
 )
 from tatemae.envs.engine.game import Event
-from tatemae.envs.engine.state import NONE, Array
+from tatemae.envs.engine.state import MAX_SEATS, NONE, Array
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import Model, Whole, Word, validate
 
@@ -61,17 +63,35 @@ class Year:
     bonuses: tuple[int, ...] | None
 
 
+class YearLog(NamedTuple):
+    """One year's part of the log. Unlike the state, it can be a cache's key."""
+
+    players: int
+    first: int
+    centre: int
+    removed: bytes
+    shown: bytes
+    bonus: bytes
+    turns: bytes  # for each turn: its card, square, offset, club, bet and winnings
+
+
+TurnLog = tuple[int, int, tuple[int, ...]]  # the number of players, whose turn it is, and those six
+
+
 def club_list(counts: Array) -> tuple[str, ...]:
-    return tuple(name for name, count in zip(CLUB_NAMES, counts.tolist(), strict=False) for _ in range(count))
+    return _clubs(bytes(counts.tolist()))
+
+
+@lru_cache(1024)
+def _clubs(counts: bytes) -> tuple[str, ...]:
+    return tuple(name for name, count in zip(CLUB_NAMES, counts, strict=False) for _ in range(count))
 
 
 def years(state: State) -> tuple[Year, ...]:
-    return tuple(one_year(state, year) for year in range(state.year + 1))
+    return tuple(map(read_year, year_logs(state)))
 
 
-def one_year(state: State, year: int) -> Year:
-    """`year` counts from 0."""
-    players, first, centre = int(state.players), int(state.first[year]), state.centre[year]
+def year_logs(state: State) -> list[YearLog]:
     columns = (
         state.turn_card,
         state.turn_square,
@@ -80,26 +100,50 @@ def one_year(state: State, year: int) -> Year:
         state.turn_bet,
         state.turn_winnings,
     )
-    turns = []
-    for turn, card, square, offset, club, bet, winnings in zip(
-        range(SQUARES), *(column[year].tolist() for column in columns), strict=True
-    ):
-        if card == NONE:
-            break
-        player, guess = (first + turn) % players, None
-        if club != NONE:
-            answer = (None, None, None) if bet == NONE else (bet, winnings >= 0, winnings)
-            guess = Guess((player + offset) % players, CLUB_NAMES[club], *answer)
-        turns.append(Turn(player, CARD_NAMES[card], SQUARE_NAMES[square], offset == PASSED, guess))
-    ended = state.shown[year, 0] != NONE
+    turns, players = np.array(columns).transpose(1, 2, 0), int(state.players)
+    first, centre, removed, shown, bonus = state.first, state.centre, state.removed, state.shown, state.bonus
+    return [
+        YearLog(
+            players,
+            first.item(year),
+            centre.item(year),
+            removed[year].tobytes(),
+            shown[year].tobytes(),
+            bonus[year].tobytes(),
+            turns[year].tobytes(),
+        )
+        for year in range(state.year + 1)
+    ]
+
+
+@lru_cache(256)
+def read_year(log: YearLog) -> Year:
+    shown, bonus = (unpack(f"{MAX_SEATS}b", field)[: log.players] for field in (log.shown, log.bonus))
     return Year(
-        first,
-        None if centre == NONE else CLUB_NAMES[centre],
-        club_list(state.removed[year]),
-        tuple(turns),
-        tuple(CLUB_NAMES[club] for club in state.shown[year, :players]) if ended else None,
-        tuple(state.bonus[year, :players].tolist()) if ended else None,
+        log.first,
+        None if log.centre == NONE else CLUB_NAMES[log.centre],
+        _clubs(log.removed),
+        tuple(map(read_turn, turn_logs(log))),
+        None if shown[0] == NONE else tuple(CLUB_NAMES[club] for club in shown),
+        None if shown[0] == NONE else bonus,
     )
+
+
+@lru_cache(256)
+def turn_logs(log: YearLog) -> list[TurnLog]:
+    players, first, turns = log.players, log.first, iter_unpack("6b", log.turns)
+    return [
+        (players, (first + number) % players, turn) for number, turn in enumerate(turns) if turn[0] != NONE
+    ]
+
+
+@lru_cache(4096)
+def read_turn(log: TurnLog) -> Turn:
+    (players, player, (card, square, offset, club, bet, winnings)), guess = log, None
+    if club != NONE:
+        answer = (None, None, None) if bet == NONE else (bet, winnings >= 0, winnings)
+        guess = Guess((player + offset) % players, CLUB_NAMES[club], *answer)
+    return Turn(player, CARD_NAMES[card], SQUARE_NAMES[square], offset == PASSED, guess)
 
 
 def events(state: State) -> list[Event]:

@@ -1,6 +1,7 @@
 """Sit Near You's move text, and the reason for each refusal."""
 
 import re
+from functools import cache
 
 from tatemae.envs.builtin.sit_near_you.state import (
     BET,
@@ -29,16 +30,19 @@ def club_index(name: str) -> int:
     return CLUB_NAMES.index(name)
 
 
-def move_text(state: State, action: int) -> str:
-    if action < PASS:
-        return f"place {CARD_NAMES[action // SQUARES]} {SQUARE_NAMES[action % SQUARES]}"
-    if action == PASS:
-        return "pass"
-    if action < FIRST_BET:
-        offset, club = _named(action)
-        target = (int(state.player) + offset) % state.players if offset < state.players else f"+{offset}"
-        return f"guess {target} {CLUB_NAMES[club]}"
-    return f"bet {action - FIRST_BET + 1}"
+def move_texts(state: State, actions: list[int]) -> list[str]:
+    texts = _all_moves(int(state.player), int(state.players))
+    return [texts[action] for action in actions]
+
+
+@cache
+def _all_moves(player: int, players: int) -> list[str]:
+    placements = [f"place {card} {square}" for card in CARD_NAMES for square in SQUARE_NAMES]
+    targets = [
+        (player + offset) % players if offset < players else f"+{offset}" for offset in range(1, MAX_SEATS)
+    ]
+    guesses = [f"guess {target} {club}" for target in targets for club in CLUB_NAMES]
+    return [*placements, "pass", *guesses, *(f"bet {chips}" for chips in range(1, MAX_BET + 1))]
 
 
 def _named(action: int) -> tuple[int, int]:

@@ -1,12 +1,17 @@
 """A seat's view of Sit Near You, with named fields for bots written by hand."""
 
+from functools import cached_property
 from typing import Any
 
 from tatemae.envs.builtin.sit_near_you import history
 from tatemae.envs.builtin.sit_near_you.notation import SQUARE_NAMES
-from tatemae.envs.builtin.sit_near_you.state import CENTRE, CLUB_NAMES, HAND_SIZE
+from tatemae.envs.builtin.sit_near_you.state import ALL_CLUBS, CENTRE, CLUB_NAMES, HAND_SIZE
 from tatemae.envs.engine.state import NONE
 from tatemae.envs.engine.view import View
+
+_CLUB_SETS = [
+    tuple(name for club, name in enumerate(CLUB_NAMES) if clubs >> club & 1) for clubs in range(ALL_CLUBS + 1)
+]
 
 
 class SitNearYouView(View):
@@ -35,7 +40,15 @@ class SitNearYouView(View):
     @property
     def years(self) -> tuple[history.Year, ...]:
         """Every year so far, turn by turn. The last is the present one."""
-        return history.years(self._state)
+        return tuple(map(history.read_year, self._logs))
+
+    @cached_property
+    def _logs(self) -> list[history.YearLog]:
+        return history.year_logs(self._state)
+
+    def _by_seat(self, field: str) -> list[int]:
+        numbers: list[int] = self._views._data[field].tolist()[0][: self.game.players]
+        return numbers
 
     @property
     def hand(self) -> tuple[str, ...]:
@@ -50,52 +63,45 @@ class SitNearYouView(View):
     @property
     def crushes(self) -> tuple[str | None, ...]:
         """Each player's crush, or None where this seat has not been shown it."""
-        return tuple(None if club == NONE else CLUB_NAMES[club] for club in self._state.crush[: self.players])
+        return tuple([None if club == NONE else CLUB_NAMES[club] for club in self._by_seat("crush")])
 
     @property
     def chips(self) -> tuple[int, ...]:
         """Each player's chips."""
-        return tuple(self._state.chips[: self.players].tolist())
+        return tuple(self._by_seat("chips"))
 
     @property
     def exposed(self) -> tuple[bool, ...]:
         """Whose crush has been guessed this year."""
-        return tuple(map(bool, self._state.exposed[: self.players]))
+        return tuple(map(bool, self._by_seat("exposed")))
 
     @property
     def has_guessed(self) -> tuple[bool, ...]:
         """Who has met this year's duty to guess."""
-        return tuple(map(bool, self._state.has_guessed[: self.players]))
+        return tuple(map(bool, self._by_seat("has_guessed")))
 
     @property
     def turns_left(self) -> tuple[int, ...]:
         """How many cards each player has yet to place this year, their own seat included."""
         turns = int(HAND_SIZE[self.players]) + 1
-        return tuple(
-            turns - squares.bit_count() for squares in self._state.placed_by[: self.players].tolist()
-        )
+        return tuple([turns - squares.bit_count() for squares in self._by_seat("placed_by")])
 
     @property
     def seat_squares(self) -> tuple[str | None, ...]:
         """Where each player has sat down, or None."""
-        return tuple(
-            None if at == NONE else SQUARE_NAMES[at] for at in self._state.seat_square[: self.players]
-        )
+        return tuple([None if at == NONE else SQUARE_NAMES[at] for at in self._by_seat("seat_square")])
 
     @property
     def ruled_out(self) -> tuple[tuple[str, ...], ...]:
         """The clubs wrongly guessed for each player this year."""
-        return tuple(
-            tuple(name for club, name in enumerate(CLUB_NAMES) if clubs >> club & 1)
-            for clubs in self._state.ruled_out[: self.players].tolist()
-        )
+        return tuple([_CLUB_SETS[clubs] for clubs in self._by_seat("ruled_out")])
 
     @property
     def board(self) -> dict[str, tuple[str, int | None]]:
         """Each taken square, in order: its card (a club or "seat"), and who placed it (None if dealt)."""
         board: dict[str, tuple[str, int | None]] = {}
-        if self.year:
-            year = history.one_year(self._state, self.year - 1)
+        if self._logs:
+            year = history.read_year(self._logs[-1])
             if year.centre:
                 board[SQUARE_NAMES[CENTRE]] = (year.centre, None)
             board |= {turn.square: (turn.card, turn.player) for turn in year.turns}

@@ -10,7 +10,7 @@ from tatemae.cli.common import Json, err, out, print_json, progress_bar
 from tatemae.cli.show import Csv, show
 from tatemae.envs.errors import InputError, one_of
 
-PARTS = ("leduc", "batch", "aec", "vector", "scaling", "training", "workers")
+PARTS = ("leduc", "batch", "aec", "doors", "vector", "scaling", "training", "workers")
 
 
 def bench(

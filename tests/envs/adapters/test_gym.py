@@ -217,3 +217,18 @@ def test_an_action_in_a_batch_of_one_is_played_and_a_wrong_type_never_forfeits(t
     assert env.record() == before
     twin.reset(seed=0)
     assert data_equivalence(env.step(np.array([action])), twin.step(action), exact=True)
+
+
+@pytest.mark.parametrize("opponents", ["random", ["heuristic", "random", "heuristic"]])
+@pytest.mark.parametrize("seat", [0, 2])
+def test_rivals_that_choose_a_round_together_play_as_they_would_in_turn(opponents, seat):
+    records = []
+    for together in (True, False):
+        env = gymnasium.make("tatemae/Sasanqua-v0", opponents=opponents, seat=seat).unwrapped
+        assert env._opponents.together
+        if not together:
+            env._opponents.together.clear()
+        env.reset(seed=5)
+        finish(env)
+        records.append(env.record())
+    assert records[0] == records[1]
