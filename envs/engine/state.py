@@ -33,6 +33,8 @@ class Header(Protocol):
 HEADER = {"key": "u8", "players": "i1", "player": "i1", "seat": "i1", "forfeiter": "i1", "winners": "u1"}
 
 
+# numpy lets `void` be subclassed, though its type stubs do not.
+# mypy: disable-error-code="misc"
 class Record(np.void):
     """One record, whose fields are attributes. It reads them five times as fast as `np.record` does."""
 
