@@ -97,5 +97,5 @@ class Hardware:
             parcel = pack(
                 (run.games, run.config, run.seed, run.champion, tensor_bytes(run.state()), run.progress)
             )
-            ask("join", ask("listen")[0], parcel, device, self.threads)
+            ask("join", parcel, device, self.threads)
             yield Driver(run, ask)

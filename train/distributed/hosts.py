@@ -12,7 +12,9 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from tatemae.envs.errors import InputError
+from tatemae.train.distributed.gloo import GlooGroup, meeting_place
 from tatemae.train.distributed.group import WorkerLost
+from tatemae.train.distributed.shared_memory import Board, LocalGroup
 from tatemae.train.distributed.worker import Worker
 
 Ask = Callable[..., list[Any]]  # `ask(method, *arguments)` gives every worker's answer, or the first error
@@ -28,6 +30,7 @@ def _checked(answer: Any) -> Any:
 @contextmanager
 def local_workers(size: int) -> Iterator[Ask]:
     context = multiprocessing.get_context("spawn")
+    board = Board(context, size)
     pipes: list[Any] = []
 
     def ask(*request: Any) -> list[Any]:
@@ -47,7 +50,7 @@ def local_workers(size: int) -> Iterator[Ask]:
         for rank in range(size):
             ours, theirs = context.Pipe()
             pipes.append(cleanup.enter_context(ours))
-            process = context.Process(target=_serve, args=(rank, size, theirs), daemon=True)
+            process = context.Process(target=_serve, args=(LocalGroup(rank, board), theirs), daemon=True)
             with theirs:
                 process.start()
             cleanup.callback(process.join)
@@ -55,11 +58,11 @@ def local_workers(size: int) -> Iterator[Ask]:
         yield ask
 
 
-def _serve(rank: int, size: int, driver: Connection) -> None:
+def _serve(group: LocalGroup, driver: Connection) -> None:
     sys.stdout = sys.stderr  # standard output is for the driver's results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_driver, daemon=True).start()
-    worker = Worker(rank, size)
+    worker = Worker(group)
     with suppress(EOFError, OSError):
         while True:
             driver.send(worker.serve(*driver.recv()))
@@ -74,7 +77,19 @@ def _follow_driver() -> None:
 
 class _RayWorker(Worker):
     def __init__(self, rank: int, size: int) -> None:
-        super().__init__(rank, size, sys.modules["ray"].util.get_node_ip_address())
+        super().__init__()
+        self._rank, self._size, self._host = rank, size, sys.modules["ray"].util.get_node_ip_address()
+
+    def listen(self) -> tuple[str, int] | None:
+        """The first worker says where the group meets."""
+        if self._rank:
+            return None
+        self._store = meeting_place(self._host)
+        return self._host, self._store.port
+
+    def meet(self, meeting: tuple[str, int]) -> None:
+        if self._size > 1:
+            self.group = GlooGroup(self._rank, self._size, self._host, meeting)
 
 
 @contextmanager
@@ -101,6 +116,7 @@ def ray_workers(ray: Any, size: int, threads: int, gpu: bool) -> Iterator[Ask]:
         return [answers[reference] for reference in references]
 
     try:
+        ask("meet", ask("listen")[0])
         yield ask
     finally:
         for actor in actors:
