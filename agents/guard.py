@@ -1,9 +1,7 @@
 """A guard on the time and the errors of users' bots: a fault forfeits a game, and does not end the run."""
 
 import random
-import signal
 import sys
-import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -17,6 +15,7 @@ from numba.core import event
 
 from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.costs import StopRun
+from tatemae.agents.interrupts import alarm
 from tatemae.envs.engine.state import NONE, Array
 from tatemae.envs.engine.view import Views
 from tatemae.envs.errors import IllegalMove, InputError, printable
@@ -134,28 +133,22 @@ class _Deadline(event.Listener):
 
 @contextmanager
 def _clock(seconds: float) -> Iterator[None]:
-    """Raise Overtime in a block that runs too long: at once where there are alarms, otherwise at its end."""
-    deadline, running = _Deadline(seconds), True
+    """Raise Overtime in a block that runs too long: at once in the main thread, otherwise at its end."""
+    deadline, running = _Deadline(seconds), False
 
-    def check(*_: Any) -> None:
-        if running and deadline.passed():
+    def stop() -> None:
+        if running:
             raise Overtime(f"no move within the time limit of {seconds:g} seconds")
 
-    event.register("numba:compiler_lock", deadline)
-    alarms = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-    if alarms:
-        tick = min(max(seconds / 4, 0.001), 0.05)
-        handler = signal.signal(signal.SIGALRM, check)
-        timer = signal.setitimer(signal.ITIMER_REAL, tick, tick)
-    try:
-        yield
-        check()
-    finally:
-        running = False
-        event.unregister("numba:compiler_lock", deadline)
-        if alarms:
-            signal.setitimer(signal.ITIMER_REAL, *timer)
-            signal.signal(signal.SIGALRM, handler)
+    tick = min(max(seconds / 4, 0.001), 0.05)
+    with event.install_listener("numba:compiler_lock", deadline), alarm(deadline.passed, stop, tick):
+        try:
+            running = True
+            yield
+            if deadline.passed():
+                stop()
+        finally:
+            running = False
 
 
 @contextmanager

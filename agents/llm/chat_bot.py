@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from concurrent.futures import Future
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from threading import Event
@@ -9,6 +10,7 @@ from typing import Any
 
 from tatemae.agents.bot import Abilities
 from tatemae.agents.costs import Workload
+from tatemae.agents.interrupts import awaited
 from tatemae.agents.llm.asking import AskingBot
 from tatemae.agents.llm.endpoint import Endpoint, Request
 from tatemae.agents.llm.estimate import Cost, estimate
@@ -97,20 +99,22 @@ class ChatBot(AskingBot):
         answers: list[Answer] = []
         failures: list[Exception] = []
         stopped = Event()
+        calls: list[Future[Answer | None]] = [Future() for _ in questions]
 
-        def answer(question: Question) -> Answer | None:
+        def answer(question: Question, call: Future[Answer | None]) -> None:
             try:
-                return self._answer(question, partial(self._reply, store, stopped))
+                call.set_result(self._answer(question, partial(self._reply, store, stopped)))
             except Exception as error:
                 failures.append(error)
                 stopped.set()
-                return None
+                call.set_result(None)
 
         # Unlike an executor's, these threads do not hold up the exit after Ctrl-C.
         with ThreadPool(min(self._in_flight, len(questions))) as pool:
             try:
-                for question, found in zip(questions, pool.imap(answer, questions), strict=True):
-                    if found is None:
+                pool.starmap_async(answer, zip(questions, calls, strict=True), chunksize=1)
+                for question, call in zip(questions, calls, strict=True):
+                    if (found := awaited(call)) is None:
                         raise failures[0]
                     answers.append(found)
                     if len(answers) in (FIRST_PROMPTS, len(questions)):
@@ -118,8 +122,8 @@ class ChatBot(AskingBot):
                     self._watch(question, found)
             except Exception:
                 stopped.set()
-                pool.close()
-                pool.join()
+                for call in calls:
+                    awaited(call)
                 raise
             finally:
                 stopped.set()

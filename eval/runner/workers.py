@@ -14,7 +14,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from multiprocessing.connection import Connection, wait
 from pkgutil import resolve_name
 from typing import Any, TypeVar
@@ -24,6 +24,7 @@ from numba.core.dispatcher import Dispatcher
 from threadpoolctl import threadpool_limits
 
 from tatemae.agents.bot import Bot, abilities
+from tatemae.agents.interrupts import awaited
 from tatemae.envs.engine.registry import Entry, for_each_game, game_class, games, register_game
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.notes import KeptWarning, collecting, note
@@ -179,7 +180,7 @@ def same_workers(workers: int, ray: str | None) -> Iterator[None]:
 @contextmanager
 def _processes(parcel: bytes, workers: int) -> Iterator[Pool]:
     with nullcontext(kept) if (kept := _kept.get()) else _executor(workers) as executor:
-        yield Pool(lambda task: executor.submit(run_task, parcel, task).result, lambda: workers)
+        yield Pool(lambda task: partial(awaited, executor.submit(run_task, parcel, task)), lambda: workers)
 
 
 @contextmanager
