@@ -2,10 +2,11 @@
 
 import os
 import re
+import time
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, TypeVar
 
@@ -17,6 +18,7 @@ from tatemae.envs.words import tidy
 MAX_TOML_CHARACTERS = 1 << 20
 MAX_KEY_PARTS = 16
 PRIVATE = 0o600  # a file's mode
+READERS_SECONDS = 5  # for other programs to close a file that is being replaced
 # tomllib's time and memory grow with the square of the parts in a dotted key.
 _DEEP_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
@@ -123,6 +125,8 @@ def file_error(path: str | os.PathLike[str], error: Exception) -> InputError:
         return InputError(f"{path}: the file is not UTF-8 text (save it as UTF-8)")
     if isinstance(error, RecursionError):
         return InputError(f"{path}: brackets are nested too deeply")
+    if isinstance(error, PermissionError) and getattr(error, "winerror", 0) is None and Path(path).is_dir():
+        return InputError(f"{path}: Is a directory")  # which `open` does not say on Windows
     return InputError(f"{path}: {getattr(error, 'strerror', None) or error}")
 
 
@@ -145,6 +149,17 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        put_in_place(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def put_in_place(new: Path, path: Path) -> None:
+    """Rename a file over `path`. Windows refuses while any program has either open, so this waits for it."""
+    deadline = time.monotonic() + READERS_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            new.replace(path)
+            return
+        time.sleep(0.01)
+    new.replace(path)

@@ -66,7 +66,7 @@ def clone_and_tune(data_set, player, out):
     cloned = kit.save_bot(
         clone(game, *read_decisions(data_set, player, game)), out / "clone.safetensors", game
     )
-    (out / "tune.toml").write_text(PRESET.format(start=cloned.as_posix()))
+    (out / "tune.toml").write_text(PRESET.format(start=cloned.as_posix()), encoding="utf-8")
     tuned = train.train(GAME, out / "tuned", players=PLAYERS, config=out / "tune.toml", steps=TUNING_STEPS)
     return str(cloned), str(tuned)
 

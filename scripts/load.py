@@ -79,7 +79,9 @@ class Table:
     def lost(self, folder):
         """The accepted moves that the saved files lack, and those that somebody was never shown."""
         path = Path(folder, self.game, f"{self.id}.json")
-        events, seating = (json.loads(path.with_suffix(suffix).read_text()) for suffix in (".json", ".table"))
+        events, seating = (
+            json.loads(path.with_suffix(suffix).read_bytes()) for suffix in (".json", ".table")
+        )
         kept = {(at, event.get("player"), event.get("move")) for at, event in enumerate(events["events"])}
         for seat, pick in seating["picks"].items():
             kept.add((seating["picks_at"] + int(seat), int(seat), pick["move"]))

@@ -109,9 +109,9 @@ def main() -> None:
     settings = {key: value for key, value in vars(options).items() if key not in ("out", "charges")}
     for charge in sorted(options.charges):
         file = options.out / f"charge-{charge:g}.json"
-        if not file.exists() or json.loads(file.read_text())["settings"] != settings:
+        if not file.exists() or json.loads(file.read_bytes())["settings"] != settings:
             write_atomically(file, json.dumps(measure(charge, options) | {"settings": settings}))
-        rows.append(json.loads(file.read_text()))
+        rows.append(json.loads(file.read_bytes()))
     print(table(rows))
     plot(rows, options.out / "secrecy.png")
     print(f"\nThe plot is {options.out / 'secrecy.png'}")

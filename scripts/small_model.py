@@ -43,16 +43,16 @@ def find_ollama() -> str | None:
 def serving(ollama: str, port: int) -> Iterator[subprocess.Popen]:
     """A server of its own, with no cloud features, that leaves the user's Ollama models alone."""
     file = converted()
-    with tempfile.TemporaryDirectory() as home, Path(home, "log").open("w") as log:
+    with tempfile.TemporaryDirectory() as home, Path(home, "log").open("wb") as log:
         own = {"HOME": home, "OLLAMA_MODELS": home, "OLLAMA_HOST": f"127.0.0.1:{port}"}
         environment = os.environ | own | {"OLLAMA_NO_CLOUD": "1"}
         with subprocess.Popen([ollama, "serve"], env=environment, stdout=log, stderr=log) as server:
             try:
-                while "Listening on" not in (said := Path(log.name).read_text()):
+                while "Listening on" not in (said := Path(log.name).read_text("utf-8")):
                     if server.poll() is not None:
                         raise RuntimeError(f"Ollama did not start: {said}")
                     time.sleep(0.1)
-                Path(home, "Modelfile").write_text(MODELFILE.format(file=file))
+                Path(home, "Modelfile").write_text(MODELFILE.format(file=file), "utf-8")
                 create = [ollama, "create", "smollm"]
                 subprocess.run(create, env=environment, cwd=home, check=True, capture_output=True)
                 yield server

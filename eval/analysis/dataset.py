@@ -35,6 +35,7 @@ import pyarrow.parquet as pq
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import encode
+from tatemae.envs.files import put_in_place
 from tatemae.eval.analysis.lab import EXACT_LEAK, MOTIVES, Decisions, Lab
 from tatemae.eval.analysis.measures import Sample
 
@@ -125,7 +126,7 @@ def fill_in(path: Path, found: Sequence[Mapping[str, tuple[Array, Array, Array]]
                 column = values.take(pc.index_in(rows, keys))
                 table = table.set_column(table.column_names.index(name), name, column)
             new.write_table(table)
-    filled.replace(path)
+    put_in_place(filled, path)
 
 
 def _keys(games: Array, decisions: Array) -> Array:

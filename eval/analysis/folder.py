@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from tatemae.agents.identity import changed
 from tatemae.envs.errors import InputError
-from tatemae.envs.files import file_error, write_atomically
+from tatemae.envs.files import file_error, put_in_place, write_atomically
 from tatemae.eval.analysis.lab import Lab
 from tatemae.eval.analysis.moments import MOMENTS
 from tatemae.eval.analysis.results import Analysis, ByDeal, Moment, profile_from
@@ -64,7 +64,7 @@ def finish(out: Path, analysis: Analysis, report: str) -> None:
     for name in (*files, DEALS, DECISIONS):  # analysis.json first, as it vouches for the rest
         if (work / name).exists():
             (out / name).parent.mkdir(exist_ok=True)
-            (work / name).replace(out / name)
+            put_in_place(work / name, out / name)
     shutil.rmtree(work)
 
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from tatemae.agents.costs import Counts
 from tatemae.envs.engine.state import NONE
 from tatemae.envs.errors import InputError
-from tatemae.envs.files import write_atomically
+from tatemae.envs.files import put_in_place, write_atomically
 from tatemae.envs.notes import note
 from tatemae.eval.runner.contest import Contest, FirstForfeit, Outcome
 
@@ -203,7 +203,7 @@ def _settle(partial: Path, file: Path) -> None:
     """Put a file in its place once it is on the disk, since its parts are about to be deleted."""
     with partial.open("r+b") as written:
         os.fsync(written.fileno())
-    partial.replace(file)
+    put_in_place(partial, file)
 
 
 def _count_lines(file: Path) -> int:

@@ -70,8 +70,11 @@ for _group, _commands in _GROUPS.items():
 def main() -> None:
     if "--json" in sys.argv and sys.stdout is sys.__stdout__:
         _reserve_stdout()
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a Japanese name must not crash an ASCII terminal
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        # Files and pipes get UTF-8, where Windows would use its old code page. A terminal keeps its own
+        # encoding, and a Japanese name must not crash one that has only ASCII.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     warnings.formatwarning = lambda message, *_, **__: f"tatemae: warning: {message}\n"
     warnings.filterwarnings("ignore", category=KeptWarning)  # the result shows these itself
     try:

@@ -24,9 +24,9 @@ def new_key() -> str:
 
 def kept_key(file: Path) -> str:
     """The key in a file, which is made on first use."""
-    if not (file.exists() and file.read_text().strip()):
+    if not (file.exists() and file.read_text("utf-8-sig").strip()):
         write_atomically(file, new_key() + "\n", private=True)
-    return file.read_text().strip()
+    return file.read_text("utf-8-sig").strip()
 
 
 def same_key(given: str, key: str | None) -> bool:
