@@ -1,11 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := .venv/uv/bin/uv
 LINKS := $(addprefix tatemae/,agents configs envs eval train)
 # The range is requires-python in pyproject.toml. Under another Python, pip would only say that it finds no torch.
 CHECK_PYTHON := import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit( \
 	"Tatemae needs Python 3.11 to 3.14, and this is %d.%d: %s" % (sys.version_info[:2] + (sys.argv[1],)))
 
-.PHONY: demo test quick lint install ollama
+.PHONY: demo test quick test-windows test-arm lint docs install ollama
 
 demo: .venv/.installed
 	rm -rf runs/demo
@@ -20,11 +21,25 @@ test: lint ollama
 quick: lint
 	$(BIN)/pytest -n 2 -m "not slow"
 
+# These two emulate other machines, so they are slow, and CI leaves them out. Each script says what it needs.
+test-windows: $(UV)
+	.ci/windows --timeout 600 @.ci/portable-tests.txt
+
+test-arm: $(UV)
+	.ci/arm -m "not slow" tests/envs/games tests/envs/test_contract.py tests/envs/engine/test_bits.py \
+		tests/agents/test_jit.py tests/agents/test_lanes.py
+
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site with search, in site/, and served until Ctrl-C.
+docs: .venv/.installed
+	$(BIN)/pip install --quiet --editable ".[docs]"
+	$(BIN)/zensical build --clean
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory site 8000
 
 install: .venv/.installed
 
@@ -46,6 +61,10 @@ ollama: .venv/.installed
 .venv/.dev-installed: .venv/.installed
 	$(BIN)/pip install --quiet --editable ".[dev]"
 	touch $@
+
+$(UV):
+	$(PYTHON) -m venv .venv/uv
+	.venv/uv/bin/pip install --quiet uv
 
 # mypy and editors cannot follow the package-dir mapping in pyproject.toml, but they follow links.
 $(LINKS):
