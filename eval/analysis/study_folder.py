@@ -89,7 +89,7 @@ def tracking_reports(records: object, out: str | os.PathLike[str] | None) -> Ite
     try:
         yield
     finally:
-        deleted = [each for study in studies for each in delete_reports(study)]
+        deleted = [each for study in studies for each in delete_reports(study, enrolments(study))]
     if report in deleted:
         raise InputError(
             "a participant withdrew during the analysis, so its report was deleted: run it again"
@@ -98,12 +98,12 @@ def tracking_reports(records: object, out: str | os.PathLike[str] | None) -> Ite
         (report / DELETED).unlink(missing_ok=True)
 
 
-def delete_reports(study: Path) -> list[Path]:
+def delete_reports(study: Path, people: Iterable[Enrolment]) -> list[Path]:
     """Delete each analysis that may hold the games of somebody who has withdrawn, and say which."""
-    if not (withdrawn := [each.pseudonym for each in enrolments(study) if each.withdrew]):
+    if not (withdrawn := [each.pseudonym for each in people if each.withdrew]):
         return []
-    marks = (REPORT.file, ANALYSIS.file, WRITING, UNFINISHED)
-    inside = {file.parent for name in marks for file in study.rglob(name)}
+    marks = {REPORT.file, ANALYSIS.file, WRITING, UNFINISHED}
+    inside = {Path(at) for at, folders, files in os.walk(study) if not marks.isdisjoint(folders + files)}
     outside, deleted = filter(Path.is_dir, map(Path, _lines(study / REPORTS))), []
     for report in sorted({*map(Path.resolve, inside), *outside}, reverse=True):
         # An analysis that is running holds the lock, and comes here itself when it ends.

@@ -1,1 +1,1 @@
-"""The table in the browser. The modules are private, and docs/play.md lists the routes that are promised."""
+"""The table in the browser. Its modules are private: docs/reference/server.md lists the promised routes."""

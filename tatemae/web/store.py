@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -51,11 +52,15 @@ class Listing(NamedTuple):
     people: dict[str, int]  # the seat of each name
 
 
+_BY_AGE = attrgetter("saved", "id")
+
+
 class GameStore:
     """Each game is `<game>/<id>.json`, a plain record, beside `<id>.table`, its seating.
 
     With a seed, the n-th game started is always dealt the same way. `rename` gives today's name for a bot
-    that an earlier release stored.
+    that an earlier release stored. A server that is `alone` in the folder looks through it only at the start,
+    so that a request takes no longer as games are added.
     """
 
     def __init__(
@@ -64,11 +69,13 @@ class GameStore:
         seed: int | None = None,
         kinds: Sequence[str] = (*OFFERED, OPENED),
         rename: Callable[[str], str] = without_path,
+        alone: bool = False,
     ) -> None:
-        self.folder, self._kinds = folder, kinds
+        self.folder, self._kinds, self._alone = folder, kinds, alone
         self._seed = None if seed is None else whole_number("seed", seed, 0)
         self._started = 0
         self._paths: dict[str, Path] = {}
+        self._finished: dict[str, dict[str, Listing]] = {}  # by person, and then by id
         self._loaded: LRUCache[Path, tuple[Version, TableGame]] = LRUCache(GAMES_IN_MEMORY)
         self._writing: set[Path] = set()  # until their files are whole, these are as they were
         self._memory_lock = threading.Lock()
@@ -77,6 +84,8 @@ class GameStore:
             (folder / name).mkdir(parents=True, exist_ok=True)
         self._rename = rename
         self._scan()
+        if alone:
+            self._finished = _by_person(self.listings())
 
     def new_seating(self, game: Game, **terms: Any) -> Seating:
         self._started += 1
@@ -114,21 +123,27 @@ class GameStore:
     def remove(self, table_id: str) -> None:
         path = self._path(table_id)
         with self._holding(table_id):
+            for name in _listing(path, _version(path)).people:
+                self._finished.get(name, {}).pop(table_id, None)
             path.unlink()
             path.with_suffix(SEATING).unlink(missing_ok=True)
 
     def listings(self) -> list[Listing]:
         """Every game, with those that changed last first."""
         found = []
-        for path in self._scan().values():
+        for path in list(self._current_paths().values()):
             with suppress(FileNotFoundError):
                 found.append(_listing(path, _version(path)))
-        return sorted(found, key=lambda each: (each.saved, each.id), reverse=True)
+        return sorted(found, key=_BY_AGE, reverse=True)
+
+    def finished_by(self, name: str) -> list[Listing]:
+        finished = self._finished if self._alone else _by_person(self.listings())
+        return list(finished.get(name, {}).values())
 
     def games_of(self, name: str, game: str, most: int) -> list[tuple[Json, int]]:
         """A person's latest finished games, oldest first: each record, with their seat in it."""
-        own = [one for one in self.listings() if one.finished and one.game == game and name in one.people]
-        return [(_first_value(self._path(each.id)), each.people[name]) for each in reversed(own[:most])]
+        own = sorted((each for each in self.finished_by(name) if each.game == game), key=_BY_AGE)
+        return [(_first_value(self._path(each.id)), each.people[name]) for each in own[-most:]]
 
     def described(self, listing: Listing) -> Json:
         """A row of the lobby."""
@@ -138,6 +153,9 @@ class GameStore:
         except Refusal:
             summary = {"damaged": True}
         return summary | {"id": listing.id, "saved": listing.saved, "kind": listing.kind}
+
+    def _current_paths(self) -> dict[str, Path]:
+        return self._paths if self._alone else self._scan()
 
     def _scan(self) -> dict[str, Path]:
         paths = {path.stem: path for name in self._kinds for path in (self.folder / name).glob("*.json")}
@@ -161,10 +179,11 @@ class GameStore:
 
     def _path(self, table_id: str) -> Path:
         """An id is only ever compared with the names in the folder, and never made into a path."""
-        path = self._paths.get(table_id)
-        if not (path and path.exists()) and not (path := self._scan().get(table_id)):
-            raise Refusal("missing", "no saved game has that id")
-        return path
+        if (path := self._paths.get(table_id)) and path.exists():
+            return path
+        if (path := self._current_paths().get(table_id)) and path.exists():
+            return path
+        raise Refusal("missing", "no saved game has that id")
 
     @contextmanager
     def _holding(self, table_id: str) -> Iterator[None]:
@@ -185,6 +204,10 @@ class GameStore:
             for file, text in files if before else reversed(files):
                 write_atomically(file, text, private=file != path)
             version = _version(path)
+            if table.now.winners is not None:
+                listing = _listing(path, version)
+                for name in listing.people:
+                    self._finished.setdefault(name, {})[listing.id] = listing
             with self._memory_lock:
                 self._loaded[path] = version, table
         finally:
@@ -230,6 +253,15 @@ def read_game(
     if line is None:
         raise InputError(f"{path}: the records are numbered from 1 to {count}, so none is number {number}")
     raise InputError(f"{path}: no record starts on line {line}")
+
+
+def _by_person(listings: list[Listing]) -> dict[str, dict[str, Listing]]:
+    """The finished games of each person, by id."""
+    finished: dict[str, dict[str, Listing]] = {}
+    for each in listings:
+        for name in each.people if each.finished else ():
+            finished.setdefault(name, {})[each.id] = each
+    return finished
 
 
 def _first_value(path: Path) -> Any:

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -57,7 +57,7 @@ def open_study(file: Path, folder: Path, seed: int | None = None) -> Iterator["S
     fresh = wanted | {"champion": newest_champion(settings.game), "identities": {}}
     with claim(folder, STUDY, fresh, compare=compare) as stored:
         plan = upgraded_plan(stored or fresh, rename)
-        store = GameStore(folder, seed, kinds=[settings.game], rename=rename)
+        store = GameStore(folder, seed, kinds=[settings.game], rename=rename, alone=True)
         plan["identities"] = same_opponents(settings, store, roster, plan["champion"], plan["identities"])
         roster.check_model = KeptPlan(folder / STUDY.file, plan).check_model
         yield Study(settings, store, roster, plan["champion"], seed)
@@ -72,12 +72,14 @@ class Study:
         self.settings, self.store, self.roster, self._champion = settings, store, roster, champion
         self.invitation_key = kept_key(store.folder / ".invitation-key")
         self._conditions = {each.name: each for each in settings.conditions}
+        self._games = {each.name: settings.game_of(each) for each in settings.conditions}
         self._chance = random.SystemRandom() if seed is None else random.Random(seed)
         self._lock = threading.Lock()
         (store.folder / PEOPLE).mkdir(exist_ok=True)
         for file in (store.folder / PEOPLE).iterdir():
             file.chmod(PRIVATE)
         self._by_key = {each.key: each for each in enrolments(store.folder)}
+        self._platform_ids = {tidy(each.platform_id or "") for each in self._by_key.values()}
         self._delete([each for each in self._by_key.values() if each.withdrew])  # in case it was cut short
 
     def participant(self, key: str) -> Enrolment | None:
@@ -85,7 +87,7 @@ class Study:
 
     def introduction(self) -> Json:
         shown = {"name", "game", "consent", "consent_ja", "games", "minutes", "id_parameter"}
-        notice = self.settings.game_of(self.settings.conditions[0]).notice
+        notice = self._games[self.settings.conditions[0].name].notice
         return self.settings.model_dump(include=shown) | {"notice": notice}
 
     def join(self, key: str, platform_id: str | None) -> Enrolment:
@@ -96,18 +98,14 @@ class Study:
         with self._lock:
             if key in self._by_key:
                 return self._by_key[key]
-            everyone, finished = list(self._by_key.values()), self._games_finished()
+            everyone = list(self._by_key.values())
             if self.settings.id_parameter is None:
                 platform_id = None
             elif not platform_id:
                 raise Refusal("no id", f"the link has no {self.settings.id_parameter}")
-            elif tidy(platform_id) in {tidy(each.platform_id or "") for each in everyone}:
+            elif tidy(platform_id) in self._platform_ids:
                 raise Refusal("joined", "that id has already taken part")
-            staying = Counter(
-                each.condition
-                for each in everyone
-                if self._status(each, finished[each.pseudonym]) in ("playing", "finished")
-            )
+            staying = Counter([each.condition for each in everyone if self._holds_a_place(each)])
             if (
                 staying.total() >= self.settings.participants
                 or len(everyone) >= 5 * self.settings.participants
@@ -127,13 +125,13 @@ class Study:
 
     def standing(self, participant: Enrolment) -> Json:
         """What a participant is told. It does not name their condition."""
-        done, settings = self._games_finished()[participant.pseudonym], self.settings
+        done, settings = self._done(participant), self.settings
         status = self._status(participant, done)
         codes = {"finished": settings.completion_code, "out of time": settings.timeout_code}
         address = settings.completion_url if status == "finished" else None
         return self.introduction() | {
             "pseudonym": participant.pseudonym,
-            "options": shown_options(settings.game_of(self._conditions[participant.condition])),
+            "options": shown_options(self._games[participant.condition]),
             "status": status,
             "done": done,
             "seconds_left": seconds_until(participant.deadline(settings.minutes)),
@@ -144,7 +142,7 @@ class Study:
     def next_game(self, participant: Enrolment) -> tuple[str, int]:
         """The id of the game that they are to play, and their seat, which moves on by one each game."""
         with self._lock:
-            done = self._games_finished()[participant.pseudonym]
+            done = self._done(participant)
             if (status := self._status(self._by_key[participant.key], done)) != "playing":
                 raise Refusal("time" if status == "out of time" else "stale", "there is no game left to play")
             table_id = self.games_of(participant)[done]
@@ -167,23 +165,22 @@ class Study:
             return gone
 
     def progress(self) -> Json:
-        finished = self._games_finished()
         rows = [
             each.model_dump(include={"pseudonym", "condition", "consented", "platform_id"})
-            | {"done": finished[each.pseudonym], "status": self._status(each, finished[each.pseudonym])}
+            | {"done": self._done(each), "status": self._status(each, self._done(each))}
             for each in list(self._by_key.values())
         ]
         return self.introduction() | {"conditions": list(self._conditions), "participants": rows}
 
     def _delete(self, people: list[Enrolment]) -> None:
-        theirs = {table_id for each in people for table_id in self.games_of(each)}
-        for table_id in theirs & {each.id for each in self.store.listings()}:
-            self.store.remove(table_id)
-        delete_reports(self.store.folder)
+        for table_id in (table_id for each in people for table_id in self.games_of(each)):
+            with suppress(Refusal):  # they never began it
+                self.store.remove(table_id)
+        delete_reports(self.store.folder, self._by_key.values())
 
     def _new_game(self, participant: Enrolment, number: int) -> TableGame:
         settings, condition = self.settings, self._conditions[participant.condition]
-        game = settings.game_of(condition)
+        game = self._games[condition.name]
         seat = (participant.number + number - 1) % game.players
         clockwise = [participant.pseudonym, *map(without_path, condition.opponents)]
         terms = StudyTerms(
@@ -203,8 +200,11 @@ class Study:
         names = [clockwise[other - seat] for other in range(game.players)]
         return TableGame.new(game, names, seating, label | {"seat": seat, "game": number})
 
-    def _games_finished(self) -> Counter[str]:
-        return Counter(name for each in self.store.listings() if each.finished for name in each.people)
+    def _done(self, participant: Enrolment) -> int:
+        return len(self.store.finished_by(participant.pseudonym))
+
+    def _holds_a_place(self, participant: Enrolment) -> bool:
+        return self._status(participant, self._done(participant)) in ("playing", "finished")
 
     def _status(self, participant: Enrolment, done: int) -> Status:
         return participant.status(self.settings.games - done, self.settings.minutes)
@@ -212,4 +212,5 @@ class Study:
     def _save(self, participant: Enrolment) -> Enrolment:
         participant.save(self.store.folder)
         self._by_key[participant.key] = participant
+        self._platform_ids.add(tidy(participant.platform_id or ""))
         return participant

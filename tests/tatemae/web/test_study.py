@@ -481,3 +481,18 @@ def test_the_report_counts_who_left_each_condition(cli, tmp_path, monkeypatch):
 def test_a_study_that_was_stored_elsewhere_resumes_with_its_bot(tmp_path):
     with running(shutil.copytree(DATA / "study-2", tmp_path / "out"), with_own_bot(tmp_path)) as client:
         assert [row["status"] for row in progress(client)] == ["finished"]
+
+
+def test_no_request_looks_through_other_peoples_games(tmp_path, monkeypatch):
+    file = tmp_path / "reader.toml"
+    file.write_text(
+        LEAST + 'players = 2\ngames = 2\n[[conditions]]\nname = "a"\nopponents = "random+reader"\n'
+    )
+    with running(tmp_path / "study", file) as client:
+        monkeypatch.delattr("tatemae.web.store.GameStore._scan")
+        monkeypatch.delattr("tatemae.web.store.GameStore.listings")
+        person = Person(client)
+        for done in 1, 2:
+            person.play()
+            assert ok(person.ask("me"))["done"] == done
+        assert ok(person.ask("withdraw"))["done"] == 0
