@@ -102,7 +102,7 @@ def _scorecard_blocks(group: Sequence[Standing], own: Collection[Scorecard], mar
     summaries = [_summary(each.card, each.below) for each in group]
     for part in [slice(None)] if markdown else [slice(3), slice(3, None)]:  # a terminal is too narrow for all
         rows = [[name, *cells[part]] for name, cells in zip(names, summaries, strict=True)]
-        blocks.append(Table(["bot", *HEADINGS[part]], rows, "" if part.start else caption))
+        blocks.append(Table(["bot", *HEADINGS[part]], rows, "" if part.start else caption, separable=True))
     named = [(name, each.card) for name, each in zip(names, group, strict=True)]
     if markdown:
         blocks.append(_by_rival(named))
@@ -129,7 +129,7 @@ def _by_rival(named: Sequence[tuple[str, Scorecard]]) -> Table:
         [f"{rival.rival} ({rival.method}, {rival.kinship})", *(f"{100 * share.value:.1f}" for share in row)]
         for rival, *row in zip(named[0][1].rivals, *shares, strict=True)
     ]
-    return Table(["against", *(name for name, _ in named)], rows, caption)
+    return Table(["against", *(name for name, _ in named)], rows, caption, separable=True)
 
 
 def _summary(card: Scorecard, below: Scorecard | None) -> list[str]:
@@ -170,9 +170,8 @@ def _match_table(results: Sequence[BenchmarkResult], game: str, champion: str, m
         f"champion {champion}: win share in %, with its 95% interval, over {games:,} games a cell. "
         f"{kind.notice}"
     )
-    return Table(
-        ["one seat, against a table", *(f"{size} players" for size in sizes)], lines, caption.strip()
-    )
+    headings = ["one seat, against a table", *(f"{size} players" for size in sizes)]
+    return Table(headings, lines, caption.strip(), separable=True)
 
 
 def _match_cell(match: MatchResult) -> str:

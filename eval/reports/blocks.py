@@ -37,6 +37,7 @@ class Table(NamedTuple):
     headings: Sequence[str]
     rows: Sequence[Sequence[str | Ranged | Bar]]
     caption: str = ""
+    separable: bool = False  # each column can be read alone, so a narrow terminal may show a few at a time
 
 
 class Heading(NamedTuple):

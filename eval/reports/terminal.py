@@ -2,7 +2,7 @@
 
 import io
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from rich import box
 from rich.cells import cell_len
@@ -16,6 +16,8 @@ from tatemae.eval.reports.blocks import Block, Caution, Listing, Table
 MAX_LINE = 4000
 TEXT_WIDTH = 100
 
+Columns = list[list[str]]  # each has its heading and then its cells; the first names the rows
+
 
 def draw(blocks: Iterable[Block], console: Console, errors: Console) -> None:
     """Every text is made printable. A traceback goes to `errors`."""
@@ -24,7 +26,9 @@ def draw(blocks: Iterable[Block], console: Console, errors: Console) -> None:
             case Table(headings, rows, caption):
                 if caption:
                     console.print(_shown(caption), soft_wrap=not console.is_terminal)
-                console.print(_fitted([list(map(_shown, row)) for row in (headings, *rows)], console.width))
+                columns = [list(map(_shown, column)) for column in zip(headings, *rows, strict=False)]
+                for part in _split(columns, console.width) if block.separable else [columns]:
+                    console.print(_fitted(part, console.width))
             case Listing(caption, text):
                 for line in caption, *text.splitlines():
                     errors.print(printable(line, 500), soft_wrap=True)
@@ -49,26 +53,55 @@ def as_text(blocks: Iterable[Block]) -> str:
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).strip("\n")
 
 
-def _fitted(lines: list[list[str]], width: int) -> RichTable:
-    """A table from its headings and rows. Text that is too long wraps, and is never cut.
+def _split(columns: Columns, width: int) -> Iterator[Columns]:
+    """As many tables as it takes to break no name and no figure. Each repeats the names of the rows."""
+    part = columns[:2]
+    for column in columns[2:]:
+        if _width(_remarks_under(_intervals_under([*part, column]))) > width:
+            yield part
+            part = columns[:1]
+        part = [*part, column]
+    yield part
 
-    If the table is too wide, each interval goes under its figure, and each heading wraps to its column.
-    """
-    wide = sum(max(map(cell_len, column)) + 3 for column in zip(*lines, strict=False)) - 1 > width
-    (label, *headings), rows = lines[0], lines[1:]
-    if wide and rows:
-        rows = [[name, *(cell.replace(" (", "\n(", 1) for cell in cells)] for name, *cells in rows]
-        headings = list(map(_wrapped, headings, list(zip(*rows, strict=True))[1:]))
-    columns = [Column(heading, justify="right", overflow="fold") for heading in headings]
-    figures = RichTable(Column(label, overflow="fold"), *columns, box=box.SIMPLE_HEAD, pad_edge=False)
+
+def _fitted(columns: Columns, width: int) -> RichTable:
+    """It is narrowed step by step until it fits. Text that is still too long wraps, and is never cut."""
+    for narrowed in _intervals_under, _remarks_under, _headings_wrapped:
+        if _width(columns) > width:
+            columns = narrowed(columns)
+    (label, *headings), *rows = zip(*columns, strict=True)
+    figures = [Column(heading, justify="right", overflow="fold") for heading in headings]
+    table = RichTable(Column(label, overflow="fold"), *figures, box=box.SIMPLE_HEAD, pad_edge=False)
     for row in rows:
-        figures.add_row(*row)
-    return figures
+        table.add_row(*row)
+    return table
 
 
-def _wrapped(heading: str, cells: Iterable[str]) -> str:
-    parts = [*heading.split(), *(line for cell in cells for line in cell.splitlines())]
-    return textwrap.fill(heading, max(map(cell_len, parts), default=1), break_on_hyphens=False)
+def _intervals_under(columns: Columns) -> Columns:
+    """Each interval goes on a line of its own, under its figure, and so does a heading's remark."""
+    figures = (
+        [cell.replace(" (", "\n(", 1).replace(") ", ")\n", 1) for cell in each] for each in columns[1:]
+    )
+    return [columns[0], *figures]
+
+
+def _remarks_under(columns: Columns) -> Columns:
+    """What is in brackets goes under the name of its row."""
+    return [[name.replace(" (", "\n(") for name in columns[0]], *columns[1:]]
+
+
+def _headings_wrapped(columns: Columns) -> Columns:
+    wrapped = columns[:1]
+    for heading, *cells in columns[1:]:
+        parts = [*heading.split(), *(line for cell in cells for line in cell.splitlines())]
+        widest = max(map(cell_len, parts), default=1)
+        wrapped.append([textwrap.fill(heading, widest, break_on_hyphens=False), *cells])
+    return wrapped
+
+
+def _width(columns: Columns) -> int:
+    """Of a table of them, with its gaps and margins."""
+    return sum(max(map(cell_len, "\n".join(column).split("\n"))) + 3 for column in columns) - 1
 
 
 def _shown(text: object) -> str:

@@ -1,5 +1,7 @@
+import io
 import json
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.console import Console
 
 from tatemae.agents import load
 from tatemae.agents.networks.checkpoint import Architecture, make_network, save_bot
@@ -18,6 +21,9 @@ from tatemae.eval.benchmarks import folder
 from tatemae.eval.benchmarks.benchmark import BenchmarkRun, enter
 from tatemae.eval.benchmarks.definition import definition
 from tatemae.eval.benchmarks.quick_attacks import quick_attacker
+from tatemae.eval.benchmarks.results import Scorecards
+from tatemae.eval.benchmarks.tables import HEADINGS
+from tatemae.eval.reports.terminal import draw
 from tatemae.eval.stats import SHARES, mean_of_strata
 
 ROOT = Path(__file__).parents[2]
@@ -145,6 +151,24 @@ def test_the_users_own_bot_comes_first_and_only_its_games_are_shown(cli, tmp_pat
     shown = cli("benchmark", file, "--games", 4, "--beside", tmp_path / "others", "--markdown").stdout
     assert "is in place 2 of 2" in shown and "Sit Near You" not in shown
     assert shown.index("weak.safetensors` (NOT") < shown.index("| `heuristic`")
+
+
+@pytest.mark.parametrize(
+    ("width", "name"),
+    [
+        (80, "runs/belief-wide-2027-01-01/bot.safetensors"),
+        (120, f"My Runs/{'long-' * 10}name/bot.safetensors"),
+    ],
+)
+def test_a_long_name_is_never_broken_across_lines(width, name):
+    saved = read_scorecards(ROOT / "docs" / "leaderboard")
+    cards = Scorecards([replace(saved[0], bot=name, standard=False), saved[1]])
+    console = Console(file=io.StringIO(), width=width, markup=False)
+    draw(cards.blocks(), console, console)
+    tables = [part for part in re.split(r"\n *\n", console.file.getvalue()) if "─" in part]
+    assert all(len(line) <= width for table in tables for line in table.splitlines())
+    assert sum(name in table for table in tables) >= len(tables) - 1  # the last may be of the other bot alone
+    assert all(heading in "".join(tables) for heading in HEADINGS)
 
 
 def test_a_scorecard_keeps_its_warnings(cli):
