@@ -144,7 +144,10 @@ class _Tables:
         self._seated, self._played, self._keys_of, self._time_limit = seated, played, keys_of, time_limit
         self._can = [abilities(bot) for bot in seated.bots]
         self._in_series = [series and can.remembers for can in self._can]
-        self._slow = np.array([can.slow for can in self._can])
+        # A reader takes nearly as long over one view as over many. It counts as slow, but not beside a
+        # user's bot, whose moves may depend on the order in which it is asked.
+        ours = not any(can.foreign or can.slow for can in self._can)
+        self._slow = np.array([can.slow or (can.learns and ours) for can in self._can])
         self.guarded = np.array([guard and can.foreign for can in self._can])
 
     def begin_series(self) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tatemae.agents.opponents.model import PublicTurns
-from tatemae.envs.compile.kernel import kernel
+from tatemae.envs.compile.kernel import inlined_kernel, lean_kernel
 from tatemae.envs.engine.state import Array
 
 PSEUDOCOUNTS = (0.1, 1.0)  # each table is tried as a sure tell and as a faint one
@@ -50,9 +50,10 @@ class TableMixture:
         occasions: Callable[[PublicTurns], Array],
         rivals: int,
     ) -> None:
-        self._sizes, self._occasions = sizes, occasions
+        self._names, self._occasions = list(sizes), occasions
         first, second, occasion, prior = map(np.array, zip(*tables, strict=True))
         counts = np.array([*sizes.values(), 1])
+        self._highest = (counts[:, None] - 1).astype(np.uint8)
         cells = counts[first] * counts[second]
         self._layout = np.column_stack([first, second, occasion, counts[second], cells.cumsum() - cells])
         each = (prior * (1 - NO_TELL) / prior.sum() / len(PSEUDOCOUNTS)).repeat(len(PSEUDOCOUNTS))
@@ -61,13 +62,15 @@ class TableMixture:
         self._counts = np.zeros((rivals, cells.sum(), 2), np.float32)  # observed, and expected by chance
 
     def learn(self, turns: PublicTurns, truth: Array) -> None:
-        secrets = truth[turns.opens].astype(np.int64)
-        _learn(self._layout, self._prior, self._weights, self._counts, *self._runs(turns), secrets)
+        secrets, odds = truth[turns.opens].astype(np.int64), _room(turns)
+        _learn(self._layout, self._prior, self._weights, self._counts, *self._runs(turns), secrets, odds)
 
     def terms(self, turns: PublicTurns) -> Array:
         """A mixture is no sum over turns, so each run's first turn carries the whole of its term."""
         terms = np.zeros(turns.prior.shape)
-        terms[turns.opens] = np.log(_predict(self._layout, self._weights, self._counts, *self._runs(turns)))
+        mixed = terms[turns.opens]
+        _predict(self._layout, self._weights, self._counts, *self._runs(turns), _room(turns), mixed)
+        terms[turns.opens] = np.log(mixed)
         return terms
 
     def trust(self) -> Array:
@@ -77,39 +80,46 @@ class TableMixture:
     def _runs(self, turns: PublicTurns) -> tuple[Array, Array, Array, Array]:
         """Whose each run is, where its turns start, their `[turns, descriptors, secrets]` codes, and when."""
         (links, facts), (count, secrets) = turns.described, turns.prior.shape
-        codes = np.zeros((count, len(self._sizes) + 1, secrets), np.uint8)
-        for number, (name, size) in enumerate(self._sizes.items()):
-            codes[:, number] = np.minimum(links[name] if name in links else facts[name][:, None], size - 1)
+        codes = np.zeros((count, len(self._highest), secrets), np.uint8)
+        for number, name in enumerate(self._names):
+            codes[:, number] = links[name] if name in links else facts[name][:, None]
+        np.minimum(codes, self._highest, out=codes)
         starts = np.append(np.flatnonzero(turns.opens), count)
         return turns.rival[turns.opens], starts, codes, self._occasions(turns)
 
 
-@kernel
-def _cell(table: Array, codes: Array, turn: int, secret: int) -> int:
-    return int(
-        table[START] + codes[turn, table[FIRST], secret] * table[WIDTH] + codes[turn, table[SECOND], secret]
-    )
+def _room(turns: PublicTurns) -> Array:
+    return np.empty((len(PSEUDOCOUNTS), turns.prior.shape[1]))
 
 
-@kernel
-def _chances(
-    table: Array, pseudocount: float, counts: Array, codes: Array, occasions: Array, out: Array
-) -> None:
-    """One table's probabilities for the secret, after one run's turns."""
+@inlined_kernel
+def _cell(table: Array, codes: Array, secret: int) -> int:
+    """Where a secret falls in a table, after a turn with these `[descriptors, secrets]` codes."""
+    return int(table[START] + codes[table[FIRST], secret] * table[WIDTH] + codes[table[SECOND], secret])
+
+
+@inlined_kernel
+def _weigh(table: Array, counts: Array, codes: Array, occasions: Array, odds: Array) -> None:
+    """Write one table's `[pseudocounts, secrets]` odds after one run's turns."""
+    odds[:] = 1.0
+    for turn in range(len(codes)):
+        if occasions[turn] >> table[OCCASION] & 1:
+            for secret in range(odds.shape[1]):
+                cell = np.uint64(_cell(table, codes[turn], secret))
+                for kind in range(len(PSEUDOCOUNTS)):
+                    pseudocount = PSEUDOCOUNTS[kind]
+                    odds[kind, secret] *= (counts[cell, 0] + pseudocount) / (counts[cell, 1] + pseudocount)
+
+
+@inlined_kernel
+def _total(numbers: Array) -> float:
     total = 0.0
-    for secret in range(len(out)):
-        ratio = 1.0
-        for turn in range(len(codes)):
-            if occasions[turn] >> table[OCCASION] & 1:
-                cell = _cell(table, codes, turn, secret)
-                ratio *= (counts[cell, 0] + pseudocount) / (counts[cell, 1] + pseudocount)
-        out[secret] = ratio
-        total += ratio
-    for secret in range(len(out)):
-        out[secret] /= total
+    for at in range(len(numbers)):
+        total += numbers[at]
+    return total
 
 
-@kernel
+@lean_kernel
 def _learn(
     layout: Array,
     prior: Array,
@@ -120,23 +130,23 @@ def _learn(
     codes: Array,
     occasions: Array,
     secrets: Array,
+    odds: Array,  # room to work in
 ) -> None:
     options = codes.shape[2]
-    chances = np.empty(options)
-    for run, rival in enumerate(rivals):
-        own, seen = weights[rival], counts[rival]
+    for run in range(len(rivals)):
+        own, seen, truth = weights[rivals[run]], counts[rivals[run]], secrets[run]
         turns, when = codes[starts[run] : starts[run + 1]], occasions[starts[run] : starts[run + 1]]
         for number in range(len(layout)):
             table = layout[number]
-            for kind, pseudocount in enumerate(PSEUDOCOUNTS):
-                _chances(table, pseudocount, seen, turns, when, chances)
-                own[number * len(PSEUDOCOUNTS) + kind] *= chances[secrets[run]] * options
+            _weigh(table, seen, turns, when, odds)
+            for kind in range(len(odds)):
+                own[number * len(odds) + kind] *= odds[kind, truth] / _total(odds[kind]) * options
             for turn in range(len(turns)):
                 if when[turn] >> table[OCCASION] & 1:
-                    seen[_cell(table, turns, turn, secrets[run]), 0] += 1
+                    seen[_cell(table, turns[turn], truth), 0] += 1
                     for secret in range(options):
-                        seen[_cell(table, turns, turn, secret), 1] += 1 / options
-        total = own.sum()
+                        seen[np.uint64(_cell(table, turns[turn], secret)), 1] += 1 / options
+        total = _total(own)
         for expert in range(len(own)):
             own[expert] = (1 - SHARE) * own[expert] / total + SHARE * prior[expert]
         flat = seen.reshape(-1)
@@ -144,23 +154,28 @@ def _learn(
             flat[at] *= np.float32(MEMORY)
 
 
-@kernel
+@lean_kernel
 def _predict(
-    layout: Array, weights: Array, counts: Array, rivals: Array, starts: Array, codes: Array, occasions: Array
-) -> Array:
+    layout: Array,
+    weights: Array,
+    counts: Array,
+    rivals: Array,
+    starts: Array,
+    codes: Array,
+    occasions: Array,
+    odds: Array,  # room to work in
+    mixed: Array,  # [runs, secrets] zeros, to which the probabilities are added
+) -> None:
     options = codes.shape[2]
-    mixed, chances = np.zeros((len(rivals), options)), np.empty(options)
-    for run, rival in enumerate(rivals):
+    for run in range(len(rivals)):
+        own, seen, rest = weights[rivals[run]], counts[rivals[run]], 1.0
         turns, when = codes[starts[run] : starts[run + 1]], occasions[starts[run] : starts[run + 1]]
-        rest = 1.0
-        for number in range(len(layout)):
-            for kind, pseudocount in enumerate(PSEUDOCOUNTS):
-                weight = weights[rival, number * len(PSEUDOCOUNTS) + kind]
-                if weight > NEGLIGIBLE:
-                    _chances(layout[number], pseudocount, counts[rival], turns, when, chances)
-                    rest -= weight
-                    for secret in range(options):
-                        mixed[run, secret] += weight * chances[secret]
+        for expert in range(len(own) - 1):
+            if own[expert] > NEGLIGIBLE:
+                number, kind = divmod(expert, len(PSEUDOCOUNTS))
+                _weigh(layout[number], seen, turns, when, odds)
+                rest, total = rest - own[expert], _total(odds[kind])
+                for secret in range(options):
+                    mixed[run, secret] += own[expert] * (odds[kind, secret] / total)
         for secret in range(options):
             mixed[run, secret] += rest / options
-    return mixed

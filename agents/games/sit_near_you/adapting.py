@@ -146,5 +146,5 @@ def _better_moves(views: Views, actions: Array, usual: Array, read: Array) -> Ar
     considered[rethought, FIRST_BET + 1 :] = (last | (chance[rows, named] > WORTH_RAISING))[rethought, None]
 
     considered &= views.action_mask == 1
-    best = np.where(considered, worth_of_moves(views, read), -np.inf).argmax(1)
-    return np.where(considered.any(1), best, actions)
+    worth = worth_of_moves(views, read) if considered.sum(1).max() > 1 else 0
+    return np.where(considered.any(1), np.where(considered, worth, -np.inf).argmax(1), actions)
