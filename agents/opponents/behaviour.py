@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 from torch.optim.adamw import adamw
 
 from tatemae.agents.opponents.cases import LEVELS, ChoiceKind
+from tatemae.agents.opponents.embedding import spread_rows, sum_rows
 from tatemae.agents.opponents.model import PublicTurns
 from tatemae.envs.engine.state import Array, copy_records
 
@@ -44,7 +43,8 @@ class _Coded(NamedTuple):
     def cut(self, low: int, high: int) -> "_Coded":
         own = slice(self.starts[low], self.starts[high])
         starts, chosen = self.starts[low : high + 1] - own.start, self.chosen[low:high] - own.start
-        return _Coded(starts, chosen, self.context[:, low:high], self.features[:, own], self.base_rate[own])
+        context, features = self.context[:, low:high].copy(), self.features[:, own].copy()
+        return _Coded(starts, chosen, context, features, self.base_rate[own])
 
 
 def _coded(kind: ChoiceKind, scenes: Array, secrets: Array) -> Iterator[_Coded]:
@@ -75,17 +75,17 @@ class _SumOfRows(torch.autograd.Function):
     """`embedding_bag`, whose own gradient sorts the entries and so takes most of a fit's time."""
 
     @staticmethod
-    def forward(ctx: Any, table: Tensor, entries: Array, starts: Array) -> Tensor:
-        ctx.entries, ctx.starts, ctx.rows = entries, starts, len(table)
-        return embedding_bag(
-            torch.from_numpy(entries), table.detach(), torch.from_numpy(starts[:-1]), mode="sum"
-        )
+    def forward(ctx: Any, table: Tensor, codes: Array, sizes: Array) -> Tensor:
+        ctx.codes, ctx.sizes = codes, sizes
+        sums = torch.zeros(codes.shape[1], table.shape[1])
+        sum_rows(table.detach().numpy(), codes, sizes, sums.numpy())
+        return sums
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        ones = np.ones(len(ctx.entries), np.float32)
-        uses = sparse.csc_array((ones, ctx.entries, ctx.starts), (ctx.rows, len(gradient)))
-        return torch.from_numpy(uses @ gradient.numpy()), None, None
+        by_table = torch.zeros(int(ctx.sizes.sum()), gradient.shape[1])
+        spread_rows(gradient.contiguous().numpy(), ctx.codes, ctx.sizes, by_table.numpy())
+        return by_table, None, None
 
 
 @dataclass(frozen=True)
@@ -149,9 +149,9 @@ class Behaviour:
         embedding, dense, bias, out = weights.split(self.layer_sizes(self.width, self.sizes))
         counts = np.diff(choices.starts)
         row = torch.from_numpy(np.arange(len(counts)).repeat(counts))
-        table = embedding.view(-1, self.width)
-        sums = _SumOfRows.apply(table, *self._entries(choices))  # type: ignore[no-untyped-call]
-        shared, own = sums.split([len(counts), len(row)])
+        sizes = np.split(self.sizes, [len(choices.context)])
+        tables = embedding.view(-1, self.width).split([int(each.sum()) for each in sizes])
+        shared, own = map(_SumOfRows.apply, tables, (choices.context, choices.features), sizes)
         # The square multiplies descriptions together, which lets a secret change what the others are worth.
         first = (shared.index_select(0, row) + own).relu_()
         scores: Tensor = torch.addmm(bias, first * first, dense.view(self.width, -1)).relu_() @ out
@@ -160,15 +160,3 @@ class Behaviour:
         scores = scores - torch.from_numpy(best.repeat(counts))
         mass = torch.zeros(len(counts)).index_add(0, row, scores.exp() * torch.from_numpy(choices.base_rate))
         return scores - mass.log().index_select(0, row)
-
-    def _entries(self, choices: _Coded) -> tuple[Array, Array]:
-        """The embedding's rows that describe each choice and then each alternative, and where each starts."""
-        highest, firsts = (
-            (self.sizes - 1).astype(np.uint8),
-            (self.sizes.cumsum() - self.sizes).astype(np.int32),
-        )
-        shared, entries, counts = len(choices.context), [], [np.zeros(1, np.int32)]
-        for codes, at in ((choices.context, slice(shared)), (choices.features, slice(shared, None))):
-            entries.append((np.minimum(codes.T, highest[at]) + firsts[at]).ravel())
-            counts.append(np.full(codes.shape[1], len(codes), np.int32))
-        return np.concatenate(entries), np.concatenate(counts).cumsum(dtype=np.int32)

@@ -15,6 +15,7 @@ from pydantic import Field
 from pydantic_core import from_json
 
 from tatemae.agents.opponents.cases import DESCRIPTORS, LEVELS, descriptors_for, require_secrets
+from tatemae.agents.opponents.embedding import BLOCK
 from tatemae.agents.opponents.observer import Observer, Trusted
 from tatemae.agents.opponents.tables import TellTable
 from tatemae.envs.engine.game import Game
@@ -34,7 +35,7 @@ class _StoredTable(Model):
 
 class _Model(Model):
     part: str
-    width: Annotated[Whole, Field(ge=2, le=1024)]
+    width: Annotated[Whole, Field(ge=BLOCK, le=1024, multiple_of=BLOCK)]
     sizes: list[Annotated[Whole, Field(ge=1, le=LEVELS)]]
     trust: Annotated[float, Field(ge=0, le=2)]
     evidence: float

@@ -26,6 +26,8 @@ DESCRIPTOR_COST = 4.0  # taken from the log of a Bayes factor, as each is chosen
 TELLING_SHARES = np.array([[0.05], [0.5]])  # of a table's cells: a sparse tell, or a dense one
 EFFECT_VARIANCE = 0.5  # of a telling cell's log-odds, when searching
 WEIGHT_VARIANCE = 4.0  # of the same, when fitting: wider, as some tells are certain
+SIDE_BY_SIDE = 8  # tables that are added up in one pass, so that no addition waits for the one before
+GRADIENT, NOISE, SPREAD, IN_DEAL = range(4)  # a cell's sums
 
 
 class TellTable(NamedTuple):
@@ -127,15 +129,20 @@ class _Search(Runs):
 
     def _ranked(self, candidates: Iterable[Places]) -> list[_Candidate]:
         listed = list(candidates)
-        self._scores |= {columns: self._scored(columns) for columns in listed if columns not in self._scores}
+        new = [columns for columns in dict.fromkeys(listed) if columns not in self._scores]
+        for start in range(0, len(new), SIDE_BY_SIDE):
+            some = new[start : start + SIDE_BY_SIDE]
+            cells, counts = np.array(list(map(self._cells, some))), np.array(list(map(self._count, some)))
+            sums = _sum_cells(
+                cells, counts, self.deals, self.option, self.opens_track, self.gradient, self.deviation
+            )
+            self._scores |= {each.columns: each for each in map(self._scored, some, cells, sums)}
         return sorted((self._scores[columns] for columns in listed), key=lambda table: -table.evidence)
 
-    def _scored(self, columns: Places) -> _Candidate:
+    def _scored(self, columns: Places, cells: Array, sums: Array) -> _Candidate:
         """The evidence that a table explains what the observer still gets wrong: a spike-and-slab test."""
-        cells, sums = self._cells(columns), np.zeros((4, self._count(columns)))
-        _sum_cells(cells, self.deals, self.option, self.opens_track, self.gradient, self.deviation, sums)
-        used = np.flatnonzero(sums[1])
-        gradient, noise, spread, _ = sums[:, used]
+        used = np.flatnonzero(sums[:, NOISE])
+        gradient, noise, spread, _ = sums[used].T
         variance = np.maximum(np.maximum(noise, spread - gradient**2 / (len(self.deals) - 1)), 1e-12)
         information = EFFECT_VARIANCE * noise**2 / variance
         fit = gradient**2 / variance * information / (1 + information) / 2
@@ -146,9 +153,9 @@ class _Search(Runs):
         evidence = either[best].sum() - DESCRIPTOR_COST * len(columns)
         if evidence > 0 and likely.any():
             # Cells that share tracks repeat each other's evidence, and it must count only once.
-            weights, by_cell = likely * gradient / variance, np.zeros(sums.shape[1])
+            weights, by_cell = likely * gradient / variance, np.zeros(len(sums))
             by_cell[used] = weights
-            together = np.bincount(self.track, by_cell[cells] * self.deviation)
+            together = _sum_tracks(self.track, by_cell, cells, self.deviation)
             evidence -= fit[likely].sum() * max(1 - weights**2 @ noise / max((together**2).sum(), 1e-12), 0)
         return _Candidate(columns, float(evidence), used[likely])
 
@@ -181,27 +188,41 @@ class _Search(Runs):
 
 @kernel
 def _sum_cells(
-    cells: Array,
+    cells: Array,  # [tables, records]
+    counts: Array,  # [tables] how many cells each has
     deals: Array,
     option: Array,
     opens_track: Array,
     gradient: Array,
     deviation: Array,
-    sums: Array,
-) -> None:
+) -> Array:
     """Add up each cell's gradient, and its variance twice: as the belief expects, and as the deals show."""
-    gradients, noises, spreads, in_deal = sums[0], sums[1], sums[2], sums[3]
-    last_cell, stay = np.zeros(256, np.uint16), np.zeros(256)
+    tables = np.uint64(len(cells))
+    sums = np.zeros((len(cells), counts.max(), 4))
+    last_cell, stay = np.zeros((256, len(cells)), np.uint16), np.zeros((256, len(cells)))
     for deal in range(len(deals) - 1):
         low, high = np.uint64(deals[deal]), np.uint64(deals[deal + 1])
         for at in range(low, high):
-            in_deal[cells[at]] += gradient[at]
-            earlier = stay[option[at]] * ((last_cell[option[at]] == cells[at]) & ~opens_track[at])
-            noises[cells[at]] += deviation[at] * (deviation[at] + 2 * earlier)
-            last_cell[option[at]], stay[option[at]] = cells[at], earlier + deviation[at]
-        few_cells = len(gradients) < high - low
-        for place in range(len(gradients) if few_cells else int(high - low)):
-            cell = place if few_cells else int(cells[deals[deal] + place])
-            gradients[cell] += in_deal[cell]
-            spreads[cell] += in_deal[cell] ** 2
-            in_deal[cell] = 0.0
+            own, slope, step, goes_on = option[at], gradient[at], deviation[at], ~opens_track[at]
+            for table in range(tables):
+                cell = cells[table, at]
+                earlier = stay[own, table] * ((last_cell[own, table] == cell) & goes_on)
+                sums[table, cell, IN_DEAL] += slope
+                sums[table, cell, NOISE] += step * (step + 2 * earlier)
+                last_cell[own, table], stay[own, table] = cell, earlier + step
+        for table in range(tables):
+            few_cells = counts[table] < high - low
+            for place in range(np.uint64(counts[table]) if few_cells else high - low):
+                visited = place if few_cells else np.uint64(cells[table, low + place])
+                in_deal, sums[table, visited, IN_DEAL] = sums[table, visited, IN_DEAL], 0.0
+                sums[table, visited, GRADIENT] += in_deal
+                sums[table, visited, SPREAD] += in_deal**2
+    return sums
+
+
+@kernel
+def _sum_tracks(track: Array, by_cell: Array, cells: Array, deviation: Array) -> Array:
+    totals = np.zeros(track.max() + 1)
+    for at in range(len(track)):
+        totals[np.uint64(track[at])] += by_cell[cells[at]] * deviation[at]
+    return totals

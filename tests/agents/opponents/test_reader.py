@@ -257,9 +257,10 @@ def test_a_reader_of_tables_alone_never_loads_torch():
 
 def test_the_embeddings_gradient_is_torchs_own():
     random = np.random.default_rng(0)
-    table = torch.tensor(random.standard_normal((9, 4), np.float32), requires_grad=True)
-    entries = random.integers(9, size=(30, 5), dtype=np.int32)
-    ours = behaviour._SumOfRows.apply(table, entries.ravel(), 5 * np.arange(31, dtype=np.int32))
+    table = torch.tensor(random.standard_normal((9, 64), np.float32), requires_grad=True)
+    codes, sizes = random.integers(5, size=(3, 70), dtype=np.uint8), np.array([2, 4, 3])
+    entries = np.minimum(codes.T, sizes - 1) + np.array([0, 2, 6])
+    ours = behaviour._SumOfRows.apply(table, codes, sizes)
     theirs = table[entries].sum(1)
     assert torch.allclose(ours, theirs, atol=1e-5)
     gradients = (torch.autograd.grad(sums.square().sum(), table)[0] for sums in (ours, theirs))
