@@ -27,6 +27,7 @@ class Abilities(NamedTuple):
     policy: bool = False
     values: bool = False
     beliefs: bool = False
+    by_type: bool = False  # its hand matters to its logits only by whether it holds its secret's card
     batched: bool = True  # it chooses for many games in one call
     remembers: bool = False  # it may keep what it sees, so it must not see two seats of one deal
     learns: bool = False  # it is told when a series begins, and when each game of it ends
@@ -143,6 +144,7 @@ def inspect_object(thing: Any) -> Abilities:
         policy=has("policy"),
         values=has("values"),
         beliefs=has("beliefs"),
+        by_type=False,
         batched=has("choose_batch"),
         remembers=remembers,
         learns=learns_one or learns_many,

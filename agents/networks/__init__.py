@@ -49,6 +49,7 @@ class Network(nn.Module):
     believes = False  # whether its outputs have `beliefs`
     jit = False  # whether to compile it on a CPU, for which it must keep to a few operations; not inherited
     magnet: Tensor | None = None  # [actions] log-weights of the policy that the entropy bonus pulls towards
+    _by_type = False  # as in `Abilities`
     _bot: Any = None  # the class of its bot, if that does more than sample `forward`
     _trembles: Tensor | None = None  # [actions] weights of the policy that trembles pull towards
 

@@ -30,6 +30,7 @@ class PolicyBot(Bot):
 
     def __init__(self, network: Network, trained_on: Game | None = None) -> None:
         self.network = network
+        self._abilities = self._abilities._replace(by_type=network._by_type)
         self._trained_on = trained_on
         self._checked: Game | None = None
         self._caveat = ""

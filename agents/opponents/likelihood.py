@@ -14,6 +14,7 @@ from tatemae.envs.engine.view import Views, views_of
 from tatemae.envs.errors import InputError, printable
 
 BLOCK = 2048  # views in one call of a policy, which bounds the memory
+FAINT = 1e-9  # moves that have less probability between them have lost the digits that tell them apart
 
 
 class Hypotheses(NamedTuple):
@@ -55,14 +56,39 @@ def checked_policy(bot: Any, views: Views) -> Array:
 
 def policies(
     bot: Any, game: Game, states: Array, rows: Array, secrets: Array | None, hands: Array
-) -> Iterator[tuple[slice, Array]]:
-    """Block by block, the policy of the seat to move in `states[rows]`, had it held these instead."""
+) -> Iterator[tuple[Array, Array]]:
+    """Block by block, the policy of the seat to move in `states[rows]`, had it held these instead.
+
+    A block is some places in `rows`. They come in order if `rows` is sorted.
+    """
+    by_type = abilities(bot).by_type
+    order = np.argsort(rows, kind="stable") if by_type else np.arange(len(rows))
     for start in range(0, len(rows), BLOCK):
-        block = slice(start, start + BLOCK)
+        block = order[start : start + BLOCK]
         supposed = copy_records(states, rows[block])
         seats = supposed["player"].astype(np.int64)
         game.secrets.assume(supposed, seats, None if secrets is None else secrets[block], hands[block])
-        yield block, checked_policy(bot, views_of(game, supposed, np.arange(len(seats)), seats))
+        views = views_of(game, supposed, np.arange(len(seats)), seats)
+        if by_type:
+            secret = game.secrets.secret_of(supposed, seats).astype(np.int64)
+            holds = hands[block, secret] > 0
+            yield block, _policy_by_type(bot, views, derive(rows[block], secret, holds.astype(np.int64)))
+        else:
+            yield block, checked_policy(bot, views)
+
+
+def _policy_by_type(bot: Any, views: Views, types: Array) -> Array:
+    """Views of one type differ only in their legal moves. So one is asked, with all the moves of them all."""
+    _, first, same = np.unique(types, return_index=True, return_inverse=True)
+    mask, counts = views.action_mask, np.bincount(same)
+    united = np.bitwise_or.reduceat(np.packbits(mask, 1)[np.argsort(same)], counts.cumsum() - counts)
+    of_any = np.unpackbits(united, 1, mask.shape[1]).view(mask.dtype)
+    policy = checked_policy(bot, Views(views.game, copy_records(views._data, first), of_any))[same] * mask
+    totals = policy.sum(1, keepdims=True)
+    policy /= np.maximum(totals, FAINT)
+    if len(faint := np.flatnonzero(totals < FAINT)):
+        policy[faint] = checked_policy(bot, views.select(faint))
+    return np.asarray(policy)
 
 
 def telling_moves(timeline: Timeline, states: Array) -> Array:

@@ -162,7 +162,8 @@ class _Consulted(Bot):
     """A bot that plays by its policy, with every question to it under the time limit."""
 
     def __init__(self, bot: Bot, name: str, time_limit: float | None) -> None:
-        self._abilities = Abilities(policy=True, values=abilities(bot).values)
+        can = abilities(bot)
+        self._abilities = Abilities(policy=True, values=can.values, by_type=can.by_type)
         for method in ("policy", "values"):
             setattr(self, method, partial(consult, bot, method, name=name, time_limit=time_limit))
 

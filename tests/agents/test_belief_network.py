@@ -5,6 +5,7 @@ import json
 import math
 from itertools import combinations_with_replacement, permutations
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,10 +19,13 @@ from tatemae.agents.games.sit_near_you.belief import tracker
 from tatemae.agents.games.sit_near_you.belief.bayes import STRANGE, STRANGER_PASSES, UNSEATED
 from tatemae.agents.networks.bot import BelievingBot
 from tatemae.agents.networks.checkpoint import Architecture, make_network
+from tatemae.agents.opponents import likelihood as likelihoods
+from tatemae.agents.opponents.leaks import exact_chances
 from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES, HAND_SIZE, PASS
 from tatemae.envs.engine.batch import Batch
 from tatemae.envs.engine.position import Position, deal_keys
 from tatemae.envs.engine.registry import make_game
+from tatemae.envs.engine.timeline import unwind
 
 DATA = Path(__file__).parents[1] / "data" / "belief-1"
 
@@ -100,6 +104,19 @@ def test_the_belief_is_bayes_rule_on_the_bots_own_policy(bot, players, seed, tur
     )
     assert expected.max() > 2 * expected.min()
     np.testing.assert_allclose(found / found.sum(), expected / expected.sum(), rtol=2e-3)
+
+
+@pytest.mark.parametrize("faint", [likelihoods.FAINT, 0.3])
+def test_a_reader_asks_once_for_each_type_and_finds_what_every_hand_would_say(bot, monkeypatch, faint):
+    monkeypatch.setattr(likelihoods, "FAINT", faint)
+    _, position = played(bot, 5, 3, 24)
+    timeline, asked = unwind(position.game, position._states), []
+    plain = SimpleNamespace(policy=lambda views: asked.append(len(views)) or bot.policy(views))
+    each_hand, every = exact_chances(plain, timeline, np.arange(16, 24)), sum(asked)
+    typed = BelievingBot(bot.network)
+    typed.policy = plain.policy
+    assert np.allclose(exact_chances(typed, timeline, np.arange(16, 24)), each_hand, atol=1e-5)
+    assert sum(asked) - every < every / (5 if faint < 0.3 else 1)
 
 
 def test_no_two_crushes_are_alike_in_the_posterior(bot):

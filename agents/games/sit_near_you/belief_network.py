@@ -68,7 +68,7 @@ class Trunk(NamedTuple):
 
 
 class BeliefNetwork(Network):
-    any_options = any_players = believes = jit = True
+    any_options = any_players = believes = jit = _by_type = True
     assumed: Tensor  # the weights of the policy that it reads its rivals by, or zeros for its own
 
     def __init__(self, game: Game, pair: int = 32, width: int = 64) -> None:
