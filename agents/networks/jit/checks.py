@@ -55,7 +55,9 @@ def disagreement(
             return name
     if gradient is not None:
         parts = torch.autograd.grad(expected[loss], list(network.parameters()), materialize_grads=True)
-        wanted = torch.cat([part.ravel() for part in parts]).numpy()
+        wanted = (
+            torch.cat([part.ravel() for part in parts]).detach().numpy()
+        )  # torch 2.9's zeros require grad
         if np.linalg.norm(gradient - wanted) > TOLERANCE * np.linalg.norm(wanted) + 1e-4:
             return f"gradient of the {loss}"
     return ""
