@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -20,12 +19,12 @@ from tests.envs.helpers import DATA
 from tests.train.helper import LEAGUE, preset, weights
 
 KILLED = """
-import os, signal, sys
+import os, sys
 from tatemae.train import loop, train
 loop.SAVE_SECONDS = 0
 def report(state):
     if state["fraction"] > 0.5:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os._exit(9)  # with no tidying up
 train("sasanqua", sys.argv[1], config=sys.argv[2], steps=3000, seed=3, report=report)
 """
 
@@ -42,7 +41,7 @@ def league(tmp_path):
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path, league):
     done = subprocess.run([sys.executable, "-c", KILLED, tmp_path / "killed", league])
-    assert done.returncode == -signal.SIGKILL and 1500 < progress(tmp_path / "killed")["steps"] < 3000
+    assert done.returncode == 9 and 1500 < progress(tmp_path / "killed")["steps"] < 3000
     killed, whole = (
         weights(train("sasanqua", tmp_path / name, config=league, steps=3000, seed=3) / "trainer.safetensors")
         for name in ("killed", "whole")

@@ -2,10 +2,12 @@
 
 import json
 import random
+import sys
 import threading
 from contextlib import contextmanager
 from urllib.parse import parse_qsl
 
+import pytest
 from fastapi.testclient import TestClient
 
 from tatemae.envs.engine.registry import game_class
@@ -171,4 +173,7 @@ def holding(folder, text):
 
 
 def is_private(path):
+    """A test asks this last, as the rest of it is then skipped on Windows."""
+    if sys.platform == "win32":
+        pytest.skip("Windows has no file modes: a file is as private as its folder")
     return path.stat().st_mode & 0o077 == 0
