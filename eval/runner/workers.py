@@ -21,7 +21,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 from numba.core.dispatcher import Dispatcher
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tatemae.agents.bot import Bot, abilities
 from tatemae.agents.interrupts import awaited
@@ -159,11 +159,17 @@ def run_task(parcel: bytes, task: Any) -> tuple[Any, list[str]]:
 def _on_one_thread(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
     """Sums depend on the thread count, so every task gets one thread wherever it runs."""
     with ExitStack() as stack:
-        stack.enter_context(threadpool_limits(1, "blas"))  # its spare threads also spin, and slow the rest
+        stack.enter_context(_blas(len(sys.modules)).limit(limits=1))  # its spare threads also spin
         if torch := sys.modules.get("torch"):
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(1)
         return function(shared, task)
+
+
+@lru_cache(1)
+def _blas(modules: int) -> Any:
+    """Finding its libraries takes longer than a small task, so that is done again only after an import."""
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
