@@ -16,13 +16,14 @@ class SpeedResult(Result):
     title: str
     ours: tuple[Speed, ...]
     against: tuple[Speed, ...]
+    unit: str = "decisions"  # what the rates count
 
     def rows(self) -> list[Row]:
         """A rate's `low` and `high` are its slowest and its fastest round."""
         rows = []
         for speed in (*self.ours, *self.against):
             labels = {"section": self.title, "name": speed.name, "tensor": speed.tensor}
-            rows.append(row("decisions_a_second", speed.rate, speed.range, **labels))
+            rows.append(row(f"{self.unit}_a_second", speed.rate, speed.range, **labels))
             rows += [
                 row("times", ratio, **labels, against=name) for name, ratio in self._times(speed).items()
             ]
@@ -33,7 +34,13 @@ class SpeedResult(Result):
     def blocks(self) -> list[Block]:
         batches = any(speed.of_memory for speed in self.ours)
         last = "of the memory's rate" if batches else "peak MB"
-        headings = ("", "tensor", "decisions a second", *(f"× {other.name}" for other in self.against), last)
+        headings = (
+            "",
+            "tensor",
+            f"{self.unit} a second",
+            *(f"× {other.name}" for other in self.against),
+            last,
+        )
         lines: list[list[str | Ranged]] = []
         for speed in (*self.ours, *self.against):
             rounds = " ".join(f"{rate / speed.rate - 1:+.0%}" for rate in speed.range)
@@ -57,7 +64,7 @@ class SpeedResult(Result):
 
     def to_json(self) -> dict[str, Any]:
         speeds = [asdict(speed) | {"times": self._times(speed)} for speed in (*self.ours, *self.against)]
-        return {"title": self.title, "rows": speeds}
+        return {"title": self.title, "unit": self.unit, "rows": speeds}
 
     def _times(self, speed: Speed) -> dict[str, float]:
         return {other.name: speed.rate / other.rate for other in self.against}

@@ -6,7 +6,7 @@ from functools import partial
 from importlib.util import find_spec
 
 from tatemae.envs.engine.registry import game_class
-from tatemae.speed import doors, training, workloads
+from tatemae.speed import doors, jobs, training, workloads
 from tatemae.speed.timing import Task
 
 GAMES = ("sit_near_you", "sasanqua")
@@ -20,6 +20,7 @@ class Section:
     ours: tuple[Task, ...]
     against: tuple[Task, ...]
     rounds: int = 9
+    unit: str = "decisions"  # what its laps count
 
 
 def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
@@ -51,6 +52,8 @@ def sections(parts: list[str]) -> tuple[list[Section], list[str]]:
         found.append(Section("Random play in the AEC loop", ours, installed(pettingzoo)))
     if "doors" in parts:
         found += _doors(titles, installed)
+    if "jobs" in parts:
+        found += _jobs()
     if "vector" in parts:
         for title in titles.values():
             name = f"tatemae/{title.replace(' ', '')}"
@@ -102,6 +105,17 @@ def _doors(titles: dict[str, str], installed: Callable[..., tuple[Task, ...]]) -
         yield Section(
             f"{title}: one game at a time", tuple(tasks), (Task("AEC loop", partial(workloads.aec, game)),)
         )
+
+
+def _jobs() -> Iterator[Section]:
+    reader = Task("champion+reader", partial(jobs.matches, "champion+reader", jobs.SERIES))
+    plain = Task("champion", partial(jobs.matches, "champion"))
+    title = f"Sit Near You against heuristic: {jobs.TABLES} series side by side, and a plain match"
+    yield Section(title, (reader,), (plain,), rounds=3, unit="games")
+    analysis, replays = Task("analyze --records", jobs.analysis), Task("Replaying them", jobs.replays)
+    yield Section(f"{jobs.RECORDS} records of Sit Near You", (analysis,), (replays,), rounds=3, unit="games")
+    large, small = (Task(f"{size:,} people", partial(jobs.study_requests, size)) for size in jobs.PEOPLE)
+    yield Section("A study's participants ask for their games", (large,), (small,), unit="requests")
 
 
 def _batches(name: str, game: str) -> tuple[Task, Task]:

@@ -106,3 +106,15 @@ def test_each_door_counts_the_decisions_of_whole_games(monkeypatch):
     assert laps[1, "Tatemae's game"] == laps[1, "OpenSpiel's Python game"] == 24  # 4 decisions in 6 deals
     assert laps[2, "choose(view) in a match"] > 4 * 75  # a game has 72 placements, and guesses
     assert laps[3, "Parallel env"] % 4 == 0 and min(laps.values()) >= 2
+
+
+@pytest.mark.slow
+def test_each_job_counts_its_games_or_requests(monkeypatch):
+    for name, small in {"TABLES": 4, "SERIES": 2, "PLAIN_GAMES": 4, "RECORDS": 4, "PEOPLE": (3, 2)}.items():
+        monkeypatch.setattr(f"tatemae.speed.jobs.{name}", small)
+    counted = []
+    for section in sections(["jobs"])[0]:
+        for task in section.ours + section.against:
+            with closing(task.workload()) as laps:
+                counted.append((next(laps).decisions, section.unit))
+    assert counted == [(8, "games"), (4, "games"), (4, "games"), (1, "games"), *[(2, "requests")] * 2]

@@ -10,7 +10,7 @@ from tatemae.cli.common import Json, err, out, print_json, progress_bar
 from tatemae.cli.show import Csv, show
 from tatemae.envs.errors import InputError, one_of
 
-PARTS = ("leduc", "batch", "aec", "doors", "vector", "scaling", "training", "workers")
+PARTS = ("leduc", "batch", "aec", "doors", "jobs", "vector", "scaling", "training", "workers")
 
 
 def bench(
@@ -43,7 +43,7 @@ def bench(
             total = len(tasks) * (section.rounds + 1)
             speeds = measure(tasks, seconds, section.rounds, lambda: progress(next(ticks), total))  # noqa: B023
         ours = len(section.ours)
-        results.append(SpeedResult(section.title, tuple(speeds[:ours]), tuple(speeds[ours:])))
+        results.append(SpeedResult(section.title, tuple(speeds[:ours]), tuple(speeds[ours:]), section.unit))
         if not json:
             show(results[-1])
     if json:
