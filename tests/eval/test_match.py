@@ -144,7 +144,7 @@ def test_compiling_does_not_count_against_the_time_limit(monkeypatch, alarms):
 
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     if not alarms:
-        monkeypatch.delattr(signal, "setitimer")
+        monkeypatch.delattr(signal, "setitimer", raising=False)
     assert match("kuhn_poker", Compiles(), "random", games=2, time_limit=10).forfeits == ()
 
 

@@ -55,9 +55,7 @@ def disagreement(
             return name
     if gradient is not None:
         parts = torch.autograd.grad(expected[loss], list(network.parameters()), materialize_grads=True)
-        wanted = (
-            torch.cat([part.ravel() for part in parts]).detach().numpy()
-        )  # torch 2.9's zeros require grad
+        wanted = torch.cat([part.detach().ravel() for part in parts]).numpy()  # torch 2.9 needs the detach
         if np.linalg.norm(gradient - wanted) > TOLERANCE * np.linalg.norm(wanted) + 1e-4:
             return f"gradient of the {loss}"
     return ""
