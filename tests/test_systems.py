@@ -15,9 +15,11 @@ import pytest
 
 from tatemae.agents import language_models
 from tatemae.cli.main import main
-from tatemae.envs import files
+from tatemae.envs import InputError, files
+from tatemae.envs.records import record_files
 from tatemae.eval import match
 from tatemae.eval.runner.workers import ordered_map
+from tatemae.web.store import read_game
 from tests.agents.llm.server import at_random, serving
 
 ROOT = Path(__file__).parents[1]
@@ -128,3 +130,18 @@ def test_a_file_is_replaced_once_its_reader_has_closed_it(tmp_path, monkeypatch)
         threading.Timer(0.05, reader.close).start()
         files.write_atomically(file, "new")
     assert file.read_bytes() == b"new"
+
+
+def test_a_refused_record_leaves_its_file_closed(tmp_path, monkeypatch):
+    """Or the table could not delete its copy of an upload, and would report that in place of the mistake."""
+
+    def spy(path, real=record_files._open):
+        opened.append(real(path))
+        return opened[-1]
+
+    opened = []
+    monkeypatch.setattr(record_files, "_open", spy)
+    (tmp_path / "upload").write_bytes(b'{"game": "chess", "events": []}')
+    with pytest.raises(InputError, match="line 1") as kept:
+        read_game(tmp_path / "upload")
+    assert kept.traceback and [file.closed for file in opened] == [True]

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TextIO
@@ -26,7 +26,7 @@ class NotARecord(InputError):
     """A file is empty, or holds a value that is too long to be a record."""
 
 
-def numbered_records(path: str | os.PathLike[str]) -> Iterator[tuple[int, Any]]:
+def numbered_records(path: str | os.PathLike[str]) -> Generator[tuple[int, Any], None, None]:
     """Each typed game or JSON value in a file, or in its one list, with the line that it starts on."""
     empty = True
     try:

@@ -1,5 +1,6 @@
 """Getting the server ready, and running it."""
 
+import errno
 import re
 import socket
 import tempfile
@@ -31,7 +32,8 @@ def listen(host: str, port: int | None) -> socket.socket:
     except OSError as error:
         if port is None:
             return listen(host, 0)
-        raise InputError(f"cannot listen on {host}: {error.strerror}") from None
+        cause = f"port {port} is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise InputError(f"cannot listen on {host}: {cause}") from None
     # asyncio leaves this off for such a socket, and each answer would then wait 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -9,7 +9,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
@@ -240,16 +240,17 @@ def read_game(
     path: Path, *, line: int | None = None, number: int | None = None, seating: Seating | None = None
 ) -> GameInFile:
     """A file's first record, or the one with that number, or the first on that line. Errors name the file."""
-    records, count = numbered_records(path), 0
-    for count, (start, record) in enumerate(records, 1):
-        if line in (None, start) and number in (None, count):
-            try:
-                table = TableGame(record, seating)
-            except InputError as error:
-                raise InputError(f"{path}: line {start}: {error}") from None
-            with suppress(InputError, StopIteration):
-                return GameInFile(table, count, start, next(records)[0])
-            return GameInFile(table, count, start, None)
+    count = 0
+    with closing(numbered_records(path)) as records:  # Windows cannot delete a file that an error holds open
+        for count, (start, record) in enumerate(records, 1):
+            if line in (None, start) and number in (None, count):
+                try:
+                    table = TableGame(record, seating)
+                except InputError as error:
+                    raise InputError(f"{path}: line {start}: {error}") from None
+                with suppress(InputError, StopIteration):
+                    return GameInFile(table, count, start, next(records)[0])
+                return GameInFile(table, count, start, None)
     if line is None:
         raise InputError(f"{path}: the records are numbered from 1 to {count}, so none is number {number}")
     raise InputError(f"{path}: no record starts on line {line}")

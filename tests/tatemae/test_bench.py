@@ -61,6 +61,7 @@ def test_two_workers_are_timed_on_one_run_of_the_same_size(monkeypatch):
 
 
 def test_a_peer_that_is_not_installed_is_left_out_by_name(monkeypatch):
+    pytest.importorskip("rlcard")
     monkeypatch.setitem(sys.modules, "pgx", None)
     found, missing = sections(list(PARTS))
     assert missing == ["Pgx Leduc"]

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import socket
 import sqlite3
@@ -268,7 +269,11 @@ def test_a_file_of_something_else_is_left_alone(tmp_path):
         other.execute("CREATE TABLE replies (text)")
     for file in (tmp_path / "notes", tmp_path / "other"):
         before = file.read_bytes()
-        with serving() as server, language_models(replies=file), pytest.raises(StopRun, match=str(file)):
+        with (
+            serving() as server,
+            language_models(replies=file),
+            pytest.raises(StopRun, match=re.escape(str(file))),
+        ):
             poker()
         assert (file.read_bytes(), server.requests) == (before, [])
 

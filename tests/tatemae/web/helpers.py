@@ -157,7 +157,8 @@ def play(client, table, moves=10_000):
 
 
 def files(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """All but the lock, which Windows removes as it is released, and lets nobody read until then."""
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
 
 
 class Cheat:

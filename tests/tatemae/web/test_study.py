@@ -316,7 +316,7 @@ def stored_with_own_bot(folder):
     """What the first release wrote for that file, as if it had been in this folder."""
     out = shutil.copytree(DATA / "study-1-own-bot", folder / "out")
     for path in holding(out, "/home/aoi"):
-        path.write_text(path.read_text().replace("/home/aoi", str(folder)))
+        path.write_bytes(path.read_bytes().replace(b"/home/aoi", folder.as_posix().encode()))
     return out
 
 
