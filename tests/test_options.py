@@ -31,7 +31,7 @@ def test_a_tournament_carries_them_to_its_records_and_their_analysis(cli, tmp_pa
     assert (
         "holds another tournament" in cli("tournament", "sit_near_you", "heuristic", "timid", *common).stderr
     )
-    assert "beside_bonus = [4, 9]" in (tmp_path / "cup/report.html").read_text()
+    assert "beside_bonus = [4, 9]" in (tmp_path / "cup/report.html").read_text("utf-8")
 
     records = list(read_records(tmp_path / "cup/records.jsonl"))
     found = analyze_records(records)["heuristic"]

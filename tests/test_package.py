@@ -113,7 +113,7 @@ def test_the_wheel_and_a_git_url_install_alike_and_work_read_only(repository, tm
         assert json.loads(match)["win_share"] > 0.25
         for command in ("tournament", "analyze"):
             run(tatemae, command, "sasanqua", "random", "run", "--games", 40, "--out", command, cwd=work)
-            assert "reconstruction" in (work / command / "report.html").read_text()
+            assert "reconstruction" in (work / command / "report.html").read_text("utf-8")
         play = [tatemae, "play", "--no-browser", "--port", "0", "--games-dir", "games"]
         with subprocess.Popen(play, cwd=work, stdout=subprocess.PIPE, text=True) as server:
             try:

@@ -63,7 +63,7 @@ def test_counts_warnings_and_transcripts_are_kept(tmp_path):
     assert result.counts == {"dear": {"calls": calls}}
     assert result.warnings == (f"dear: <b>{calls} calls",)
     assert [seats for run in bot.runs for _, seats in run.tables] == [8]
-    page = (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text("utf-8")
     assert f"&lt;b&gt;{calls} calls" in page and f"calls {calls}" in page
     for record in map(json.loads, (tmp_path / "records.jsonl").read_text().splitlines()):
         moves = [event for event in record["events"] if "move" in event]

@@ -45,7 +45,7 @@ def test_notes_are_in_the_result_its_files_and_the_terminal(user_folder, cli, wo
     shown = cli(*arguments, "--out", "out").stdout
     assert all(shown.count(text) == 1 for text in SAID)
     assert json.loads(Path("out/results.json").read_text())["warnings"] == SAID
-    assert '<p class="warning">Said on &lt;loading&gt;.' in Path("out/report.html").read_text()
+    assert '<p class="warning">Said on &lt;loading&gt;.' in Path("out/report.html").read_text("utf-8")
     again = cli(*arguments, "--out", "out", "--json")
     assert json.loads(again.stdout)["warnings"][:2] == SAID and "stored result" in again.stderr
 

@@ -116,7 +116,7 @@ def test_a_match_keeps_its_luck_and_its_records_tell_the_same(user_folder, cli):
     played = json.loads(cli(*arguments, "--json").stdout)
     assert json.loads(cli(*arguments, "--json").stdout) | {"warnings": []} == played
     sentence = f"the win share is {played['reduced']['win_share']:.1%}"
-    assert sentence in cli(*arguments).stdout and sentence in Path("out/report.html").read_text()
+    assert sentence in cli(*arguments).stdout and sentence in Path("out/report.html").read_text("utf-8")
     assert len(pq.read_table("out/games.parquet")["luck"].drop_null()) == 600
 
     (row,) = json.loads(cli("score", "out", "--policy", "Random=random", "--json").stdout)["scores"]

@@ -102,7 +102,7 @@ def test_the_command_gives_the_win_share_by_game_and_a_plot(user_folder, cli):
         assert figures["interval"][0] <= figures["win_share"] == pytest.approx(share)
     assert len(set(rows["series"])) == 20
     assert Path("out/series.png").read_bytes().startswith(b"\x89PNG")
-    assert "Over a series" in Path("out/report.html").read_text()
+    assert "Over a series" in Path("out/report.html").read_text("utf-8")
     assert "in series of 4" in cli(*arguments).stdout
 
 

@@ -20,7 +20,7 @@ def test_results_and_reports_count_fallbacks_and_keep_text_as_text(command, cli,
         done = cli(command, "kuhn_poker", NAME, "random", "--games", 8, "--out", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "calls, up to 32 at a time" in done.stderr and f"Made {len(server.requests)} calls" in done.stderr
-    report = (tmp_path / "report.html").read_text()
+    report = (tmp_path / "report.html").read_text("utf-8")
     for shown in (done.stdout, report):
         assert f"calls {len(server.requests)}, retries" in shown and "prompt tokens" in shown
         assert "(100%), as the model" in shown and "could explain its score" in shown

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import sys
 import tracemalloc
 
 import pytest
@@ -51,10 +52,11 @@ def test_every_file_of_a_folder_counts_or_is_named(tmp_path, poker):
     put(tmp_path / "empty.json", [])
     put(tmp_path / "settings.json", [{"seed": 1}])
     put(tmp_path / ".hidden.jsonl", poker[:1])
-    (tmp_path / "day2/loop").symlink_to(tmp_path)
+    if can_link := sys.platform != "win32":  # there it takes a privilege
+        (tmp_path / "day2/loop").symlink_to(tmp_path)
     result = score(tmp_path, names="Aoi")
     assert result.scores == score(poker, names="Aoi").scores and result.scores[0].games == 400
-    named = ".hidden.jsonl, day2/e.txt, day2/loop/, empty.json, settings.json"
+    named = f".hidden.jsonl, day2/e.txt, {'day2/loop/, ' if can_link else ''}empty.json, settings.json"
     assert result.notes == (f"Passed over, with no games to count: {named}.",)
 
 

@@ -100,7 +100,7 @@ def test_it_needs_nothing_of_tatemae_but_the_kit():
     nodes = [
         node
         for file in Path(leduc_poker.__path__[0]).glob("*.py")
-        for node in ast.walk(ast.parse(file.read_text()))
+        for node in ast.walk(ast.parse(file.read_bytes()))
     ]
     imported = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
     imported |= {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}

@@ -54,7 +54,7 @@ def test_the_command_plays_bots_and_writes_its_files(cli, tmp_path):
         for measure in ("leak_bits", "guess_accuracy", "naive_lean"):
             assert bot["intervals"][measure][0] < bot[measure] < bot["intervals"][measure][1]
         assert bot["intervals"].keys() <= bot["courses"].keys() <= found["definitions"].keys()
-    page = (tmp_path / "report.html").read_text()
+    page = (tmp_path / "report.html").read_text("utf-8")
     assert page.count("<img") == 4 and found["moments"]
     for moment in found["moments"]:
         assert f"tatemae play --record {tmp_path / moment['file']} --at {moment['at']} --seat" in page
@@ -70,7 +70,7 @@ def test_the_command_plays_bots_and_writes_its_files(cli, tmp_path):
 
 def test_names_stay_text(cli, tmp_path, records):
     done = cli("analyze", "--records", save(tmp_path / "games.jsonl", records), "--out", tmp_path / "out")
-    page = (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "<script" not in page and "&lt;script&gt;" in page and "_葵" in page
     assert "[red]$x$[/red]" in done.stdout and "\x1b" not in done.stdout + page
 
@@ -78,7 +78,7 @@ def test_names_stay_text(cli, tmp_path, records):
 def test_sasanqua_is_presented_as_a_reconstruction(cli, tmp_path):
     done = cli("analyze", "sasanqua", "heuristic", "--players", 2, "--games", 3, "--out", tmp_path)
     assert "reconstruction" in done.stdout and "Too few deals" in done.stdout
-    assert "reconstruction" in (tmp_path / "report.html").read_text()
+    assert "reconstruction" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_played_games_and_their_records_give_the_same_results():
@@ -308,12 +308,12 @@ def test_the_findings_words_follow_the_intervals(findings, interval, lies, guess
 
 
 def test_the_findings_script_uses_nothing_private():
-    assert not re.findall(r"[. ]_[a-z]\w*", (ROOT / "scripts" / "findings.py").read_text())
+    assert not re.findall(r"[. ]_[a-z]\w*", (ROOT / "scripts" / "findings.py").read_text("utf-8"))
 
 
 @pytest.mark.slow
 def test_the_findings_page_has_the_sections_that_its_script_writes(findings):
-    pages = findings["page"](["champion-1"], 12), (ROOT / "docs" / "findings.md").read_text()
+    pages = findings["page"](["champion-1"], 12), (ROOT / "docs" / "findings.md").read_text("utf-8")
     fresh, stored = ([line for line in page.splitlines() if line.startswith("#")] for page in pages)
     assert [*fresh, findings["HOUSE_RULES"]] == stored  # house_rules.py writes the last
 

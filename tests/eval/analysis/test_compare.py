@@ -106,10 +106,9 @@ def test_stored_analyses_open():
 
 def test_the_summary_says_no_more_than_the_intervals(folders):
     first = folders[1]["mixed"].summary[0]
-    assert (
-        first.startswith("heuristic gives most away: ")
-        and first in (folders[0] / "mixed/report.html").read_text()
-    )
+    assert first.startswith("heuristic gives most away: ") and first in (
+        folders[0] / "mixed/report.html"
+    ).read_text("utf-8")
     twins = analyze("sasanqua", {"a": "heuristic", "b": "heuristic"}, games=40, players=2)
     assert "may be chance" in twins.summary[0]
     assert "no clear tell" in analyze("kuhn_poker", ["random"], games=40).summary[0]

@@ -81,7 +81,7 @@ def test_records_can_share_a_folder_with_their_analysis(tmp_path):
 def test_the_report_quotes_for_the_users_shell_and_admits_too_few_games(tmp_path, monkeypatch):
     monkeypatch.setattr(platform, "system", lambda: "Windows")
     analyze("sasanqua", ["random"], games=4, out=tmp_path / "my lab")
-    page = (tmp_path / "my lab" / "report.html").read_text()
+    page = (tmp_path / "my lab" / "report.html").read_text("utf-8")
     assert f"--record &#34;{tmp_path / 'my lab'}" in page
     assert "too few deals to look" in page and "nothing was found" not in page
 

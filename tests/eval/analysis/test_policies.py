@@ -181,4 +181,4 @@ def test_the_placebo_changes_nobodys_figures_and_shows_what_chance_gives(cli, tm
     placebo = found["placebo"]
     assert placebo["games"] == 20 and placebo["intervals"]["fooled_rate"][0] > 0.1
     assert placebo["intervals"]["naive_lean"][0] < 0 < placebo["intervals"]["naive_lean"][1]
-    assert ">placebo<" in (tmp_path / "report.html").read_text()
+    assert ">placebo<" in (tmp_path / "report.html").read_text("utf-8")

@@ -85,7 +85,7 @@ def test_the_command_scores_each_person_and_compares_conditions_with_other_rules
     timing = difference["measures"]["decision_seconds"]
     assert timing["count"] == 6 and timing["interval"] == pytest.approx([10 - 3.513, 10 + 3.513], abs=1e-3)
     assert [bot["games"] for bot in found["analyses"]["a"]["bots"] if bot["bot"] == "participants"] == [6]
-    page = (tmp_path / "out" / "report.html").read_text()
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert "<script" not in page and "&lt;script" in page and 'href="condition-2/report.html"' in page
     assert (tmp_path / "out" / "condition-2" / "report.html").exists()
 
@@ -151,7 +151,7 @@ def test_a_report_names_no_path_and_keeps_no_condition_that_has_gone(tmp_path, r
 def test_a_conditions_own_report_calls_its_people_participants(tmp_path, records):
     found = analyze_study(records[:6], out=tmp_path).analyses["a"]
     said = " ".join([*found.summary, *found["participants"].notes, *found["participants"].missing.values()])
-    page = (tmp_path / "condition-1" / "report.html").read_text()
+    page = (tmp_path / "condition-1" / "report.html").read_text("utf-8")
     assert "Too few participants (3)" in said and "deals" not in said and "deals" not in page
 
 

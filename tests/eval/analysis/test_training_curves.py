@@ -68,7 +68,7 @@ def test_two_commands_give_the_curves_of_a_users_gru_by_setting_and_seed(cli, tm
 
     done = cli("analyze", "--run", "runs@own_gru", "--games", 24, "--out", "curves")
     assert "players=[3], with 95% intervals over 2 seeds" in done.stdout
-    rows = list(csv.DictReader(Path("curves/curves.csv").read_text().splitlines()))
+    rows = list(csv.DictReader(Path("curves/curves.csv").read_text("utf-8").splitlines()))
     assert list(rows[0]) == ["setting", "seed", "step", "measure", "value", "low", "high"]
     assert [(row["setting"], row["seed"], row["step"]) for row in rows if row["measure"] == "leak_bits"] == [
         (f"players=[{setting + 2}]", str(seed), str(step))
@@ -178,7 +178,7 @@ def test_an_observer_that_found_nothing_says_so_in_place_of_a_leak(tmp_path):
     assert (
         str(found).count("nothing found")
         == 2
-        <= (tmp_path / "report.html").read_text().count("nothing found")
+        <= (tmp_path / "report.html").read_text("utf-8").count("nothing found")
     )
     table = found.to_frame().set_index("measure").loc[list(leaks)]
     assert (table["value"] == 0).all() and table["high"].isna().all()

@@ -223,7 +223,7 @@ def test_every_moment_of_a_report_opens_on_its_move(page, url, cli, tmp_path, mo
     monkeypatch.setattr(server, "warm_up", lambda roster, game: None)
     monkeypatch.chdir(tmp_path)
     found = analyze_records(records_of(game, ["heuristic", "heuristic", "random", "random"], 8), out="my lab")
-    report = html.unescape((tmp_path / "my lab" / "report.html").read_text())
+    report = html.unescape((tmp_path / "my lab" / "report.html").read_text("utf-8"))
     commands = re.findall("<pre>tatemae (play .*)</pre>", report)
     assert len(commands) == len(found.moments) >= 6
     monkeypatch.chdir(tmp_path.parent)

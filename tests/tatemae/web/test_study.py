@@ -475,7 +475,9 @@ def test_the_report_counts_who_left_each_condition(cli, tmp_path, monkeypatch):
         "a": {"playing": 0, "finished": 1, "out of time": 1, "withdrew": 0},
         "b": {"playing": 0, "finished": 0, "out of time": 0, "withdrew": 2},
     }
-    assert "withdrew" in done.stdout and "<th>withdrew</th>" in (study / "report" / "report.html").read_text()
+    assert "withdrew" in done.stdout and "<th>withdrew</th>" in (study / "report" / "report.html").read_text(
+        "utf-8"
+    )
 
 
 def test_a_study_that_was_stored_elsewhere_resumes_with_its_bot(tmp_path):
