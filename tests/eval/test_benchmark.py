@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -28,6 +29,7 @@ def test_it_is_a_match_for_each_field_and_player_count(cli):
     assert not result["standard"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="no file there can have such a name")
 def test_a_checkpoint_is_scored_at_its_own_game_and_its_name_stays_text(cli, user_folder):
     shutil.copy(CHAMPIONS / "sasanqua-1.safetensors", "<b>=1+1|`")
     done = cli("benchmark", "<b>=1+1|`", "--version", 1, "--games", 12, "--markdown")

@@ -315,8 +315,9 @@ def with_own_bot(folder):
 def stored_with_own_bot(folder):
     """What the first release wrote for that file, as if it had been in this folder."""
     out = shutil.copytree(DATA / "study-1-own-bot", folder / "out")
+    bot = json.dumps(str(folder / "bots" / "mine")).encode()
     for path in holding(out, "/home/aoi"):
-        path.write_bytes(path.read_bytes().replace(b"/home/aoi", folder.as_posix().encode()))
+        path.write_bytes(path.read_bytes().replace(b'"/home/aoi/bots/mine"', bot))
     return out
 
 
