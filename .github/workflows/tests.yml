@@ -17,13 +17,15 @@ jobs:
   linux:
     runs-on: ubuntu-latest
     timeout-minutes: 45
-    env:
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # torch without CUDA
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - name: Install torch without CUDA
+        run: |
+          python -m venv .venv
+          pipx run uv pip install --python .venv --torch-backend cpu torch==2.13.0
       - run: make quick
 
   # The quick tests, less the files that import Ray, Jupyter or the manual's tools.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class NotAnAction(IllegalMove):
     """Neither an integer nor text. The fault is in the caller's code, so an environment never forfeits it."""
 
 
-def is_action(game: Game, move: Any) -> TypeGuard[int]:
+def is_action(game: Game, move: Any) -> bool:
     """Whether a move, legal or not, can go to a kernel as it is."""
     return type(move) in _PLAIN_INTEGERS and 0 <= move < game.actions
 

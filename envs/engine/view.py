@@ -187,7 +187,7 @@ class View:
         Args:
             move: Its text, such as "place tennis b3", or the action itself.
         """
-        if is_action(self.game, move) and self._views.action_mask[0, move]:
+        if is_action(self.game, move) and self._views.action_mask[0, int(move)]:
             return int(move)
         if self.player not in (self.seat, None):
             raise IllegalMove(f"player_{self.seat} cannot move: it is player_{self.player}'s turn")

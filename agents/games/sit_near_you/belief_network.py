@@ -8,7 +8,8 @@ Checkpoints depend on this file, the `belief` folder and `dominated.py`.
 """
 
 import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -54,6 +55,7 @@ NEAR_CRUSH = 7  # the first features of a square count again where it is beside 
 NEIGHBOURS = 8  # numbers that the clubs, and the seats, beside a square add to it
 GUESS_TRAITS, BET_TRAITS = 8, 10
 LARGEST_GAP = 35.0  # between two logits of one factor of a placement, so that no odds overflow
+_live: WeakKeyDictionary[Network, tuple[list[int], list[Any]]] = WeakKeyDictionary()
 
 
 class Trunk(NamedTuple):
@@ -134,8 +136,7 @@ class BeliefNetwork(Network):
         if (shape := (self.pair.out_features, self.values.in_features)) not in _trackers:
             _trackers[shape] = Tracker(_Reader(copy.deepcopy(self).cpu()))
         weights = [self.assumed] if self.assumed[0] else self._weights
-        joined = b"".join([each.numpy(force=True).data for each in weights])
-        return _trackers[shape].evidence(joined, views._data)
+        return _trackers[shape].evidence(b"".join(_memories(self, weights)), views._data)
 
     def forward(self, features: Tensors) -> Output:
         trunk, own = self.trunk(features), features["own"].float()
@@ -270,6 +271,14 @@ class BeliefNetwork(Network):
         known = torch.cat([secrets, 3 * insight, 5 * gap, (1 + 200 * gap).relu(), facts], 2)
         critic = self.critic(trunk.seat, weighted(trunk.pair, truth), pad(known, (0, 5)))
         return torch.add(critic, pad(secrets[..., SECRET.log_odds, None], (0, 1)), alpha=ONE / 16 * 0.7)
+
+
+def _memories(network: Network, weights: list[Any]) -> list[Any]:
+    """The weights' bytes as they are now. On a CPU they are live views, kept until the weights move."""
+    addresses = [*map(Tensor.data_ptr, weights)]
+    if (known := _live.get(network)) is None or known[0] != addresses or not weights[0].is_cpu:
+        known = _live[network] = addresses, [each.numpy(force=True).data for each in weights]
+    return known[1]
 
 
 def _normalised(weights: Tensor) -> Tensor:
