@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tatemae.agents.bot import Abilities, RandomBot
 from tatemae.agents.opponents.deals import deals_of
 from tatemae.agents.opponents.likelihood import (
     Hypotheses,
@@ -265,7 +266,9 @@ class Inference:
         return picks
 
 
-class _Aimless:
+class _Aimless(RandomBot):
+    _abilities = Abilities(policy=True)
+
     def policy(self, views: Views) -> Array:
         return np.asarray(views.action_mask / views.action_mask.sum(1, keepdims=True))
 
