@@ -38,7 +38,8 @@ lint: .venv/.dev-installed
 # The manual as a site with search, in site/, and served until Ctrl-C.
 docs: .venv/.installed
 	$(BIN)/pip install --quiet --editable ".[docs]"
-	$(BIN)/zensical build --clean
+	rm -rf site
+	$(BIN)/python scripts/build_site.py site
 	$(BIN)/python -m http.server --bind 127.0.0.1 --directory site 8000
 
 install: .venv/.installed

@@ -1,7 +1,6 @@
 """The manual builds as a site, and its reference explains all that is public."""
 
 import re
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -89,14 +88,12 @@ def test_every_public_docstring_explains_its_arguments():
 
 @pytest.mark.slow
 def test_the_site_builds_without_a_warning_and_has_every_name_and_link(tmp_path):
-    unused = shutil.ignore_patterns(".*", "__pycache__", "runs", "site", "weights")
-    shutil.copytree(ROOT, tmp_path, symlinks=True, ignore=unused, dirs_exist_ok=True)
+    site = tmp_path.resolve() / "site"
     done = subprocess.run(
-        [sys.executable, "-m", "zensical", "build"], cwd=tmp_path, capture_output=True, text=True
+        [sys.executable, ROOT / "scripts" / "build_site.py", site], capture_output=True, text=True
     )
     assert (done.returncode, done.stderr.strip()) == (0, "No issues found"), done.stdout + done.stderr
 
-    site = tmp_path.resolve() / "site"
     pages = {path.parent: Page(path) for path in site.rglob("index.html")}
     dead = []
     for folder, page in pages.items():
