@@ -114,7 +114,8 @@ def _hand_targets(solver: Solver, round_: Round) -> Arrays:
     rates = (played / held.clip(min=1e-6)).clip(RAREST, 1 - RAREST)
     choosing = held.sum(2, keepdims=True) > 1 + RAREST
     return {
-        "terms": solved.terms / slopes,
+        # A term is a difference in win share. Once in millions of rounds, its fit is far outside that range.
+        "terms": solved.terms.clip(-1, 1) / slopes,
         "terms_weights": slopes * holds * (1 - holds),
         "leanings": np.log(rates / (1 - rates)),
         "leanings_weights": held * choosing,
