@@ -27,6 +27,14 @@ ROOT = Path(__file__).parents[1]
 press_ctrl_c = _thread.interrupt_main
 
 
+@pytest.fixture(autouse=True)
+def _ctrl_c_is_heard():
+    """A process that a shell starts in the background ignores it."""
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, handler)
+
+
 def test_ctrl_c_stops_paid_calls_without_waiting_for_a_reply():
     stopped, was_in_time = threading.Event(), []
 
