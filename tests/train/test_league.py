@@ -90,6 +90,20 @@ def test_seats_are_made_to_play_in_the_games_styles(players):
     assert eager[0] == 1 and eager[1] > 2 * must_guess
 
 
+@pytest.mark.parametrize("players", [3, 6])
+def test_a_bluffing_seat_names_its_own_crush_but_never_against_the_networks_rule(players):
+    torch.manual_seed(0)
+    network = make_network(make_game("sit_near_you"), Architecture(kind="belief"))
+    (table,) = tables("sit_near_you", [players], 32, styles={"bluffing": 1})
+    seen = roll_out(network, table, 1.0)
+    talks = np.flatnonzero(seen.action >= PASS)
+    assert not seen.features["dominated"][talks, seen.action[talks] - PASS].any()
+    clubs_allowed = seen.mask[:, FIRST_GUESS:FIRST_BET].reshape(len(seen), -1, 8).any(1).sum(1)
+    bluffs = (clubs_allowed == 1) & (seen.mask[:, PASS] == 0)
+    named_own = (seen.action - FIRST_GUESS) % 8 == seen.features["own"][:, 0]
+    assert (bluffs & named_own).sum() > 2 * 32 * players  # of three years
+
+
 def test_an_unknown_style_is_refused():
-    with pytest.raises(InputError, match=r"no style .shy. \(it has late, eager\)"):
+    with pytest.raises(InputError, match=r"no style .shy. \(it has late, eager, bluffing\)"):
         tables("sit_near_you", [4], styles={"shy": 0.1})

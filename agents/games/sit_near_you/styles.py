@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from tatemae.envs.builtin.sit_near_you.state import HAND_SIZE, OWN_SEAT, PASS, SQUARES
+from tatemae.agents.games.sit_near_you.dominated import read_dominated
+from tatemae.envs.builtin.sit_near_you.state import (
+    CLUBS,
+    FIRST_BET,
+    FIRST_GUESS,
+    HAND_SIZE,
+    OWN_SEAT,
+    PASS,
+    SQUARES,
+)
 from tatemae.envs.engine.dice import derive
 from tatemae.envs.engine.state import Array
 from tatemae.envs.engine.view import Views
@@ -22,6 +31,17 @@ def eager(views: Views, keys: Array) -> Array:
     return allowed
 
 
+def bluffing(views: Views, keys: Array) -> Array:
+    """Like `eager`, and the club that it names then is its own crush."""
+    allowed, crush = eager(views, keys), views._data["crush"][np.arange(len(views)), views.seat]
+    is_crush = np.arange(FIRST_BET - FIRST_GUESS) % CLUBS == crush[:, None]
+    allowed[:, FIRST_GUESS:FIRST_BET] *= is_crush | (_own_turn(views) != _drawn_turn(views, keys))[:, None]
+    # A network never names a club that everyone knows is wrong, as an exposed seat's crush is.
+    read_dominated(views._data, dominated := np.zeros_like(allowed[:, PASS:], np.int8, order="C"))
+    allowed[:, PASS:] *= dominated == 0
+    return allowed
+
+
 def _own_turn(views: Views) -> Array:
     """How many turns the mover has finished this year."""
     return np.asarray(views._data["turn"] // views.game.players)
@@ -32,4 +52,4 @@ def _drawn_turn(views: Views, keys: Array) -> Array:
     return np.asarray(derive(keys, views._data["year"]) % np.uint64(HAND_SIZE[views.game.players]), np.int64)
 
 
-STYLES = {"late": late, "eager": eager}
+STYLES = {"late": late, "eager": eager, "bluffing": bluffing}
