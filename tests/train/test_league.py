@@ -104,6 +104,20 @@ def test_a_bluffing_seat_names_its_own_crush_but_never_against_the_networks_rule
     assert (bluffs & named_own).sum() > 2 * 32 * players  # of three years
 
 
+def test_seats_that_are_astray_or_cramped_choose_among_few_squares():
+    def open_squares(cards, **styles):
+        """At each placement that allows one of those cards, how many squares it allows."""
+        (table,) = tables("sit_near_you", [4], 32, styles=styles)
+        counts = roll_out(network, table, 1.0).mask[:, :PASS].reshape(-1, 9, 25)[:, cards].any(1).sum(1)
+        return counts[counts > 0]
+
+    torch.manual_seed(0)
+    network, clubs, seat = make_network(make_game("sit_near_you"), Architecture()), slice(8), slice(8, 9)
+    assert np.median(open_squares(seat, astray=1)) <= 4 < np.median(open_squares(seat)) / 3
+    assert open_squares(clubs, astray=1).mean() > 11
+    assert open_squares(clubs, cramped=1).mean() / open_squares(clubs).mean() == pytest.approx(0.62, abs=0.06)
+
+
 def test_an_unknown_style_is_refused():
-    with pytest.raises(InputError, match=r"no style .shy. \(it has late, eager, bluffing\)"):
+    with pytest.raises(InputError, match=r"no style .shy. \(it has late, eager, bluffing, astray, cramped\)"):
         tables("sit_near_you", [4], styles={"shy": 0.1})

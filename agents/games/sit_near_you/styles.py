@@ -4,6 +4,7 @@ import numpy as np
 
 from tatemae.agents.games.sit_near_you.dominated import read_dominated
 from tatemae.envs.builtin.sit_near_you.state import (
+    CARDS,
     CLUBS,
     FIRST_BET,
     FIRST_GUESS,
@@ -42,6 +43,25 @@ def bluffing(views: Views, keys: Array) -> Array:
     return allowed
 
 
+def astray(views: Views, keys: Array) -> Array:
+    """It sits on one of a few squares, which are drawn for each year."""
+    allowed = views.action_mask.copy()
+    allowed[:, OWN_SEAT * SQUARES : PASS] *= _some_squares(derive(keys, views._data["year"]), one_in=7)
+    return allowed
+
+
+def cramped(views: Views, keys: Array) -> Array:
+    """On half its turns it may use only a few squares, so it learns which of its poorer moves are best."""
+    allowed, keys = views.action_mask.copy(), derive(keys, views._data["year"], views._data["turn"])
+    is_free = (keys % np.uint64(2) == 0)[:, None]
+    allowed[:, :PASS] *= np.tile(_some_squares(keys, one_in=5) | is_free, CARDS)
+    return allowed
+
+
+def _some_squares(keys: Array, one_in: int) -> Array:
+    return np.asarray(derive(keys[:, None], np.arange(SQUARES)) % np.uint64(one_in) == 0)
+
+
 def _own_turn(views: Views) -> Array:
     """How many turns the mover has finished this year."""
     return np.asarray(views._data["turn"] // views.game.players)
@@ -52,4 +72,4 @@ def _drawn_turn(views: Views, keys: Array) -> Array:
     return np.asarray(derive(keys, views._data["year"]) % np.uint64(HAND_SIZE[views.game.players]), np.int64)
 
 
-STYLES = {"late": late, "eager": eager, "bluffing": bluffing}
+STYLES = {"late": late, "eager": eager, "bluffing": bluffing, "astray": astray, "cramped": cramped}
