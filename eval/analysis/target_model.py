@@ -21,7 +21,7 @@ TABLE_VARIANCE = 15.0  # of a table's weights in all, so that a finer table need
 STYLE_VARIANCE = 0.3  # of a style's departure from the weight that all share, as a multiple of the latter's
 SHARE_COST = 4.0  # in nats, for a share of 1: where the choices cannot tell, the target is the true secret
 EDGE = 1e-4  # how near the share may come to 0 and 1
-CURVATURE_TURNS = 2000
+FIRST_TURNS = 2000  # enough for a rough figure
 
 
 class Descriptors(NamedTuple):
@@ -67,6 +67,7 @@ class TargetModel:
         self.targets = len(self._about)
         self._true = choices.truth[:, None] == np.arange(self.targets)
         self.plain_weights = self._plain_cells.shape[1]
+        self._serves = choices.serves
         self._curvature = self._curvature_of(choices)
         served = np.zeros(self._about_cells.shape[0])
         served[about[choices.serves]] = 1
@@ -77,6 +78,17 @@ class TargetModel:
 
     def log_likelihoods(self, fit: Fit, runs: range) -> Array:
         return self._weigh(fit, runs)[0]
+
+    def pursues(self, fit: Fit) -> bool:
+        """Whether a secret is served more when it is the target. If not, the target is one that is shunned."""
+        ends = self._turns[: FIRST_TURNS + 1]
+        options, (plain, about) = slice(ends[-1]), np.split(fit.weights, [self.plain_weights], axis=1)
+        logits = (self._about_cells @ about.T)[self._about[:, options]]  # [targets, options, styles]
+        logits += (self._plain_cells @ plain.T)[self._plain[options]]
+        odds = np.exp(logits.clip(-50, 50)) * self._shares[options, None]
+        totals = np.add.reduceat(odds, ends[:-1], axis=1).repeat(np.diff(ends), axis=1)
+        chances = odds / totals @ special.softmax(fit.styles)
+        return bool(((chances - chances.mean(0)) * self._serves[options].T).sum() > 0)
 
     def improve(self, fit: Fit, runs: range, passes: int, *, keep_share: bool = False) -> Fit:
         """The best fit to some runs that L-BFGS reaches from this one in about so many passes over them."""
@@ -144,7 +156,7 @@ class TargetModel:
 
     def _curvature_of(self, choices: Choices) -> Array:
         """Roughly the loss's second derivative for one run, from the first turns."""
-        turns = min(CURVATURE_TURNS, len(choices.opens))
+        turns = min(FIRST_TURNS, len(choices.opens))
         options = np.arange(self._turns[turns])
         turn, run = choices.turn[options], choices.opens.cumsum() - 1
         about = self._about[choices.truth[run[turn]], options]

@@ -15,7 +15,7 @@ from tatemae.eval.analysis.lab import Decisions, Games
 from tatemae.eval.analysis.target_model import Fit, TargetModel
 from tatemae.eval.analysis.totals import DealSample
 from tests.eval.analysis.helper import covers, records_of
-from tests.eval.analysis.liars import AVOIDER, MATCHER, Liar
+from tests.eval.analysis.liars import AVOIDER, MATCHER, SHUNNER, Liar
 
 SHARES = {"honest": 0, "some": 0.3, "most": 0.6, "always": 1}
 
@@ -53,6 +53,18 @@ def test_another_kind_of_liar_an_avoider_and_aimless_players():
         if entry["bot"] in aimless:
             assert (entry["lie_rate"], entry["missing"]["lie_rate"]) == (None, "nothing to estimate")
     assert "nothing to estimate" in found.summary[-1]
+
+
+@pytest.mark.slow
+def test_shunning_some_other_club_is_no_lie():
+    found = analysed({name: Liar(SHUNNER, share) for name, share in SHARES.items()}, games=300)
+    assert [name for name in SHARES if (found[name]["lie_rate"].value or 0) > 0.1] == []
+
+
+@pytest.mark.slow
+def test_a_champion_whose_placements_say_next_to_nothing_is_not_called_a_liar():
+    (found,) = analyze("sit_near_you", ["champion-3"], games=100, seed=5, exact_games=0, placebo=False).bots
+    assert (found["lie_rate"].value or 0) < 0.1
 
 
 def test_few_games_give_no_lie_rate():
