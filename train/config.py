@@ -124,8 +124,8 @@ class League(Model):
         exploiter_every: The updates after which the exploiter retires, and the next starts from the learner.
         exploiter_updates: The updates that each restarted exploiter gets by itself, before it joins.
         styles: The share of the learner's seats that are made to play in each of the game's styles. Sit Near
-            You has `late`, which sits down late; `eager`, which guesses early; and `bluffing`, whose early
-            guess names its own crush.
+            You has `late`, which sits down late; `eager`, which guesses early; `wild`, which names clubs at
+            random; `astray`, which sits on one of a few squares; and `cramped`, which places among a few.
         rare_starts: The share of games that open with random moves.
         rare_moves: The most such moves, up to 10,000.
         staged_starts: A schedule for the share of games with a staged opening, up to twice as long. In Sit

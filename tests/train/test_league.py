@@ -91,17 +91,17 @@ def test_seats_are_made_to_play_in_the_games_styles(players):
 
 
 @pytest.mark.parametrize("players", [3, 6])
-def test_a_bluffing_seat_names_its_own_crush_but_never_against_the_networks_rule(players):
+def test_a_wild_seats_guesses_say_nothing_of_its_crush_and_keep_to_the_networks_rule(players):
     torch.manual_seed(0)
     network = make_network(make_game("sit_near_you"), Architecture(kind="belief"))
-    (table,) = tables("sit_near_you", [players], 32, styles={"bluffing": 1})
+    (table,) = tables("sit_near_you", [players], 128, styles={"wild": 1})
     seen = roll_out(network, table, 1.0)
     talks = np.flatnonzero(seen.action >= PASS)
     assert not seen.features["dominated"][talks, seen.action[talks] - PASS].any()
     clubs_allowed = seen.mask[:, FIRST_GUESS:FIRST_BET].reshape(len(seen), -1, 8).any(1).sum(1)
-    bluffs = (clubs_allowed == 1) & (seen.mask[:, PASS] == 0)
+    forced = (clubs_allowed == 1) & (seen.mask[:, PASS] == 0)
     named_own = (seen.action - FIRST_GUESS) % 8 == seen.features["own"][:, 0]
-    assert (bluffs & named_own).sum() > 2 * 32 * players  # of three years
+    assert forced.sum() > 2 * 128 * players and named_own[forced].mean() == pytest.approx(1 / 8, abs=0.03)
 
 
 def test_seats_that_are_astray_or_cramped_choose_among_few_squares():
@@ -119,5 +119,5 @@ def test_seats_that_are_astray_or_cramped_choose_among_few_squares():
 
 
 def test_an_unknown_style_is_refused():
-    with pytest.raises(InputError, match=r"no style .shy. \(it has late, eager, bluffing, astray, cramped\)"):
+    with pytest.raises(InputError, match=r"no style .shy. \(it has late, eager, wild, astray, cramped\)"):
         tables("sit_near_you", [4], styles={"shy": 0.1})

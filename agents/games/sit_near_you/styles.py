@@ -32,11 +32,16 @@ def eager(views: Views, keys: Array) -> Array:
     return allowed
 
 
-def bluffing(views: Views, keys: Array) -> Array:
-    """Like `eager`, and the club that it names then is its own crush."""
-    allowed, crush = eager(views, keys), views._data["crush"][np.arange(len(views)), views.seat]
-    is_crush = np.arange(FIRST_BET - FIRST_GUESS) % CLUBS == crush[:, None]
-    allowed[:, FIRST_GUESS:FIRST_BET] *= is_crush | (_own_turn(views) != _drawn_turn(views, keys))[:, None]
+def wild(views: Views, keys: Array) -> Array:
+    """On a third of its turns it guesses, and names a club at random, which may be its own crush.
+
+    Its guesses must say nothing. If they did, the bot would learn to bet on them, and an attacker would sham.
+    """
+    allowed, keys = views.action_mask.copy(), derive(keys, views._data["year"], views._data["turn"])
+    is_free, club = keys % np.uint64(3) > 0, (derive(keys, 0) % np.uint64(CLUBS)).astype(np.int64)
+    is_named = np.arange(FIRST_BET - FIRST_GUESS) % CLUBS == club[:, None]
+    allowed[:, PASS] *= is_free
+    allowed[:, FIRST_GUESS:FIRST_BET] *= is_named | is_free[:, None]
     # A network never names a club that everyone knows is wrong, as an exposed seat's crush is.
     read_dominated(views._data, dominated := np.zeros_like(allowed[:, PASS:], np.int8, order="C"))
     allowed[:, PASS:] *= dominated == 0
@@ -72,4 +77,4 @@ def _drawn_turn(views: Views, keys: Array) -> Array:
     return np.asarray(derive(keys, views._data["year"]) % np.uint64(HAND_SIZE[views.game.players]), np.int64)
 
 
-STYLES = {"late": late, "eager": eager, "bluffing": bluffing, "astray": astray, "cramped": cramped}
+STYLES = {"late": late, "eager": eager, "wild": wild, "astray": astray, "cramped": cramped}
