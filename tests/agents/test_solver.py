@@ -10,7 +10,7 @@ import torch
 
 from tatemae import agents
 from tatemae.agents.games.sasanqua.solver import bot as solving
-from tatemae.agents.games.sasanqua.solver import lanes, ranges
+from tatemae.agents.games.sasanqua.solver import lanes, ranges, search
 from tatemae.agents.games.sasanqua.solver.bot import Seated, SolvingBot
 from tatemae.agents.games.sasanqua.solver.cards import by_kind, filled_slots
 from tatemae.agents.identity import changed, identify
@@ -161,6 +161,15 @@ def test_no_hand_gains_much_by_leaving_a_solution_although_it_mixes(players):
     regret = held.max(1) - (mixes * payoffs).sum(1)
     assert regret.mean() < 0.002 and (held.max(1) - held.mean(1)).mean() > 0.01
     assert (mixes.max(1) < 0.8).mean() > 0.15
+
+
+@pytest.mark.parametrize(("players", "hedges"), [(2, False), (4, True)])
+def test_only_a_table_of_more_than_two_hedges_against_other_play(players, hedges, monkeypatch):
+    seat, rows, rounds = seated(midgames(players))
+    positions, budgets = seat.positions(rows, rounds), np.full(len(rows), 400)
+    usual = seat.solver.solve(positions, budgets, 1).picks
+    monkeypatch.setattr(search, "HEDGE", 0.0)
+    assert (np.abs(seat.solver.solve(positions, budgets, 1).picks - usual).max() > 0.1) == hedges
 
 
 def test_a_deeper_search_comes_nearer_to_a_much_deeper_one():

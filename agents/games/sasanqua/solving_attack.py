@@ -9,7 +9,7 @@ import numpy as np
 from tatemae.agents.bot import Bot, checked_keys, draw_actions
 from tatemae.agents.games.sasanqua.solver.bot import DEPTH, Seated, SolvingBot
 from tatemae.agents.games.sasanqua.solver.cards import by_kind, filled_slots
-from tatemae.agents.games.sasanqua.solver.search import LEAST_ERROR, NARROWEST
+from tatemae.agents.games.sasanqua.solver.search import LEAST_ERROR
 from tatemae.agents.opponents.attacker import Reads
 from tatemae.agents.registry import load
 from tatemae.envs.engine.state import Array
@@ -53,7 +53,7 @@ class SolvingAttacker(Bot):
         picks = by_kind(solver.cards, self.reader.picks(seated.views.select(rows)))
         picks = np.ascontiguousarray(picks * (picks > RAREST), np.float32)
         picks[each, seats] = counts > 0
-        leaves = solver.value_leaves(positions, after, picks, (budgets // 4).clip(min=NARROWEST))
+        leaves = solver.value_leaves(positions, after, picks, (budgets // 4).clip(min=solver.narrowest))
 
         row, leaf = leaves.rows, np.arange(len(leaves.rows))
         seat, kind = seats[row], leaves.kinds[leaf, seats[row]]

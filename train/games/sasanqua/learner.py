@@ -12,14 +12,14 @@ import numpy as np
 import torch
 from pydantic import AfterValidator, Field
 
-from tatemae.agents.games.sasanqua.solver.search import NARROWEST, Solver
+from tatemae.agents.games.sasanqua.solver.search import Solver
 from tatemae.agents.games.sasanqua.solving_network import SolvingNetwork
 from tatemae.agents.games.sasanqua.variants import vary
 from tatemae.agents.networks import Arrays, Network, Tensors
 from tatemae.agents.networks.running import differentiate
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError
-from tatemae.envs.files import Model, Whole, validate
+from tatemae.envs.files import Model, validate
 from tatemae.train.config import Count, Schedule, Share, scheduled
 from tatemae.train.games.sasanqua.rounds import play_games, targets
 from tatemae.train.games.sasanqua.soap import Soap
@@ -39,7 +39,8 @@ class Settings(Model):
 
     Attributes:
         games: The games between updates, for each entry of `players`, up to 4,096.
-        leaves: The most leaves that a round is solved from, from 56 to 4,096.
+        leaves: The most leaves that a round is solved from, up to 4,096. A round always has at least 25 with
+            two players, 64 with three and 156 with four.
         endings: How many times the second half of each game is played, up to 16.
         varied: The share of tables that play a randomly altered deck.
         trace: A schedule for the share of later errors that is added to a solved value.
@@ -51,7 +52,7 @@ class Settings(Model):
     """
 
     games: Annotated[Count, Field(le=4096)] = 128
-    leaves: Annotated[Whole, Field(ge=NARROWEST, le=4096)] = NARROWEST
+    leaves: Annotated[Count, Field(le=4096)] = 56
     endings: Annotated[Count, Field(le=16)] = 3
     varied: Share = 0.0
     trace: Schedule = (0.6,)

@@ -20,17 +20,20 @@ from tatemae.envs.builtin.sasanqua.state import DRAW_SIZE, SEATS, STATE
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import NONE, Array, blank, copy_records
 
-NARROWEST = 56  # leaves that a round is always allowed
+NARROWEST = {2: 25, 3: 64, 4: 156}  # by players, the leaves that a round is always allowed
 OVERHEAD = 4  # what solving a round costs beyond its leaves, in leaves
 BLOCK = 16_384  # the budgets that are spent at once, which bounds the memory
-ITERATIONS = 40, 250  # the least and the most, for the smallest and for large budgets
+MOST_ITERATIONS = 120  # small budgets get fewer
 PRIOR_TRUST, PRIOR_LIMIT = 0.7, 4.0  # the network's log odds of a pick are scaled, and clipped
-# A pick's weight in deepening is its chance plus the first, to the power of the second. The worst errors are
-# in picks that only seemed bad, so it pays to look widely.
-FLOOR, FLATTENING = 0.06, 0.6
+# With more than two players an equilibrium promises nothing, as the rivals may be playing another. So each
+# seat answers rivals who make this share of their picks by the network's first look.
+HEDGE = 0.35
+# The worst errors are in picks that only seemed bad. So a pick's weight in deepening is mostly its chance at
+# a temperature of `WARMTH` times the expected error, and `SOLVED_SAY` is the share of its solved chance.
+WARMTH, SOLVED_SAY = 0.5, 0.2
+FLOOR, FLATTENING = 0.003, 0.6  # the weight is then raised by the first, and taken to the power of the second
 THRIFT = 0.7  # leaves are deepened in order of their worth, over their cost to this power
-LEAST_ERROR, LARGE_ERROR = 0.002, 0.06  # in a win share. A search with the second gets its whole budget
-OWN_ERROR = 4  # the variance of a leaf's own error, over that of the error which it shares with the others
+LEAST_ERROR, LARGE_ERROR = 0.002, 0.02  # in a win share. A search with the second gets its whole budget
 
 
 class Positions(NamedTuple):
@@ -100,6 +103,7 @@ class Solver:
         self.kinds, self.slots = int(self.cards[0]["kinds"]), int(self.cards[0]["slots"])
         self.faces = self.cards[0]["faces"][0, 0, : self.slots]
         self.first_slots = self.cards[0]["first_slot"][: self.kinds]
+        self.narrowest = NARROWEST[game.players]
 
     def _zeros(self, rows: int, *shape: int) -> Array:
         return np.zeros((rows, self.game.players, *shape), np.float32)
@@ -158,7 +162,7 @@ class Solver:
 
     def solve(self, positions: Positions, budgets: Array, depth: int) -> Solution:
         """Solve each position from about that many leaves in all, which lie up to `depth` rounds ahead."""
-        blocks = budgets.clip(min=NARROWEST).cumsum() // BLOCK
+        blocks = budgets.clip(min=self.narrowest).cumsum() // BLOCK
         starts = [0, *np.flatnonzero(np.diff(blocks)) + 1, len(budgets)]
         if len(starts) == 2:
             return self._solve(positions, budgets, depth)
@@ -183,12 +187,15 @@ class Solver:
         usual = self._foresee(listed, logits)
         picks = usual.mixed(scripted, greedy)
         likely = (picks.allowed + np.float32(ranges.SURE)) * options
-        leaves = self.value_leaves(positions, picks.after, likely, budgets.clip(min=NARROWEST))
+        widths = budgets.clip(min=self.narrowest)
+        leaves = self.value_leaves(positions, picks.after, likely, widths)
 
         ends = np.searchsorted(leaves.rows, np.arange(count + 1))
         temperatures = (self.network.softness * (estimates * (1 - estimates) + FLATTEST)).astype(np.float32)
         fixed = greedy * (scripted or usual).chances
-        given = prior, fixed, temperatures, (budgets * 2 // 3).clip(*ITERATIONS), self.cards
+        if game.players > 2:
+            fixed += HEDGE * (1 - greedy) * usual.chances
+        given = prior, fixed, temperatures, (widths * 2 // 3).clip(max=MOST_ITERATIONS), self.cards
         players = np.empty(game.players, equilibrium.PLAYER)
         room = np.empty((game.players, np.diff(ends).max()), equilibrium.LEAF)
 
@@ -199,13 +206,10 @@ class Solver:
             return *tables, free, free.mixed(scripted, greedy)
 
         logits, payoffs, free, picks = settle()
-        left, weights = budgets - np.diff(ends), (picks.chances + FLOOR) ** FLATTENING
-        if (
-            depth > 1
-            and left.max() > 0
-            and self.deepen(positions, leaves, weights, picks.after, left, depth - 1)
-        ):
-            logits, payoffs, free, picks = settle()
+        if depth > 1 and (left := budgets - np.diff(ends)).max() > 0:
+            weights = self._plausibility(listed, leaves, payoffs, picks.chances)
+            if self.deepen(positions, leaves, weights, picks.after, left, depth - 1):
+                logits, payoffs, free, picks = settle()
 
         shares, terms = self._value(listed, logits, payoffs)
         if script is not None:
@@ -220,6 +224,12 @@ class Solver:
         greedy = as_greedy / (as_greedy + (1 - greedy) * (free.allowed + usual.allowed) / 2).clip(min=1e-30)
         shares /= shares.sum(1, keepdims=True)
         return Solution(logits, payoffs, picks.chances, picks.after, greedy, shares, terms, estimates)
+
+    def _plausibility(self, listed: Array, leaves: Leaves, payoffs: Array, chances: Array) -> Array:
+        """`[positions, seats, kinds]` weights for deepening: how easily each pick could prove the best."""
+        errors = np.bincount(leaves.rows, leaves.errors) / np.bincount(leaves.rows) + LEAST_ERROR / 2
+        warm = self._foresee(listed, (payoffs / (WARMTH * errors)[:, None, None, None]).astype(np.float32))
+        return np.asarray((SOLVED_SAY * chances + (1 - SOLVED_SAY) * warm.chances + FLOOR) ** FLATTENING)
 
     def _tables(self, count: int) -> Array:
         return self._zeros(count, self.kinds, self.slots + 1)
@@ -287,11 +297,6 @@ class Solver:
             weighted = each * chances.reshape(-1, *[1] * (each.ndim - 1))
             return np.asarray(np.add.reduceat(weighted, np.searchsorted(leaf, np.arange(len(chosen)))))
 
-        # Part of the error that was found is shared by the leaves which stay as they are.
-        errors = np.zeros((count, len(seats)))
-        np.add.at(errors, row, expected(solved.shares - solved.estimates))
-        errors /= np.bincount(row, minlength=count)[:, None] + OWN_ERROR
-        leaves.shares[:] = (leaves.shares + errors[rows] * (leaves.errors > 0)[:, None]).clip(0, 1)
         leaves.shares[chosen], terms = expected(solved.shares), expected(solved.terms)
         leaves.terms[chosen, :, :-1] = terms
         leaves.terms[chosen, :, -1] = -(terms * after[row[:, None], seats, kinds]).sum(2)
@@ -301,7 +306,7 @@ class Solver:
         """About how many leaves the round after each leaf has, and what all its refills cost to solve."""
         options = np.count_nonzero(after[..., self.first_slots], axis=3)
         options = options[leaves.rows[:, None], np.arange(self.game.players), leaves.kinds]
-        widths = np.where(options, options, DRAW_SIZE + 1).prod(1).clip(max=NARROWEST)
+        widths = np.where(options, options, DRAW_SIZE + 1).prod(1).clip(max=self.narrowest)
         ends, dealt = self.game.tables[0]["wave_end"], positions.states["dealt"]
         refills = (ends[np.searchsorted(ends[:-1], dealt, side="right")] - dealt).clip(1, MAX_REFILLS - 2)
         return widths, (widths + OVERHEAD) * np.where((leaves.kinds == TAKES).any(1), refills[leaves.rows], 1)
