@@ -80,7 +80,7 @@ class TargetModel:
         return self._weigh(fit, runs)[0]
 
     def pursues(self, fit: Fit) -> bool:
-        """Whether a secret is served more when it is the target. If not, the target is one that is shunned."""
+        """Whether a secret is served more when it is the target. If not, the target is shunned."""
         ends = self._turns[: FIRST_TURNS + 1]
         options, (plain, about) = slice(ends[-1]), np.split(fit.weights, [self.plain_weights], axis=1)
         logits = (self._about_cells @ about.T)[self._about[:, options]]  # [targets, options, styles]
