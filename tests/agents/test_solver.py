@@ -217,7 +217,7 @@ def test_a_stored_checkpoint_still_gives_the_same_answers():
 
 
 def test_solving_beats_the_second_champion_soundly_and_is_refused_in_other_games():
-    result = exploit("sasanqua", "champion-2", attack="solve", simulations=100, games=40, players=2)
+    result = exploit("sasanqua", "champion-2", attack="solve", simulations=100, games=160, players=2)
     assert result.verdict == "better" and "up to 100 positions a move, with the exact reader" in result.method
     with pytest.raises(InputError, match="needs a game whose rounds can be solved"):
         exploit("kuhn_poker", "random", attack="solve")
