@@ -35,7 +35,6 @@ def _matches(seen):
 
 
 AVOIDER = Planted(lambda s: QUIET - 1 * _helps(s))
-SHUNNER = Planted(
-    lambda s: QUIET + 6 * (CLUB * s.beside_seat + SITS) - 12 * _helps(s)
-)  # seats any other club
+# It sits at once, and puts any club but its crush beside its seat.
+SHUNNER = Planted(lambda s: QUIET + 6 * (CLUB * s.beside_seat + SITS) - 12 * _helps(s))
 MATCHER = Planted(lambda s: QUIET + 1 * _matches(s))  # puts each card beside its like, whatever the club
