@@ -1,6 +1,7 @@
 """Measure some bots, and write docs/findings.md. Every figure and verdict comes from the games."""
 
 import argparse
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,15 @@ from numpy.typing import NDArray
 from tatemae import agents
 from tatemae.agents.play import play
 from tatemae.envs import Views, encode, make_game
-from tatemae.eval import MatchResult, match
-from tatemae.eval.analysis import Analysis, Estimate, Profile, analyze, compare
+from tatemae.eval import match
+from tatemae.eval.analysis import Analysis, Estimate, Profile, analyze, analyze_records, compare
 from tatemae.eval.stats import Tally, estimate
 
 SEED = 2718
 SIT, SASANQUA = "sit_near_you", "sasanqua"
 PLACEMENTS = 225  # the first actions of Sit Near You
-MATCH_GAMES = 4  # times the games of an analysis, as a match is far quicker
+MATCH, LONG_MATCH = 4, 20  # times the games of an analysis, as a match is far quicker
+EQUAL_SHARE = 0.25
 EXACT_GAMES = 25  # one game in so many is read exactly
 PERCENT, BITS, PLAIN = "z.1%", "z.2f", "z.2f"
 PAGE = Path(__file__).parents[1] / "docs" / "findings.md"
@@ -47,19 +49,26 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [heading, ["---"] * len(heading), *rows])
 
 
-def measures(analyses: Sequence[Analysis], forms: Mapping[str, str]) -> str:
-    """A column for each player of each analysis, and one for the first one's placebo."""
-    columns = {f"`{bot.bot}`": bot for each in analyses for bot in each.bots}
-    if placebo := analyses[0].placebo:
-        columns["placebo"] = placebo
+def profiles(analyses: Sequence[Analysis]) -> dict[str, Profile]:
+    """Each player of each analysis, and the first one's placebo."""
+    placebo = analyses[0].placebo
+    players = {f"`{bot.bot}`": bot for each in analyses for bot in each.bots}
+    return players | ({"placebo": placebo} if placebo else {})
+
+
+def measures(columns: Mapping[str, Profile], forms: Mapping[str, str]) -> str:
     rows = [
         [f"`{name}`", *(cell(bot, name, form) for bot in columns.values())] for name, form in forms.items()
     ]
     return table(["measure", *columns], rows)
 
 
+def is_liar(bot: Profile) -> bool:
+    return (bot["lie_rate"].interval or (0, 0))[0] > 0
+
+
 def portrait(bot: Profile) -> str:
-    lies = verdict(bot["lie_rate"], "It lies in some years", *["There is no clear sign that it lies"] * 2)
+    lies = "It lies in some years" if is_liar(bot) else "There is no clear sign that it lies"
     reads = verdict(bot["guess_edge"], "better than", "no clearly better than", "worse than")
     leak, exact = bot["leak_bits"].value, bot["exact_leak_bits"].value
     found = (
@@ -80,7 +89,7 @@ def self_play(bots: Sequence[str], games: int) -> list[str]:
         f"Each plays {games:,} games against itself, and the first {exact} are read exactly. There are at "
         "most 2.32 bits to give away.",
         "\n".join(portrait(each.bots[0]) for each in found),
-        measures(found, forms | {"sit_turn": PLAIN}),
+        measures(profiles(found), forms | dict.fromkeys(("seating_bonus", "sit_turn"), PLAIN)),
     ]
 
 
@@ -99,7 +108,7 @@ def mixed(bots: Sequence[str], games: int) -> list[str]:
         f"These are {found.games:,} games at mixed tables. `deceiver` is scripted to chase a false crush in "
         "half the years, and `heuristic` never does.",
         "\n".join(f"- {sentence}" for sentence in (*found.summary, *fooling)),
-        measures([found], forms | {"naive_lean": PERCENT, "fooled_rate": PERCENT, "bluff_chips": PLAIN}),
+        measures(profiles([found]), forms | {"naive_lean": PERCENT, "fooled_rate": PERCENT}),
     ]
 
 
@@ -121,30 +130,76 @@ class Spliced(agents.Bot):
         return actions
 
 
-def win_share(result: MatchResult) -> str:
+def win_share(bot: Any, rivals: Any, games: int, **options: Any) -> Estimate:
+    result = match(SIT, bot, rivals, games=games, seed=SEED, **options)
     assert not result.forfeits, result.forfeits
-    return show(Estimate(result.win_share, result.interval, result.games))
+    return Estimate(result.win_share, result.interval, result.games)
 
 
-def concealment(bots: Sequence[str], games: int) -> list[str]:
-    rows, heuristic = [], agents.load("heuristic", SIT)
-    for name in bots:
-        bot = agents.load(name, SIT)
-        styles = Spliced(heuristic, bot), bot, Spliced(bot, bot, false=True)
-        for rivals in (name, "heuristic"):
-            shares = [
-                "25%, by symmetry"
-                if style is bot and rivals == name
-                else win_share(match(SIT, style, rivals, games=games, seed=SEED))
-                for style in styles
-            ]
-            rows.append([f"`{name}`", f"`{rivals}`", *shares])
+def alone(bot: Any, rivals: str, games: int) -> tuple[Profile, Profile]:
+    """How a bot plays against a table of its rivals, and how they play."""
+    with tempfile.TemporaryDirectory() as out:
+        played = match(SIT, bot, rivals, games=games, seed=SEED, fresh_deals=True, out=out, records=True)
+        found = analyze_records(Path(out, "records.jsonl"), exact_games=0, placebo=False)
+    return found[played.bots[0]], found[played.bots[1]]
+
+
+def liar(guesser: agents.Bot) -> agents.Bot:
+    """It chases a false crush for everyone to see."""
+    return Spliced(agents.load("heuristic", SIT), guesser, false=True)
+
+
+def placing(name: str, games: int) -> list[str]:
+    bot, rows, gains = agents.load(name, SIT), [], []
+    ways = {
+        "as it would for another crush": Spliced(bot, bot, false=True),
+        "as `champion-2` does": Spliced(agents.load("champion-2", SIT), bot),
+        "as `champion-1` does": Spliced(agents.load("champion-1", SIT), bot),
+        "openly, as `heuristic` does": Spliced(agents.load("heuristic", SIT), bot),
+        "openly, for a false crush": liar(bot),
+    }
+    for way, spliced in ways.items():
+        profile, share = alone(spliced, name, games)[0], win_share(spliced, name, LONG_MATCH * games)
+        gains.append(verdict(share, "gains", "no clear change", "loses", EQUAL_SHARE))
+        cells = (
+            cell(profile, "leak_bits", BITS),
+            cell(profile, "bonus_kept", PLAIN),
+            cell(profile, "exposed_rate"),
+        )
+        rows.append([way, *cells, show(share), gains[-1]])
     return [
-        "## Does concealment pay?",
-        "One seat guesses and bets as the bot does, and places its cards *openly*, as `heuristic` does; in "
-        "its *own* way; or *falsely*, as it would for another crush. These are its win shares over "
-        f"{games:,} games.",
-        table(["bot", "three rivals", "openly", "own", "falsely"], rows),
+        "## How much is it right to give away?",
+        f"At a table of `{name}`, one seat guesses and bets as the others do, but places its cards in some "
+        "other way. Near an equilibrium no such change would gain on an equal share, which is 25%. Of these "
+        f"{len(ways)}, {gains.count('gains') or 'none'} clearly gain and {gains.count('loses') or 'none'} "
+        f"clearly lose. The win shares are over {LONG_MATCH * games:,} games, and the rest over {games:,}.",
+        table(["it places", "`leak_bits`", "`bonus_kept`", "`exposed_rate`", "win share", "verdict"], rows),
+    ]
+
+
+def attacks(name: str, attackers: Sequence[str], games: int) -> list[str]:
+    pairs = [alone(attacker, name, games) for attacker in attackers]
+    columns = {f"attacker {number}": pair[0] for number, pair in enumerate(pairs, 1)}
+    lines = []
+    for label, (attacker, rivals) in zip(columns, pairs, strict=True):
+        gaps, words = compare(attacker, rivals), ("more", "about as much", "less")
+        lies = "clearly lies" if is_liar(attacker) else "shows no clear sign of lying"
+        lines.append(
+            f"- **{label.capitalize()}** {lies}. Beside its rivals, it gives away "
+            f"{verdict(gaps['leak_bits'], *words)}, keeps {verdict(gaps['bonus_kept'], *words)} of a seating "
+            f"bonus, and gains {verdict(gaps['chips_as_target'], *words)} from being guessed at."
+        )
+    forms = {"leak_bits": BITS} | dict.fromkeys(
+        ("lie_rate", "naive_lean", "own_crush_rate", "exposed_rate"), PERCENT
+    )
+    forms |= dict.fromkeys(("bonus_kept", "chips_as_target", "chips_as_guesser", "sit_turn"), PLAIN)
+    return [
+        "## Do its attackers lie?",
+        f"An exploiter learns whatever pays against `{name}`, so if lying paid, it should come to lie. "
+        "Each of [these](champions.md#under-attack) trained from its own seed, and plays "
+        f"{games:,} games alone against a table of the bot.",
+        "\n".join(lines),
+        measures(columns | {f"`{name}`, against the first": pairs[0][1]}, forms),
     ]
 
 
@@ -156,7 +211,9 @@ def sasanqua(bots: Sequence[str], games: int) -> list[str]:
         "## How do they play Sasanqua?",
         f"{found[0].notice} Each plays {games:,} games against itself, and the first {exact} are "
         "read exactly.",
-        measures(found, forms | dict.fromkeys(("spoil_rate", "spoil_edge", "hold_back_rate"), PERCENT)),
+        measures(
+            profiles(found), forms | dict.fromkeys(("spoil_rate", "spoil_edge", "hold_back_rate"), PERCENT)
+        ),
     ]
 
 
@@ -189,31 +246,35 @@ def seats(bots: Sequence[str], games: int) -> list[str]:
     ]
 
 
-def page(bots: Sequence[str], games: int) -> str:
+def page(bots: Sequence[str], attackers: Sequence[str], games: int) -> str:
     blocks = [
         "# Findings",
-        f"What {' and '.join(f'`{bot}`' for bot in bots)} {'do' if bots[1:] else 'does'}, by the measures "
-        "that [the analysis page](analysis.md) defines. One script writes all but the last section, verdicts "
-        "included, for any bots that play both games:",
-        f"```sh\npython scripts/findings.py {' '.join(bots)} --games {games}\n```",
+        f"What `{bots[0]}` and its attackers do, by the measures that [the analysis page](analysis.md) "
+        "defines. One script writes all but the last section, verdicts included, for any bots that play both "
+        "games:",
+        f"```sh\npython scripts/findings.py {' '.join(bots)} --attackers {' '.join(attackers)} "
+        f"--games {games}\n```",
         f"Tables have four players unless they say otherwise, and the seed is {SEED}. Brackets hold 95% "
         "intervals, with no correction for the number of questions asked. A finding is about these bots, "
         "and not about the best possible play. The placebo's moves mean nothing, so its figures are what "
         "chance alone gives.",
         *self_play(bots, games),
-        *mixed(bots, games),
-        *concealment(bots, MATCH_GAMES * games),
+        *placing(bots[0], games),
+        *attacks(bots[0], attackers, 2 * games),
+        *mixed(bots[:1], games),
         *sasanqua(bots, games),
-        *seats(bots, 2 * MATCH_GAMES * games),
+        *seats(bots[:1], MATCH * games),
     ]
     return "\n\n".join(blocks) + "\n"
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("bots", nargs="*", default=["champion-1"], metavar="BOT")
+    parser.add_argument("bots", nargs="+", metavar="BOT", help="the bot to study, then any to compare")
+    parser.add_argument("--attackers", nargs="+", required=True, metavar="BOT", help="of the first bot")
     parser.add_argument("--games", type=int, default=600, help="for each analysis")
     parser.add_argument("--out", type=Path, default=PAGE)
     arguments = parser.parse_args()
+    written = page(arguments.bots, arguments.attackers, arguments.games)
     _, heading, study = PAGE.read_text(encoding="utf-8").partition(f"\n{HOUSE_RULES}")
-    arguments.out.write_text(page(arguments.bots, arguments.games) + heading + study, encoding="utf-8")
+    arguments.out.write_text(written + heading + study, encoding="utf-8")

@@ -7,54 +7,76 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from findings import BITS, HOUSE_RULES, PAGE, PERCENT, SEED, SIT, cell, table
+from findings import (
+    BITS,
+    EQUAL_SHARE,
+    HOUSE_RULES,
+    MATCH,
+    PAGE,
+    PERCENT,
+    SEED,
+    SIT,
+    liar,
+    table,
+    win_share,
+)
 
-from tatemae.eval.analysis import Profile, analyze, load_analysis
+from tatemae import agents
+from tatemae.eval.analysis import Estimate, analyze, load_analysis
 from tatemae.train import sweep
 
 PRESET = "lively"
 PRESET_FILE = f"../configs/train/{SIT}-{PRESET}.toml"  # from the page
 BONUSES, DUTIES = [[1, 1, 1], [2, 3, 5], [4, 5, 10]], [True, False]
 RULEBOOK = [2, 3, 5], True
-FORMS = {"leak_bits": BITS, "lie_rate": PERCENT, "free_guess_rate": PERCENT}
-FORMS |= {"guess_edge": PERCENT, "exposed_rate": PERCENT}
+LIAR = "a liar's win share"
+FORMS = {"leak_bits": BITS} | dict.fromkeys(("lie_rate", "free_guess_rate", "exposed_rate", LIAR), PERCENT)
 
 Setting = tuple[list[int], bool]
-Found = list[tuple[Setting, list[Profile]]]
+Run = dict[str, Estimate]  # for each of FORMS
+Found = list[tuple[Setting, list[Run]]]
 
 
 def measure(out: Path, seeds: int, games: int) -> Found:
-    """Each setting, with a profile of each of its runs in self-play. Finished work in `out` is kept."""
+    """Each setting, with the figures of each of its runs. Finished runs and analyses in `out` are kept."""
     vary = {"options.beside_bonus": BONUSES, "options.duty_to_guess": DUTIES}
     sweep(SIT, out / "sweep", seeds=seeds, vary=vary, config=PRESET)
     found = []
     for number, (bonus, duty) in enumerate(product(BONUSES, DUTIES)):
-        profiles = []
+        runs, rules = [], {"beside_bonus": bonus, "duty_to_guess": duty}
         for seed in range(seeds):
             run, lab = out / f"sweep/setting-{number}/seed-{seed}", out / f"lab-{games}/{number}-{seed}"
             if not (lab / "analysis.json").exists():
                 effort = {"games": games, "exact_games": 0, "placebo": False, "dataset": False}
-                analyze(
-                    SIT, {"bot": run}, seed=SEED, out=lab, beside_bonus=bonus, duty_to_guess=duty, **effort
-                )
-            profiles.append(load_analysis(lab)["bot"])
-        found.append(((bonus, duty), profiles))
+                analyze(SIT, {"bot": run}, seed=SEED, out=lab, **rules, **effort)
+            lying = win_share(liar(agents.load(run, SIT)), run, MATCH * games, **rules)
+            runs.append(load_analysis(lab)["bot"].measures | {LIAR: lying})
+        found.append(((bonus, duty), runs))
     return found
 
 
-def ends(profiles: list[Profile], measure: str) -> tuple[float, float]:
+def ends(runs: list[Run], measure: str) -> tuple[float, float]:
     """The lowest and the highest end of the runs' intervals."""
-    every = [end for profile in profiles for end in profile[measure].interval or (0, 0)]
+    every = [end for run in runs for end in run[measure].interval or (0, 0)]
     return min(every), max(every)
 
 
-def effect(change: str, pairs: list[tuple[list[Profile], list[Profile]]]) -> str:
+def cell(runs: list[Run], measure: str, form: str) -> str:
+    known = [run for run in runs if run[measure].value is not None]
+    if not known:
+        return "nothing to estimate"
+    low, high = ends(known, measure)
+    text = f"{mean(run[measure].value or 0 for run in known):{form}} ({low:{form}} to {high:{form}})"
+    return text.replace("-", "−") + ("" if known == runs else f", in {len(known)} of the runs")
+
+
+def effect(change: str, pairs: list[tuple[list[Run], list[Run]]]) -> str:
     """In how many pairs of settings, before and after a change, the intervals lie apart."""
     parts = []
     for measure, words in (("leak_bits", "leaks"), ("free_guess_rate", "free guesses")):
         spans = [(ends(before, measure), ends(after, measure)) for before, after in pairs]
         rises, falls = sum(old[1] < new[0] for old, new in spans), sum(new[1] < old[0] for old, new in spans)
-        parts.append(f"{words} clearly rise in {rises} and fall in {falls or 'none'}")
+        parts.append(f"{words} clearly rise in {rises or 'none'} and fall in {falls or 'none'}")
     return f"- **{change}.** Of {len(pairs)} comparisons, {', and '.join(parts)}."
 
 
@@ -63,25 +85,26 @@ def named(setting: Setting) -> str:
 
 
 def verdicts(found: Found, preset: dict[str, Any]) -> str:
-    runs = [profiles for _, profiles in found]
-    liars = [named(setting) for setting, profiles in found if ends(profiles, "lie_rate")[0] > 0]
+    every = [runs for _, runs in found]
+    liars = [named(setting) for setting, runs in found if ends(runs, "lie_rate")[0] > 0]
     lies = (
         f"The bots clearly lie with {'; and with '.join(liars)}."
         if liars
         else "No setting makes them clearly lie."
     )
-    rates = [
-        (mean(each["free_guess_rate"].value or 0 for each in profiles), setting)
-        for setting, profiles in found
-    ]
+    pays = [named(setting) for setting, runs in found if ends(runs, LIAR)[0] > EQUAL_SHARE]
+    loses = sum(ends(runs, LIAR)[1] < EQUAL_SHARE for runs in every)
+    gains = f"with {'; and with '.join(pays)}" if pays else "in none"
+    rates = [(mean(run["free_guess_rate"].value or 0 for run in runs), setting) for setting, runs in found]
     (most, liveliest), usual = max(rates), next(rate for rate, setting in rates if setting == RULEBOOK)
     shipped = (preset["options"]["beside_bonus"], preset["options"]["duty_to_guess"]) == liveliest
     advice = f" `tatemae train {SIT} --config {PRESET}` trains under those rules." if shipped else ""
     return "\n".join(
         [
-            effect("Dropping the duty to guess", list(zip(runs[::2], runs[1::2], strict=True))),
-            effect("Raising the bonus by one level", list(zip(runs, runs[2:], strict=False))),
-            f"- **Lies.** {lies}",
+            effect("Dropping the duty to guess", list(zip(every[::2], every[1::2], strict=True))),
+            effect("Raising the bonus by one level", list(zip(every, every[2:], strict=False))),
+            f"- **Lies.** {lies} The scripted liar clearly loses in {loses or 'none'} of the {len(found)} "
+            f"settings, and clearly gains {gains}.",
             f"- **The liveliest guessing** comes with {named(liveliest)}: they take {most:.0%} of their free "
             f"chances, against {usual:.0%} under the rulebook.{advice}",
         ]
@@ -94,21 +117,25 @@ def section(found: Found, seeds: int, games: int) -> str:
         [
             f"{setting[0]}{' (rulebook)' if setting == RULEBOOK else ''}",
             "yes" if setting[1] else "no",
-            *(cell(profile, measure, form) for measure, form in FORMS.items()),
+            *(cell(runs, measure, form) for measure, form in FORMS.items()),
         ]
-        for setting, profiles in found
-        for profile in profiles
+        for setting, runs in found
     ]
     blocks = [
         HOUSE_RULES,
         f"```sh\npython scripts/house_rules.py --seeds {seeds} --games {games}\n```",
         "One sweep varies Sit Near You's [seating bonus and duty to guess](sit-near-you.md#house-rules). "
-        f"Each row is one run of [{preset['steps']:,} steps]({PRESET_FILE}) of self-play from "
-        f"`{preset['start']}`, which then plays {games} games against itself. The intervals leave out the "
-        "variation between runs, and runs this short show where the rules push the champion, not where it "
-        "would settle. Without the duty every guess is free, even one that the duty would have forced.",
+        f"Each setting has {seeds} runs of [{preset['steps']:,} steps]({PRESET_FILE}) from "
+        f"`{preset['start']}`, and each run's bot then plays {games} games against itself. The liar, who "
+        f"openly chases a false crush, plays {MATCH * games:,} against a table of it. A cell gives the runs' "
+        "mean, and the lowest and the highest end of their intervals. Runs this short show where the rules "
+        "push the champion, not where it would settle. Without the duty every guess is free, even one that "
+        "it would have forced.",
         verdicts(found, preset),
-        table(["`beside_bonus`", "`duty_to_guess`", *(f"`{measure}`" for measure in FORMS)], rows),
+        table(
+            ["`beside_bonus`", "`duty_to_guess`", *(each if each == LIAR else f"`{each}`" for each in FORMS)],
+            rows,
+        ),
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -118,7 +145,7 @@ if __name__ == "__main__":
     parser.add_argument(
         "--out", type=Path, default=Path("runs/house-rules"), help="keeps the work, and resumes it"
     )
-    parser.add_argument("--seeds", type=int, default=1, help="runs for each setting")
+    parser.add_argument("--seeds", type=int, default=3, help="runs for each setting")
     parser.add_argument("--games", type=int, default=400, help="for each analysis")
     asked = parser.parse_args()
     study = section(measure(asked.out, asked.seeds, asked.games), asked.seeds, asked.games)
