@@ -35,6 +35,7 @@ class Abilities(NamedTuple):
     needs_series: bool = False  # outside a series, it is only the bot that it is built on
     foreign: bool = False  # it runs a user's code, whose faults are forfeits
     costly: bool = False  # each answer is paid for, so no question may be wasted
+    searches: bool = False  # each move takes milliseconds, so millions of them take hours
     slow: bool = False  # it waits for a server: it has no time limit, and stays in this process
 
 
@@ -123,6 +124,7 @@ def abilities(bot: Any) -> Abilities:
         # An attacker that asks a user's bot about imagined games must not forfeit for that bot's faults.
         foreign=own.foreign or (own.learns and any(base.foreign for base in bases)),
         costly=own.costly or any(base.costly for base in bases),
+        searches=own.searches or any(base.searches for base in bases),
         slow=own.slow or any(base.slow for base in bases),
     )
 

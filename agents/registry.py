@@ -18,7 +18,6 @@ from tatemae.envs.notes import note
 
 BotSource = Any  # a name, a path, a network, or an object with choose(view)
 CHAMPIONS = Path(__file__).parent / "weights"
-CURRENT = {"sit_near_you": 2, "sasanqua": 2}  # the number of the one that `champion` means
 EXPLOIT_FILE = "exploit.json"  # it marks a folder of saved attackers
 READER = "+reader"
 
@@ -59,7 +58,7 @@ def champions(game: str) -> dict[str, Path]:
     """The weights behind `champion-1`, `champion-2` and so on, oldest first, and then `champion`."""
     files = sorted(CHAMPIONS.glob(f"{game_class(game).id}-?.safetensors"))
     fixed = {f"champion-{file.stem[-1]}": file for file in files}
-    return fixed | {"champion": files[: CURRENT.get(game_class(game).id)][-1]} if files else {}
+    return fixed | {"champion": files[-1]} if files else {}
 
 
 def newest_champion(game: str) -> int:

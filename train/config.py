@@ -2,6 +2,7 @@
 
 import os
 from importlib.resources import as_file, files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -32,6 +33,15 @@ Schedule = Annotated[  # one value, or values that are evenly spaced over the ru
     Field(min_length=1, max_length=100),
     BeforeValidator(lambda value: [value] if isinstance(value, int | float | str) else value),
 ]
+
+
+def _below_one(schedule: Schedule) -> Schedule:
+    if max(schedule) >= 1:
+        raise InputError("must be below 1")
+    return schedule
+
+
+Averaging = Annotated[Schedule, AfterValidator(_below_one)]
 
 
 def _check_shares(shares: dict[str, float]) -> dict[str, float]:
@@ -83,7 +93,8 @@ class Ppo(Model):
         value_weight: The weight of the value losses.
         belief_weight: The weight of the network's own loss, such as that of its belief head.
         max_gradient: The norm that gradients are clipped to.
-        averaging: How much of the averaged weights each update keeps. The saved bot is that average.
+        averaging: A schedule for how much of the averaged weights each update keeps. The saved bot is that
+            average.
     """
 
     games: Annotated[Count, Field(le=MAX_GAMES)] = 512
@@ -103,7 +114,7 @@ class Ppo(Model):
     value_weight: Amount = 1.0
     belief_weight: Amount = 0.3
     max_gradient: Amount = 1.0
-    averaging: Annotated[float, Field(ge=0, lt=1)] = 0.8
+    averaging: Averaging = (0.8,)
 
     def for_exploiters(self) -> Self:
         """A best response to a frozen table keeps a secret only as far as that wins."""
@@ -220,19 +231,34 @@ def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str =
     return _load(source, Path(), game_class(game), purpose, ())
 
 
+def exploiter_config(kind: str, game: str) -> Config:
+    """For an exploiter that starts from a trained network: the preset of that kind's name, or the default."""
+    rules = game_class(game)
+    own = _built_in(rules, "exploit", kind)
+    return _read_built_in(own, rules, "exploit", ()) if own else load_config(None, game, "exploit")
+
+
+def _built_in(game: type[Game], purpose: str, name: str) -> Traversable | None:
+    stem = game.id if name == DEFAULT else f"{game.id}-{name}"
+    file = files(game.parts.get("presets", "tatemae.configs")) / purpose / f"{stem}.toml"
+    return file if file.is_file() else None
+
+
+def _read_built_in(file: Traversable, game: type[Game], purpose: str, heirs: tuple[Path, ...]) -> Config:
+    with as_file(file) as path:
+        return _read(path, game, purpose, heirs)
+
+
 def _load(
     source: str | os.PathLike[str] | None, near: Path, game: type[Game], purpose: str, heirs: tuple[Path, ...]
 ) -> Config:
     """A file is sought in the folder `near`. `heirs` are the files that extend it, the user's first."""
     if source is not None and (near / source).is_file():
         return _read(near / source, game, purpose, heirs)
-    is_default = source is None or tidy(str(source)) == DEFAULT
-    name = game.id if is_default else f"{game.id}-{tidy(str(source))}"
-    built_in = files(game.parts.get("presets", "tatemae.configs")) / purpose / f"{name}.toml"
-    if built_in.is_file():
-        with as_file(built_in) as path:
-            return _read(path, game, purpose, heirs)
-    if source is None or is_default:
+    name = DEFAULT if source is None else tidy(str(source))
+    if built_in := _built_in(game, purpose, name):
+        return _read_built_in(built_in, game, purpose, heirs)
+    if source is None or name == DEFAULT:
         return Config(format=1)
     return _read(near / source, game, purpose, heirs)  # which says why it cannot be read
 

@@ -76,6 +76,10 @@ class PolicyBot(Bot):
             return ""
         return f"this bot was trained on {game.other_options(differing)}, so it may play less well here"
 
+    def _critic_network(self) -> Network | None:
+        """The network whose critic foresees points for it."""
+        return None
+
 
 class NetworkBot(PolicyBot):
     """A network that has learnt who will win, as well as what to play."""
@@ -86,6 +90,9 @@ class NetworkBot(PolicyBot):
     def values(self, views: Views) -> Array:
         """`[views, seats]` the win share that it expects for each seat."""
         return _by_seat(self._run(_values, views), views)
+
+    def _critic_network(self) -> Network:
+        return self.network
 
 
 class BelievingBot(NetworkBot):

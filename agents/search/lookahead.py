@@ -6,7 +6,7 @@ et al. 2023), among a few candidates that are drawn from the policy with Gumbel 
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, abilities, checked_keys
+from tatemae.agents.bot import Abilities, Bot, abilities, checked_keys
 from tatemae.agents.search.playouts import ORDER, WORLDS, guide_beliefs, guide_of, loops_of
 from tatemae.agents.search.values import as_win_shares, critic_for, value_moves
 from tatemae.envs.engine.dice import derive
@@ -20,6 +20,8 @@ BLOCK = 512  # sampled states simulated together, which bounds the memory
 
 class LookaheadBot(Bot):
     """In sampled states the bot plays every seat up to the searcher's next turn, and values that turn."""
+
+    _abilities = Abilities(searches=True)
 
     def __init__(self, bot: Bot, simulations: int | None) -> None:
         self._bot, self._bases, self._simulations = bot, (bot,), simulations

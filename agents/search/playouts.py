@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tatemae.agents.bot import Bot, checked_keys
+from tatemae.agents.bot import Abilities, Bot, checked_keys
 from tatemae.agents.search import guide as any_game
 from tatemae.envs.compile.kernel import specialise
 from tatemae.envs.engine.dice import derive
@@ -56,6 +56,8 @@ def guide_beliefs(views: Views) -> Array:
 
 class PlayoutBot(Bot):
     """It tries its moves in the same sampled states, plays each on, and takes the best on average."""
+
+    _abilities = Abilities(searches=True)
 
     def __init__(self, simulations: int | None) -> None:
         self._simulations = simulations

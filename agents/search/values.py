@@ -147,7 +147,7 @@ def critic_for(bot: Bot | None, game: Game) -> Critic | None:
         return None
     if game.reward == "win":
         return partial(_win_shares, bot)
-    from tatemae.agents.networks.bot import NetworkBot  # these load torch
+    from tatemae.agents.networks.bot import PolicyBot  # these load torch
     from tatemae.agents.networks.critic import foresee
 
     def leads(network: Any, batch: Batch, rows: Array) -> Array:
@@ -160,8 +160,9 @@ def critic_for(bot: Bot | None, game: Game) -> Critic | None:
     dealt = Batch(game, 1, seed=0, observe=False)
     mover = dealt.reset().player
     for member in members(bot):
-        if isinstance(member, NetworkBot) and "points" in foresee(member.network, game, dealt._states, mover):
-            return partial(leads, member.network)
+        network = member._critic_network() if isinstance(member, PolicyBot) else None
+        if network and "points" in foresee(network, game, dealt._states, mover):
+            return partial(leads, network)
     return None
 
 

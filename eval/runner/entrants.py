@@ -36,8 +36,8 @@ class Entrant:
         """`champion` is the number of the one that the name `champion` means: by default, the newest."""
         if isinstance(source, os.PathLike) and str(source).lower() in built_in(game):
             source = path_argument(source)
-        self._pinned = pinned(source, game, champion) if isinstance(source, str) else None
-        self.bot = load(self._pinned or source, game, device=device)
+        self.pinned = pinned(source, game, champion) if isinstance(source, str) else None
+        self.bot = load(self.pinned or source, game, device=device)
         self.source = str(source).strip() if isinstance(source, str | os.PathLike) else None
         name = self.source or type(unwrapped(self.bot)).__name__ if name is None else name
         if not name.strip() or len(name) > MAX_NAME:
@@ -59,7 +59,7 @@ class Entrant:
         if self.source is None:
             return short_hash(self.bot)
         digest = hashlib.sha256((stated := stated_fingerprint(self.bot)).encode())
-        for file in (files := self._files((self._pinned or self.source).strip())):
+        for file in (files := self._files((self.pinned or self.source).strip())):
             digest.update(file.read_bytes())
         return digest.hexdigest()[:12] if files or stated else ""
 

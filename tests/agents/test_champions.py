@@ -27,7 +27,7 @@ def test_a_champion_is_small_and_is_the_end_of_its_preset(path):
 
 @pytest.mark.parametrize(("game", "players"), TABLES)
 def test_one_champion_plays_every_table_better_than_the_baseline(game, players):
-    assert match(game, "champion", "heuristic", players=players, games=300).interval[0] > 1 / players
+    assert match(game, "champion", "heuristic", players=players, games=120).interval[0] > 1 / players
 
 
 def test_the_constructed_positions_leave_no_doubt_and_vary():

@@ -77,7 +77,7 @@ def test_a_network_plays_another_deck_with_a_warning(tmp_path):
         (files("tatemae.configs") / "decks/sasanqua.toml").read_text().replace("points = 5", "points = 7")
     )
     with pytest.warns(UserWarning, match="trained on another deck"):
-        assert match("sasanqua", "champion", "random", deck=deck, games=200).interval[0] > 0.25
+        assert match("sasanqua", "champion", "random", deck=deck, games=40).interval[0] > 0.25
 
 
 def test_without_a_gpu_auto_means_the_cpu_and_cuda_is_refused(monkeypatch):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tatemae import agents
-from tatemae.agents.registry import CURRENT, champions, pinned
+from tatemae.agents.registry import champions, pinned
 from tatemae.envs import IllegalMove, InputError
 from tatemae.envs.engine.dice import derive
 from tests.envs.helpers import Table
@@ -157,8 +157,8 @@ def test_a_name_that_is_both_built_in_and_a_path_warns(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("game", "first"), [("sit_near_you", "99792acd8983"), ("sasanqua", "fee02d6c3f0d")])
-def test_a_numbered_champion_never_changes_and_champion_is_the_current_one(game, first):
-    files, current = champions(game), f"champion-{CURRENT[game]}"
+def test_a_numbered_champion_never_changes_and_champion_is_the_newest(game, first):
+    files, current = champions(game), "champion-3"
     assert hashlib.sha256(files["champion-1"].read_bytes()).hexdigest().startswith(first)
     assert files["champion"] == files[current]
     assert pinned(" Champion+search:8", game) == f"{current}+search:8"

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tatemae.agents import load
+from tatemae.agents.bot import abilities
 from tatemae.agents.games.sasanqua.rivals import hasty
 from tatemae.agents.opponents.attacker import Attacker
 from tatemae.agents.rivals import WithHabit
@@ -40,12 +41,13 @@ def test_search_on_top_of_a_bot_folds_a_lost_hand_only_when_chips_count():
     assert folds["win"] < 120 and folds["score"] > 190
 
 
-@pytest.mark.parametrize("name", ["champion-1", "champion"])
+@pytest.mark.parametrize("name", ["champion-1", "champion-2", "champion-3"])
 @pytest.mark.parametrize(("game", "late"), [(SNY, 130), (SASANQUA, 45)])
 def test_a_champions_critic_foresees_the_final_lead_better_than_the_lead_so_far_does(game, late, name):
     """Late in the game, since early on the end is mostly luck."""
     champion = load(name, game)
-    midway, ended = (played(game, champion, 600, steps, players=3, reward="score") for steps in (late, 2000))
+    player = load("champion-2", game) if abilities(champion).searches else champion  # which is far quicker
+    midway, ended = (played(game, player, 600, steps, players=3, reward="score") for steps in (late, 2000))
     rows = np.flatnonzero(midway._states["player"] >= 0)
     seats = midway.views(rows).seat
     now, final = ((each - each.mean(1)[:, None])[rows, seats] for each in (midway.scores(), ended.scores()))

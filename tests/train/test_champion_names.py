@@ -16,7 +16,7 @@ from tatemae.agents.networks.checkpoint import (
 )
 from tatemae.envs import InputError
 from tatemae.envs.engine.registry import make_game
-from tatemae.train import sweep, train
+from tatemae.train import exploit, sweep, train
 from tests.train.helper import preset, weights
 
 KUHN = make_game("kuhn_poker")
@@ -133,3 +133,13 @@ def test_a_sweep_starts_from_the_champion_that_fits_each_setting(ship, tmp_path)
     for number, vary in (2, still), (1, still | {"network.kind": ["default"]}):
         sweep("kuhn_poker", str(number), config="rivalry.toml", seeds=1, steps=1, vary=vary)
         assert bot(tmp_path / f"{number}/setting-0/seed-0") == shipped[number]
+
+
+def test_an_attack_goes_on_against_the_champion_that_it_began_with(ship):
+    def attack(out):
+        return exploit("kuhn_poker", "champion", attack="read", games=200, reward="score", out=out).seats
+
+    ship(1)
+    first = attack("begun")
+    ship(2)
+    assert attack("begun") == first != attack("new")

@@ -1,6 +1,7 @@
 """Writing the folder that `agents.saved_attackers` reads. It serves only the bot that it was made against."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -14,13 +15,13 @@ from tatemae.agents.bot import abilities, runs_users_code
 from tatemae.agents.identity import changed, identify
 from tatemae.agents.networks.bot import PolicyBot
 from tatemae.agents.networks.checkpoint import BOT_FILE
-from tatemae.agents.registry import EXPLOIT_FILE, built_in, pinned
+from tatemae.agents.registry import EXPLOIT_FILE, built_in
 from tatemae.agents.saved_attackers import EXPLOITER, TARGET_FILE, attack_file, read_attack
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError, whole_number
 from tatemae.envs.notes import note
 from tatemae.eval import MatchResult, match
-from tatemae.eval.runner.claim import Kind, Plan, difference
+from tatemae.eval.runner.claim import Kind, Plan, difference, stored_plan
 from tatemae.eval.runner.entrants import Entrant, bot_path
 from tatemae.eval.runner.job import Job, json_file
 from tatemae.migrations.exploit_plan import has_other_hash, upgraded
@@ -36,6 +37,13 @@ EXPLOIT = Kind(
     format=2,
     alone=True,
 )
+
+
+def attacked_champion(job: Job) -> int | None:
+    """The number of the champion that the job's folder holds attacks on, if it does."""
+    stored = stored_plan(job.folder, EXPLOIT) if job.folder else None
+    found = re.match(r"champion-([1-9])", str(stored["bot"])) if stored else None
+    return int(found[1]) if found else None
 
 
 class AttackFolder:
@@ -132,7 +140,7 @@ def _lasting_name(target: Entrant, game: str) -> str:
     if target.source is None:
         return ""
     if target.source.lower().partition(":")[0] in built_in(game):
-        return pinned(target.source, game).lower()
+        return (target.pinned or target.source).strip().lower()
     if isinstance(target.bot, PolicyBot) and _weights_file(target).is_file():
         return TARGET_FILE
     return str(path.resolve()) if (path := bot_path(target.source)) else target.source

@@ -82,7 +82,7 @@ class Learner:
             return {"decisions": 0}
         statistics = self._update(rollouts, decisions, fraction, generator)
         self.group.synchronise(self.network)
-        self._average()
+        self._average(scheduled(self.settings.averaging, fraction))
         played = [experience for experience, _ in rollouts if experience]
         statistics |= {
             "decisions": int(decisions.sum()),
@@ -128,14 +128,13 @@ class Learner:
         return means
 
     @torch.no_grad()
-    def _average(self) -> None:
+    def _average(self, kept: float) -> None:
         if not all(weights.abs().max() < MAX_WEIGHT for weights in self.network.parameters()):
             raise Diverged
-        step = 1 - self.settings.averaging
         for average, current in zip(
             self.average.state_dict().values(), self.network.state_dict().values(), strict=True
         ):
-            average.copy_(average.lerp(current, step) if average.is_floating_point() else current)
+            average.copy_(average.lerp(current, 1 - kept) if average.is_floating_point() else current)
 
     def _returns(self, experiences: Sequence[Experience]) -> dict[str, float]:
         """What the learner's seats earned from their first choice on."""

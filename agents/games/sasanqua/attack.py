@@ -36,7 +36,7 @@ def worth_of_cards(bot: Bot | None, views: Views, worlds: Array, picks: Array) -
     values are the bot's own estimates, or `champion-1`'s if it has none.
     """
     game, each = views.game, len(worlds) // len(views)
-    critic = critic_for(bot, game) or critic_for(_first_champion(), game)
+    critic = critic_for(bot, game) or critic_for(first_champion(), game)
     cards = np.where(views.action_mask, np.arange(game.actions), NONE).repeat(each, 0)
     values = value_moves(game, worlds, worlds["key"], views.seat.repeat(each), cards, picks, critic)
     worth = as_win_shares(game, values.reshape(len(views), each, -1).mean(1))
@@ -44,7 +44,8 @@ def worth_of_cards(bot: Bot | None, views: Views, worlds: Array, picks: Array) -
 
 
 @cache
-def _first_champion() -> Bot:
+def first_champion() -> Bot:
+    """Its critic serves the bots that have none."""
     return load("champion-1", "sasanqua")
 
 

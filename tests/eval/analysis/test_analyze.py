@@ -313,7 +313,10 @@ def test_the_findings_script_uses_nothing_private():
 
 @pytest.mark.slow
 def test_the_findings_page_has_the_sections_that_its_script_writes(findings):
-    pages = findings["page"](["champion-1"], 12), (ROOT / "docs" / "findings.md").read_text("utf-8")
+    pages = (
+        findings["page"](["champion-1"], ["champion-2"], 12),
+        (ROOT / "docs" / "findings.md").read_text("utf-8"),
+    )
     fresh, stored = ([line for line in page.splitlines() if line.startswith("#")] for page in pages)
     assert [*fresh, findings["HOUSE_RULES"]] == stored  # house_rules.py writes the last
 

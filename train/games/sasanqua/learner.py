@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import torch
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from tatemae.agents.games.sasanqua.solver.search import Solver
 from tatemae.agents.games.sasanqua.solving_network import SolvingNetwork
@@ -20,18 +20,12 @@ from tatemae.agents.networks.running import differentiate
 from tatemae.envs.engine.game import Game
 from tatemae.envs.errors import InputError
 from tatemae.envs.files import Model, validate
-from tatemae.train.config import Count, Schedule, Share, scheduled
+from tatemae.train.config import Averaging, Count, Schedule, Share, scheduled
 from tatemae.train.games.sasanqua.rounds import play_games, targets
 from tatemae.train.games.sasanqua.soap import Soap
 
 SMALL_ERROR, USUAL_ERROR = 0.012, 0.04  # in a win share
 LEANINGS_WEIGHT, ERROR_WEIGHT = 1e-3, 0.3  # these only steer the search, so the values come first
-
-
-def _below_one(schedule: Schedule) -> Schedule:
-    if max(schedule) >= 1:
-        raise InputError("must be below 1")
-    return schedule
 
 
 class Settings(Model):
@@ -59,7 +53,7 @@ class Settings(Model):
     minibatch: Count = 2048
     epochs: Count = 2
     learning_rate: Schedule = (2e-3, 1e-4)
-    averaging: Annotated[Schedule, AfterValidator(_below_one)] = (0.99,)
+    averaging: Averaging = (0.99,)
 
 
 class Learner:

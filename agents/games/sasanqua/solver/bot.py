@@ -7,11 +7,13 @@ import numpy as np
 from torch.nn.utils import parameters_to_vector
 
 from tatemae.agents.bot import Abilities, one_or_many
+from tatemae.agents.games.sasanqua.attack import first_champion
 from tatemae.agents.games.sasanqua.solver import greed
 from tatemae.agents.games.sasanqua.solver.cards import TAKES, by_kind
 from tatemae.agents.games.sasanqua.solver.positions import history_keys
 from tatemae.agents.games.sasanqua.solver.search import Positions, Solution, Solver
-from tatemae.agents.networks.bot import PolicyBot
+from tatemae.agents.networks import Network
+from tatemae.agents.networks.bot import PolicyBot, network_of
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.state import OVER, Array, copy_records
 from tatemae.envs.engine.view import Views
@@ -27,7 +29,7 @@ class SolvingBot(PolicyBot):
     Solutions are kept by the public history. They depend on nothing else, so keeping them changes no move.
     """
 
-    _abilities = Abilities(policy=True, values=True)
+    _abilities = Abilities(policy=True, values=True, searches=True)
     network: Any  # a SolvingNetwork
 
     def __init__(self, network: Any, trained_on: Game | None = None) -> None:
@@ -64,6 +66,10 @@ class SolvingBot(PolicyBot):
         shares[rows] *= ((1 - own[rows]) / shares[rows].sum(1))[:, None]
         shares[rows, views.seat[rows]] = own[rows]
         return shares.astype(np.float32)
+
+    def _critic_network(self) -> Network:
+        """Its own foresees only who wins, and to play each move out by solving would take minutes."""
+        return network_of(first_champion(), "champion-1")
 
 
 class Seated:
