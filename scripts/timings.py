@@ -20,14 +20,14 @@ FIRST_USES = (
 )
 COMMANDS = (
     "train sit_near_you --config plain --steps 1500000 --out run",
-    "match sit_near_you champion heuristic --games 2000",
-    "match sasanqua champion heuristic --games 2000",
-    "match sit_near_you champion champion --games 400 --reduce-variance",
+    "match sit_near_you champion-2 heuristic --games 2000",
+    "match sasanqua champion-2 heuristic --games 2000",
+    "match sit_near_you champion-2 champion-2 --games 400 --reduce-variance",
     "analyze sit_near_you champion-1 --games 600 --out lab",
     "exploit sit_near_you champion-1 --attack read --games 1000",
     "tournament sit_near_you random heuristic champion-1 --games 20000 --out cup",
     "tournament sit_near_you random heuristic champion-1 --games 20000 --out cup --workers 2",
-    "benchmark champion --version 2 --game sasanqua",
+    "benchmark champion-2 --version 2 --game sasanqua",
 )
 MOVES = 40
 MEMORY_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes in ru_maxrss

@@ -108,8 +108,8 @@ def _doors(titles: dict[str, str], installed: Callable[..., tuple[Task, ...]]) -
 
 
 def _jobs() -> Iterator[Section]:
-    reader = Task("champion+reader", partial(jobs.matches, "champion+reader", jobs.SERIES))
-    plain = Task("champion", partial(jobs.matches, "champion"))
+    reader = Task("champion-2+reader", partial(jobs.matches, "champion-2+reader", jobs.SERIES))
+    plain = Task("champion-2", partial(jobs.matches, "champion-2"))
     title = f"Sit Near You against heuristic: {jobs.TABLES} series side by side, and a plain match"
     yield Section(title, (reader,), (plain,), rounds=3, unit="games")
     analysis, replays = Task("analyze --records", jobs.analysis), Task("Replaying them", jobs.replays)

@@ -21,7 +21,6 @@ const botNotes = () => ({
   champion: say("trained by self-play", "自己対戦で学習済み"),
   "champion-1": say("the first champion", "初代チャンピオン"),
   "champion-2": say("the second champion", "二代目チャンピオン"),
-  "champion-3": say("still in training", "学習中"),
   "champion+search": say("trained, and thinks ahead", "学習済み、先読みあり"),
   "champion+reader": say("learns from your saved games", "保存された対局からあなたの癖を学習"),
 });
