@@ -180,14 +180,18 @@ def placing(name: str, games: int) -> list[str]:
 def attacks(name: str, attackers: Sequence[str], games: int) -> list[str]:
     pairs = [alone(attacker, name, games) for attacker in attackers]
     columns = {f"attacker {number}": pair[0] for number, pair in enumerate(pairs, 1)}
-    lines = []
-    for label, (attacker, rivals) in zip(columns, pairs, strict=True):
+    bot, lines = agents.load(name, SIT), []
+    for label, source, (attacker, rivals) in zip(columns, attackers, pairs, strict=True):
+        own = agents.load(source, SIT)
+        parts = [win_share(each, name, MATCH * games) for each in (Spliced(own, bot), Spliced(bot, own))]
         gaps, words = compare(attacker, rivals), ("more", "about as much", "less")
         lies = "clearly lies" if is_liar(attacker) else "shows no clear sign of lying"
         lines.append(
             f"- **{label.capitalize()}** {lies}. Beside its rivals, it gives away "
             f"{verdict(gaps['leak_bits'], *words)}, keeps {verdict(gaps['bonus_kept'], *words)} of a seating "
-            f"bonus, and gains {verdict(gaps['chips_as_target'], *words)} from being guessed at."
+            f"bonus, and gains {verdict(gaps['chips_as_target'], *words)} from being guessed at. "
+            f"With only its placements, and the bot's guesses and bets, it wins {show(parts[0])}. With only "
+            f"its guesses and bets it wins {show(parts[1])}. Each is over {MATCH * games:,} games."
         )
     forms = {"leak_bits": BITS} | dict.fromkeys(
         ("lie_rate", "naive_lean", "own_crush_rate", "exposed_rate"), PERCENT
@@ -196,7 +200,7 @@ def attacks(name: str, attackers: Sequence[str], games: int) -> list[str]:
     return [
         "## Do its attackers lie?",
         f"An exploiter learns whatever pays against `{name}`, so if lying paid, it should come to lie. "
-        "Each of [these](champions.md#under-attack) trained from its own seed, and plays "
+        "Each [attacker](champions.md#under-attack) trained from its own seed, and plays "
         f"{games:,} games alone against a table of the bot.",
         "\n".join(lines),
         measures(columns | {f"`{name}`, against the first": pairs[0][1]}, forms),

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from scripts.certain import certain_positions, takes_it_all
+from scripts.certain import certain_positions, costs_of_passing, takes_it_all
 from tatemae import agents
 from tatemae.agents.networks.checkpoint import read_tensors
 from tatemae.agents.registry import CHAMPIONS
@@ -40,8 +40,14 @@ def test_the_constructed_positions_leave_no_doubt_and_vary():
     assert seen == {(1, False), (1, True), (2, False), (2, True)}
 
 
-def test_the_champion_names_a_certain_crush_and_bets_all_that_it_can_win():
-    assert sum(takes_it_all("champion")) >= 180 > 20 > sum(takes_it_all("timid"))
+def test_the_second_champion_names_a_certain_crush_and_bets_all_that_it_can_win():
+    assert sum(takes_it_all("champion-2")) >= 180 > 20 > sum(takes_it_all("timid"))
+
+
+@pytest.mark.slow
+def test_the_third_champion_cashes_in_a_certain_crush_unless_waiting_is_as_good():
+    assert sum(takes_it_all("champion-3")) >= 150
+    assert costs_of_passing("champion-3", samples=60).mean() < 0.02
 
 
 def test_the_champion_values_no_views_at_all():
