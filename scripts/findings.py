@@ -63,19 +63,19 @@ def measures(columns: Mapping[str, Profile], forms: Mapping[str, str]) -> str:
     return table(["measure", *columns], rows)
 
 
-def is_liar(bot: Profile) -> bool:
-    return (bot["lie_rate"].interval or (0, 0))[0] > 0
+def is_above_zero(found: Estimate) -> bool:
+    return (found.interval or (0, 0))[0] > 0
 
 
 def portrait(bot: Profile) -> str:
-    lies = "It lies in some years" if is_liar(bot) else "There is no clear sign that it lies"
-    reads = verdict(bot["guess_edge"], "better than", "no clearly better than", "worse than")
-    leak, exact = bot["leak_bits"].value, bot["exact_leak_bits"].value
-    found = (
-        f" The fitted observer finds about {leak / exact:.0%} of what it gives away."
-        if leak and exact
-        else ""
+    lies = (
+        "It lies in some years" if is_above_zero(bot["lie_rate"]) else "There is no clear sign that it lies"
     )
+    reads = verdict(bot["guess_edge"], "better than", "no clearly better than", "worse than")
+    leak, exact = bot["leak_bits"].value, bot["exact_leak_bits"]
+    found = " Even the exact reader finds no clear leak."
+    if leak and exact.value and is_above_zero(exact):
+        found = f" The fitted observer finds about {leak / exact.value:.0%} of what it gives away."
     return f"- **`{bot.bot}`.** {lies}, and it guesses {reads} the rules alone allow.{found}"
 
 
@@ -185,9 +185,14 @@ def attacks(name: str, attackers: Sequence[str], games: int) -> list[str]:
         own = agents.load(source, SIT)
         parts = [win_share(each, name, MATCH * games) for each in (Spliced(own, bot), Spliced(bot, own))]
         gaps, words = compare(attacker, rivals), ("more", "about as much", "less")
-        lies = "clearly lies" if is_liar(attacker) else "shows no clear sign of lying"
+        rate = attacker["lie_rate"]
+        lies = f"in {show(rate)} of years" if is_above_zero(rate) else "in no clear share of years"
+        bluffs = verdict(
+            attacker["own_crush_rate"], "more often than", "about as often as", "less often than"
+        )
         lines.append(
-            f"- **{label.capitalize()}** {lies}. Beside its rivals, it gives away "
+            f"- **{label.capitalize()}** plays for a false crush {lies}, and names its own crush in a guess "
+            f"{bluffs} chance would. Beside its rivals, it gives away "
             f"{verdict(gaps['leak_bits'], *words)}, keeps {verdict(gaps['bonus_kept'], *words)} of a seating "
             f"bonus, and gains {verdict(gaps['chips_as_target'], *words)} from being guessed at. "
             f"With only its placements, and the bot's guesses and bets, it wins {show(parts[0])}. With only "

@@ -17,6 +17,9 @@ SECRET_EVIDENCE = np.log(1000)  # play that ignores the secret reaches this rati
 # Nats a run. Any habit that the tables miss lends a hidden target a little credit, so a target that is
 # unrelated to the secret must earn more than that.
 TARGET_EVIDENCE = 0.2
+# It must also be served by this many more moves a run. A scripted liar has 0.7 or more. A network that
+# ignores its secret, but plays a year's cards in a connected way, has about 0.15.
+TARGET_SERVICE = 0.35
 FEW_RUNS = 0.1  # a share of them
 
 
@@ -32,7 +35,7 @@ def fit_lies(choices_in: Callable[[Array], Choices], turns: Array) -> Array | No
     if fit is None:
         return None
     fit = model.improve(fit, range(len(deal)), 30)
-    if fit.share > FEW_RUNS and not model.pursues(fit):
+    if fit.share > FEW_RUNS and model.extra_service(fit) <= 0:
         return None
     runs, share = np.bincount(deal), fit.share
     totals = share * runs + len(deal) * _influence(model, fit, deal)
@@ -66,6 +69,8 @@ class _Trial:
         on_secret = self.on_secret(fit)
         if on_secret.sum() > SECRET_EVIDENCE and self.lead(on_secret) > CLEAR / 2:
             return fit
+        if model.extra_service(fit) < TARGET_SERVICE:
+            return None
         on_target = self.gains(fit, model.improve(self.in_styles(blind), fitting, 40))
         return fit if on_target.mean() > TARGET_EVIDENCE and self.lead(on_target) > CLEAR else None
 

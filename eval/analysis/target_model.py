@@ -79,8 +79,8 @@ class TargetModel:
     def log_likelihoods(self, fit: Fit, runs: range) -> Array:
         return self._weigh(fit, runs)[0]
 
-    def pursues(self, fit: Fit) -> bool:
-        """Whether a secret is served more when it is the target. If not, the target is shunned."""
+    def extra_service(self, fit: Fit) -> float:
+        """How many more of a run's moves serve a secret when it is the target. Below 0, it is shunned."""
         ends = self._turns[: FIRST_TURNS + 1]
         options, (plain, about) = slice(ends[-1]), np.split(fit.weights, [self.plain_weights], axis=1)
         logits = (self._about_cells @ about.T)[self._about[:, options]]  # [targets, options, styles]
@@ -88,7 +88,8 @@ class TargetModel:
         odds = np.exp(logits.clip(-50, 50)) * self._shares[options, None]
         totals = np.add.reduceat(odds, ends[:-1], axis=1).repeat(np.diff(ends), axis=1)
         chances = odds / totals @ special.softmax(fit.styles)
-        return bool(((chances - chances.mean(0)) * self._serves[options].T).sum() > 0)
+        extra = ((chances - chances.mean(0)) * self._serves[options].T).sum() / self.targets
+        return float(extra / np.searchsorted(self._runs, len(ends) - 1))
 
     def improve(self, fit: Fit, runs: range, passes: int, *, keep_share: bool = False) -> Fit:
         """The best fit to some runs that L-BFGS reaches from this one in about so many passes over them."""

@@ -67,6 +67,14 @@ def test_a_champion_whose_placements_say_next_to_nothing_is_not_called_a_liar():
     assert (found["lie_rate"].value or 0) < 0.1
 
 
+@pytest.mark.slow
+def test_a_target_that_is_unrelated_to_the_crush_must_be_clearly_pursued(monkeypatch):
+    """With much data, the tables' misfit alone passes the test of evidence. Here that test is lifted."""
+    monkeypatch.setattr(lies_module, "TARGET_EVIDENCE", 0)
+    (found,) = analyze("sit_near_you", ["champion-3"], games=200, seed=2, exact_games=0, placebo=False).bots
+    assert found.missing["lie_rate"] == "nothing to estimate"
+
+
 def test_few_games_give_no_lie_rate():
     found = analysed(dict.fromkeys("abc", "heuristic"), games=lies_module.MIN_LIE_DEALS - 1)
     assert found["a"].missing["lie_rate"] == "too few deals"
