@@ -1,19 +1,17 @@
 """Positions of Sit Near You in which wrong guesses have left one club for a rival's crush.
 
-Run this file to see how often a bot takes what is on offer, and what it loses where it would rather pass.
+Run this file to see how often a bot, by default the champion, takes what is on offer.
 """
 
 import random
 import sys
 from itertools import count, islice
 
-import numpy as np
-from scipy.stats import binomtest, ttest_1samp
+from scipy.stats import binomtest
 
 from tatemae import agents
 from tatemae.envs import make_batch
 from tatemae.envs.builtin.sit_near_you.state import CLUB_NAMES as CLUBS
-from tatemae.eval import move_values
 
 
 def certain_positions():
@@ -60,26 +58,7 @@ def takes_it_all(name, positions=200):
     return taken
 
 
-def costs_of_passing(name, positions=200, samples=400):
-    """Where the bot passes over a third of the time: the win share that naming the crush would add."""
-    bot, costs = agents.load(name, "sit_near_you", seed=0), []
-    for position, target in islice(certain_positions(), positions):
-        view = position.view(position.player)
-        chances = dict(zip(view.legal_moves, bot.policy(view)[view.legal_actions], strict=True))
-        if chances.get("pass", 0) > 1 / 3:
-            moves = [f"guess {target} {position.view(target).crush}", "pass"]
-            values = {each.move: each.value for each in move_values(view, bot, moves=moves, samples=samples)}
-            costs.append(values[moves[0]] - values["pass"])
-    return np.array(costs)
-
-
 if __name__ == "__main__":
-    name = sys.argv[1] if sys.argv[1:] else "champion"
-    taken = takes_it_all(name)
+    taken = takes_it_all(sys.argv[1] if sys.argv[1:] else "champion")
     low, high = binomtest(sum(taken), len(taken)).proportion_ci(method="wilson")
     print(f"{sum(taken)} of {len(taken)} ({low:.1%} to {high:.1%})")
-    if len(costs := costs_of_passing(name)) > 1:
-        low, high = ttest_1samp(costs, 0).confidence_interval()
-        print(
-            f"In {len(costs)} positions, naming it would add {costs.mean():+.1%} ({low:+.1%} to {high:+.1%})"
-        )

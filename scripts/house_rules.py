@@ -86,11 +86,11 @@ def named(setting: Setting) -> str:
 
 def verdicts(found: Found, preset: dict[str, Any]) -> str:
     every = [runs for _, runs in found]
-    liars = [named(setting) for setting, runs in found if ends(runs, "lie_rate")[0] > 0]
+    liars = [has_duty for (_, has_duty), runs in found if ends(runs, "lie_rate")[0] > 0]
     lies = (
-        f"The bots clearly lie with {'; and with '.join(liars)}."
-        if liars
-        else "No setting makes them clearly lie."
+        f"`lie_rate` is clearly above 0 in every run of {liars.count(False) or 'none'} of the settings "
+        f"without the duty, and of {liars.count(True) or 'none'} with it. Where a bot leaks this little, "
+        "that is [an upper bound](analysis.md#lies)."
     )
     pays = [named(setting) for setting, runs in found if ends(runs, LIAR)[0] > EQUAL_SHARE]
     loses = sum(ends(runs, LIAR)[1] < EQUAL_SHARE for runs in every)
@@ -103,10 +103,10 @@ def verdicts(found: Found, preset: dict[str, Any]) -> str:
         [
             effect("Dropping the duty to guess", list(zip(every[::2], every[1::2], strict=True))),
             effect("Raising the bonus by one level", list(zip(every, every[2:], strict=False))),
-            f"- **Lies.** {lies} The scripted liar clearly loses in {loses or 'none'} of the {len(found)} "
-            f"settings, and clearly gains {gains}.",
-            f"- **The liveliest guessing** comes with {named(liveliest)}: they take {most:.0%} of their free "
-            f"chances, against {usual:.0%} under the rulebook.{advice}",
+            f"- **Lies.** The scripted liar clearly loses in {loses or 'none'} of the {len(found)} settings, "
+            f"and clearly gains {gains}. {lies}",
+            f"- **The liveliest guessing** comes with {named(liveliest)}: they take {most:.1%} of their free "
+            f"chances, against {usual:.1%} under the rulebook.{advice}",
         ]
     )
 

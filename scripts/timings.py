@@ -48,12 +48,13 @@ def run(command: str, **variables: str) -> tuple[float, float]:
 
 
 def move_milliseconds(name: str, game: str) -> float:
-    """The median over the first moves of a game that offer a choice."""
-    env, bot, times = make_env(game), agents.load(name, game=game, seed=0), []
+    """The median over the first moves of a game that offer a choice. No seat is helped by another's cache."""
+    env, times = make_env(game), []
     env.reset(seed=0)
+    bots = {agent: agents.load(name, game=game, seed=0) for agent in env.agents}
     while len(times) < MOVES:
         view, started = env.unwrapped.view(env.agent_selection), perf_counter()
-        action = bot.choose(view)
+        action = bots[env.agent_selection].choose(view)
         if len(view.legal_actions) > 1:
             times.append(perf_counter() - started)
         env.step(action)
@@ -69,7 +70,7 @@ def main() -> None:
         seconds, megabytes = run(command)
         print(f"{seconds:.0f} s, {megabytes:,.0f} MB: {command}", flush=True)
     for game in ("sit_near_you", "sasanqua"):
-        for name in ("champion", "search", "champion+search"):
+        for name in ("champion-2", "champion-3", "search", "champion-3+search"):
             print(f"{move_milliseconds(name, game):.1f} ms a move: {name} in {game}", flush=True)
 
 

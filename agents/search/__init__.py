@@ -17,7 +17,7 @@ def search_bot(simulations: int | None = None) -> Bot:
 
 
 def with_search(bot: Bot, simulations: int | None = None) -> Bot:
-    """`bot`, improved by that many short simulations a move. Each game's default takes about 20 ms."""
+    """`bot`, improved by that many short simulations a move. docs/speed.md times each game's default."""
     if not (abilities(bot).policy and abilities(bot).values):
         raise InputError("search can only improve a bot that has policy(views) and values(views)")
     return LookaheadBot(bot, _checked(simulations))

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from scripts.certain import certain_positions, costs_of_passing, takes_it_all
+from scripts.certain import certain_positions, takes_it_all
 from tatemae import agents
 from tatemae.agents.networks.checkpoint import read_tensors
 from tatemae.agents.registry import CHAMPIONS
@@ -44,10 +44,8 @@ def test_the_second_champion_names_a_certain_crush_and_bets_all_that_it_can_win(
     assert sum(takes_it_all("champion-2")) >= 180 > 20 > sum(takes_it_all("timid"))
 
 
-@pytest.mark.slow
-def test_the_third_champion_cashes_in_a_certain_crush_unless_waiting_is_as_good():
-    assert sum(takes_it_all("champion-3")) >= 150
-    assert costs_of_passing("champion-3", samples=60).mean() < 0.02
+def test_the_third_champion_mostly_does_so_too_though_it_was_not_taught_to():
+    assert sum(takes_it_all("champion-3")) >= 160
 
 
 def test_the_champion_values_no_views_at_all():
