@@ -104,7 +104,7 @@ def test_sasanquas_review_has_every_round_and_foresees_the_champion_best(review_
         assert {record["events"][pick["at"] - 1]["player"] for pick in told} == {2}
         assert {pick["chance"] for pick in told if pick["verdict"] == "known"} == {1}
     champion, other = (np.mean([pick["chance"] for pick in each["told"]]) for each in reviews)
-    blunder = reviews[1]["costliest"][0]
+    [blunder, _, _] = reviews[1]["costliest"]  # each of its other picks cost less
     assert champion > other and blunder["chance_instead"] > blunder["chance"] + 0.05
 
 
