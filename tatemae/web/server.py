@@ -21,6 +21,7 @@ from tatemae.web.store import GameStore
 from tatemae.web.table_game import TableGame
 
 USUAL_PORT = 8642
+CLOSING_SECONDS = 5  # that requests have to finish in, once the server is told to stop
 
 
 def listen(host: str, port: int | None) -> socket.socket:
@@ -96,5 +97,6 @@ def make_server(app: FastAPI) -> uvicorn.Server:
         ws="websockets-sansio",
         ws_max_size=MAX_GUEST_BYTES,
         ws_per_message_deflate=False,
+        timeout_graceful_shutdown=CLOSING_SECONDS,
     )
     return uvicorn.Server(config)

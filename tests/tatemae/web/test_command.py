@@ -1,6 +1,7 @@
 """`tatemae play`, from its command line."""
 
 import html
+import socket
 import webbrowser
 from contextlib import nullcontext
 from queue import Queue
@@ -13,7 +14,7 @@ from fastapi.testclient import TestClient
 from tatemae.web import server
 from tests.envs.helpers import DATA, stored
 from tests.tatemae.web import browser
-from tests.tatemae.web.helpers import bearing, holding, is_private, ok, start
+from tests.tatemae.web.helpers import app_for, bearing, holding, is_private, ok, serving, start
 
 RECORDS = DATA / "games.jsonl"
 
@@ -67,6 +68,16 @@ def test_a_taken_port_is_an_error_only_if_it_was_named(cli, tmp_path, monkeypatc
         monkeypatch.setattr(server, "USUAL_PORT", port)
         with server.listen("127.0.0.1", None) as other:
             assert other.getsockname()[1] != port
+
+
+def test_a_request_that_never_ends_does_not_keep_the_server_from_stopping(tmp_path, monkeypatch):
+    monkeypatch.setattr(server, "CLOSING_SECONDS", 0.1)
+    headers = "Host: 127.0.0.1", "Content-Type: application/json", "Content-Length: 9", "Expect: 100-continue"
+    with server.listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()) as page:
+        with serving(app_for(tmp_path), listener):
+            page.sendall("\r\n".join(["POST /api/tables HTTP/1.1", *headers, "", ""]).encode())
+            assert b"100 Continue" in page.recv(1024)
+        assert b"HTTP/1.1 500" in page.recv(1024)
 
 
 def test_a_missing_browser_is_said_plainly_and_fails_in_ci(monkeypatch, capsys):
