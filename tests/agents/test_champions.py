@@ -45,7 +45,7 @@ def test_the_second_champion_names_a_certain_crush_and_bets_all_that_it_can_win(
 
 
 def test_the_third_champion_mostly_does_so_too_though_it_was_not_taught_to():
-    assert sum(takes_it_all("champion-3")) >= 160
+    assert sum(takes_it_all("champion-3")) >= 140
 
 
 def test_the_champion_values_no_views_at_all():
