@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from tatemae.agents.networks.checkpoint import Architecture
+from tatemae.agents.networks import Network
+from tatemae.agents.networks.checkpoint import Architecture, architecture_of
 from tatemae.envs.engine.game import Game
 from tatemae.envs.engine.registry import game_class, make_game
 from tatemae.envs.errors import InputError, brief, whole_number
@@ -18,7 +19,7 @@ from tatemae.envs.words import tidy
 from tatemae.eval.runner.schedule import MAX_GAMES as MAX_MATCH_GAMES
 from tatemae.train.pool import MAX_POOL
 
-POOLS = ("snapshots", "exploiters")  # the opponents that a run makes for itself
+POOLS = ("snapshots", "exploiters", "outsiders")  # the opponents that a run makes for itself
 MAX_GAMES = 65536  # in one batch
 MAX_OPENING = 10_000  # random moves; far more than a game has, and still some games leave the learner a turn
 MAX_CHAIN = 16  # presets that extend one another
@@ -125,15 +126,20 @@ class League(Model):
     """Who sits at the table. Games that no share claims are self-play.
 
     Attributes:
-        opponents: The share of games for each bot's name, for `snapshots` of the learner, and for
-            `exploiters`. In three quarters of those games, the live exploiter holds one seat against the
-            learner, and both learn. Retired ones, and snapshots, meet one table size in each update.
+        opponents: The share of games for each bot's name, for `snapshots` of the learner, for `exploiters`
+            and for `outsiders`. Those two hold one seat against a table of the learner. The retired ones
+            play a quarter of the exploiters' games, and half of the outsiders'.
         by_players: For a table size, shares that replace `opponents`.
-        alone: The share of those games in which the learner has one seat. In the others it has about half.
-        pool: How many snapshots are kept, and how many exploiters, up to 64.
+        alone: Against the other opponents, the share of games in which the learner has one seat. In the rest
+            it has about half.
+        pool: How many are kept of the snapshots, of the exploiters and of the outsiders, up to 64.
         snapshot_every: The updates between snapshots.
         exploiter_every: The updates after which the exploiter retires, and the next starts from the learner.
         exploiter_updates: The updates that each restarted exploiter gets by itself, before it joins.
+        outsider: The network bot that each outsider starts from, where an exploiter starts from the learner.
+            It learns as an attack from that bot does at first.
+        outsider_every: The updates after which the outsider retires, and the next one starts.
+        outsider_updates: The updates that each restarted outsider gets by itself, before it joins.
         styles: The share of the learner's seats that are made to play in each of the game's styles. Sit Near
             You has `late`, which sits down late; `eager`, which guesses early; `wild`, which names clubs at
             random; `astray`, which sits on one of a few squares; and `cramped`, which places among a few.
@@ -151,6 +157,9 @@ class League(Model):
     snapshot_every: Count = 10
     exploiter_every: Count = 100
     exploiter_updates: Annotated[Whole, Field(ge=0)] = 10
+    outsider: str = "champion-2"
+    outsider_every: Count = 10
+    outsider_updates: Annotated[Whole, Field(ge=0)] = 30
     styles: Annotated[dict[str, Share], AfterValidator(_check_shares), AfterValidator(tidy_keys)] = {}  # noqa: RUF012
     rare_starts: Share = 0.0
     rare_moves: Annotated[Count, Field(le=MAX_OPENING)] = 60
@@ -231,10 +240,10 @@ def load_config(source: str | os.PathLike[str] | None, game: str, purpose: str =
     return _load(source, Path(), game_class(game), purpose, ())
 
 
-def exploiter_config(kind: str, game: str) -> Config:
+def exploiter_config(start: Network, game: str) -> Config:
     """For an exploiter that starts from a trained network: the preset of that kind's name, or the default."""
-    rules = game_class(game)
-    own = _built_in(rules, "exploit", kind)
+    rules, architecture = game_class(game), architecture_of(start)
+    own = _built_in(rules, "exploit", architecture.kind) if architecture else None
     return _read_built_in(own, rules, "exploit", ()) if own else load_config(None, game, "exploit")
 
 

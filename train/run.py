@@ -16,7 +16,7 @@ from tatemae.envs.errors import InputError
 from tatemae.eval import match
 from tatemae.train.checks import check_trainable
 from tatemae.train.config import Config
-from tatemae.train.league.league import League
+from tatemae.train.league.league import LIVE, League
 from tatemae.train.loop import Progress
 from tatemae.train.ppo.group import ALONE, Group
 from tatemae.train.ppo.learner import Learner
@@ -69,7 +69,7 @@ class Run:
     def update(self, fraction: float) -> dict[str, float]:
         generator = np.random.default_rng([self.seed, self.progress.updates])
         lineups = self.league.lineups(fraction, generator)
-        statistics = self.learner.iterate(lineups, fraction, generator, self.league.exploiter)
+        statistics = self.learner.iterate(lineups, fraction, generator, self.league.live)
         self.progress.updates += 1
         self.league.grow(self.progress.updates, fraction, generator)
         self.progress.steps += int(statistics.pop("decisions"))
@@ -98,9 +98,13 @@ class Run:
         """With `progress`, all that resuming needs. Generators need no state: each update seeds its own."""
         learner = self.learner
         own: dict[str, Any] = {"network": learner.network, "average": learner.average, **learner.optimisers}
-        if exploiter := self.league.exploiter:
-            own |= {"exploiter": exploiter.network}
-            own |= {f"exploiter_{name}": each for name, each in exploiter.optimisers.items()}
+        for role, index in LIVE.items():
+            if live := self.league.live.get(index):
+                role = role.removesuffix("s")
+                own |= {
+                    role: live.network,
+                    **{f"{role}_{name}": each for name, each in live.optimisers.items()},
+                }
         return {**own, **self.league.pools}
 
     def state(self) -> Tensors:

@@ -1,9 +1,12 @@
 """Who sits at the learner's tables, and the rare positions that its games are led into."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
 
+from tatemae import agents
 from tatemae.agents.networks import _tensors
 from tatemae.agents.networks.checkpoint import Architecture, make_network
 from tatemae.envs import InputError
@@ -11,7 +14,7 @@ from tatemae.envs.builtin.sit_near_you.state import FIRST_BET, FIRST_GUESS, OWN_
 from tatemae.envs.engine.registry import make_game
 from tatemae.train.league.league import League
 from tatemae.train.ppo.learner import Learner
-from tatemae.train.ppo.rollout import EXPLOITER, LEARNER, roll_out
+from tatemae.train.ppo.rollout import EXPLOITER, LEARNER, OUTSIDER, roll_out
 from tatemae.train.run import Run
 from tests.train.helper import preset
 
@@ -69,6 +72,64 @@ def test_the_exploiter_learns_in_the_learners_games_and_is_restarted_from_it():
     assert np.mean(earned[30:40]) == pytest.approx(0.458, abs=0.07)
     assert abs(earned[0]) < 0.2 and abs(earned[40]) < 0.2
     assert len(run.league.pools["exploiters"]) == 1
+
+
+def outsiders_run(players=(4,), **league):
+    league = {"opponents": {"exploiters": 0.2, "outsiders": 0.4}, "outsider_every": 1} | league
+    config = preset(ppo={"games": 8}, league=league | {"exploiter_every": 1, "exploiter_updates": 0})
+    return Run([make_game("sit_near_you", players=count) for count in players], config, 0, "cpu")
+
+
+def test_exploiters_and_outsiders_hold_one_seat_at_every_table_size_when_retired_too():
+    run = outsiders_run((3, 5), outsider_updates=0, alone=1.0, rare_starts=1.0)
+    run.league.grow(1, 0, generator := np.random.default_rng(0))
+    run.league._batches = [(game, 4000) for game in run.games]
+    for table in run.league.lineups(0, generator):
+        shares = [(table.seating == mark).any(1).mean() for mark in (EXPLOITER, 0, OUTSIDER, 1)]
+        assert shares == pytest.approx([0.15, 0.05, 0.2, 0.2], abs=0.02)
+        rivals = (table.seating != LEARNER).sum(1)
+        assert set(rivals) == {0, 1} and not table.openings[rivals == 1].any()
+
+
+def test_the_outsider_starts_from_its_own_network_each_time_and_resumes_exactly():
+    def weights(network):
+        return torch.nn.utils.parameters_to_vector(network.parameters()).detach().clone()
+
+    run = outsiders_run(outsider_every=2, outsider_updates=0)
+    start = weights(agents.load("champion-2", "sit_near_you").network)
+    outsider = run.league.live[OUTSIDER].network
+    assert weights(outsider).equal(start)
+    assert all("outsider_return" in run.update(0) for _ in range(2))
+    (retired,) = run.league.pools["outsiders"]
+    assert weights(outsider).equal(start) and not weights(retired).equal(start)
+
+    run.update(0)
+    resumed = outsiders_run(outsider_every=2, outsider_updates=0)
+    resumed.restore({name: each.clone() for name, each in run.state().items()}, copy.deepcopy(run.progress))
+    assert resumed.update(0) == run.update(0)
+    assert weights(list(resumed.league.pools["outsiders"])[1]).equal(
+        weights(list(run.league.pools["outsiders"])[1])
+    )
+
+    alone = outsiders_run(outsider_updates=1)
+    alone.update(0)
+    assert not weights(alone.league.live[OUTSIDER].network).equal(start)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("heuristic", "network"), ("nobody", "nobody")])
+def test_an_outsider_needs_a_network(name, cause):
+    with pytest.raises(InputError, match=f"league.outsider.*{cause}"):
+        outsiders_run(outsider=name)
+
+
+def test_an_outsider_must_fit_the_table(tmp_path):
+    Run([make_game("kuhn_poker", players=2)], preset(), 0, "cpu").save_bot(
+        file := tmp_path / "two.safetensors"
+    )
+    config = preset(league={"opponents": {"outsiders": 0.5}, "outsider": str(file)})
+    assert "outsider_return" in Run([make_game("kuhn_poker", players=2)], config, 0, "cpu").update(0)
+    with pytest.raises(InputError, match=r"league\.outsider.*players"):
+        Run([make_game("kuhn_poker", players=3)], config, 0, "cpu")
 
 
 @pytest.mark.parametrize("players", [3, 6])

@@ -1,7 +1,7 @@
 """Proximal policy optimisation (Schulman et al. 2017), with a critic that sees the hidden cards."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from tatemae.train.ppo.loss import STATISTICS, anchor, loss, loss_inputs, loss_w
 from tatemae.train.ppo.rollout import (
     EXPLOITER,
     LEARNER,
+    OUTSIDER,
     Diverged,
     Lineup,
     Recorder,
@@ -26,6 +27,7 @@ from tatemae.train.ppo.rollout import (
 MAX_WEIGHT = 1e4  # past this a run has diverged, though it may take another update to overflow
 NARROWEST_HIDDEN = 16  # a narrower matrix is an output layer
 PRIOR_ROWS = 2  # a stage's variance is that of its own advantages and of this many typical ones
+RETURN_CURVES = {EXPLOITER: "exploiter_return", OUTSIDER: "outsider_return"}
 
 Rollout = tuple[Experience | None, Array]  # a lineup's decisions, if it had any, and their advantages
 
@@ -49,14 +51,15 @@ class Learner:
         lineups: Sequence[Lineup],
         fraction: float,
         generator: np.random.Generator,
-        exploiter: "Learner | None" = None,
+        exploiters: "Mapping[int, Learner] | None" = None,
     ) -> dict[str, float]:
         """Play the lineups and learn from them. `fraction` is how far along the schedules the run is.
 
-        `exploiter` holds the seats that are marked EXPLOITER, and learns from the same games.
+        `exploiters` hold the seats that are marked with their numbers, and learn from the same games.
         """
-        learners = {LEARNER: self, EXPLOITER: exploiter} if exploiter else {LEARNER: self}
-        if exploiter:
+        exploiters = exploiters or {}
+        learners = {LEARNER: self, **exploiters}
+        for exploiter in exploiters.values():
             exploiter.network._face(self.network)
         rollouts: dict[int, list[Rollout]] = {index: [] for index in learners}
         for lineup in map(self.group.share, lineups):
@@ -70,8 +73,9 @@ class Learner:
                     (experience, advantages(experience, lineup, weight) if experience else np.zeros(0))
                 )
         statistics = self._learn(rollouts[LEARNER], fraction, generator)
-        if exploiter and (own := exploiter._learn(rollouts[EXPLOITER], fraction, generator))["decisions"]:
-            statistics["exploiter_return"] = own["mean_return"]
+        for index, exploiter in exploiters.items():
+            if (own := exploiter._learn(rollouts[index], fraction, generator))["decisions"]:
+                statistics[RETURN_CURVES[index]] = own["mean_return"]
         return statistics
 
     def _learn(

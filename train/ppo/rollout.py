@@ -24,7 +24,7 @@ from tatemae.train.ppo.credit import action_credit, lambda_returns, next_rows
 from tatemae.train.ppo.experience import Experience
 
 LEARNER = -1  # In a seating, a seat that the learner holds. Opponents count from 0.
-AT_RANDOM, STAGED, EXPLOITER = -2, -3, -4  # who else can move
+AT_RANDOM, STAGED, EXPLOITER, OUTSIDER = -2, -3, -4, -5  # who else can move
 REDRAW_STREAM, STYLE_STREAM = BOT_STREAM + 1, BOT_STREAM + 2
 REDRAW_ROWS = 4096  # read at once
 
@@ -39,7 +39,7 @@ class Diverged(ArithmeticError):
 
 @dataclass(frozen=True)
 class Lineup:
-    """Games to play. `seating` is `[games, seats]`: LEARNER, EXPLOITER, or an index into `opponents`."""
+    """Games to play. `seating` is `[games, seats]`: a network that learns, or an index into `opponents`."""
 
     game: Game
     seating: Array
@@ -115,7 +115,7 @@ class Recorder:
         self._style = np.searchsorted(
             np.cumsum([share for _, share in lineup.styles]), generator.random(seats)
         )
-        self._style[(lineup.seating == EXPLOITER).any(1)] = NONE  # an exploiter must meet the true policy
+        self._style[(lineup.seating <= EXPLOITER).any(1)] = NONE  # an exploiter must meet the true policy
         self._features: list[Arrays] = []
         self._decisions: list[Arrays] = []
         self._viewed: list[Array] = []
