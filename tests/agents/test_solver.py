@@ -182,6 +182,21 @@ def test_a_deeper_search_comes_nearer_to_a_much_deeper_one():
     assert np.abs(deeper - deepest).mean() < 0.8 * np.abs(shallow - deepest).mean()
 
 
+def test_a_search_keeps_near_its_budget_when_takes_use_up_a_wave(monkeypatch):
+    """Costs are estimates, so it may go somewhat over. Leaving out the next wave's refills can treble it."""
+    seat, rows, rounds = seated(midgames(4, 192))
+    positions, solver, valued = seat.positions(rows, rounds), seat.solver, []
+    value_leaves = solver.value_leaves
+    monkeypatch.setattr(solver, "value_leaves", lambda *a: valued.append(value_leaves(*a)) or valued[-1])
+    wave_ends = solver.game.tables[0]["wave_end"][:-1]
+    last_cards = np.flatnonzero(np.isin(positions.states["dealt"] + 1, wave_ends))
+    assert len(last_cards) > 5
+    for row in last_cards:
+        valued.clear()
+        solver.solve(positions.select(np.array([row])), np.array([2000]), solving.DEPTH)
+        assert sum(len(leaves.rows) for leaves in valued) < 1.5 * 2000
+
+
 def test_a_pile_with_too_many_hands_to_list_is_sampled_and_fitted_to_its_holds():
     cards = seated(midgames(2))[0].solver.cards[0]
     pile, range_ = np.zeros(1, ranges.PILE)[0], np.zeros(1, ranges.RANGE)[0]

@@ -307,9 +307,12 @@ class Solver:
         options = np.count_nonzero(after[..., self.first_slots], axis=3)
         options = options[leaves.rows[:, None], np.arange(self.game.players), leaves.kinds]
         widths = np.where(options, options, DRAW_SIZE + 1).prod(1).clip(max=self.narrowest)
-        ends, dealt = self.game.tables[0]["wave_end"], positions.states["dealt"]
-        refills = (ends[np.searchsorted(ends[:-1], dealt, side="right")] - dealt).clip(1, MAX_REFILLS - 2)
-        return widths, (widths + OVERHEAD) * np.where((leaves.kinds == TAKES).any(1), refills[leaves.rows], 1)
+        ends, dealt = self.game.tables[0]["wave_end"], positions.states["dealt"][leaves.rows]
+        takes = (leaves.kinds == TAKES).sum(1)
+        first, last = np.searchsorted(ends[:-1], [dealt, dealt + takes - 1], side="right")
+        # Takes that use up one wave are refilled from the next, and any of its cards may come.
+        refills = np.maximum(ends[first] - dealt, (ends[last] - ends[last - 1]) * (last > first))
+        return widths, (widths + OVERHEAD) * np.where(takes, refills.clip(1, MAX_REFILLS - 2), 1)
 
 
 def _values(network: Any, given: Tensors) -> Tensors:
