@@ -134,12 +134,10 @@ class League(Model):
             it has about half.
         pool: How many are kept of the snapshots, of the exploiters and of the outsiders, up to 64.
         snapshot_every: The updates between snapshots.
-        exploiter_every: The updates after which the exploiter retires, and the next starts from the learner.
-        exploiter_updates: The updates that each restarted exploiter gets by itself, before it joins.
+        exploiter_every: The updates after which the exploiter and the outsider retire, and new ones start.
+        exploiter_updates: The updates that each of the new ones gets by itself, before it joins.
         outsider: The network bot that each outsider starts from, where an exploiter starts from the learner.
             It learns as an attack from that bot does at first.
-        outsider_every: The updates after which the outsider retires, and the next one starts.
-        outsider_updates: The updates that each restarted outsider gets by itself, before it joins.
         styles: The share of the learner's seats that are made to play in each of the game's styles. Sit Near
             You has `late`, which sits down late; `eager`, which guesses early; `wild`, which names clubs at
             random; `astray`, which sits on one of a few squares; and `cramped`, which places among a few.
@@ -158,8 +156,6 @@ class League(Model):
     exploiter_every: Count = 100
     exploiter_updates: Annotated[Whole, Field(ge=0)] = 10
     outsider: str = "champion-2"
-    outsider_every: Count = 10
-    outsider_updates: Annotated[Whole, Field(ge=0)] = 30
     styles: Annotated[dict[str, Share], AfterValidator(_check_shares), AfterValidator(tidy_keys)] = {}  # noqa: RUF012
     rare_starts: Share = 0.0
     rare_moves: Annotated[Count, Field(le=MAX_OPENING)] = 60

@@ -75,13 +75,13 @@ def test_the_exploiter_learns_in_the_learners_games_and_is_restarted_from_it():
 
 
 def outsiders_run(players=(4,), **league):
-    league = {"opponents": {"exploiters": 0.2, "outsiders": 0.4}, "outsider_every": 1} | league
-    config = preset(ppo={"games": 8}, league=league | {"exploiter_every": 1, "exploiter_updates": 0})
+    usual = {"opponents": {"exploiters": 0.2, "outsiders": 0.4}, "exploiter_every": 1, "exploiter_updates": 0}
+    config = preset(ppo={"games": 8}, league=usual | league)
     return Run([make_game("sit_near_you", players=count) for count in players], config, 0, "cpu")
 
 
 def test_exploiters_and_outsiders_hold_one_seat_at_every_table_size_when_retired_too():
-    run = outsiders_run((3, 5), outsider_updates=0, alone=1.0, rare_starts=1.0)
+    run = outsiders_run((3, 5), alone=1.0, rare_starts=1.0)
     run.league.grow(1, 0, generator := np.random.default_rng(0))
     run.league._batches = [(game, 4000) for game in run.games]
     for table in run.league.lineups(0, generator):
@@ -95,7 +95,7 @@ def test_the_outsider_starts_from_its_own_network_each_time_and_resumes_exactly(
     def weights(network):
         return torch.nn.utils.parameters_to_vector(network.parameters()).detach().clone()
 
-    run = outsiders_run(outsider_every=2, outsider_updates=0)
+    run = outsiders_run(exploiter_every=2)
     start = weights(agents.load("champion-2", "sit_near_you").network)
     outsider = run.league.live[OUTSIDER].network
     assert weights(outsider).equal(start)
@@ -104,14 +104,14 @@ def test_the_outsider_starts_from_its_own_network_each_time_and_resumes_exactly(
     assert weights(outsider).equal(start) and not weights(retired).equal(start)
 
     run.update(0)
-    resumed = outsiders_run(outsider_every=2, outsider_updates=0)
+    resumed = outsiders_run(exploiter_every=2)
     resumed.restore({name: each.clone() for name, each in run.state().items()}, copy.deepcopy(run.progress))
     assert resumed.update(0) == run.update(0)
     assert weights(list(resumed.league.pools["outsiders"])[1]).equal(
         weights(list(run.league.pools["outsiders"])[1])
     )
 
-    alone = outsiders_run(outsider_updates=1)
+    alone = outsiders_run(exploiter_updates=1)
     alone.update(0)
     assert not weights(alone.league.live[OUTSIDER].network).equal(start)
 

@@ -163,22 +163,19 @@ class League:
         return opponents, claims
 
     def grow(self, updates: int, fraction: float, generator: np.random.Generator) -> None:
-        """Add a snapshot, or retire the exploiter or the outsider and start another, when that is due."""
+        """Add a snapshot, or retire the exploiter and the outsider and start others, when that is due."""
         settings = self.config.league
         if "snapshots" in self._names and updates % settings.snapshot_every == 0:
             self.pools["snapshots"].add(generator)
-        for name, every, alone in (
-            ("exploiters", settings.exploiter_every, settings.exploiter_updates),
-            ("outsiders", settings.outsider_every, settings.outsider_updates),
-        ):
-            if name in self._names and updates % every == 0:
-                attacker, target = self.live[LIVE[name]], NetworkBot(self._learner.average)
+        for name, mark in LIVE.items():
+            if name in self._names and updates % settings.exploiter_every == 0:
+                attacker, target = self.live[mark], NetworkBot(self._learner.average)
                 self.pools[name].add(generator, copy.deepcopy(attacker.network).requires_grad_(False))
                 attacker.network.load_state_dict(self._starts[name].state_dict())
                 for optimiser in attacker.optimisers.values():
                     optimiser.state.clear()
                 attacker.network._face(target.network)
-                for _ in range(alone):
+                for _ in range(settings.exploiter_updates):
                     lineups = [lone_seat(game, games, target, generator) for game, games in self._batches]
                     attacker.iterate(lineups, fraction, generator)
 
