@@ -22,7 +22,7 @@ def plot(results: pd.DataFrame) -> Figure:
     axes.axhline(EQUAL_SHARE, color="grey", linestyle=":", label="an equal share")
     axes.set(xlabel="The champion's training, in millions of steps", ylabel="The attacker's win share")
     axes.set_xlim(left=0)
-    axes.set_yticks(range(20, 45, 5))
+    axes.set_yticks(range(20, 60, 5))
     axes.yaxis.set_major_formatter("{x:.0f}%")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside right upper", frameon=False)
