@@ -152,7 +152,8 @@ def test_no_built_in_preset_trains_against_the_yardstick():
     paths = (files("tatemae.configs") / "train").iterdir()
     presets = [load_config(str(path), path.stem.partition("-")[0]) for path in paths]
     met = {name for preset in presets for players in range(2, 7) for name in preset.league.shares(players)}
-    assert met == {"readable", "deceiver", "champion-1", "champion-2", "snapshots", "exploiters"}
+    met |= {preset.league.outsider for preset in presets}
+    assert met == {"readable", "deceiver", "champion-1", "champion-2", "snapshots", "exploiters", "outsiders"}
 
 
 def test_a_run_starts_from_the_weights_that_its_preset_names(tmp_path):
