@@ -29,7 +29,7 @@ def test_a_seat_is_chosen_by_name_or_number_and_shown_under_the_players_names():
     assert "Bo Chen, year 1: the crush, tennis, became readable on turn 2. A rival guessed it." in shown
     assert "2 place tennis a3 10% to 69% pointed to the crush" in shown and "guess Aki kendo" in shown
     assert "1 place seat a2 13% gave nothing away" in shown  # an eighth, rounded as at the table
-    beliefs = result.to_frame().query("move == 'place tennis a3' and year == 1")
+    beliefs = result.to_frame().query("move == 'place tennis a3' and measure != 'chance_instead'")
     assert beliefs[["name", "year", "turn", "value"]].values.tolist() == [
         ["Bo Chen", 1, 2, 0.1],
         ["Bo Chen", 1, 2, 0.69],
