@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.tatemae.web.browser import IN_CI, launch, missing
-from tests.tatemae.web.helpers import app_for, serving
+from tests.tatemae.web.helpers import PATIENCE_SECONDS, app_for, serving
 
-PATIENCE = 120_000  # milliseconds: a first move may wait for the compiler
+PATIENCE = PATIENCE_SECONDS * 1000  # Playwright counts milliseconds
 expect.set_options(timeout=PATIENCE)
 
 

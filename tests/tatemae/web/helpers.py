@@ -1,5 +1,6 @@
 """Servers and games for the table's tests."""
 
+import faulthandler
 import json
 import random
 import sys
@@ -7,6 +8,7 @@ import threading
 from contextlib import contextmanager
 from urllib.parse import parse_qsl
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 
@@ -26,6 +28,7 @@ SIZES = [(game, players) for game in OFFERED for players in game_class(game).pla
 LOCAL = "http://127.0.0.1:8642/"
 MARKUP = "<img src=x onerror=boom()>"
 HOST_KEY = "the-hosts-key"
+PATIENCE_SECONDS = 120  # a first move may wait for the compiler
 
 
 def app_for(folder, bots=(), seed=0, shared_at=None, **options):
@@ -41,6 +44,11 @@ def app_for(folder, bots=(), seed=0, shared_at=None, **options):
 
 def client_for(folder, bots=(), seed=0, **options):
     return TestClient(app_for(folder, bots, seed, **options), base_url=LOCAL)
+
+
+def client_at(url):
+    """A client of a server that is running. A `TestClient` would run its app in a second event loop."""
+    return httpx.Client(base_url=url, timeout=PATIENCE_SECONDS, trust_env=False)
 
 
 def bearing(key):
@@ -104,14 +112,17 @@ def serving(app, listener=None):
     running = server.make_server(app)
     # The server closes its socket, so it gets a copy: the port then stays ours through a restart.
     with listener.dup() if listener else server.listen("127.0.0.1", 0) as own:
-        thread = threading.Thread(target=running.run, args=([own],))
+        thread = threading.Thread(target=running.run, args=([own],), daemon=True)
         url = server.address(own)
         thread.start()
         try:
             yield url
         finally:
             running.should_exit = True
-            thread.join()
+            thread.join(PATIENCE_SECONDS)
+            if thread.is_alive():
+                faulthandler.dump_traceback(sys.__stderr__)
+                pytest.fail("The server did not stop. The captured stderr shows where each thread stands.")
 
 
 def ok(response):

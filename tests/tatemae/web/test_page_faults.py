@@ -29,7 +29,7 @@ from tests.tatemae.web.clicking import (
     prepare,
     sit_down,
 )
-from tests.tatemae.web.helpers import HOST_KEY, LOCAL, MARKUP, app_for, client_for, ok, serving, start, upload
+from tests.tatemae.web.helpers import HOST_KEY, LOCAL, MARKUP, app_for, client_at, ok, serving, start, upload
 
 pytestmark = pytest.mark.slow
 
@@ -282,10 +282,10 @@ def test_sasanquas_minds_keep_pace_with_the_board_to_the_last_round(visit, tmp_p
         return page.locator(".mind strong").all_inner_texts()
 
     name, record = f"{__name__}:Believer", random_record(Table("sasanqua", 2))
-    client, events = client_for(tmp_path, [name]), len(record["events"])
-    table = ok(upload(client, record | {"names": [name, "random"]}))["id"]
+    events = len(record["events"])
     round_ends = [at for at, event in enumerate(record["events"], 1) if event.get("player") == 1]
-    with serving(client.app) as url:
+    with serving(app_for(tmp_path, [name])) as url, client_at(url) as client:
+        table = ok(upload(client, record | {"names": [name, "random"]}))["id"]
         page = visit(f"{url}#table={table}")
         page.click("#minds")
         chances()
@@ -336,11 +336,10 @@ def test_with_site_data_blocked_the_hosts_key_and_the_language_outlast_a_reload(
         assert HOST_KEY not in page.url
 
 
-def test_older_games_all_show_when_one_is_added_elsewhere(visit, tmp_path):
-    client = client_for(tmp_path)
-    for _ in range(25):
-        start(client, "sasanqua", [None, "random"])
-    with serving(client.app) as url:
+def test_older_games_all_show_when_one_is_added_elsewhere(visit, url):
+    with client_at(url) as client:
+        for _ in range(25):
+            start(client, "sasanqua", [None, "random"])
         page = visit(url)
         expect(page.locator("#older")).to_have_text("Older games (5)")
         start(client, "sit_near_you", [None, "random", "random"])
