@@ -9,6 +9,7 @@ import signal
 import sys
 import threading
 import time
+from multiprocessing.dummy import DummyProcess
 from pathlib import Path
 
 import pytest
@@ -46,8 +47,11 @@ def test_ctrl_c_stops_paid_calls_without_waiting_for_a_reply():
     with serving(reply) as server, language_models(in_flight=1):
         with pytest.raises(KeyboardInterrupt):
             match("kuhn_poker", "llm:m", "random", games=8)
+        callers = [thread for thread in threading.enumerate() if isinstance(thread, DummyProcess)]
         stopped.set()
-    assert len(server.requests) == 1 and False not in was_in_time
+        for caller in callers:  # it stores the late reply, in a folder that is about to be removed
+            caller.join(60)
+    assert callers and len(server.requests) == 1 and was_in_time == [True]
 
 
 def test_ctrl_c_does_not_wait_for_a_workers_task(tmp_path):
