@@ -44,7 +44,10 @@ def _by_timer(due: Callable[[], bool], ring: Callable[[], None], seconds: float)
 
 @contextmanager
 def _by_thread(due: Callable[[], bool], ring: Callable[[], None], seconds: float) -> Iterator[None]:
-    """Windows has no timer signal, and only Ctrl-C's wakes a sleeping thread, so this borrows that one."""
+    """Windows has no timer signal, and only Ctrl-C's wakes a sleeping thread, so this borrows that one.
+
+    Signals cannot be told apart or counted, so once the alarm is due, all until the block ends are its own.
+    """
     ended, is_ours = threading.Event(), False
 
     def watch() -> None:
@@ -55,9 +58,7 @@ def _by_thread(due: Callable[[], bool], ring: Callable[[], None], seconds: float
                 signal.raise_signal(signal.SIGINT)
 
     def handle(number: int, frame: FrameType | None) -> None:
-        nonlocal is_ours
         if is_ours:
-            is_ours = False
             ring()
         elif callable(handler):  # the user pressed the keys
             handler(number, frame)

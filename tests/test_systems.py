@@ -4,6 +4,7 @@ import _thread
 import ast
 import io
 import os
+import queue
 import re
 import signal
 import sys
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from tatemae.agents import language_models
+from tatemae.agents.interrupts import alarm
 from tatemae.cli.main import main
 from tatemae.envs import InputError, files
 from tatemae.envs.records import record_files
@@ -90,6 +92,26 @@ def test_with_no_timer_signal_a_bot_is_still_stopped_at_the_time_limit_and_by_ct
     with pytest.raises(KeyboardInterrupt):
         match("kuhn_poker", Thinks(press_ctrl_c), "random", games=2, time_limit=600)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_with_no_timer_signal_an_alarm_that_is_heard_late_is_not_taken_for_ctrl_c(monkeypatch):
+    heard, send = queue.SimpleQueue(), signal.raise_signal
+    done = threading.Event()
+
+    def send_as_the_last_is_heard(number):
+        for _ in range(2):
+            send(number)
+            heard.get(timeout=60)
+        done.set()
+
+    monkeypatch.delattr(signal, "setitimer", raising=False)
+    monkeypatch.setattr(signal, "raise_signal", send_as_the_last_is_heard)
+    rings = []
+    signal.signal(signal.SIGINT, lambda *_: (rings.append("Ctrl-C"), heard.put(None)))
+    with alarm(lambda: not done.is_set(), lambda: (rings.append("alarm"), heard.put(None)), 0.001):
+        while not done.wait(0.001):
+            pass
+    assert rings == ["alarm", "alarm"]
 
 
 @pytest.mark.parametrize("terminal", [False, True])
