@@ -12,8 +12,9 @@ import venv
 import zipfile
 from pathlib import Path
 
-import httpx
 import pytest
+
+from tests.tatemae.web.helpers import client_at
 
 ROOT = Path(__file__).parents[1]
 SETUP = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
@@ -120,7 +121,7 @@ def test_the_wheel_and_a_git_url_install_alike_and_work_read_only(repository, tm
                 url = re.search(
                     r"http://127\.0\.0\.1:\d+", server.stdout.readline() + server.stdout.readline()
                 )[0]
-                with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                with client_at(url) as client:
                     assert "main.js" in client.get("/").text
                     assert "champion" in client.get("/api/games").json()["games"]["sasanqua"]["bots"]
             finally:
