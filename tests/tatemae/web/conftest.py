@@ -1,5 +1,6 @@
 """The tests of a module share each browser. Kept any longer, its event loop would be in other tests' way."""
 
+import asyncio
 import os
 
 import pytest
@@ -37,11 +38,20 @@ def browser(request, downloads):
         running.close()
 
 
+def unanswered_routes():
+    """Playwright's tasks for the requests that a `route` handler holds.
+
+    Such a task outlives its page. If a server's thread then happens to collect it, its clean-up runs in that
+    server's event loop, and a later test loses both its server and its browser.
+    """
+    return {task for task in asyncio.all_tasks() if "._on_route()" in repr(task)}
+
+
 @pytest.fixture
 def visit(browser):
     """Opens an address in a browser of its own, at the fastest speed unless a `pace` is given.
 
-    No page may raise an error, or ask anything of another server.
+    No page may raise an error, ask anything of another server, or leave a routed request unanswered.
     """
     contexts, faults = [], []
 
@@ -58,8 +68,12 @@ def visit(browser):
         return page
 
     yield open_page
+    held = unanswered_routes()
     for context in contexts:
         context.close()
+    for task in held:
+        task.cancel()  # so that only this test fails
+    assert not held, "A route handler never answered its request."
     assert [fault for fault in faults if "ws://" not in str(fault)] == []  # Firefox reports each lost socket
 
 

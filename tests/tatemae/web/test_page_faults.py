@@ -298,6 +298,17 @@ def test_sasanquas_minds_keep_pace_with_the_board_to_the_last_round(visit, tmp_p
             assert chances() == before
 
 
+STALL_THE_NEXT_MOVE = """() => {
+  const { fetch } = window;
+  window.fetch = (path, options) => {
+    if (!path.endsWith("/move")) return fetch(path, options);
+    window.fetch = fetch;
+    window.stalled = true;
+    return new Promise((_, reject) => options.signal.addEventListener("abort", reject));
+  };
+}"""
+
+
 @pytest.mark.firefox
 def test_a_connection_that_dies_in_silence_is_replaced(visit, url):
     sockets, page = [], visit(url)
@@ -308,9 +319,9 @@ def test_a_connection_that_dies_in_silence_is_replaced(visit, url):
     )
     page.clock.install(time=0)
     page.reload()
-    page.route("**/move", lambda route: None, times=1)
-    with page.expect_request("**/move"):
-        page.click(prepare(page, due(page)))
+    page.evaluate(STALL_THE_NEXT_MOVE)
+    page.click(prepare(page, due(page)))
+    page.wait_for_function("() => window.stalled")
     other = visit(page.url)
     advance(other, other.locator(prepare(other, due(other))).click)
     page.clock.fast_forward(30_000)
